@@ -1,0 +1,17 @@
+#include "abi/arguments.hpp"
+#include "simd/isa.hpp"
+
+using namespace lorank;
+
+int32_t lorank_library_describe(lorank_library* library, lorank_error* error) {
+  static constexpr const char* names[last_isa] = {"scalar", "sse2", "sse4", "avx2", "avx512",
+                                                  "neon",   "sve",  "rvv",  "wasm"};
+  LORANK_TRY(require_all(error, library));
+  *library = {LORANK_VERSION, back_end_name(), LORANK_FORMAT_VERSION, 0, {}, {}};
+  for (uint32_t isa = last_isa; isa != LORANK_ISA_BEST; --isa) {
+    if (!isa_runs_here(isa)) continue;
+    library->isas[library->isa_count] = isa;
+    library->isa_names[library->isa_count++] = names[isa - 1];
+  }
+  return LORANK_OK;
+}

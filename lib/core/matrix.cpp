@@ -1,0 +1,146 @@
+#include "core/matrix.hpp"
+
+#include <algorithm>
+
+#include "core/random.hpp"
+
+namespace lorank {
+namespace {
+
+bool has_arrays(const lorank_matrix& matrix) {
+  return matrix.offsets != nullptr && (matrix.columns != nullptr || matrix.entry_count == 0);
+}
+
+Status check_entries(SparseRow entries, uint32_t row, uint32_t column_count, lorank_error* error) {
+  const auto refuse = [&](const char* reason, uint32_t column) {
+    return fail_at(error, LORANK_BAD_MATRIX, reason, row, column);
+  };
+  for (uint32_t entry = 0; entry < entries.size; ++entry) {
+    const uint32_t column = entries.columns[entry];
+    if (column >= column_count) return refuse("row {}: column {} is out of range", column);
+    if (entry > 0 && column <= entries.columns[entry - 1]) {
+      return refuse(column == entries.columns[entry - 1] ? "row {}: column {} is repeated"
+                                                         : "row {}: column {} is out of order",
+                    column);
+    }
+    const float value = entries.value(entry);
+    if (value < 0) return refuse("row {}, column {} is negative", column);
+    if (value > LORANK_MAX_VALUE)
+      return refuse("row {}, column {} is infinite or over 1e15", column);
+    if (!(value >= 0)) return refuse("row {}, column {} is NaN", column);
+  }
+  return LORANK_OK;
+}
+
+uint64_t hash_samples(const lorank_matrix& matrix) {
+  constexpr uint32_t sample_count = 16;
+  uint64_t hash = matrix.values == nullptr ? 0 : 1;
+  for (uint32_t sample = 0; sample < sample_count; ++sample) {
+    hash = mix(hash + matrix.offsets[even_part(matrix.row_count, sample, sample_count).end]);
+    if (matrix.entry_count == 0) continue;
+    hash = mix(hash + matrix.columns[even_part(matrix.entry_count, sample, sample_count).begin]);
+  }
+  return hash;
+}
+
+}  // namespace
+
+Status check_counts(const lorank_matrix* matrix, lorank_error* error) {
+  LORANK_TRY(require(matrix != nullptr, "a matrix is NULL", error));
+  if (matrix->row_count > LORANK_MAX_ROWS || matrix->column_count > LORANK_MAX_ROWS ||
+      matrix->entry_count > LORANK_MAX_ENTRIES) {
+    return fail(error, LORANK_TOO_LARGE, "the limits are {} rows or columns and {} entries",
+                LORANK_MAX_ROWS, LORANK_MAX_ENTRIES);
+  }
+  return LORANK_OK;
+}
+
+Status check_row(const lorank_matrix& matrix, uint32_t row, lorank_error* error) {
+  LORANK_TRY(require(has_arrays(matrix), "a matrix has no offsets or columns", error));
+  if (matrix.offsets[row] > matrix.offsets[row + 1] ||
+      matrix.offsets[row + 1] > matrix.entry_count) {
+    return fail_at(error, LORANK_BAD_MATRIX, "row {}: offsets fall or pass the entry count", row);
+  }
+  return check_entries(row_of(matrix, row), row, matrix.column_count, error);
+}
+
+Status check_matrix(const lorank_matrix* matrix, lorank_error* error) {
+  LORANK_TRY(check_counts(matrix, error));
+  LORANK_TRY(require(has_arrays(*matrix), "a matrix has no offsets or columns", error));
+  for (uint32_t row = 0; row < matrix->row_count; ++row) LORANK_TRY(check_row(*matrix, row, error));
+  if (matrix->offsets[0] != 0 || matrix->offsets[matrix->row_count] != matrix->entry_count) {
+    return fail(error, LORANK_BAD_MATRIX, "offsets must run from 0 to the entry count");
+  }
+  return LORANK_OK;
+}
+
+Status check_shape(const lorank_matrix& matrix, uint32_t row_count, uint32_t column_count,
+                   lorank_error* error) {
+  if (matrix.row_count == row_count && matrix.column_count == column_count) return LORANK_OK;
+  return fail(error, LORANK_SHAPE_MISMATCH, "the matrix is {} x {} where {} x {} is expected",
+              matrix.row_count, matrix.column_count, row_count, column_count);
+}
+
+MatrixTag::MatrixTag(const lorank_matrix& matrix)
+    : row_count_(matrix.row_count),
+      column_count_(matrix.column_count),
+      entry_count_(matrix.entry_count),
+      sample_hash_(hash_samples(matrix)) {}
+
+Status MatrixTag::check(const lorank_matrix* matrix, lorank_error* error) const {
+  LORANK_TRY(check_counts(matrix, error));
+  LORANK_TRY(check_shape(*matrix, row_count_, column_count_, error));
+  return require(matrix->entry_count == entry_count_ && has_arrays(*matrix) &&
+                     hash_samples(*matrix) == sample_hash_,
+                 "a step needs the same matrix that the job began with", error);
+}
+
+Range balanced_part(const uint32_t* offsets, Range rows, uint32_t part, uint32_t part_count) {
+  const auto work_before = [&](uint32_t row) {
+    return offsets[row] - offsets[rows.begin] + (row - rows.begin);
+  };
+  const auto first_row_with = [&](uint32_t work) {
+    Range search = rows;
+    while (search.begin < search.end) {
+      const uint32_t middle = search.begin + search.size() / 2;
+      if (work_before(middle) < work) {
+        search.begin = middle + 1;
+      } else {
+        search.end = middle;
+      }
+    }
+    return search.begin;
+  };
+  const Range work = even_part(work_before(rows.end), part, part_count);
+  return {first_row_with(work.begin), first_row_with(work.end)};
+}
+
+lorank_matrix transpose(const lorank_matrix& matrix, uint32_t* offsets, uint32_t* columns,
+                        float* values) {
+  std::fill_n(offsets, matrix.column_count + 1, 0);
+  const SparseRow all = entries_of(matrix, {0, matrix.entry_count});
+  for (uint32_t entry = 0; entry < all.size; ++entry) {
+    if (all.holds(entry)) ++offsets[all.columns[entry]];
+  }
+  // Each offset starts at its row's end, and counts down to the start as the row is filled.
+  for (uint32_t column = 0; column < matrix.column_count; ++column) {
+    offsets[column + 1] += offsets[column];
+  }
+  for (uint32_t row = matrix.row_count; row-- > 0;) {
+    const SparseRow entries = row_of(matrix, row);
+    for (uint32_t entry = 0; entry < entries.size; ++entry) {
+      if (!entries.holds(entry)) continue;
+      const uint32_t place = --offsets[entries.columns[entry]];
+      columns[place] = row;
+      if (values != nullptr) values[place] = entries.value(entry);
+    }
+  }
+  return {matrix.column_count,
+          matrix.row_count,
+          offsets[matrix.column_count],
+          offsets,
+          columns,
+          values};
+}
+
+}  // namespace lorank

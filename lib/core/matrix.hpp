@@ -1,0 +1,80 @@
+// Views of a caller's sparse matrix, and the checks that make them safe.
+#pragma once
+
+#include <cstdint>
+
+#include "core/status.hpp"
+
+namespace lorank {
+
+struct Range {
+  uint32_t begin;
+  uint32_t end;
+
+  uint32_t size() const { return end - begin; }
+};
+
+struct SparseRow {
+  const uint32_t* columns;
+  const float* values;  // Null: all ones.
+  uint32_t size;
+
+  float value(uint32_t entry) const { return values == nullptr ? 1.0F : values[entry]; }
+  // A stored zero is the same as no entry.
+  bool holds(uint32_t entry) const { return values == nullptr || values[entry] != 0; }
+};
+
+inline SparseRow entries_of(const lorank_matrix& matrix, Range entries) {
+  return {matrix.columns + entries.begin,
+          matrix.values == nullptr ? nullptr : matrix.values + entries.begin, entries.size()};
+}
+
+inline SparseRow row_of(const lorank_matrix& matrix, uint32_t row) {
+  return entries_of(matrix, {matrix.offsets[row], matrix.offsets[row + 1]});
+}
+
+// Reads only the three counts, and holds them against the limits.
+[[nodiscard]] Status check_counts(const lorank_matrix* matrix, lorank_error* error);
+
+// Reads everything. After it, every row can be used without further checks.
+[[nodiscard]] Status check_matrix(const lorank_matrix* matrix, lorank_error* error);
+
+// The same for one row of a matrix that has passed check_counts.
+[[nodiscard]] Status check_row(const lorank_matrix& matrix, uint32_t row, lorank_error* error);
+
+[[nodiscard]] Status check_shape(const lorank_matrix& matrix, uint32_t row_count,
+                                 uint32_t column_count, lorank_error* error);
+
+// What a job keeps of the matrix that it checked, to notice in constant time that a later step was
+// given another one.
+class MatrixTag {
+ public:
+  MatrixTag() = default;
+  explicit MatrixTag(const lorank_matrix& matrix);
+
+  [[nodiscard]] Status check(const lorank_matrix* matrix, lorank_error* error) const;
+
+ private:
+  uint32_t row_count_ = 0;
+  uint32_t column_count_ = 0;
+  uint32_t entry_count_ = 0;
+  uint64_t sample_hash_ = 0;
+};
+
+// Part `part` of `rows`, cut into `part_count` runs of about equal work: rows plus entries.
+Range balanced_part(const uint32_t* offsets, Range rows, uint32_t part, uint32_t part_count);
+
+// Part `part` of `count` things, cut evenly.
+inline Range even_part(uint32_t count, uint32_t part, uint32_t part_count) {
+  const auto edge = [&](uint32_t index) {
+    return count / part_count * index + count % part_count * index / part_count;
+  };
+  return {edge(part), edge(part + 1)};
+}
+
+// Writes the transpose, without stored zeros, into column_count + 1 offsets and up to entry_count
+// columns and values. `values` may be null, to leave them out.
+lorank_matrix transpose(const lorank_matrix& matrix, uint32_t* offsets, uint32_t* columns,
+                        float* values);
+
+}  // namespace lorank

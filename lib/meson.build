@@ -1,0 +1,60 @@
+# Each layer includes only those before it.
+library_sources = []
+foreach layer : ['core', 'simd', 'kernels', 'serving', 'evaluation', 'graph', 'topics', 'ranking', 'abi']
+  subdir(layer)
+endforeach
+
+internal_includes = include_directories('.')
+library_arguments = cpp.get_supported_arguments(
+  '-fno-exceptions',
+  '-fno-rtti',
+  '-fno-threadsafe-statics',
+  '-fno-math-errno',
+  '-ffunction-sections',  # So that a firmware link keeps only what it calls.
+  '-fdata-sections',
+  '-Wdouble-promotion',
+  '-Wshadow',
+  '-Wvla',
+) + ['-DLORANK_VERSION="@0@"'.format(meson.project_version())]
+
+# The vector code is explicit, and the scalar target must stay scalar to be a baseline.
+kernel_objects = static_library(
+  'lorank_kernels',
+  kernel_sources,
+  cpp_args: library_arguments + cpp.get_supported_arguments('-fno-tree-vectorize', '-fno-tree-slp-vectorize'),
+  dependencies: simd_dependency,
+  gnu_symbol_visibility: 'inlineshidden',
+  include_directories: [public_includes, internal_includes],
+).extract_all_objects(recursive: false)
+
+math_dependency = meson.get_compiler('c').find_library('m', required: false)
+lorank_library = library(
+  'lorank',
+  library_sources,
+  cpp_args: library_arguments,
+  dependencies: math_dependency,
+  gnu_symbol_visibility: 'inlineshidden',
+  include_directories: [public_includes, internal_includes],
+  install: not get_option('python'),
+  link_language: 'c',  # There is no use of the C++ run-time.
+  objects: kernel_objects,
+  soversion: 0,
+)
+lorank_archive = get_option('default_library') == 'both' ? lorank_library.get_static_lib() : lorank_library
+
+lorank_dep = declare_dependency(
+  dependencies: math_dependency,
+  include_directories: public_includes,
+  link_with: lorank_archive,
+)
+meson.override_dependency('lorank', lorank_dep)
+
+# For the tests and benchmarks, which reach below the ABI.
+internal_dep = declare_dependency(dependencies: lorank_dep, include_directories: internal_includes)
+
+if not get_option('python')
+  import('pkgconfig').generate(
+    lorank_library,
+    description: 'Low-rank topic models and recommenders inside the caller\'s memory',
+  )
+endif

@@ -1,0 +1,1 @@
+constexpr NoKernels table = {};

@@ -1,0 +1,104 @@
+// The vocabulary on Highway. xsimd.inc has the same words.
+//
+// The lane count may be known only at run time, so vectors never sit in a struct or an array. Every
+// span that a kernel walks is a multiple of row_granule long:
+//
+//     for (size_t k = 0; k < width; k += lanes()) store(f(load(x + k, width - k)), y + k, width -
+//     k);
+//
+// `left` is what remains of the span. Up to 8 lanes it is ignored; wider targets mask by it, and
+// load zeros past it.
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr uint32_t target_isa = HWY_TARGET == HWY_SCALAR ? LORANK_ISA_SCALAR
+                                : HWY_TARGET == HWY_AVX3 ? LORANK_ISA_AVX512
+                                : HWY_TARGET == HWY_AVX2 ? LORANK_ISA_AVX2
+                                : HWY_TARGET == HWY_SSE4 ? LORANK_ISA_SSE4
+                                : HWY_TARGET == HWY_SVE  ? LORANK_ISA_SVE
+                                : HWY_TARGET == HWY_RVV  ? LORANK_ISA_RVV
+                                : HWY_TARGET == HWY_WASM ? LORANK_ISA_WASM
+                                : HWY_ARCH_X86           ? LORANK_ISA_SSE2
+                                                         : LORANK_ISA_NEON;
+
+// No vector is wider than this, so an array of this many floats can hold one.
+constexpr size_t max_lanes = HWY_HAVE_SCALABLE ? 16 : HWY_LANES(float);
+
+using FloatTag = hn::CappedTag<float, max_lanes>;
+using Floats = hn::Vec<FloatTag>;
+
+LORANK_INLINE size_t lanes() { return hn::Lanes(FloatTag()); }
+LORANK_INLINE Floats splat(float value) { return hn::Set(FloatTag(), value); }
+LORANK_INLINE Floats zero() { return hn::Zero(FloatTag()); }
+
+// A whole vector.
+LORANK_INLINE Floats load(const float* from) { return hn::LoadU(FloatTag(), from); }
+LORANK_INLINE void store(Floats value, float* to) { hn::StoreU(value, FloatTag(), to); }
+
+#if HWY_HAVE_SCALABLE || HWY_TARGET == HWY_AVX3
+LORANK_INLINE Floats load(const float* from, size_t left) {
+  return hn::MaskedLoad(hn::FirstN(FloatTag(), std::min(left, lanes())), FloatTag(), from);
+}
+LORANK_INLINE void store(Floats value, float* to, size_t left) {
+  hn::BlendedStore(value, hn::FirstN(FloatTag(), std::min(left, lanes())), FloatTag(), to);
+}
+#else
+LORANK_INLINE Floats load(const float* from, size_t /*left*/) { return load(from); }
+LORANK_INLINE void store(Floats value, float* to, size_t /*left*/) { store(value, to); }
+#endif
+
+LORANK_INLINE Floats add(Floats a, Floats b) { return hn::Add(a, b); }
+LORANK_INLINE Floats sub(Floats a, Floats b) { return hn::Sub(a, b); }
+LORANK_INLINE Floats mul(Floats a, Floats b) { return hn::Mul(a, b); }
+LORANK_INLINE Floats div(Floats a, Floats b) { return hn::Div(a, b); }
+LORANK_INLINE Floats mul_add(Floats a, Floats b, Floats c) { return hn::MulAdd(a, b, c); }
+// With a NaN, these two give either operand.
+LORANK_INLINE Floats min(Floats a, Floats b) { return hn::Min(a, b); }
+LORANK_INLINE Floats max(Floats a, Floats b) { return hn::Max(a, b); }
+LORANK_INLINE Floats abs(Floats x) { return hn::Abs(x); }
+LORANK_INLINE Floats sqrt(Floats x) { return hn::Sqrt(x); }
+LORANK_INLINE Floats exp(Floats x) { return hn::Exp(FloatTag(), x); }  // For x up to 88.
+LORANK_INLINE Floats log(Floats x) { return hn::Log(FloatTag(), x); }  // For normal x above 0.
+
+// a < b ? yes : no, lane by lane.
+LORANK_INLINE Floats if_less(Floats a, Floats b, Floats yes, Floats no) {
+  return hn::IfThenElse(hn::Lt(a, b), yes, no);
+}
+
+// Bit i is set where lane i has a >= b.
+LORANK_INLINE uint32_t lanes_at_least(Floats a, Floats b) {
+  uint8_t bytes[8] = {};
+  hn::StoreMaskBits(FloatTag(), hn::Ge(a, b), bytes);
+  return max_lanes > 8 ? bytes[0] | uint32_t{bytes[1]} << 8 : bytes[0];
+}
+
+LORANK_INLINE float sum(Floats x) { return hn::GetLane(hn::SumOfLanes(FloatTag(), x)); }
+LORANK_INLINE float largest(Floats x) { return hn::GetLane(hn::MaxOfLanes(FloatTag(), x)); }
+
+// to[0..3] = sum(a), sum(b), sum(c), sum(d), each added up in the same order.
+#if HWY_HAVE_SCALABLE || HWY_TARGET == HWY_SCALAR
+LORANK_INLINE void store_sums(Floats a, Floats b, Floats c, Floats d, float* to) {
+  to[0] = sum(a);
+  to[1] = sum(b);
+  to[2] = sum(c);
+  to[3] = sum(d);
+}
+#else
+template <class Tag>
+LORANK_INLINE void store_block_sum(Tag tag, hn::Vec<Tag> blocks, float* to) {
+  if constexpr (hn::MaxLanes(Tag()) == 4) {
+    hn::StoreU(blocks, tag, to);
+  } else {
+    const hn::Half<Tag> half;
+    store_block_sum(half, hn::Add(hn::LowerHalf(half, blocks), hn::UpperHalf(half, blocks)), to);
+  }
+}
+
+// Transposes while adding, within 128-bit blocks, where shuffles are cheap.
+LORANK_INLINE void store_sums(Floats a, Floats b, Floats c, Floats d, float* to) {
+  const FloatTag tag;
+  const Floats ac = add(hn::InterleaveLower(tag, a, c), hn::InterleaveUpper(tag, a, c));
+  const Floats bd = add(hn::InterleaveLower(tag, b, d), hn::InterleaveUpper(tag, b, d));
+  store_block_sum(tag, add(hn::InterleaveLower(tag, ac, bd), hn::InterleaveUpper(tag, ac, bd)), to);
+}
+#endif

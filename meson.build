@@ -1,0 +1,37 @@
+project(
+  'lorank',
+  ['c', 'cpp'],
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: [
+    'buildtype=release',
+    'c_std=c99',
+    'cpp_std=c++17',
+    'default_library=both',
+    'warning_level=2',
+  ],
+)
+
+cpp = meson.get_compiler('cpp')
+# Threads, files and a shell: false on a microcontroller and in WebAssembly.
+hosted = host_machine.system() not in ['none', 'wasi']
+
+subdir('include')
+subdir('lib')
+if hosted
+  subdir('threads')
+endif
+if get_option('command').require(hosted).allowed()
+  subdir('tools')
+endif
+if get_option('python')
+  subdir('python')
+endif
+if get_option('tests')
+  subdir('tests')
+  subdir('examples')
+endif
+if get_option('benchmarks')
+  subdir('bench')
+endif

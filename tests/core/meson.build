@@ -1,0 +1,1 @@
+suite_sources += files('arena.cpp', 'matrix.cpp', 'random.cpp', 'schedule.cpp')
