@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <iterator>
 
 #include "core/rows.hpp"
 #include "simd/isa.hpp"
@@ -55,7 +56,7 @@ const Target* find_target(uint32_t isa) {
 
 template <>
 const LORANK_FAMILY& kernels<LORANK_FAMILY>(uint32_t isa) {
-  constexpr size_t target_count = sizeof targets / sizeof(const Target*);
+  constexpr size_t target_count = std::size(targets);
   const Target* target = target_count == 1 ? nullptr : find_target(isa);
   return *(target == nullptr ? targets[target_count - 1] : target)->table;
 }
