@@ -278,7 +278,7 @@ LORANK_API int32_t lorank_model_read(const lorank_model* model, uint32_t side, u
 #define LORANK_PADDED(rank) (((rank) + 15u) / 16u * 16u)
 
 /* Scratch that is enough for any call on one query, one history or one document. */
-#define LORANK_SERVING_SCRATCH(rank) (768u + 24u * LORANK_PADDED(rank))
+#define LORANK_SERVING_SCRATCH(rank) (768u + 40u * LORANK_PADDED(rank))
 
 enum {
   LORANK_DOT = 0,   /* A query of zeros, as from an empty history, ranks items by popularity. */

@@ -1,0 +1,151 @@
+#include "serving/model.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "serving/checksum.hpp"
+#include "serving/overlay.hpp"
+
+namespace lorank {
+namespace {
+
+Status check_kind_and_rank(const lorank_model* model, lorank_error* error) {
+  LORANK_TRY(require(model != nullptr && model->size == sizeof *model,
+                     "a model is NULL or has the wrong size field", error));
+  return require(model->kind >= LORANK_BPR && model->kind <= LORANK_PLSA && model->rank >= 1 &&
+                     model->rank <= LORANK_MAX_RANK,
+                 "a model needs a kind and a rank from 1 to 1024", error);
+}
+
+bool is_servable(const lorank_table& table, uint32_t rank) {
+  return table.count == 0 || (table.rows != nullptr && table.norms != nullptr &&
+                              table.stride == stride_for(rank, table.scales != nullptr));
+}
+
+Status check_table(const lorank_table& table, uint32_t rank, lorank_error* error) {
+  if (table.count > LORANK_MAX_ROWS) {
+    return fail(error, LORANK_TOO_LARGE, "the limit is {} rows", LORANK_MAX_ROWS);
+  }
+  const bool usable = table.norms != nullptr
+                          ? is_servable(table, rank)
+                          : table.count == 0 || (table.rows != nullptr && table.stride >= rank);
+  LORANK_TRY(require(usable, "a table has no rows, or a stride that misfits the rank", error));
+  for (uint32_t row = 0; row < table.count; ++row) {
+    if (table.scales == nullptr) {
+      const float* vector = static_cast<const float*>(table.rows) + size_t{row} * table.stride;
+      LORANK_TRY(check_vector(vector, rank, row, error));
+    } else {
+      LORANK_TRY(check_vector(table.scales + row, 1, row, error));
+    }
+  }
+  return LORANK_OK;
+}
+
+}  // namespace
+
+void finish_view(lorank_model& model, float* norms) {
+  for (lorank_table* table : {&model.items, &model.users}) {
+    table->stride = padded(model.rank);
+    table->norms = norms;
+    const Rows<const float> rows{static_cast<const float*>(table->rows), table->stride};
+    for (uint32_t row = 0; row < table->count; ++row) *norms++ = norm_of(rows[row], model.rank);
+  }
+  model.id = id_of_factors(model.items, model.rank);
+}
+
+Status check_servable(const lorank_model* model, lorank_error* error) {
+  LORANK_TRY(check_kind_and_rank(model, error));
+  return require(model->isa != LORANK_ISA_BEST && is_servable(model->items, model->rank) &&
+                     is_servable(model->users, model->rank),
+                 "the model is not from lorank_model_open or a view", error);
+}
+
+Status check_readable(const lorank_model* model, lorank_error* error) {
+  LORANK_TRY(check_kind_and_rank(model, error));
+  LORANK_TRY(check_table(model->items, model->rank, error));
+  return check_table(model->users, model->rank, error);
+}
+
+Status check_side(uint32_t side, lorank_error* error) {
+  return require(side <= LORANK_USERS, "side is neither items nor users", error);
+}
+
+Status check_in_range(const lorank_model& model, uint32_t side, uint32_t row, lorank_error* error) {
+  const uint32_t count = row_count(model, side);
+  if (row < count) return LORANK_OK;
+  return fail_at(error, LORANK_BAD_ARGUMENT,
+                 side == LORANK_ITEMS ? "item {} is not among the model's {}"
+                                      : "user {} is not among the model's {}",
+                 row, count);
+}
+
+Status check_vector(const float* vector, uint32_t rank, uint32_t index, lorank_error* error) {
+  uint32_t faults = 0;
+  for (uint32_t k = 0; k < rank; ++k) faults += std::abs(vector[k]) <= LORANK_MAX_VALUE ? 0 : 1;
+  if (faults == 0) return LORANK_OK;
+  return fail_at(error, LORANK_BAD_ARGUMENT, "vector {} has a NaN or a value over 1e15", index);
+}
+
+uint32_t row_count(const lorank_model& model, uint32_t side) {
+  const Overlay* overlay = overlay_of(model);
+  return table_of(model, side).count + (overlay == nullptr ? 0 : overlay->sides[side].count);
+}
+
+lorank_table table_holding(const lorank_model& model, uint32_t side, uint32_t& row) {
+  const lorank_table& own = table_of(model, side);
+  if (row < own.count) return own;
+  row -= own.count;
+  return overlay_of(model)->table(side);
+}
+
+void copy_row(const lorank_model& model, uint32_t side, uint32_t row, float* vector) {
+  const lorank_table table = table_holding(model, side, row);
+  const size_t start = size_t{row} * table.stride;
+  const uint32_t rank = model.rank;
+  if (table.scales == nullptr) {
+    std::copy_n(static_cast<const float*>(table.rows) + start, rank, vector);
+    return;
+  }
+  const int8_t* __restrict units = static_cast<const int8_t*>(table.rows) + start;
+  const float scale = table.scales[row];
+  for (size_t k = 0; k < rank; ++k) vector[k] = scale * static_cast<float>(units[k]);
+}
+
+bool is_retired(const lorank_model& model, uint32_t item) {
+  const lorank_table& items = model.items;
+  if (item < items.count && items.norms != nullptr && items.norms[item] < 0) return true;
+  return model.overlay != nullptr && contains(overlay_of(model)->retired(), item);
+}
+
+// The square of a float is exact in a double, so a fused multiply-add changes nothing.
+float norm_of(const float* vector, uint32_t rank) {
+  double sum = 0;
+  for (uint32_t k = 0; k < rank; ++k) {
+    const auto value = static_cast<double>(vector[k]);
+    sum += value * value;
+  }
+  return static_cast<float>(std::sqrt(sum));
+}
+
+uint64_t id_of_factors(const lorank_table& items, uint32_t rank) {
+  const size_t element_size = items.scales == nullptr ? sizeof(float) : 1;
+  const Rows<const char> rows{static_cast<const char*>(items.rows), items.stride * element_size};
+  uint64_t id = rank;
+  for (uint32_t row = 0; row < items.count; ++row) {
+    id = checksum(rows[row], rank * element_size, id);
+    if (items.scales != nullptr) id = checksum(items.scales + row, sizeof(float), id);
+  }
+  return id;
+}
+
+bool contains(SparseRow entries, uint32_t column) {
+  if (entries.size == 0) return false;
+  // Halving without a branch on the data, which could not be predicted.
+  uint32_t first = 0;
+  for (uint32_t size = entries.size; size > 1; size -= size / 2) {
+    first += entries.columns[first + size / 2] <= column ? size / 2 : 0;
+  }
+  return entries.columns[first] == column && entries.holds(first);
+}
+
+}  // namespace lorank
