@@ -61,6 +61,8 @@ typedef struct lorank_error {
 #define LORANK_MAX_ENTRIES 0x7FFFFFFFu
 #define LORANK_MAX_VALUE 1e15f /* Of a count, a weight or a factor. */
 #define LORANK_MAX_BLOCKS 64u
+#define LORANK_MAX_CLUSTERS 256u
+#define LORANK_MAX_NEIGHBOURS 4096u
 #define LORANK_FORMAT_VERSION 1u /* Of model images. */
 
 /* ---- Instruction sets ---------------------------------------------------------------------- */
@@ -638,6 +640,9 @@ typedef struct lorank_graph_options {
   uint32_t neighbour_count;
   uint32_t tf_idf; /* Weigh sparse features by their rarity. */
   uint32_t soft;   /* With clusters: weigh each pair by both its memberships. */
+  /* The most items that an item meets through one sparse feature, and half of those that it meets
+   * with dense features. 0: all of them, which is exact and can take items x items time. */
+  uint32_t search_limit;
   uint32_t isa;
 } lorank_graph_options;
 
