@@ -1,0 +1,38 @@
+#include "topics/information.hpp"
+
+#include "abi/arguments.hpp"
+#include "serving/model.hpp"
+#include "topics/documents.hpp"
+
+using namespace lorank;
+
+int32_t lorank_model_score(const lorank_model* model, const lorank_matrix* counts,
+                           const float* mixtures, lorank_fit* fit,
+                           const lorank_workspace* workspace, lorank_error* error) {
+  lorank_workspace work;
+  LORANK_TRY(require_all(error, fit));
+  LORANK_TRY(check_documents(model, counts, error));
+  if (mixtures == nullptr) {
+    LORANK_TRY(check_shape(*counts, model->users.count, counts->column_count, error));
+  } else {
+    LORANK_TRY(check_factors({mixtures, model->rank}, counts->row_count, model->rank, error));
+  }
+  LORANK_TRY(read_workspace(workspace, work, error));
+  return score_model(*model, *counts, mixtures, *fit, work, error);
+}
+
+int32_t lorank_matrix_score(const lorank_matrix* counts, uint32_t rank, const float* row_factors,
+                            const float* column_factors, lorank_fit* fit,
+                            const lorank_workspace* workspace, lorank_error* error) {
+  lorank_workspace work;
+  LORANK_TRY(require_all(error, fit));
+  LORANK_TRY(check_matrix(counts, error));
+  LORANK_TRY(require(rank <= LORANK_MAX_RANK, "the rank is over 1024", error));
+  if (rank > 0) {
+    LORANK_TRY(require_all(error, row_factors, column_factors));
+    LORANK_TRY(check_factors({row_factors, rank}, counts->row_count, rank, error));
+    LORANK_TRY(check_factors({column_factors, rank}, counts->column_count, rank, error));
+  }
+  LORANK_TRY(read_workspace(workspace, work, error));
+  return score_factors(*counts, rank, row_factors, column_factors, *fit, work, error);
+}

@@ -1,0 +1,64 @@
+// The kernels of PLSA's EM. With P(t|d) = theta(d) . phi(t) and r(d,t) = X(d,t) / P(t|d):
+//
+//     theta'(d,k) ~ theta(d,k) sum_t r(d,t) phi(t,k)   + document prior
+//     phi'(t,k)   ~ phi(t,k)   sum_d r(d,t) theta(d,k) + term prior
+//
+// theta is a document's mixture, and phi has a row for each term. Rows are `width` floats, of which
+// the padding is zero and everything else is at least `probability_floor`. The kernels keep it so.
+#pragma once
+
+#include <cstddef>
+
+#include "core/matrix.hpp"
+
+namespace lorank {
+
+// A probability that reached zero could never recover, and denormals on the way there are slow.
+constexpr float probability_floor = 1e-10F;
+
+// Some or all of one document's entries.
+struct Visit {
+  SparseRow entries;
+  const float* mixture;
+  const float* topics;  // phi, indexed by the entries' columns.
+  size_t width;
+  float* mixture_sum;  // Gains sum_t r phi. Null: find only the likelihood.
+  float* term_sums;    // Laid out as `topics`; each row gains r theta. Null: phi is frozen.
+  SparseRow upcoming;  // The next visit's entries, to prefetch.
+};
+
+// `count` consecutive rows of a table.
+struct Run {
+  size_t count;
+  size_t width;
+
+  size_t size() const { return count * width; }
+};
+
+struct EmKernels {
+  // The E-step. Returns sum X log P(t|d), which is minus infinity if a counted P is zero, except
+  // in fold-in (a mixture sum and no term sums), which has no use for it.
+  float (*visit)(const Visit& visit);
+
+  // The M-step of one document. Clears `sum`, and returns how far the mixture moved, in L1.
+  float (*update_mixture)(float* mixture, float* sum, size_t width, float prior);
+  // Pushes EM results on along their way from `previous`, which they then replace.
+  void (*extrapolate_mixtures)(float* mixtures, float* previous, Run run);
+
+  // The M-step of the terms needs each topic's total, so it takes two sweeps, or three with
+  // momentum. `totals` and `scales` have one float for each column.
+  // sums = topics (sums + carried) + prior.
+  void (*expect_terms)(const float* topics, float* sums, Run run, const float* carried, float prior,
+                       float* totals);
+  void (*extrapolate_terms)(float* sums, float* previous, Run run, const float* scales,
+                            float* totals);
+  // topics = sums x scales. Clears `sums`.
+  void (*normalise_terms)(float* topics, float* sums, Run run, const float* scales);
+
+  // The sum of the logarithms of padded rows of probabilities.
+  float (*log_sum)(const float* rows, size_t size);
+  // Adds `from` to `to`, and clears it.
+  void (*drain)(float* from, float* to, size_t size);
+};
+
+}  // namespace lorank

@@ -1,0 +1,95 @@
+// Documents against a finished topic model of any precision: fold-in and likelihood.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/arena.hpp"
+#include "core/matrix.hpp"
+#include "core/rows.hpp"
+#include "kernels/em.hpp"
+
+namespace lorank {
+
+[[nodiscard]] Status check_is_topic_model(const lorank_model& model, lorank_error* error);
+
+// That the model is a topic model to serve from, and that the counts are sound and of its terms.
+[[nodiscard]] Status check_documents(const lorank_model* model, const lorank_matrix* counts,
+                                     lorank_error* error);
+
+// That no factor is negative, NaN or too large.
+[[nodiscard]] Status check_factors(Rows<const float> rows, uint32_t row_count, uint32_t rank,
+                                   lorank_error* error);
+
+// Returns the sum of the counts. Adds each to its column's total too, unless those are null.
+double add_counts(SparseRow entries, double* column_totals);
+
+inline bool knows_term(const lorank_model& model, uint32_t term) {
+  return term < model.items.count && (model.popularity == nullptr || model.popularity[term] > 0);
+}
+
+// How many tasks are worth making of these documents' fold-in. One document is one task.
+inline uint32_t task_count_for(const lorank_matrix& counts, Range documents) {
+  constexpr uint32_t least_task = 2048;  // Entries.
+  const uint32_t entries = counts.offsets[documents.end] - counts.offsets[documents.begin];
+  return std::min({entries / least_task + 1, documents.size(), LORANK_MAX_BLOCKS});
+}
+
+// Each worker's memory for one document at a time.
+class Desks {
+ public:
+  Desks(Arena& arena, const lorank_model& model, const lorank_matrix& counts, uint32_t count);
+
+ private:
+  friend class Reader;
+
+  uint32_t capacity_;  // Entries that are gathered at once.
+  size_t size_;        // Of one desk, in 4-byte words.
+  Slot<float> words_;
+};
+
+// Gathers a document's known terms, with their rows if the kernel cannot read those in place.
+class Reader {
+ public:
+  Reader(const lorank_model& model, const Desks& desks, void* scratch, uint32_t worker);
+
+  // padded(rank) floats, with the padding zero.
+  float* mixture() const { return mixture_; }
+
+  // Finds the document's mixture.
+  void infer(SparseRow document);
+
+  // Of the document's known terms, under the mixture.
+  double log_likelihood(SparseRow document);
+
+ private:
+  uint32_t gather(SparseRow document, uint32_t first);
+
+  const lorank_model& model_;
+  const EmKernels& kernels_;
+  const uint32_t capacity_;
+  float* const mixture_;
+  float* const sums_;
+  float* const counts_;
+  uint32_t* const columns_;
+  float* const rows_;  // Null if the model's are read in place.
+  Visit visit_;
+};
+
+// Runs update(), which is one EM step of a mixture and returns how far it moved, until it is still.
+template <class Update>
+void fold_in(const lorank_model& model, float* mixture, float tolerance, Update update) {
+  constexpr uint32_t step_limit = 200;
+  for (uint32_t topic = 0; topic < padded(model.rank); ++topic) {
+    mixture[topic] = topic < model.rank ? 1 / static_cast<float>(model.rank) : 0;
+  }
+  for (uint32_t step = 0; step < step_limit && update() > tolerance;) ++step;
+}
+
+[[nodiscard]] Status infer_mixtures(const lorank_model& model, const lorank_matrix& counts,
+                                    float* mixtures, const lorank_workspace& workspace,
+                                    lorank_error* error);
+
+void list_terms(const lorank_model& model, const lorank_list& list);
+
+}  // namespace lorank

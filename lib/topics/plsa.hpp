@@ -1,0 +1,145 @@
+// PLSA's trainer: its state, and the sweeps over the data and the model that make up a pass.
+#pragma once
+
+#include <cstdint>
+
+#include "core/arena.hpp"
+#include "core/matrix.hpp"
+#include "core/rows.hpp"
+#include "core/schedule.hpp"
+#include "kernels/em.hpp"
+
+namespace lorank {
+
+// In the order of a pass.
+enum class Phase : uint32_t {
+  visit,        // The E-step: one round of a wave's Latin square.
+  drain,        // After each of several waves, its term sums join the earlier ones.
+  expect,       // The terms' expected counts.
+  extrapolate,  // Their momentum.
+  normalise,    // The new topics.
+  settle,       // The documents' momentum.
+};
+
+// What the M-step makes of a pass.
+enum class Outcome : uint32_t { plain, momentum, roll_back };
+
+// What one block works on in the current phase, and its share of the pass's objective.
+struct BlockTally {
+  Range rows;
+  double likelihood;
+  double log_prior;
+  char own_cache_line[cache_line - sizeof(Range) - 2 * sizeof(double)];
+};
+
+// The start of the caller's state buffer.
+struct Plsa {
+  static constexpr uint32_t expected_signature = 0x4C50524C;  // "LRPL"
+
+  uint32_t signature;
+  lorank_plsa_options options;  // With the instruction set and the block count chosen.
+  MatrixTag tag;
+  uint32_t document_count;
+  uint32_t term_count;
+  uint32_t width;
+  uint32_t wave_count;
+  uint32_t slice_count;  // Blocks of the terms' M-step.
+  size_t scratch_size;
+
+  // In the state.
+  Slot<float> topics;    // phi: a row for each term.
+  Slot<float> mixtures;  // theta: a row for each document.
+  Slot<float> popularity;
+  Slot<float> norms;
+
+  // In the scratch.
+  Slot<float> term_sums;
+  Slot<float> earlier_sums;       // Of the waves so far, where there are several.
+  Slot<float> mixture_sums;       // For the documents that are between two of their visits.
+  Slot<float> previous_topics;    // With momentum: the last EM result.
+  Slot<float> previous_mixtures;  // The same.
+  Slot<uint32_t> splits;          // Where each document's entries cross into each term block.
+  Slot<BlockTally> tallies;
+  Slot<double> slice_totals;  // Each slice's sum of each topic.
+  Slot<float> run_totals;     // The same within one run of rows.
+  Slot<float> scales;         // 1 / each topic's total.
+  Slot<float> carried;        // What each topic keeps of a stream's past, in tokens.
+
+  double token_count;    // Of all shards; in a stream, so far.
+  double start_tokens;   // What the start was trained on, if there is one and it says.
+  double process_count;  // Of the shards.
+  double objective;      // The likelihood plus the priors' terms, which the guard watches.
+  float term_prior;      // What the next M-step adds.
+  bool converged;
+  bool streaming;
+  lorank_progress progress;
+
+  Phase phase;
+  Outcome outcome;
+  uint32_t wave;
+  uint32_t wave_begin;  // Its first document.
+  uint32_t round;
+  Stage stage;
+};
+
+[[nodiscard]] Status measure_plsa(const lorank_plsa_options& options, const lorank_matrix* counts,
+                                  lorank_sizes& sizes, lorank_error* error);
+
+// Checks everything, and then writes the state and the scratch.
+[[nodiscard]] Status init_plsa(void* state, uint64_t state_size, const lorank_plsa_options& options,
+                               const lorank_matrix* counts, const lorank_model* start,
+                               const lorank_workspace& workspace, lorank_error* error);
+
+// The model as it stands, without the norms and the id that serving needs.
+lorank_model model_of(const Plsa& plsa);
+
+// A trainer with its data and workspace, for the length of one call.
+class Trainer {
+ public:
+  Trainer(Plsa& plsa, const lorank_matrix& counts, const lorank_workspace& workspace);
+
+  // start.cpp
+  void start(const lorank_model* model);
+
+  // passes.cpp
+  void step(Budget& budget);
+
+  // stream.cpp
+  void stream();
+
+ private:
+  double count_terms();
+  void split_documents();
+  void seed_topics();
+  void copy_topics(const lorank_model& model);
+  void sum_shards(size_t term_sum_count, double* doubles, size_t double_count) const;
+
+  void maximise();
+  bool advance();
+  Phase judge_pass();
+  void find_scales();
+  uint32_t phase_blocks() const;
+  void enter(Phase phase);
+  bool run_phase(Budget& budget);
+  SparseRow entries_in(uint32_t document, uint32_t term_block) const;
+  uint32_t visit_document(uint32_t block, uint32_t document);
+  void sweep_terms(uint32_t slice, Range terms);
+  void settle_documents(uint32_t block, Range documents);
+  void add_log_prior(uint32_t block, const float* rows, Run run, double prior);
+
+  template <class Element>
+  Element* scratch(Slot<Element> slot, size_t row = 0) const {
+    return slot.in(workspace_.scratch) + row * plsa_.width;
+  }
+  float* topics(size_t term = 0) const { return plsa_.topics.in(&plsa_) + term * plsa_.width; }
+  float* mixture(size_t row) const { return plsa_.mixtures.in(&plsa_) + row * plsa_.width; }
+  size_t table_size() const { return size_t{plsa_.term_count} * plsa_.width; }
+
+  Plsa& plsa_;
+  const lorank_plsa_options& options_;
+  const lorank_matrix& counts_;
+  const lorank_workspace& workspace_;
+  const EmKernels& kernels_;
+};
+
+}  // namespace lorank

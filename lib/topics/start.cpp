@@ -1,0 +1,137 @@
+// Where a fit begins. The start is written as the sums of an E-step, and the M-step normalises it.
+#include <algorithm>
+#include <cstring>
+
+#include "core/random.hpp"
+#include "serving/model.hpp"
+#include "topics/documents.hpp"
+#include "topics/plsa.hpp"
+
+namespace lorank {
+
+void Trainer::start(const lorank_model* model) {
+  if (options_.block_count > 1) split_documents();
+  std::fill_n(plsa_.popularity.in(&plsa_), plsa_.term_count, 0.0F);
+  plsa_.token_count = count_terms();
+  double totals[] = {1, plsa_.token_count};
+  sum_shards(0, totals, 2);
+  plsa_.process_count = totals[0];
+  plsa_.token_count = totals[1];
+
+  // The M-step multiplies its sums by the rows that are there, which makes no change if they are 1.
+  std::fill_n(topics(), plsa_.width, 0.0F);
+  std::fill_n(topics(), options_.topic_count, 1.0F);
+  float* sums = scratch(plsa_.mixture_sums);
+  const bool has_mixtures = model != nullptr && model->users.count == plsa_.document_count;
+  for (uint32_t document = 0; document < plsa_.document_count; ++document) {
+    std::copy_n(topics(), plsa_.width, mixture(document));
+    if (has_mixtures) copy_row(*model, LORANK_USERS, document, sums);
+    kernels_.update_mixture(mixture(document), sums, plsa_.width, 0);
+  }
+  for (uint32_t term = 1; term < plsa_.term_count; ++term) {
+    std::copy_n(topics(), plsa_.width, topics(term));
+  }
+  if (model == nullptr) {
+    seed_topics();
+  } else {
+    copy_topics(*model);
+  }
+  maximise();
+  plsa_.term_prior = options_.term_prior;
+}
+
+// Adds the counts of all shards to the popularity, and returns the tokens of this one. Between
+// passes the term sums are all zero, so their memory is borrowed to count in double.
+double Trainer::count_terms() {
+  double* term_tokens = Slot<double>{plsa_.term_sums.offset}.in(workspace_.scratch);
+  double token_count = 0;
+  for (uint32_t document = 0; document < counts_.row_count; ++document) {
+    const double tokens = add_counts(row_of(counts_, document), term_tokens);
+    token_count += tokens;
+    plsa_.progress.skipped_rows += tokens == 0 ? 1 : 0;
+  }
+  sum_shards(0, term_tokens, plsa_.term_count);
+  float* popularity = plsa_.popularity.in(&plsa_);
+  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
+    popularity[term] += static_cast<float>(term_tokens[term]);
+  }
+  std::memset(term_tokens, 0, plsa_.term_count * sizeof(double));
+  return token_count;
+}
+
+// Cuts the terms into runs with about equal numbers of entries, and each document where they meet.
+void Trainer::split_documents() {
+  uint32_t* offsets = Slot<uint32_t>{plsa_.term_sums.offset}.in(workspace_.scratch);
+  for (uint32_t entry = 0; entry < counts_.entry_count; ++entry) {
+    ++offsets[counts_.columns[entry] + 1];
+  }
+  for (uint32_t term = 0; term < plsa_.term_count; ++term) offsets[term + 1] += offsets[term];
+  const uint32_t blocks = options_.block_count;
+  uint32_t ends[LORANK_MAX_BLOCKS];
+  for (uint32_t block = 0; block < blocks; ++block) {
+    ends[block] = balanced_part(offsets, {0, plsa_.term_count}, block, blocks).end;
+  }
+  std::memset(offsets, 0, (plsa_.term_count + 1) * sizeof(uint32_t));
+
+  uint32_t* split = scratch(plsa_.splits);
+  for (uint32_t document = 0; document < plsa_.document_count; ++document) {
+    uint32_t entry = counts_.offsets[document];
+    for (uint32_t block = 0; block + 1 < blocks; ++block) {
+      while (entry < counts_.offsets[document + 1] && counts_.columns[entry] < ends[block]) ++entry;
+      *split++ = entry;
+    }
+  }
+}
+
+// Each topic is half one document and half the corpus frequencies. The documents come from
+// different stretches of the corpus, and noise parts the topics even where they are alike.
+void Trainer::seed_topics() {
+  const uint32_t topic_count = options_.topic_count;
+  const Rows<float> sums{scratch(plsa_.term_sums), plsa_.width};
+  Random choice(options_.seed);
+  for (uint32_t topic = 0; topic < topic_count; ++topic) {
+    const Range stretch = even_part(plsa_.document_count, topic, topic_count);
+    const uint32_t first = choice.below(stretch.size());
+    double tokens = 0;
+    for (uint32_t tried = 0; tried < stretch.size() && tokens == 0; ++tried) {
+      const SparseRow entries = row_of(counts_, stretch.begin + (first + tried) % stretch.size());
+      tokens = add_counts(entries, nullptr);
+      for (uint32_t entry = 0; entry < entries.size && tokens > 0; ++entry) {
+        sums[entries.columns[entry]][topic] = static_cast<float>(
+            static_cast<double>(entries.value(entry)) / (tokens * plsa_.process_count));
+      }
+    }
+  }
+  sum_shards(table_size(), nullptr, 0);
+  if (plsa_.token_count == 0) return;
+
+  const float* popularity = plsa_.popularity.in(&plsa_);
+  Random noise(options_.seed, 1);
+  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
+    const auto frequency =
+        static_cast<float>(static_cast<double>(popularity[term]) / plsa_.token_count);
+    for (uint32_t topic = 0; topic < topic_count; ++topic) {
+      sums[term][topic] += frequency * (0.5F + noise.unit());
+    }
+  }
+}
+
+// What the start had seen stays known, even where these counts lack it.
+void Trainer::copy_topics(const lorank_model& model) {
+  float* popularity = plsa_.popularity.in(&plsa_);
+  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
+    copy_row(model, LORANK_ITEMS, term, scratch(plsa_.term_sums, term));
+    const float seen = popularity_of(model, term);
+    if (seen > popularity[term]) popularity[term] = seen;
+    if (seen > 0) plsa_.start_tokens += static_cast<double>(seen);
+  }
+}
+
+// Replaces the first term sums, and the doubles, by their sums over all processes.
+void Trainer::sum_shards(size_t term_sum_count, double* doubles, size_t double_count) const {
+  const lorank_shards* shards = workspace_.shards;
+  if (shards == nullptr) return;
+  shards->sum(shards->context, scratch(plsa_.term_sums), term_sum_count, doubles, double_count);
+}
+
+}  // namespace lorank
