@@ -242,7 +242,9 @@ typedef struct lorank_image_options {
 /* Writes a model as an image (docs/format.md), into memory aligned to 4 bytes. `options` may be
  * NULL. To store ids, labels or `seen`, set them in the model first. To import factors trained
  * elsewhere, zero a model and set size, kind, rank, and count, stride and rows in its tables.
- * The image takes `error->needed` bytes, as reported for a NULL `image`. */
+ * An overlay's rows and retirements are written too. The image takes `error->needed` bytes, as
+ * reported for a NULL `image`. Ids are sorted there, so a repeated one is refused only after
+ * `image` has been overwritten. */
 LORANK_API int32_t lorank_image_write(const lorank_model* model,
                                       const lorank_image_options* options, void* image,
                                       uint64_t image_size, lorank_error* error);
@@ -698,7 +700,9 @@ typedef struct lorank_evaluation {
   lorank_metrics popularity; /* The baseline: items by their number of users in `train`. */
 } lorank_evaluation;
 
-/* The budget counts users. Users whom the model does not hold are folded in from `train`. */
+/* `train` has a column for each item, and `test` has the same rows. Users whom the model does not
+ * hold are folded in from `train`. Columns of `test` past the model's items count as misses. The
+ * budget counts users, and 0 is all of them. */
 LORANK_API int32_t lorank_evaluation_step(lorank_evaluation* evaluation, const lorank_model* model,
                                           const lorank_matrix* train, const lorank_matrix* test,
                                           uint64_t budget, const lorank_workspace* workspace,

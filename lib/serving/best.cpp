@@ -18,10 +18,8 @@ void Best::resume(uint32_t count) {
 }
 
 void Best::offer(uint32_t row, float score) {
-  if (count_ == capacity_) {
-    if (count_ > 0 && beats(row, score, 0)) replace_worst(row, score);
-    return;
-  }
+  if (!admits(row, score)) return;
+  if (count_ == capacity_) return replace_worst(row, score);
   uint32_t place = count_++;
   while (place > 0 && !beats(row, score, (place - 1) / 2)) {
     const uint32_t parent = (place - 1) / 2;

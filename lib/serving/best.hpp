@@ -26,6 +26,11 @@ class Best {
   // No row with a lower score can enter.
   float threshold() const { return count_ < capacity_ || count_ == 0 ? -HUGE_VALF : scores_[0]; }
 
+  // Whether offer() would keep the row.
+  bool admits(uint32_t row, float score) const {
+    return count_ < capacity_ || (count_ > 0 && beats(row, score, 0));
+  }
+
   // Rows may come in any order. The score must not be NaN.
   void offer(uint32_t row, float score);
 

@@ -1,7 +1,13 @@
 library_sources += files(
   'best.cpp',
   'checksum.cpp',
+  'export.cpp',
+  'finder.cpp',
   'ids.cpp',
+  'image.cpp',
   'model.cpp',
   'overlay.cpp',
+  'top.cpp',
 )
+kernel_sources += files('../kernels/top.cpp')
+library_sources += files('../abi/model.cpp', '../abi/top.cpp')

@@ -9,12 +9,11 @@
 namespace lorank {
 namespace {
 
-Status check_kind_and_rank(const lorank_model* model, lorank_error* error) {
+Status check_settings(const lorank_model* model, lorank_error* error) {
   LORANK_TRY(require(model != nullptr && model->size == sizeof *model,
                      "a model is NULL or has the wrong size field", error));
-  return require(model->kind >= LORANK_BPR && model->kind <= LORANK_PLSA && model->rank >= 1 &&
-                     model->rank <= LORANK_MAX_RANK,
-                 "a model needs a kind and a rank from 1 to 1024", error);
+  return require(has_sound_settings(*model), "a model's kind, rank or setting is out of range",
+                 error);
 }
 
 bool is_servable(const lorank_table& table, uint32_t rank) {
@@ -22,7 +21,8 @@ bool is_servable(const lorank_table& table, uint32_t rank) {
                               table.stride == stride_for(rank, table.scales != nullptr));
 }
 
-Status check_table(const lorank_table& table, uint32_t rank, lorank_error* error) {
+Status check_table(const lorank_model& model, const lorank_table& table, lorank_error* error) {
+  const uint32_t rank = model.rank;
   if (table.count > LORANK_MAX_ROWS) {
     return fail(error, LORANK_TOO_LARGE, "the limit is {} rows", LORANK_MAX_ROWS);
   }
@@ -34,6 +34,9 @@ Status check_table(const lorank_table& table, uint32_t rank, lorank_error* error
     if (table.scales == nullptr) {
       const float* vector = static_cast<const float*>(table.rows) + size_t{row} * table.stride;
       LORANK_TRY(check_vector(vector, rank, row, error));
+      if (model.kind == LORANK_PLSA && *std::min_element(vector, vector + rank) < 0) {
+        return fail_at(error, LORANK_BAD_ARGUMENT, "vector {} has a negative probability", row);
+      }
     } else {
       LORANK_TRY(check_vector(table.scales + row, 1, row, error));
     }
@@ -53,17 +56,24 @@ void finish_view(lorank_model& model, float* norms) {
   model.id = id_of_factors(model.items, model.rank);
 }
 
+bool has_sound_settings(const lorank_model& model) {
+  const auto in_range = [](float value) { return value >= 0 && value <= LORANK_MAX_VALUE; };
+  return model.kind >= LORANK_BPR && model.kind <= LORANK_PLSA && model.rank >= 1 &&
+         model.rank <= LORANK_MAX_RANK && in_range(model.weight_decay) &&
+         in_range(model.document_prior);
+}
+
 Status check_servable(const lorank_model* model, lorank_error* error) {
-  LORANK_TRY(check_kind_and_rank(model, error));
+  LORANK_TRY(check_settings(model, error));
   return require(model->isa != LORANK_ISA_BEST && is_servable(model->items, model->rank) &&
                      is_servable(model->users, model->rank),
                  "the model is not from lorank_model_open or a view", error);
 }
 
 Status check_readable(const lorank_model* model, lorank_error* error) {
-  LORANK_TRY(check_kind_and_rank(model, error));
-  LORANK_TRY(check_table(model->items, model->rank, error));
-  return check_table(model->users, model->rank, error);
+  LORANK_TRY(check_settings(model, error));
+  LORANK_TRY(check_table(*model, model->items, error));
+  return check_table(*model, model->users, error);
 }
 
 Status check_side(uint32_t side, lorank_error* error) {

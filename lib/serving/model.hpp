@@ -20,6 +20,9 @@ constexpr uint32_t stride_for(uint32_t rank, bool int8) {
 // tables: floats, padded(rank) apart. `norms` receives items.count + users.count floats.
 void finish_view(lorank_model& model, float* norms);
 
+// The kind and rank, and the settings for fold-in.
+bool has_sound_settings(const lorank_model& model);
+
 // In constant time: the model came from lorank_model_open or a view. It may be null.
 [[nodiscard]] Status check_servable(const lorank_model* model, lorank_error* error);
 

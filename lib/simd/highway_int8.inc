@@ -1,0 +1,54 @@
+// Words for int8 rows on Highway. xsimd_int8.inc has the same ones.
+//
+// A row of int8 meets a vector of int16 in spans that are a multiple of 16 long, walked as in
+// highway.inc but unit_lanes() at a time. Totals are int32, in lanes() parts.
+
+#if HWY_TARGET == HWY_SCALAR
+
+using Units = int32_t;
+using Totals = int32_t;
+
+LORANK_INLINE size_t unit_lanes() { return 1; }
+LORANK_INLINE Totals no_totals() { return 0; }
+template <class Unit>
+LORANK_INLINE Units load_units(const Unit* from, size_t /*left*/) {
+  return *from;
+}
+LORANK_INLINE Totals add_products(Units a, Units b, Totals totals) { return totals + a * b; }
+LORANK_INLINE Floats to_floats(Totals totals) { return splat(static_cast<float>(totals)); }
+
+#else
+
+using UnitTag = hn::Repartition<int16_t, FloatTag>;
+using TotalTag = hn::RebindToSigned<FloatTag>;
+using Units = hn::Vec<UnitTag>;
+using Totals = hn::Vec<TotalTag>;
+
+LORANK_INLINE size_t unit_lanes() { return hn::Lanes(UnitTag()); }
+LORANK_INLINE Totals no_totals() { return hn::Zero(TotalTag()); }
+
+template <class Unit>
+LORANK_INLINE Units load_units(const Unit* from, [[maybe_unused]] size_t left) {
+  const hn::Rebind<Unit, UnitTag> tag;
+#if HWY_HAVE_SCALABLE || HWY_TARGET == HWY_AVX3
+  const auto stored = hn::MaskedLoad(hn::FirstN(tag, std::min(left, unit_lanes())), tag, from);
+#else
+  const auto stored = hn::LoadU(tag, from);
+#endif
+  if constexpr (sizeof(Unit) == 1) {
+    return hn::PromoteTo(UnitTag(), stored);
+  } else {
+    return stored;
+  }
+}
+
+// Adds each product of a and b to one of the totals.
+LORANK_INLINE Totals add_products(Units a, Units b, Totals totals) {
+  Totals others = no_totals();  // x86 leaves these at zero, and the compiler drops them.
+  totals = hn::ReorderWidenMulAccumulate(TotalTag(), a, b, totals, others);
+  return hn::Add(totals, others);
+}
+
+LORANK_INLINE Floats to_floats(Totals totals) { return hn::ConvertTo(FloatTag(), totals); }
+
+#endif

@@ -1,0 +1,136 @@
+// Models for the serving and evaluation suites, and calls on them that measure their own scratch.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/support.hpp"
+
+namespace served {
+
+using Ids = std::vector<uint32_t>;
+using Floats = std::vector<float>;
+
+inline lorank_text text(const std::string& string) {
+  return {string.data(), static_cast<uint32_t>(string.size())};
+}
+inline std::string string(lorank_text text) { return {text.bytes, text.size}; }
+
+template <class Sized>
+Sized sized() {
+  Sized object{};
+  object.size = sizeof object;
+  return object;
+}
+
+struct Strings {
+  Ids offsets = {0};
+  std::string bytes;
+
+  Strings(std::initializer_list<std::string> strings = {}) {
+    for (const auto& string : strings) add(string);
+  }
+  void add(const std::string& string) {
+    bytes += string;
+    offsets.push_back(static_cast<uint32_t>(bytes.size()));
+  }
+  lorank_strings view() const { return {offsets.data(), bytes.data(), offsets.back()}; }
+};
+
+// Filled in as for an import. It borrows both arrays.
+inline lorank_model import(uint32_t rank, const Floats& items, const Floats& users) {
+  auto model = sized<lorank_model>();
+  model.kind = LORANK_BPR;
+  model.rank = model.items.stride = model.users.stride = rank;
+  model.items.count = static_cast<uint32_t>(items.size() / rank);
+  model.items.rows = items.data();
+  model.users.count = static_cast<uint32_t>(users.size() / rank);
+  model.users.rows = users.data();
+  return model;
+}
+
+inline support::Buffer write(const lorank_model& model, bool int8 = false, bool items_only = false) {
+  const lorank_image_options options = {sizeof options, int8, items_only};
+  lorank_error error;
+  REQUIRE(lorank_image_write(&model, &options, nullptr, 0, &error) == LORANK_SHORT_BUFFER);
+  support::Buffer image(error.needed);
+  REQUIRE(lorank_image_write(&model, &options, image.as(), image.size(), &error) == LORANK_OK);
+  return image;
+}
+
+// An image, open.
+struct Model : lorank_model {
+  support::Buffer image;
+  support::Buffer overlay_memory;
+
+  explicit Model(const lorank_model& source, bool int8 = false, uint32_t chosen = LORANK_ISA_BEST)
+      : lorank_model(sized<lorank_model>()), image(write(source, int8)) {
+    REQUIRE(lorank_model_open(this, image.as(), image.size(), chosen, nullptr) == LORANK_OK);
+  }
+  Model(const Model&) = delete;
+};
+
+// Rows of many lengths, as training gives, so that some are pruned and some are not.
+inline Floats uneven_rows(uint32_t count, uint32_t rank, uint64_t seed) {
+  Floats rows = support::random_rows(count, rank, rank, seed);
+  for (size_t i = 0; i < rows.size(); ++i) rows[i] /= static_cast<float>(1 + i / rank * 7 % 11);
+  return rows;
+}
+
+inline Floats read(const lorank_model& model, uint32_t side, uint32_t count, uint32_t first = 0) {
+  Floats vectors(size_t{count} * model.rank);
+  REQUIRE(lorank_model_read(&model, side, first, count, vectors.data(), nullptr) == LORANK_OK);
+  return vectors;
+}
+
+inline double dot(const float* a, const float* b, uint32_t rank) {
+  double sum = 0;
+  for (uint32_t k = 0; k < rank; ++k) sum += double{a[k]} * b[k];
+  return sum;
+}
+
+inline lorank_query for_users(const Ids& users) {
+  auto query = sized<lorank_query>();
+  query.count = static_cast<uint32_t>(users.size());
+  query.users = users.data();
+  return query;
+}
+
+struct Lists {
+  uint32_t capacity;
+  Ids rows;
+  Floats scores;
+  Ids counts;
+
+  Lists(uint32_t query_count, uint32_t places)
+      : capacity(places), rows(query_count * places), scores(rows.size()), counts(query_count) {}
+
+  lorank_list view() { return {capacity, rows.data(), scores.data(), counts.data()}; }
+  Ids operator[](size_t query) const {
+    const uint32_t* first = rows.data() + query * capacity;
+    return {first, first + counts[query]};
+  }
+  bool operator==(const Lists& other) const {
+    return rows == other.rows && scores == other.scores && counts == other.counts;
+  }
+
+  void fill(const lorank_model& model, const lorank_query& query,
+            const lorank_executor* executor = nullptr) {
+    const lorank_list list = view();
+    lorank_workspace workspace = {nullptr, 0, executor, nullptr};
+    lorank_error error;
+    REQUIRE(lorank_model_top(&model, &query, &list, &workspace, &error) == LORANK_SHORT_BUFFER);
+    const support::Buffer scratch(error.needed);
+    workspace = scratch.workspace(executor);
+    REQUIRE(lorank_model_top(&model, &query, &list, &workspace, &error) == LORANK_OK);
+  }
+};
+
+inline Lists top(const lorank_model& model, const lorank_query& query, uint32_t capacity,
+                 const lorank_executor* executor = nullptr) {
+  Lists lists(query.count, capacity);
+  lists.fill(model, query, executor);
+  return lists;
+}
+
+}  // namespace served
