@@ -1,0 +1,27 @@
+"""Opening a saved model as the class that trained it."""
+
+from ._abi import lib
+from ._files import PathLike, map_file
+from ._model import Model
+from ._plsa import PLSA
+from ._ranker import BPR, CLiMF
+
+
+def load(path: PathLike, verify: bool = True) -> BPR | CLiMF | PLSA:
+    """Maps a model that C, the command or Python saved. Processes that map one file share it.
+
+    With `verify` off the checksum is not compared, and loading takes constant time.
+    """
+    try:
+        model = Model.open(map_file(path), verify)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    estimator: BPR | CLiMF | PLSA
+    if model.c.kind == lib.LORANK_PLSA:
+        estimator = PLSA(model.rank, doc_topic_prior=model.c.document_prior)
+    elif model.c.kind == lib.LORANK_BPR:
+        estimator = BPR(model.rank)
+    else:
+        estimator = CLiMF(model.rank, published=model.c.kind == lib.LORANK_CLIMF_PUBLISHED)
+    estimator._model = model
+    return estimator

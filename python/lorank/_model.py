@@ -1,0 +1,190 @@
+"""A lorank_model with the memory that it borrows, and what every kind of model shares."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._abi import ffi, lib
+from ._calls import (
+    CData,
+    Floats,
+    Job,
+    Workspace,
+    allocate,
+    bytes_needed,
+    call,
+    copy_out,
+    floats,
+    sized,
+)
+from ._files import PathLike, replace_file
+from ._matrix import Matrix, batches
+
+ITEMS: int = lib.LORANK_ITEMS
+USERS: int = lib.LORANK_USERS
+
+
+def _encode(name: object) -> bytes:
+    return str(name).encode(errors="surrogateescape")
+
+
+class Model:
+    """Never changes once it serves. To edit one, `draft` it, set its parts, and `freeze` that."""
+
+    def __init__(self, c: CData, *owners: object) -> None:
+        self.c = c
+        self.rank: int = c.rank
+        self.scratch_size: int = lib.LORANK_SERVING_SCRATCH(c.rank)
+        self._owners = list(owners)
+        self._factors: dict[int, Floats] = {}
+        self._names: dict[tuple[int, str], tuple[str, ...]] = {}
+
+    @staticmethod
+    def open(image: Any, verify: bool = True) -> "Model":
+        memory = ffi.from_buffer(image)
+        model = sized("lorank_model")
+        call(lib.lorank_model_open, model, memory, len(memory), lib.LORANK_ISA_BEST)
+        if verify:
+            call(lib.lorank_image_verify, memory, len(memory))
+        return Model(model, memory)
+
+    @staticmethod
+    def view(job: Job) -> "Model":
+        return Model(job.view(sized("lorank_model")), job.memory)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model.open, (self.image(int8=bool(self.c.items.scales)),)
+
+    def image(self, int8: bool = False, items_only: bool = False) -> NDArray[np.uint8]:
+        form = sized("lorank_image_options", int8=bool(int8), items_only=bool(items_only))
+        image = allocate(bytes_needed(lib.lorank_image_write, self.c, form, ffi.NULL, 0))
+        call(lib.lorank_image_write, self.c, form, ffi.from_buffer(image), len(image))
+        return image
+
+    def table(self, side: int) -> CData:
+        return self.c.users if side == USERS else self.c.items
+
+    def factors(self, side: int) -> Floats:
+        if side not in self._factors:
+            factors = np.empty((self.table(side).count, self.rank), np.float32)
+            call(lib.lorank_model_read, self.c, side, 0, len(factors), floats(factors))
+            factors.flags.writeable = False  # It is a copy, so a write would go unheeded.
+            self._factors[side] = factors
+        return self._factors[side]
+
+    def popularity(self) -> Floats | None:
+        pointer = self.c.popularity
+        return copy_out(pointer, self.c.items.count, np.float32) if pointer else None
+
+    def names(self, side: int, kind: str) -> tuple[str, ...] | None:
+        """A side's "ids" or "labels"."""
+        if not getattr(self.table(side), kind).offsets:
+            return None
+        if (side, kind) not in self._names:
+            text = ffi.new("lorank_text*")
+            outputs = (text, ffi.NULL) if kind == "ids" else (ffi.NULL, text)
+            names = []
+            for row in range(self.table(side).count):
+                call(lib.lorank_model_name, self.c, side, row, *outputs)
+                names.append(ffi.buffer(text.bytes, text.size)[:].decode(errors="surrogateescape"))
+            self._names[side, kind] = tuple(names)
+        return self._names[side, kind]
+
+    def find(self, side: int, name: object) -> int:
+        text = ffi.from_buffer(_encode(name))
+        row = ffi.new("uint32_t*")
+        call(lib.lorank_model_find, self.c, side, (text, len(text)), row)
+        return int(row[0])
+
+    def vectors(
+        self, function: Callable[..., int], matrix: Matrix, threads: int | None, *side: int
+    ) -> Floats:
+        """A vector for each row of a matrix, from lorank_model_fold, _blend or _infer."""
+        vectors = np.empty((matrix.shape[0], self.rank), np.float32)
+        for rows in batches(len(vectors)):
+            part = matrix.part(rows)
+            try:
+                Workspace(threads).call(function, self.c, *side, part.c, floats(vectors[rows]))
+            except ValueError:
+                if part is not matrix:  # So that the message has the caller's rows and shape.
+                    Workspace(threads).call(function, self.c, *side, matrix.c, floats(vectors))
+                raise
+        return vectors
+
+    def draft(self) -> "Model":
+        return Model(ffi.new("lorank_model*", self.c[0]), self)
+
+    def freeze(self, int8: bool = False) -> "Model":
+        """The same model in an image of its own."""
+        return Model.open(self.image(int8), verify=False)
+
+    def hold(self, kind: str, array: Any) -> CData:
+        """A pointer to an array that now lives as long as this model."""
+        self._owners.append(array)
+        return ffi.from_buffer(kind + "[]", array)
+
+    def set_factors(self, side: int, factors: Floats) -> None:
+        if factors.shape[1] != self.rank:
+            raise ValueError(f"factors of shape {factors.shape} do not have rank {self.rank}")
+        table = self.table(side)
+        table.count, table.stride = factors.shape
+        table.rows = self.hold("float", factors)
+        table.scales = table.norms = ffi.NULL
+
+    def set_names(self, side: int, kind: str, names: Iterable[object] | None) -> None:
+        table = self.table(side)
+        if kind == "ids":
+            table.id_index = ffi.NULL
+        if names is None:
+            getattr(table, kind).offsets = ffi.NULL
+            return
+        texts = list(map(_encode, names))
+        if len(texts) != table.count:
+            raise ValueError(f"there are {len(texts)} {kind} for {table.count} rows")
+        offsets = np.cumsum([0, *map(len, texts)], dtype=np.uint32)
+        text = b"".join(texts)
+        setattr(table, kind, (self.hold("uint32_t", offsets), self.hold("char", text), len(text)))
+
+    def set_seen(self, seen: Matrix) -> None:
+        self._owners.append(seen)
+        self.c.seen = seen.c[0]
+
+
+class NotFittedError(ValueError, AttributeError):
+    """The model has not been fitted or loaded."""
+
+
+class Estimator:
+    """What holds a model once it has been fitted or loaded."""
+
+    _model: Model | None = None
+
+    @property
+    def _fitted(self) -> Model:
+        if self._model is None:
+            raise NotFittedError(f"this {type(self).__name__} has not been fitted yet")
+        return self._model
+
+    def save(self, path: PathLike, int8: bool = False, items_only: bool = False) -> None:
+        """Writes the model for C, the command or `load`. A failed save leaves an old file whole.
+
+        `int8` takes a quarter of the space. `items_only` leaves out the users or documents.
+        """
+        replace_file(path, self._fitted.image(int8, items_only).data)
+
+
+class StoredNames:
+    """An attribute for the ids or labels that a model stores: a string for each row, or None."""
+
+    def __init__(self, side: int, kind: str) -> None:
+        self._place = side, kind
+
+    def __get__(self, estimator: Estimator | None, owner: type) -> tuple[str, ...] | None:
+        return None if estimator is None else estimator._fitted.names(*self._place)
+
+    def __set__(self, estimator: Estimator, names: Iterable[object] | None) -> None:
+        draft = estimator._fitted.draft()
+        draft.set_names(*self._place, names)
+        estimator._model = draft.freeze(int8=bool(draft.c.items.scales))

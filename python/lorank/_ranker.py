@@ -1,0 +1,183 @@
+"""Training BPR and CLiMF."""
+
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._abi import ffi, lib
+from ._calls import CData, Job, Seed, budgets, options, seed_of, sized
+from ._matrix import Matrix, MatrixLike, dense
+from ._model import ITEMS, USERS, Model
+from ._recommender import Recommender
+
+Callback: TypeAlias = Callable[[int, float, float], object]
+Self = TypeVar("Self", bound="Ranker")
+
+_NOT_OURS = {"learning_rate": "step_size", "regularization": "weight_decay"}
+
+
+@dataclass(eq=False)
+class Ranker(Recommender):
+    factors: int = options("ranker").rank
+    _: KW_ONLY  # In implicit, the learning rate comes second.
+    iterations: int | None = None
+    step_size: float | None = None
+    weight_decay: float | None = None
+    candidates: int | None = None
+    graph_weight: float | None = None
+    random_state: Seed = None
+    num_threads: int = 0
+    weighted: bool | None = None
+    block_count: int | None = None
+
+    def __new__(cls: type[Self], *_: Any, **settings: Any) -> Self:
+        for name in settings:
+            _refuse_foreign(name)
+        return super().__new__(cls)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        _refuse_foreign(name)
+        super().__setattr__(name, value)
+
+    @classmethod
+    def from_factors(
+        cls: type[Self],
+        user_factors: ArrayLike | None,
+        item_factors: ArrayLike,
+        popularity: ArrayLike | None = None,
+    ) -> Self:
+        """A model that serves factors trained elsewhere. A score is their dot product.
+
+        `popularity`, a number for each item, orders the list of a user with no history.
+        """
+        items = dense(item_factors)
+        ranker = cls(items.shape[1])
+        draft = Model(sized("lorank_model", kind=ranker._loss()["loss"], rank=ranker.factors))
+        draft.set_factors(ITEMS, items)
+        if user_factors is not None:
+            draft.set_factors(USERS, dense(user_factors))
+        if popularity is not None:
+            draft.c.popularity = draft.hold("float", dense(np.reshape(popularity, (1, len(items)))))
+        ranker._model = draft.freeze()
+        return ranker
+
+    def fit(
+        self: Self,
+        user_items: MatrixLike,
+        item_graph: "MatrixLike | None" = None,
+        show_progress: bool = True,
+        callback: Callback | None = None,
+        *,
+        start: Recommender | None = None,
+    ) -> Self:
+        """Trains on users x items. A fit that fails or is interrupted leaves the model as it was.
+
+        `item_graph` is items x items weights, which draw neighbours' factors together.
+        `callback(epoch, seconds, loss)` follows each epoch. It may use the model, and returns True
+        to stop. `start` is a model whose factors start the first users and items.
+        """
+        interactions = Matrix(user_items)
+        if isinstance(item_graph, bool):
+            raise TypeError("the second argument is item_graph: pass show_progress by name")
+        graph = None if item_graph is None else Matrix(item_graph)
+        data = ffi.new("lorank_ranker_input*", (interactions.c, graph.c if graph else ffi.NULL))
+        first = ffi.NULL if start is None else start._fitted.c
+        job = Job("ranker", self._options(), data, self.num_threads, first)
+        model = self._model
+        try:
+            self._train(job, interactions, show_progress and sys.stderr.isatty(), callback)
+            model = _view(job, interactions).freeze()
+        finally:
+            self._model = model
+        return self
+
+    def _train(self, job: Job, seen: Matrix, show: bool, callback: Callback | None) -> None:
+        progress = job.progress
+        for budget in budgets(2**16):
+            began = time.perf_counter()
+            job.step(budget if callback is None else lib.LORANK_ONE_PASS)
+            seconds = time.perf_counter() - began
+            done = progress.finished
+            if callback is not None:
+                self._model = _view(job, seen)
+                answer = callback(progress.pass_count - 1, seconds, progress.objective)
+                done = done or answer is True or answer is np.True_
+            if show:
+                status = f"epoch {progress.pass_count} of {progress.pass_limit}"
+                print(f"\r{status}", end="\n" if done else "", file=sys.stderr, flush=True)
+            if done:
+                return
+
+    def _loss(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _options(self) -> CData:
+        if 0 in (self.iterations, self.candidates):  # Which the ABI would read as "auto".
+            raise ValueError("iterations and candidates must be at least 1, or None")
+        return options(
+            "ranker",
+            rank=self.factors,
+            epoch_count=self.iterations,
+            step_size=self.step_size,
+            weight_decay=self.weight_decay,
+            candidates=self.candidates,
+            graph_weight=self.graph_weight,
+            seed=seed_of(self.random_state),
+            weighted=self.weighted,
+            block_count=self.block_count,
+            **self._loss(),
+        )
+
+
+@dataclass(eq=False)
+class BPR(Ranker):
+    """Bayesian personalised ranking, with hard negatives and an optional item graph.
+
+    factors       the rank
+    iterations    epochs
+    step_size     of AdaGrad; not on the scale of implicit's learning_rate
+    weight_decay  per sampled triple; not on the scale of implicit's regularization
+    candidates    each negative is the hardest of this many; 1 is textbook BPR
+    graph_weight  of the item graph that `fit` is given
+    num_threads   0 is every core; the model is the same for any number
+    weighted      weigh each interaction by its value, instead of all alike
+    block_count   the most threads that training can keep busy
+    """
+
+    def _loss(self) -> dict[str, Any]:
+        return {"loss": lib.LORANK_BPR}
+
+
+@dataclass(eq=False, kw_only=True)
+class CLiMF(Ranker):
+    """Collaborative less-is-more filtering, which aims at reciprocal rank. Takes BPR's settings.
+
+    climf_weight  of CLiMF's own terms beside the sampled unseen items
+    published     the objective as published, which samples no unseen item
+    """
+
+    climf_weight: float | None = None
+    published: bool = False
+
+    def _loss(self) -> dict[str, Any]:
+        loss = lib.LORANK_CLIMF_PUBLISHED if self.published else lib.LORANK_CLIMF
+        return {"loss": loss, "climf_weight": self.climf_weight}
+
+
+def _refuse_foreign(name: str) -> None:
+    if name in _NOT_OURS:
+        raise TypeError(
+            f"{name} is implicit's, and its values do not carry over: "
+            f"leave it out, or tune {_NOT_OURS[name]}, which is on another scale"
+        )
+
+
+def _view(job: Job, seen: Matrix) -> Model:
+    model = Model.view(job)
+    model.set_seen(seen)
+    return model

@@ -1,0 +1,194 @@
+"""Serving and updating a BPR or CLiMF model, under the names that `implicit` uses."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from ._abi import lib
+from ._calls import Floats
+from ._matrix import Matrix, MatrixLike, Rows, Sparse, histories, row_numbers, to_scipy
+from ._model import ITEMS, USERS, Estimator, Model, StoredNames
+from ._top import Ranking, Search, items_by_score
+
+
+class Recommender(Estimator):
+    """What BPR and CLiMF share. Users and items go by their row numbers.
+
+    A list is `(ids, scores)`, best first. For one id it may be shorter than N. For an array of ids
+    there is a row of N for each, and short rows end in id -1.
+    """
+
+    num_threads: int
+
+    user_ids = StoredNames(USERS, "ids")
+    user_labels = StoredNames(USERS, "labels")
+    item_ids = StoredNames(ITEMS, "ids")
+    item_labels = StoredNames(ITEMS, "labels")
+
+    @property
+    def user_factors(self) -> Floats:
+        """Users x factors, read-only."""
+        return self._fitted.factors(USERS)
+
+    @property
+    def item_factors(self) -> Floats:
+        """Items x factors, read-only."""
+        return self._fitted.factors(ITEMS)
+
+    def find_user(self, user_id: str) -> int:
+        """The row of one of `user_ids`. Raises KeyError if there is none."""
+        return self._fitted.find(USERS, user_id)
+
+    def find_item(self, item_id: str) -> int:
+        """The row of one of `item_ids`. Raises KeyError if there is none."""
+        return self._fitted.find(ITEMS, item_id)
+
+    def recommend(
+        self,
+        userid: ArrayLike,
+        user_items: "MatrixLike | None" = None,
+        N: int = 10,
+        filter_already_liked_items: bool = True,
+        filter_items: ArrayLike | None = None,
+        items: ArrayLike | None = None,
+        recalculate_user: bool = False,
+    ) -> Ranking:
+        """The best N of `items`, or of all items, that are not in `filter_items`.
+
+        `user_items` has a row for each user asked about; None stands for what they had in training.
+        With `recalculate_user`, users are folded in from those rows and need not be in the model.
+        """
+        model = self._fitted
+        search = items_by_score(model, items, filter_items)
+        seen = user_items
+        if not filter_already_liked_items:
+            seen, search.query.keep_seen = None, True
+        if recalculate_user:
+            vectors = self._fold(USERS, user_items)
+            return search.of_vectors(userid, vectors, seen, N, self.num_threads)
+        if user_items is None and filter_already_liked_items and not model.c.seen.offsets:
+            raise ValueError("this model does not hold what its users have: pass user_items")
+        return search.of_rows(USERS, userid, seen, N, self.num_threads)
+
+    def similar_items(
+        self,
+        itemid: ArrayLike,
+        N: int = 10,
+        recalculate_item: bool = False,
+        item_users: "MatrixLike | None" = None,
+        filter_items: ArrayLike | None = None,
+        items: ArrayLike | None = None,
+    ) -> Ranking:
+        """The nearest items by cosine, the item itself among them."""
+        search = Search(self._fitted, ITEMS, lib.LORANK_COSINE, items, filter_items)
+        if recalculate_item:
+            vectors = self._fold(ITEMS, item_users)
+            return search.of_vectors(itemid, vectors, None, N, self.num_threads)
+        return search.of_rows(ITEMS, itemid, None, N, self.num_threads)
+
+    def similar_users(
+        self,
+        userid: ArrayLike,
+        N: int = 10,
+        filter_users: ArrayLike | None = None,
+        users: ArrayLike | None = None,
+    ) -> Ranking:
+        """The nearest users by cosine, the user among them."""
+        search = Search(self._fitted, USERS, lib.LORANK_COSINE, users, filter_users)
+        return search.of_rows(USERS, userid, None, N, self.num_threads)
+
+    def explain(self, userid: int, user_items: MatrixLike, itemid: int, N: int = 10) -> Ranking:
+        """The user's own items that are most like `itemid`, as in "because you liked X".
+
+        `user_items` is the user's row, or the matrix of all users.
+        """
+        liked = histories(user_items)
+        row = 0 if liked.shape[0] == 1 else row_numbers(userid, liked.shape[0])[0]
+        liked = liked.part(slice(row, row + 1))
+        return self.similar_items(itemid, N, items=liked.columns[liked.values != 0])
+
+    def partial_fit_users(
+        self, userids: ArrayLike, user_items: MatrixLike, *, ids: Sequence[str] = ()
+    ) -> None:
+        """Folds users in, each from a row with their whole history, and keeps them.
+
+        Rows past the last are added. A model with `user_ids` needs `ids` for those.
+        """
+        self._store(USERS, userids, self._fold(USERS, user_items), histories(user_items), ids)
+
+    def partial_fit_items(
+        self,
+        itemids: ArrayLike,
+        item_users: "MatrixLike | None" = None,
+        *,
+        neighbours: "MatrixLike | None" = None,
+        ids: Sequence[str] = (),
+    ) -> None:
+        """As `partial_fit_users`, from the users who have each item.
+
+        For items that no one has yet, pass `neighbours=item_graph(features, newcomers=...)`.
+        """
+        if neighbours is None:
+            vectors = self._fold(ITEMS, item_users)
+        elif item_users is None:
+            weights = histories(neighbours)
+            vectors = self._fitted.vectors(lib.lorank_model_blend, weights, self.num_threads, ITEMS)
+        else:
+            raise ValueError("pass item_users or neighbours, not both")
+        owners = None if item_users is None else histories(item_users)
+        self._store(ITEMS, itemids, vectors, owners, ids)
+
+    def _fold(self, side: int, interactions: "MatrixLike | None") -> Floats:
+        if interactions is None:
+            raise ValueError(f"pass {'user_items' if side == USERS else 'item_users'} to fold in")
+        matrix = histories(interactions)
+        return self._fitted.vectors(lib.lorank_model_fold, matrix, self.num_threads, side)
+
+    def _store(
+        self, side: int, given: Any, vectors: Floats, links: Matrix | None, ids: Sequence[str]
+    ) -> None:
+        """Replaces the model by one with these vectors and interactions in the given rows."""
+        model = self._fitted
+        rows = row_numbers(given, lib.LORANK_MAX_ROWS)
+        if not len(vectors) == len(rows) == len(np.unique(rows)):
+            raise ValueError(f"{len(vectors)} rows need as many ids, all different")
+        added = max(0, int(rows.max(initial=-1)) + 1 - model.table(side).count)
+        draft = model.draft()
+        draft.set_factors(side, _with_rows(model.factors(side), added, rows, vectors))
+        if (old_ids := model.names(side, "ids")) is not None or len(ids) > 0:
+            draft.set_names(side, "ids", [*(old_ids or ()), *ids])
+        if (labels := model.names(side, "labels")) is not None:
+            draft.set_names(side, "labels", labels + ("",) * added)
+        new = None if links is None else links.with_values(links.values)
+        if side == ITEMS:
+            draft.c.id = 0  # The image gets the id of its new items.
+            if (popularity := model.popularity()) is not None:
+                popularity = np.pad(popularity, (0, added))
+                if new is not None:
+                    popularity[rows] = np.diff(new.indptr)
+                draft.c.popularity = draft.hold("float", popularity)
+        if model.c.seen.offsets:
+            draft.set_seen(_seen_with(draft, side, rows, new))
+        self._model = draft.freeze(int8=bool(model.c.items.scales))
+
+
+def _with_rows(table: Floats, added: int, rows: Rows, vectors: Floats) -> Floats:
+    table = np.pad(table, ((0, added), (0, 0)))
+    table[rows] = vectors
+    return table
+
+
+def _seen_with(draft: Model, side: int, rows: Rows, new: "Sparse | None") -> Matrix:
+    """What the users have, in the draft's shape and with `new` in place of the given rows."""
+    old = to_scipy(draft.c.seen).tocoo()
+    places = np.array([old.row, old.col] if side == USERS else [old.col, old.row])
+    if new is not None:
+        entries = new.tocoo()
+        kept = places[:, ~np.isin(places[0], rows)]
+        places = np.hstack([kept, [rows[entries.row], entries.col]])
+    users, items = places if side == USERS else places[::-1]
+    shape = draft.c.users.count, draft.c.items.count
+    return Matrix(sparse.coo_matrix((np.ones(len(users)), (users, items)), shape))

@@ -1,0 +1,111 @@
+"""Top-N lists, for one query at little cost beyond the library's, or for a batch on threads."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._abi import ffi, lib
+from ._calls import BadMatrixError, CData, Floats, Workspace, call, floats, indices
+from ._matrix import Matrix, MatrixLike, Rows, batches, histories, row_numbers
+from ._model import ITEMS, USERS, Model
+
+Ranking: TypeAlias = tuple[Rows, Floats]
+
+_QUERY_SIZE = ffi.sizeof("lorank_query")
+
+
+class Search:
+    """A lorank_query under construction, with its filters."""
+
+    __slots__ = ("_filters", "_model", "_row_count", "query")
+
+    def __init__(self, model: Model, side: int, metric: int, allow: Any, deny: Any) -> None:
+        self._model = model
+        self._row_count: int = model.table(side).count
+        self.query = query = ffi.new("lorank_query*", (_QUERY_SIZE, 1))
+        query.side = side
+        query.metric = metric
+        if allow is not None:
+            query.allow = allow = indices(np.unique(row_numbers(allow, self._row_count)))
+            query.allow_count = len(allow)
+        if deny is not None:
+            query.deny = deny = indices(np.unique(row_numbers(deny, self._row_count)))
+            query.deny_count = len(deny)
+        self._filters = allow, deny
+
+    def of_rows(
+        self, side: int, given: Any, seen: "MatrixLike | None", length: int, threads: int | None
+    ) -> Ranking:
+        """The lists of one of the model's users or items, or of an array of them."""
+        field = "users" if side == USERS else "items"
+        count = self._model.table(side).count
+        if side == USERS and count == 0:
+            raise IndexError("this model holds no users: pass recalculate_user=True")
+        if (type(given) is int or isinstance(given, np.integer)) and 0 <= given < count:
+            row = ffi.new("uint32_t*", given)
+            setattr(self.query, field, row)
+            return self.one(seen, length)
+        return self._batch(field, row_numbers(given, count), seen, length, threads)
+
+    def of_vectors(
+        self, given: Any, vectors: Floats, seen: "MatrixLike | None", length: int, threads: int
+    ) -> Ranking:
+        """The same for vectors that stand in for those rows."""
+        if len(vectors) != np.size(given):
+            raise ValueError(f"there are {len(vectors)} rows for {np.size(given)} ids")
+        if np.ndim(given) == 0:
+            self.query.vectors = floats(vectors)
+            return self.one(seen, length)
+        return self._batch("vectors", vectors, seen, length, threads)
+
+    def one(self, seen: "MatrixLike | None", length: int) -> Ranking:
+        if seen is not None:
+            # Checking a row here would cost more than the rest of this call, and it is rarely
+            # out of order.
+            try:
+                return self._one(histories(seen, tidy=False), length)
+            except BadMatrixError:
+                return self._one(histories(seen), length)
+        return self._one(None, length)
+
+    def _one(self, seen: Matrix | None, length: int) -> Ranking:
+        if seen is not None:
+            self.query.seen = seen.c
+        length = min(length, self._row_count)
+        return one_list(lib.lorank_model_top, self._model, length, self._model.c, self.query)
+
+    def _batch(
+        self, field: str, queries: Any, seen: "MatrixLike | None", length: int, threads: int | None
+    ) -> Ranking:
+        matrix = None if seen is None else histories(seen)
+        if matrix is not None and matrix.shape[0] != len(queries):
+            raise ValueError(f"there are {matrix.shape[0]} rows for {len(queries)} ids")
+        rows = np.empty((len(queries), length), np.int32)
+        scores = np.empty(rows.shape, np.float32)
+        counts = np.empty(len(queries), np.int32)
+        pointer = floats if field == "vectors" else indices
+        for batch in batches(len(queries)) if len(queries) else ():
+            self.query.count = batch.stop - batch.start
+            setattr(self.query, field, pointer(queries[batch]))
+            if matrix is not None:
+                part = matrix.part(batch)
+                self.query.seen = part.c
+            outputs = indices(rows[batch]), floats(scores[batch]), indices(counts[batch])
+            lists = ffi.new("lorank_list*", (length, *outputs))
+            Workspace(threads).call(lib.lorank_model_top, self._model.c, self.query, lists)
+        return rows, scores
+
+
+def one_list(function: Any, model: Model, length: int, *arguments: CData) -> Ranking:
+    """Makes a call that ends in one list and a workspace."""
+    rows = np.empty(length, np.int32)
+    scores = np.empty(length, np.float32)
+    count = ffi.new("uint32_t*")
+    ranking = ffi.new("lorank_list*", (length, indices(rows), floats(scores), count))
+    scratch = ffi.new("uint64_t[]", model.scratch_size // 8)
+    call(function, *arguments, ranking, ffi.new("lorank_workspace*", (scratch, model.scratch_size)))
+    return (rows, scores) if count[0] == length else (rows[: count[0]], scores[: count[0]])
+
+
+def items_by_score(model: Model, allow: Any, deny: Any) -> Search:
+    return Search(model, ITEMS, lib.LORANK_DOT, allow, deny)
