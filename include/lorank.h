@@ -440,8 +440,9 @@ LORANK_API int32_t lorank_plsa_measure(const lorank_plsa_options* options,
                                        const lorank_matrix* counts, uint32_t worker_count,
                                        lorank_sizes* sizes, lorank_error* error);
 
-/* `start` is NULL, or a topic model whose topics, and mixtures if it has them, are the start; it
- * may be filled in as for an import. With shards, each process passes its own documents. */
+/* `start` is NULL, or a topic model whose topics are the start, as are its mixtures if it has one
+ * for each row; it may be filled in as for an import. With shards, each process passes its own
+ * documents, and init and every pass are collective. */
 LORANK_API int32_t lorank_plsa_init(lorank_plsa* plsa, uint64_t state_size,
                                     const lorank_plsa_options* options, const lorank_matrix* counts,
                                     const lorank_model* start, const lorank_workspace* workspace,
@@ -504,13 +505,15 @@ typedef struct lorank_curve lorank_curve;
 
 typedef struct lorank_curve_input {
   const lorank_matrix* counts;
-  const uint32_t* ranks; /* NULL: 1, 2, 4 and so on, as far as suits the data. */
+  const uint32_t* ranks; /* NULL: 1, 2, 4 and so on, until held-out counts stop gaining. */
   uint32_t rank_count;
 } lorank_curve_input;
 
 typedef struct lorank_curve_point {
   uint32_t rank;
   lorank_fit training;
+  /* Its information is the gain over the term frequencies alone, against the training part's
+   * mutual information. */
   lorank_fit held_out;
 } lorank_curve_point;
 

@@ -1,0 +1,2 @@
+library_sources += files('split.cpp')
+library_sources += files('../abi/evaluation.cpp')
