@@ -1,0 +1,290 @@
+#include "graph/builder.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cfloat>
+#include <cmath>
+#include <numeric>
+
+#include "core/random.hpp"
+#include "simd/isa.hpp"
+
+namespace lorank {
+namespace {
+
+constexpr uint32_t items_per_cell = 64;
+constexpr uint32_t rows_per_block = 64;
+
+// Writes a row, times each column's rarity if there is one, at length 1. Dividing by the largest
+// value first keeps the squares in range. `unit` may be the row's own values.
+void write_unit_row(SparseRow row, const float* rarity, float* unit) {
+  float largest = 0;
+  for (uint32_t entry = 0; entry < row.size; ++entry) {
+    largest = std::max(largest, std::abs(row.value(entry)));
+  }
+  double squares = 0;
+  for (uint32_t entry = 0; entry < row.size; ++entry) {
+    unit[entry] = row.holds(entry) ? row.value(entry) / largest : 0;
+    if (rarity != nullptr) unit[entry] *= rarity[row.columns[entry]];
+    squares += static_cast<double>(unit[entry] * unit[entry]);
+  }
+  if (largest == 0) return;
+  const float scale = 1 / std::sqrt(static_cast<float>(squares));
+  for (uint32_t entry = 0; entry < row.size; ++entry) unit[entry] *= scale;
+}
+
+void write_unit_rows(const lorank_matrix& matrix, const float* rarity, float* values) {
+  for (uint32_t row = 0; row < matrix.row_count; ++row) {
+    write_unit_row(row_of(matrix, row), rarity, values + matrix.offsets[row]);
+  }
+}
+
+// The smoothed inverse document frequency, 1 + log((1 + items) / (1 + holders)).
+void write_rarity(const lorank_matrix& features, uint32_t* holder_counts, float* rarity) {
+  std::fill_n(holder_counts, features.column_count, 1);
+  const SparseRow all = entries_of(features, {0, features.entry_count});
+  for (uint32_t entry = 0; entry < all.size; ++entry) {
+    if (all.holds(entry)) ++holder_counts[all.columns[entry]];
+  }
+  for (uint32_t feature = 0; feature < features.column_count; ++feature) {
+    rarity[feature] = 1 + std::log(static_cast<float>(1 + features.row_count) /
+                                   static_cast<float>(holder_counts[feature]));
+  }
+}
+
+void write_gains(const Catalogue& catalogue, bool soft) {
+  const lorank_matrix& memberships = *catalogue.item_clusters;
+  std::fill(catalogue.gains[0], catalogue.gains[memberships.column_count], 0.0F);
+  for (uint32_t item = 0; item < memberships.row_count; ++item) {
+    const SparseRow clusters = row_of(memberships, item);
+    for (uint32_t member = 0; member < clusters.size; ++member) {
+      const uint32_t cluster = clusters.columns[member];
+      float squares = 1;
+      if (catalogue.user_clusters != nullptr) {
+        const SparseRow users = row_of(catalogue.queries, item);
+        squares = 0;
+        for (uint32_t entry = 0; entry < users.size; ++entry) {
+          if (!catalogue.is_in(users.columns[entry], cluster)) continue;
+          squares += users.values[entry] * users.values[entry];
+        }
+      }
+      if (!clusters.holds(member) || squares < FLT_MIN) continue;
+      catalogue.gains[cluster][item] = (soft ? clusters.value(member) : 1) / std::sqrt(squares);
+    }
+  }
+}
+
+const lorank_matrix* query_source(const lorank_graph_input& input) {
+  if (input.newcomers != nullptr) return input.newcomers;
+  return input.features != nullptr ? input.features : input.interactions;
+}
+
+// The sparse matrices that steps rely on: the queries, the items' and the users' memberships.
+std::array<const lorank_matrix*, 3> relied_on(const lorank_graph_input& input, bool dense) {
+  const bool clustered = input.clusters != nullptr;
+  return {dense ? nullptr : query_source(input), clustered ? &input.clusters->columns : nullptr,
+          clustered && input.features == nullptr ? &input.clusters->rows : nullptr};
+}
+
+uint32_t source_of(const lorank_graph_input& input) {
+  return (input.features != nullptr    ? 1
+          : input.interactions != nullptr ? 2
+                                       : 0) +
+         (input.clusters != nullptr ? 4 : 0) + (input.newcomers != nullptr ? 8 : 0);
+}
+
+}  // namespace
+
+GraphLayout::GraphLayout(const lorank_graph_options& options, const lorank_graph_input& input,
+                         bool dense_features, uint32_t workers, Arena& state, Arena& scratch)
+    : dense(dense_features), worker_count(workers) {
+  const bool by_users = input.features == nullptr;
+  const lorank_matrix& source = by_users ? *input.interactions : *input.features;
+  const lorank_matrix newcomers = input.newcomers == nullptr ? lorank_matrix{} : *input.newcomers;
+  item_count = by_users ? source.column_count : source.row_count;
+  row_count = input.newcomers == nullptr ? item_count : newcomers.row_count;
+  list_count = by_users ? source.row_count : source.column_count;
+  neighbour_count = std::min(options.neighbour_count, std::max(item_count, 1U));
+  search_limit = options.search_limit == 0 ? LORANK_MAX_ROWS
+                                           : std::min(options.search_limit, LORANK_MAX_ROWS);
+  width = padded(source.column_count);
+  desk_size = round_up(item_count + 1 + score_overrun, cache_line / sizeof(float));
+  if (dense) {
+    list_count = item_count <= 2 * search_limit
+                     ? 1
+                     : divide_up(std::min(item_count / items_per_cell, search_limit) + 1, 2);
+  }
+
+  result = ShortRows(state, row_count, item_count, neighbour_count);
+
+  const uint32_t listed = dense ? item_count : source.entry_count;
+  row_offsets = scratch.take<uint32_t>(item_count + 1);
+  row_columns = scratch.take<uint32_t>(dense || by_users ? listed : 0);
+  row_values = scratch.take<float>(
+      dense ? item_count + newcomers.row_count : std::max(listed, newcomers.entry_count),
+      dense ? width : 1);
+  holder_offsets = scratch.take<uint32_t>(list_count + 1);
+  holder_items = scratch.take<uint32_t>(listed);
+  holder_values = scratch.take<float>(listed);
+  rarity = scratch.take<float>(list_count);
+  pivots = {rarity.offset};  // Rows are either sparse or dense.
+  gains = scratch.take<float>(input.clusters == nullptr ? 0 : input.clusters->columns.column_count,
+                              item_count);
+  sums = scratch.take<float>(workers, desk_size);
+  items = scratch.take<uint32_t>(workers, desk_size);
+  scores = scratch.take<float>(workers, desk_size);
+  heaps = scratch.take<uint64_t>(workers, heap_size(neighbour_count));
+  scratch_size = scratch.size();
+}
+
+GraphBuilder::GraphBuilder(const GraphLayout& layout, const lorank_graph_options& options,
+                           const lorank_graph_input& input, void* scratch)
+    : layout_(layout),
+      isa_(options.isa),
+      source_(source_of(input)),
+      phase_(layout.dense ? Phase::find_cells : Phase::search) {
+  const auto matrices = relied_on(input, layout.dense);
+  for (size_t index = 0; index < matrices.size(); ++index) {
+    if (matrices[index] != nullptr) tags_[index] = MatrixTag(*matrices[index]);
+  }
+  layout.result.clear(this);
+  std::fill_n(layout.sums.in(scratch), size_t{layout.worker_count} * layout.desk_size, 0.0F);
+  std::fill_n(layout.scores.in(scratch), size_t{layout.worker_count} * layout.desk_size, 0.0F);
+  if (layout.item_count == 0) {
+    phase_ = Phase::finished;
+    return;
+  }
+  if (layout.dense) {
+    index_dense(input, scratch);
+  } else {
+    index_sparse(input, options.tf_idf != 0, scratch);
+  }
+  if (input.clusters != nullptr) write_gains(catalogue(input, scratch), options.soft != 0);
+}
+
+void GraphBuilder::index_sparse(const lorank_graph_input& input, bool tf_idf, void* scratch) const {
+  float* values = layout_.row_values.in(scratch);
+  lorank_matrix rows = input.features != nullptr
+                           ? *input.features
+                           : transpose(*input.interactions, layout_.row_offsets.in(scratch),
+                                       layout_.row_columns.in(scratch), values);
+  float* rarity = tf_idf && input.features != nullptr ? layout_.rarity.in(scratch) : nullptr;
+  if (rarity != nullptr) write_rarity(rows, layout_.holder_offsets.in(scratch), rarity);
+  write_unit_rows(rows, rarity, values);
+  rows.values = values;
+  transpose(rows, layout_.holder_offsets.in(scratch), layout_.holder_items.in(scratch),
+            layout_.holder_values.in(scratch));
+  if (input.newcomers != nullptr) write_unit_rows(*input.newcomers, rarity, values);
+}
+
+void GraphBuilder::index_dense(const lorank_graph_input& input, void* scratch) const {
+  float* unit = layout_.row_values.in(scratch);
+  for (const lorank_matrix* matrix : {input.features, input.newcomers}) {
+    for (size_t row = 0; matrix != nullptr && row < matrix->row_count; ++row) {
+      const uint32_t size = matrix->column_count;
+      std::fill_n(unit, layout_.width, 0.0F);
+      write_unit_row({nullptr, matrix->values + row * size, size}, nullptr, unit);
+      unit += layout_.width;
+    }
+  }
+  for (uint32_t cell = 0; cell < layout_.list_count; ++cell) {
+    const Range stretch = even_part(layout_.item_count, cell, layout_.list_count);
+    layout_.pivots.in(scratch)[cell] = stretch.begin + Random(cell).below(stretch.size());
+  }
+}
+
+// Each item is a row with one entry, in the column of its cell.
+void GraphBuilder::index_cells(void* scratch) const {
+  const uint32_t count = layout_.item_count;
+  uint32_t* offsets = layout_.row_offsets.in(scratch);
+  std::iota(offsets, offsets + count + 1, 0U);
+  transpose({count, layout_.list_count, count, offsets, layout_.row_columns.in(scratch), nullptr},
+            layout_.holder_offsets.in(scratch), layout_.holder_items.in(scratch), nullptr);
+}
+
+Catalogue GraphBuilder::catalogue(const lorank_graph_input& input, void* scratch) const {
+  const auto [source, item_clusters, user_clusters] = relied_on(input, layout_.dense);
+  const bool borrowed = source != nullptr && input.features != nullptr;
+  float* values = layout_.row_values.in(scratch);
+  return {&kernels<NeighbourKernels>(isa_),
+          layout_.neighbour_count,
+          layout_.search_limit,
+          input.newcomers != nullptr,
+          {0, 0, 0, borrowed ? source->offsets : layout_.row_offsets.in(scratch),
+           borrowed ? source->columns : layout_.row_columns.in(scratch), values},
+          {values, layout_.width},
+          {layout_.list_count, layout_.item_count, 0, layout_.holder_offsets.in(scratch),
+           layout_.holder_items.in(scratch), layout_.holder_values.in(scratch)},
+          layout_.pivots.in(scratch),
+          item_clusters,
+          user_clusters,
+          {layout_.gains.in(scratch), layout_.item_count}};
+}
+
+uint64_t GraphBuilder::visit(const Catalogue& catalogue, uint32_t place, uint32_t worker,
+                             void* scratch) {
+  if (phase_ == Phase::gather) return layout_.result.gather(this, place);
+  const size_t first = size_t{worker} * layout_.desk_size;
+  const SearchDesk desk = {layout_.sums.in(scratch) + first, layout_.items.in(scratch) + first,
+                     layout_.scores.in(scratch) + first,
+                     layout_.heaps.in(scratch) + size_t{worker} * heap_size(layout_.neighbour_count)};
+  // Items of one cell meet much the same others, which then stay in cache.
+  const bool by_cell = phase_ == Phase::search && layout_.dense && !catalogue.newcomers;
+  const uint32_t row = by_cell ? catalogue.holders.columns[place] : place;
+  NeighbourSearch search(catalogue, desk, row);
+  const Shortlist& found = search.found();
+  if (phase_ == Phase::find_cells) {
+    search.find_cells(catalogue.dense_rows[row], 1);
+    layout_.row_columns.in(scratch)[row] = found.items[0];
+    return search.work();
+  }
+  if (layout_.dense) {
+    search.run_dense();
+  } else {
+    search.run_sparse();
+  }
+  layout_.result.put(this, row, found);
+  return search.work();
+}
+
+uint32_t GraphBuilder::block_count() const {
+  return std::min(layout_.row_count / rows_per_block + 1, LORANK_MAX_BLOCKS);
+}
+
+Status GraphBuilder::step(const lorank_graph_input& input, Budget budget,
+                          const lorank_workspace& workspace, lorank_error* error) {
+  if (finished()) return LORANK_OK;
+  LORANK_TRY(require(source_of(input) == source_ &&
+                         worker_count(workspace.executor) <= layout_.worker_count,
+                     "a step needs the inputs of init, and no more workers", error));
+  const auto matrices = relied_on(input, layout_.dense);
+  for (size_t index = 0; index < matrices.size(); ++index) {
+    if (matrices[index] != nullptr) LORANK_TRY(tags_[index].check(matrices[index], error));
+  }
+  LORANK_TRY(check_buffer(workspace.scratch, workspace.scratch_size, layout_.scratch_size,
+                          buffer_alignment, error));
+
+  const Catalogue tables = catalogue(input, workspace.scratch);
+  while (!finished() && !budget.exhausted()) {
+    const uint32_t count = phase_ == Phase::find_cells ? layout_.item_count : layout_.row_count;
+    const uint32_t blocks = phase_ == Phase::gather ? 1 : block_count();
+    const bool done = stage_.run(
+        blocks, budget, workspace.executor,
+        [&](uint32_t block) { return even_part(count, block, blocks).size(); },
+        [&](uint32_t block, uint32_t unit, uint32_t worker) {
+          return visit(tables, even_part(count, block, blocks).begin + unit, worker,
+                       workspace.scratch);
+        });
+    if (!done) continue;
+    if (phase_ == Phase::find_cells) index_cells(workspace.scratch);
+    phase_ = static_cast<Phase>(static_cast<uint32_t>(phase_) + 1);
+  }
+  return LORANK_OK;
+}
+
+lorank_progress GraphBuilder::progress() const {
+  const uint32_t done = finished() ? 1 : 0;
+  return {done, done, done, 1, block_count(), 0, finished() ? graph().entry_count : 0, 0};
+}
+
+}  // namespace lorank

@@ -1,0 +1,166 @@
+#include "graph/search.hpp"
+
+#include <algorithm>
+
+#include "core/random.hpp"
+
+namespace lorank {
+namespace {
+
+// The first entry whose column is not below `column`. Which half it lies in cannot be predicted,
+// so this takes no branch on it.
+uint32_t place_of(SparseRow entries, uint32_t column) {
+  uint32_t first = 0;
+  for (uint32_t size = entries.size; size > 0; size /= 2) {
+    first += entries.columns[first + size / 2] < column ? size - size / 2 : 0;
+  }
+  return first;
+}
+
+float value_at(SparseRow entries, uint32_t column) {
+  const uint32_t place = place_of(entries, column);
+  return place < entries.size && entries.columns[place] == column ? entries.value(place) : 0;
+}
+
+}  // namespace
+
+bool Catalogue::is_in(uint32_t feature, uint32_t cluster) const {
+  return user_clusters == nullptr || value_at(row_of(*user_clusters, feature), cluster) != 0;
+}
+
+NeighbourSearch::NeighbourSearch(const Catalogue& catalogue, const SearchDesk& desk, uint32_t row)
+    : catalogue_(catalogue),
+      desk_(desk),
+      row_(row),
+      anchor_(catalogue.newcomers ? Random(row).below(catalogue.item_count()) : row),
+      self_(catalogue.newcomers ? LORANK_NONE : row),
+      found_{desk.items, desk.scores, 0} {}
+
+void NeighbourSearch::keep(uint32_t limit, Order order) {
+  keep_best(*catalogue_.kernels, found_, limit, anchor_, order, desk_.heap);
+}
+
+// The `limit` holders around the anchor. Every hub then shows an item about the same stretch of
+// the catalogue, so their products add up, and different items see different stretches.
+Range NeighbourSearch::window_of(SparseRow holders, uint32_t limit) const {
+  if (holders.size <= limit) return {0, holders.size};
+  const uint32_t middle = std::max(place_of(holders, anchor_), limit / 2);
+  const uint32_t begin = std::min(middle - limit / 2, holders.size - limit);
+  return {begin, begin + limit};
+}
+
+// ---- Sparse rows: an inverted index ----
+
+void NeighbourSearch::run_sparse() {
+  walk_features(Walk::meet);
+  if (self_ != LORANK_NONE) desk_.sums[self_] = 0;
+  for (uint32_t place = 0; place < found_.count; ++place) {
+    found_.scores[place] = std::exchange(desk_.sums[found_.items[place]], 0.0F);
+  }
+  if (cut_short_) {
+    keep(rescored_per_neighbour * catalogue_.neighbour_count, Order::by_item);
+    walk_features(Walk::complete);
+  }
+  keep(catalogue_.neighbour_count, Order::by_item);
+}
+
+void NeighbourSearch::walk_features(Walk walk) {
+  const uint32_t only_cluster = 0;
+  const bool clustered = catalogue_.item_clusters != nullptr;
+  const SparseRow clusters =
+      clustered ? row_of(*catalogue_.item_clusters, row_) : SparseRow{&only_cluster, nullptr, 1};
+  const SparseRow features = row_of(catalogue_.queries, row_);
+  for (uint32_t member = 0; member < clusters.size; ++member) {
+    const uint32_t cluster = clusters.columns[member];
+    const float* gains = clustered ? catalogue_.gains[cluster] : nullptr;
+    for (uint32_t entry = 0; entry < features.size; ++entry) {
+      const float weight = features.values[entry] * (clustered ? gains[row_] : 1);
+      if (weight == 0 || !catalogue_.is_in(features.columns[entry], cluster)) continue;
+      const SparseRow holders = row_of(catalogue_.holders, features.columns[entry]);
+      const Range window = window_of(holders, catalogue_.search_limit);
+      if (walk == Walk::meet) {
+        meet(holders, window, weight, gains);
+      } else if (window.size() < holders.size) {
+        complete(holders, window, weight, gains);
+      }
+    }
+  }
+}
+
+// Adds one feature's products to the sums, and lists each item as its sum leaves zero.
+void NeighbourSearch::meet(SparseRow holders, Range window, float weight, const float* gains) {
+  float* sums = desk_.sums;
+  uint32_t* next = found_.items + found_.count;
+  for (uint32_t entry = window.begin; entry < window.end; ++entry) {
+    const uint32_t item = holders.columns[entry];
+    const float value = holders.values[entry];
+    const float product = weight * (gains == nullptr ? value : value * gains[item]);
+    const float before = sums[item];
+    sums[item] = before + product;
+    *next = item;
+    next += static_cast<uint32_t>(before <= 0) & static_cast<uint32_t>(product > 0);
+  }
+  found_.count = static_cast<uint32_t>(next - found_.items);
+  cut_short_ |= window.size() < holders.size;
+  work_ += 1 + window.size();
+}
+
+// Adds the products that lay outside a hub's window, for the candidates that are left.
+void NeighbourSearch::complete(SparseRow holders, Range window, float weight, const float* gains) {
+  const uint32_t first_met = holders.columns[window.begin];
+  const uint32_t last_met = holders.columns[window.end - 1];
+  for (uint32_t place = 0; place < found_.count; ++place) {
+    const uint32_t item = found_.items[place];
+    if (item >= first_met && item <= last_met) continue;
+    const float value = value_at(holders, item);
+    found_.scores[place] += weight * (gains == nullptr ? value : value * gains[item]);
+  }
+}
+
+// ---- Dense rows: the items of the nearest cells ----
+
+void NeighbourSearch::find_cells(const float* query, uint32_t count) {
+  found_.count = catalogue_.holders.row_count;
+  catalogue_.kernels->score_listed(query, catalogue_.dense_rows, catalogue_.pivots, found_.count,
+                                   found_.scores);
+  for (uint32_t cell = 0; cell < found_.count; ++cell) {
+    found_.items[cell] = cell;
+    found_.scores[cell] += 2;  // Only positive scores are kept, and any cell may be the nearest.
+  }
+  work_ += found_.count;
+  keep(count, Order::best_first);
+}
+
+void NeighbourSearch::run_dense() {
+  const float* query = catalogue_.dense_rows[catalogue_.newcomers ? catalogue_.item_count() + row_ : row_];
+  find_cells(query, probed_cells);
+  uint32_t cells[probed_cells];
+  const uint32_t cell_count = std::exchange(found_.count, 0);
+  std::copy_n(found_.items, cell_count, cells);
+  const uint32_t limit = 2 * catalogue_.search_limit;
+  for (uint32_t probe = 0; probe < cell_count && found_.count < limit; ++probe) {
+    const SparseRow holders = row_of(catalogue_.holders, cells[probe]);
+    const Range window = window_of(holders, limit - found_.count);
+    found_.count = static_cast<uint32_t>(
+        std::remove_copy(holders.columns + window.begin, holders.columns + window.end,
+                         found_.items + found_.count, self_) -
+        found_.items);
+  }
+  catalogue_.kernels->score_listed(query, catalogue_.dense_rows, found_.items, found_.count,
+                                   found_.scores);
+  if (catalogue_.item_clusters != nullptr) {
+    const SparseRow clusters = row_of(*catalogue_.item_clusters, row_);
+    for (uint32_t place = 0; place < found_.count; ++place) {
+      float shared = 0;
+      for (uint32_t member = 0; member < clusters.size; ++member) {
+        const float* gains = catalogue_.gains[clusters.columns[member]];
+        shared += gains[row_] * gains[found_.items[place]];
+      }
+      found_.scores[place] *= shared;
+    }
+  }
+  work_ += found_.count;
+  keep(catalogue_.neighbour_count, Order::by_item);
+}
+
+}  // namespace lorank

@@ -1,0 +1,20 @@
+#include "kernels/rows.inc"
+
+void score_listed(const float* query, Rows<float> table, const uint32_t* listed, uint32_t count,
+                  float* scores) {
+  for (uint32_t first = 0; first < count; first += row_group) {
+    const auto row = [&](uint32_t step) { return table[listed[std::min(first + step, count - 1)]]; };
+    dot_group(query, row(0), row(1), row(2), row(3), table.stride, scores + first);
+  }
+}
+
+uint32_t find_at_least(const float* scores, uint32_t from, uint32_t count, float threshold) {
+  static_assert(max_lanes <= score_overrun);
+  for (; from < count; from += static_cast<uint32_t>(lanes())) {
+    const uint32_t found = lanes_at_least(load(scores + from), splat(threshold));
+    if (found != 0) return from + static_cast<uint32_t>(__builtin_ctz(found));
+  }
+  return count;
+}
+
+constexpr NeighbourKernels table = {score_listed, find_at_least};
