@@ -3,8 +3,9 @@
 // The lane count may be known only at run time, so vectors never sit in a struct or an array. Every
 // span that a kernel walks is a multiple of row_granule long:
 //
-//     for (size_t k = 0; k < width; k += lanes()) store(f(load(x + k, width - k)), y + k, width -
-//     k);
+//     for (size_t k = 0; k < width; k += lanes()) {
+//       store(f(load(x + k, width - k)), y + k, width - k);
+//     }
 //
 // `left` is what remains of the span. Up to 8 lanes it is ignored; wider targets mask by it, and
 // load zeros past it.
@@ -57,12 +58,30 @@ LORANK_INLINE Floats min(Floats a, Floats b) { return hn::Min(a, b); }
 LORANK_INLINE Floats max(Floats a, Floats b) { return hn::Max(a, b); }
 LORANK_INLINE Floats abs(Floats x) { return hn::Abs(x); }
 LORANK_INLINE Floats sqrt(Floats x) { return hn::Sqrt(x); }
-LORANK_INLINE Floats exp(Floats x) { return hn::Exp(FloatTag(), x); }  // For x up to 88.
 LORANK_INLINE Floats log(Floats x) { return hn::Log(FloatTag(), x); }  // For normal x above 0.
 
 // a < b ? yes : no, lane by lane.
 LORANK_INLINE Floats if_less(Floats a, Floats b, Floats yes, Floats no) {
   return hn::IfThenElse(hn::Lt(a, b), yes, no);
+}
+
+// e^x = 2^n e^r, where n is the integer nearest to x / ln 2. It is 0 below -88 and infinite above
+// 88.4. On the scalar target, Highway's own would call double-precision helpers.
+LORANK_INLINE Floats exp(Floats x) {
+  x = if_less(x, splat(-88), splat(-88), if_less(splat(89), x, splat(89), x));
+  // Adding 1.5 * 2^23 rounds to an integer, and leaves 2^n's exponent field in the low bits.
+  const Floats rounder = splat(0x1.8p23F + 127);
+  const Floats rounded = mul_add(x, splat(1.44269504F), rounder);
+  const hn::RebindToUnsigned<FloatTag> bits;
+  const Floats power = hn::BitCast(FloatTag(), hn::ShiftLeft<23>(hn::BitCast(bits, rounded)));
+  // ln 2 comes in two parts, so that the first product is exact.
+  const Floats n = sub(rounded, rounder);
+  const Floats r = mul_add(n, splat(-1.42860677e-6F), mul_add(n, splat(-0.693145752F), x));
+  // Taylor's series to r^6, in pairs of terms to shorten the chain of multiplications.
+  const Floats square = mul(r, r);
+  Floats series = mul_add(square, splat(1.F / 720), mul_add(r, splat(1.F / 120), splat(1.F / 24)));
+  series = mul_add(square, series, mul_add(r, splat(1.F / 6), splat(0.5F)));
+  return mul(power, mul_add(square, series, add(r, splat(1))));
 }
 
 // Bit i is set where lane i has a >= b.

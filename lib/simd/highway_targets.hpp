@@ -4,6 +4,7 @@
 #define LORANK_BACK_END "highway"
 
 #define HWY_BROKEN_EMU128 1     // The fallback is one lane wide, not an emulated vector.
+#define HWY_IS_DEBUG_BUILD 0    // Its assertions are in libhwy.
 #define HWY_DISABLE_PCLMUL_AES  // No kernel needs them, and some SSE4 CPUs lack them.
 
 #if defined(__x86_64__) || defined(__i386__) || (defined(__aarch64__) && defined(__linux__))

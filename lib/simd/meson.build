@@ -11,7 +11,7 @@ endif
 
 # Headers only: libhwy allocates as it loads, and brings in the C++ run-time.
 simd_dependency = declare_dependency(
-  compile_args: '-DLORANK_' + get_option('simd').to_upper(),
+  compile_args: ['-DLORANK_' + get_option('simd').to_upper(), '-DNDEBUG'],  # Their assertions abort.
   dependencies: simd_package.partial_dependency(compile_args: true, includes: true),
 )
 

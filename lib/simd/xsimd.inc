@@ -26,7 +26,7 @@ constexpr size_t max_lanes = Floats::size;
 static_assert(max_lanes <= 16, "vectors wider than 512 bits need the Highway back end");
 
 LORANK_INLINE size_t lanes() { return max_lanes; }
-LORANK_INLINE Floats splat(float value) { return {value}; }
+LORANK_INLINE Floats splat(float value) { return Floats::broadcast(value); }
 LORANK_INLINE Floats zero() { return splat(0); }
 
 LORANK_INLINE Floats load(const float* from) { return Floats::load_unaligned(from); }

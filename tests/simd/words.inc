@@ -1,0 +1,35 @@
+// Each word of the vocabulary, over a span.
+
+void apply(Word word, const float* a, const float* b, float* out, size_t width) {
+  for (size_t k = 0; k < width; k += lanes()) {
+    const Floats x = load(a + k, width - k);
+    const Floats y = load(b + k, width - k);
+    Floats z = zero();
+    if (word == Word::add) z = add(x, y);
+    if (word == Word::sub) z = sub(x, y);
+    if (word == Word::mul) z = mul(x, y);
+    if (word == Word::div) z = div(x, y);
+    if (word == Word::mul_add) z = mul_add(x, y, splat(3));
+    if (word == Word::min) z = min(x, y);
+    if (word == Word::max) z = max(x, y);
+    if (word == Word::abs) z = abs(x);
+    if (word == Word::sqrt) z = sqrt(abs(x));
+    if (word == Word::exp) z = exp(x);
+    if (word == Word::log) z = log(abs(x));
+    if (word == Word::if_less) z = if_less(x, y, splat(1), splat(2));
+    store(z, out + k, width - k);
+  }
+}
+
+// Over four whole vectors, which lie one after another.
+Reductions reduce(const float* values) {
+  const Floats first = load(values);
+  const Floats second = load(values + lanes());
+  Reductions result = {sum(first), largest(first), lanes_at_least(first, second), {}};
+  store_sums(first, second, load(values + 2 * lanes()), load(values + 3 * lanes()), result.sums);
+  return result;
+}
+
+size_t lane_count() { return lanes(); }
+
+constexpr Words table = {apply, reduce, lane_count};
