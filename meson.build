@@ -16,6 +16,9 @@ project(
 cpp = meson.get_compiler('cpp')
 # Threads, files and a shell: false on a microcontroller and in WebAssembly.
 hosted = host_machine.system() not in ['none', 'wasi']
+if host_machine.system() == 'wasi'
+  add_project_link_arguments('-fuse-ld=' + meson.current_source_dir() / 'tools/cross/wasm-ld', language: ['c', 'cpp'])
+endif
 
 subdir('include')
 subdir('lib')
@@ -29,8 +32,8 @@ if get_option('python')
   subdir('python')
 endif
 if get_option('tests')
-  subdir('tests')
   subdir('examples')
+  subdir('tests')
 endif
 if get_option('benchmarks')
   subdir('bench')

@@ -1,0 +1,3 @@
+if host_machine.cpu() == 'cortex-m4'
+  subdir('firmware')
+endif

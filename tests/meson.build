@@ -3,27 +3,50 @@ if not doctest_dependency.found() and not cpp.has_header('doctest/doctest.h')
   error('The tests need doctest: doctest-dev on Debian and Ubuntu')
 endif
 
+test_arguments = ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS']
+if hosted
+  test_arguments += '-DLORANK_TEST_THREADS'
+else
+  runner = find_program('../tools/cross' / meson.get_external_property('runner'))
+  foreach missing : ['EXCEPTIONS_BUT_WITH_ALL_ASSERTS', 'POSIX_SIGNALS']
+    test_arguments += '-DDOCTEST_CONFIG_NO_' + missing
+  endforeach
+  test_arguments += '-DDOCTEST_CONFIG_NO_MULTITHREADING='
+endif
+
+start_up = []
+if host_machine.cpu() == 'cortex-m4'
+  start_up = declare_dependency(
+    dependencies: board_dep,
+    link_args: ['--specs=rdimon.specs', '-Wl,--defsym=ram_size=4M'],
+    sources: 'support/newlib.c',
+  )
+elif host_machine.system() == 'wasi'
+  start_up = declare_dependency(link_args: '-Wl,-z,stack-size=1048576')
+  test_arguments += '-D_WASI_EMULATED_SIGNAL'
+endif
+
 # The tests spend their time in the library, so they are built for a quick compile.
 test_options = ['optimization=1']
 test_dep = declare_dependency(
-  compile_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS'] + (hosted ? ['-DLORANK_TEST_THREADS'] : []),
+  compile_args: test_arguments,
   dependencies: [doctest_dependency, internal_dep] + (hosted ? [lorank_threads_dep] : []),
   include_directories: include_directories('.'),
 )
 test_main = static_library('test_main', 'support/main.cpp', dependencies: test_dep, override_options: test_options)
 
-# Each folder mirrors a layer of lib/, and sets `suite_sources`.
-foreach suite : ['core', 'kernels', 'serving', 'evaluation', 'graph', 'topics', 'ranking', 'abi']
+# Each folder mirrors a layer of lib/, and adds to `suite_sources`.
+foreach suite : ['core', 'simd', 'kernels', 'serving', 'evaluation', 'graph', 'topics', 'ranking', 'abi']
   suite_sources = []
   subdir(suite)
   program = executable(
     'test_' + suite,
     suite_sources,
-    dependencies: test_dep,
+    dependencies: [test_dep, start_up] + (suite == 'simd' ? [simd_dependency] : []),
     link_whole: test_main,
     override_options: test_options,
   )
-  test(suite, program, suite: 'library', timeout: 600)
+  test(suite, hosted ? program : runner, args: hosted ? [] : program, suite: 'library', timeout: 900)
 endforeach
 
 if get_option('command').require(hosted).allowed()

@@ -1,0 +1,125 @@
+# shellcheck shell=bash
+# The library's suites on each target. Emulators show that the code is right, never how fast it is.
+
+# Makes the rest of a job use conda-forge's Highway and xsimd, which are newer than Debian's.
+use_new_simd() {
+  local prefix=$root/build/new-simd
+  if ! command -v micromamba >/dev/null; then
+    echo "This job takes Highway and xsimd from conda-forge, and needs micromamba on PATH." >&2
+    return 1
+  fi
+  [[ -d $prefix/include/xsimd ]] ||
+    micromamba create -qy -p "$prefix" --override-channels -c conda-forge 'libhwy>=1.2' 'xsimd>=13'
+  export PKG_CONFIG_PATH=$prefix/lib/pkgconfig:$prefix/share/pkgconfig
+}
+
+# cross NAME CROSS_FILE [MESON OPTION...]: builds with a file of tools/cross.
+cross() {
+  need "${library_packages[@]}" "${test_packages[@]}" libxsimd-dev
+  tools/cross/headers "build/headers/$1"
+  build "$1" --cross-file="tools/cross/$2.ini" --pkg-config-path="$root/build/headers/$1" "${@:3}"
+}
+
+# on NAME 'BACK_END INSTRUCTION_SET xLANES' [MESON TEST OPTION...]: runs the suites. Compilers and
+# Highway fall back to scalar code in silence, so it also asserts what the library chose.
+on() {
+  suites "$1" --suite library "${@:3}" || true
+  check "$1 chose $2" grep -q "target: $2\b" "build/$1/meson-logs/testlog.txt"
+}
+
+arm64_packages=(g++-aarch64-linux-gnu qemu-user)
+arm32_packages=(g++-arm-linux-gnueabihf qemu-user)
+cortex_packages=(gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib qemu-system-arm)
+llvm_packages=(clang-19 lld-19 llvm-19)
+wasm_packages=("${llvm_packages[@]}" wasi-libc libc++-19-dev-wasm32 libc++abi-19-dev-wasm32
+  libclang-rt-19-dev-wasm32 nodejs)
+
+job_aarch64() {
+  need "${arm64_packages[@]}"
+  cross aarch64 aarch64
+  QEMU_CPU=cortex-a72 on aarch64 'highway neon x4'
+}
+
+job_sve() {
+  need "${arm64_packages[@]}"
+  cross aarch64 aarch64
+  QEMU_CPU=max,sve-default-vector-length=32 on aarch64 'highway sve x8'
+  QEMU_CPU=max,sve-default-vector-length=64 on aarch64 'highway sve x16'
+}
+
+job_armv7() {
+  need "${arm32_packages[@]}"
+  cross armv7 armv7
+  on armv7 'highway neon x4'
+}
+
+job_rvv() {
+  need "${llvm_packages[@]}" g++-riscv64-linux-gnu qemu-user
+  use_new_simd
+  cross rvv rvv
+  QEMU_CPU=rv64,v=true,vext_spec=v1.0,vlen=128 on rvv 'highway rvv x4'
+}
+
+job_wasm() {
+  need "${wasm_packages[@]}"
+  cross wasm wasm
+  on wasm 'highway wasm x4'
+}
+
+job_cortex_m4() {
+  need "${cortex_packages[@]}"
+  cross cortex-m4 cortex-m4
+  on cortex-m4 'highway scalar x1'
+}
+
+# Both Highways, on the x86-64 of 2003. The older one has nothing but scalar code for it.
+job_sse2() {
+  need qemu-user
+  build_native
+  on native 'highway scalar x1' --wrapper 'qemu-x86_64 -cpu Opteron_G1'
+  use_new_simd
+  build new-highway
+  on new-highway 'highway sse2 x4' --wrapper 'qemu-x86_64 -cpu Opteron_G1'
+}
+
+job_avx512() {
+  if grep -qw avx512bw /proc/cpuinfo; then
+    build_native
+    on native 'highway avx512 x16'
+  else
+    need bochs bochsbios bochs-term vgabios
+    cross bochs bochs
+    on bochs 'highway avx512 x16'
+  fi
+}
+
+job_clang() {
+  need clang
+  CC=clang CXX=clang++ build clang
+  on clang 'highway \(avx2\|avx512\)'
+}
+
+job_new_highway() {
+  need "${arm64_packages[@]}"
+  use_new_simd
+  build new-highway
+  on new-highway 'highway \(avx2\|avx512\)'
+  # Unlike the old one it uses all of a 384-bit vector, where rows end in the middle of one.
+  cross new-highway-aarch64 aarch64
+  QEMU_CPU=max,sve-default-vector-length=48 on new-highway-aarch64 'highway sve x12'
+}
+
+job_xsimd() {
+  need libxsimd-dev
+  build xsimd -Dsimd=xsimd -Dcpp_args=-march=haswell
+  on xsimd 'xsimd avx2 x8'
+}
+
+job_new_xsimd() {
+  need "${arm64_packages[@]}"
+  use_new_simd
+  build new-xsimd -Dsimd=xsimd -Dcpp_args=-march=haswell
+  on new-xsimd 'xsimd avx2 x8'
+  cross new-xsimd-aarch64 aarch64 -Dsimd=xsimd
+  on new-xsimd-aarch64 'xsimd neon x4'
+}
