@@ -2,6 +2,7 @@
 
 #include "abi/arguments.hpp"
 #include "serving/model.hpp"
+#include "topics/curve.hpp"
 #include "topics/documents.hpp"
 
 using namespace lorank;
@@ -35,4 +36,43 @@ int32_t lorank_matrix_score(const lorank_matrix* counts, uint32_t rank, const fl
   }
   LORANK_TRY(read_workspace(workspace, work, error));
   return score_factors(*counts, rank, row_factors, column_factors, *fit, work, error);
+}
+
+int32_t lorank_curve_measure(const lorank_plsa_options* options, const lorank_curve_input* input,
+                             uint32_t /*worker_count*/, lorank_sizes* sizes, lorank_error* error) {
+  LORANK_TRY(check_sized(options, error));
+  LORANK_TRY(require_all(error, input, sizes));
+  return measure_curve(*options, *input, *sizes, error);
+}
+
+int32_t lorank_curve_init(lorank_curve* curve, uint64_t state_size,
+                          const lorank_plsa_options* options, const lorank_curve_input* input,
+                          const lorank_workspace* workspace, lorank_error* error) {
+  lorank_workspace work;
+  LORANK_TRY(check_sized(options, error));
+  LORANK_TRY(require_all(error, input));
+  LORANK_TRY(read_workspace(workspace, work, error));
+  return init_curve(curve, state_size, *options, *input, work, error);
+}
+
+int32_t lorank_curve_step(lorank_curve* curve, const lorank_curve_input* input, uint64_t budget,
+                          const lorank_workspace* workspace, lorank_progress* progress,
+                          lorank_error* error) {
+  Curve* state = nullptr;
+  lorank_workspace work;
+  LORANK_TRY(open_handle(curve, state, error));
+  LORANK_TRY(require_all(error, input));
+  LORANK_TRY(read_workspace(workspace, work, error));
+  LORANK_TRY(step_curve(*state, input->counts, budget, work, error));
+  if (progress != nullptr) *progress = state->progress;
+  return LORANK_OK;
+}
+
+int32_t lorank_curve_view(const lorank_curve* curve, lorank_curve_result* result,
+                          lorank_error* error) {
+  const Curve* state = nullptr;
+  LORANK_TRY(open_handle(curve, state, error));
+  LORANK_TRY(require_all(error, result));
+  *result = result_of(*state);
+  return LORANK_OK;
 }

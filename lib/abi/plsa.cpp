@@ -65,6 +65,22 @@ int32_t lorank_plsa_step(lorank_plsa* plsa, const lorank_matrix* counts, uint64_
   return LORANK_OK;
 }
 
+int32_t lorank_plsa_stream(lorank_plsa* plsa, const lorank_matrix* batch,
+                           const lorank_workspace* workspace, lorank_progress* progress,
+                           lorank_error* error) {
+  Plsa* state = nullptr;
+  lorank_workspace work;
+  LORANK_TRY(resume(plsa, state, workspace, work, error));
+  LORANK_TRY(require(!state->stepped && state->process_count == 1,
+                     "a stream follows init, with no step or shards", error));
+  LORANK_TRY(check_matrix(batch, error));
+  LORANK_TRY(check_shape(*batch, batch->row_count, state->term_count, error));
+  work.shards = nullptr;
+  Trainer(*state, *batch, work).stream();
+  if (progress != nullptr) *progress = state->progress;
+  return LORANK_OK;
+}
+
 int32_t lorank_plsa_view(lorank_plsa* plsa, lorank_model* model, lorank_error* error) {
   Plsa* state = nullptr;
   LORANK_TRY(open_handle(plsa, state, error));

@@ -8,24 +8,33 @@
 #pragma once
 
 #include <cstddef>
-
-#include "core/matrix.hpp"
+#include <cstdint>
 
 namespace lorank {
 
 // A probability that reached zero could never recover, and denormals on the way there are slow.
 constexpr float probability_floor = 1e-10F;
 
-// Some or all of one document's entries.
+// Some or all of the entries of consecutive documents.
 struct Visit {
-  SparseRow entries;
-  const float* mixture;
-  const float* topics;  // phi, indexed by the entries' columns.
+  const uint32_t* columns;
+  const float* values;     // Null: all ones.
+  const uint32_t* begins;  // Document d has the entries from begins[d] up to ends[d].
+  const uint32_t* ends;
+  uint32_t document_count;
+  uint32_t listed_count;  // Of `begins` and `ends`, which may run on for prefetching.
   size_t width;
-  float* mixture_sum;  // Gains sum_t r phi. Null: find only the likelihood.
-  float* term_sums;    // Laid out as `topics`; each row gains r theta. Null: phi is frozen.
-  SparseRow upcoming;  // The next visit's entries, to prefetch.
+  const float* mixtures;
+  const float* topics;  // phi, indexed by the entries' columns.
+  float* mixture_sums;  // Laid out as `mixtures`; each row gains r phi. May be null.
+  float* term_sums;     // Laid out as `topics`; each row gains r theta. May be null.
 };
+
+// Of one document, which is `entries` of these arrays, and with no sums yet.
+inline Visit visit_of(const uint32_t* columns, const float* values, const uint32_t* entries,
+                      size_t width, const float* mixture, const float* topics) {
+  return {columns, values, entries, entries + 1, 1, 1, width, mixture, topics, nullptr, nullptr};
+}
 
 // `count` consecutive rows of a table.
 struct Run {
@@ -37,7 +46,7 @@ struct Run {
 
 struct EmKernels {
   // The E-step. Returns sum X log P(t|d), which is minus infinity if a counted P is zero, except
-  // in fold-in (a mixture sum and no term sums), which has no use for it.
+  // in fold-in (mixture sums and no term sums), which has no use for it.
   float (*visit)(const Visit& visit);
 
   // The M-step of one document. Clears `sum`, and returns how far the mixture moved, in L1.

@@ -3,8 +3,81 @@
 
 // ---- The E-step ----
 
-// A batch is read twice, for the dot products and for the sums, so its rows must stay in L1.
+// Entries go in groups of one document, and groups in batches that run across documents, so that
+// loops have a fixed length however short the visits are. A batch's rows are read twice, for the
+// dot products and for the sums, and must stay in L1 meanwhile.
 constexpr uint32_t batch_capacity = 32;
+
+struct Batch {
+  uint32_t size;
+  uint32_t terms[batch_capacity];
+  float counts[batch_capacity];
+  uint32_t documents[batch_capacity / row_group];
+};
+
+// How far a visit has been read.
+struct Cursor {
+  uint32_t next_document;
+  uint32_t entry;
+  uint32_t end;
+};
+
+// With several term blocks a visit skips most entries, so the hardware cannot foresee it.
+LORANK_INLINE void prefetch_entries(const Visit& visit, uint32_t document) {
+  if (document >= visit.listed_count) return;
+  constexpr uint32_t line = cache_line / sizeof(float);
+  const uint32_t begin = visit.begins[document];
+  const uint32_t end = visit.ends[document];
+  for (uint32_t step = 0; step < 4; ++step) {
+    const uint32_t entry = std::min(begin + step * line, end);
+    __builtin_prefetch(visit.columns + entry);
+    if (visit.values != nullptr) __builtin_prefetch(visit.values + entry);
+  }
+}
+
+// A document's last group is filled up with its last term, at a count of zero.
+LORANK_INLINE void read_batch(const Visit& visit, Cursor& cursor, Batch& batch) {
+  static constexpr float ones[] = {1, 1, 1, 1, 0, 0, 0};
+  constexpr uint32_t documents_ahead = 4;
+  uint32_t size = 0;
+  for (; size < batch_capacity; size += row_group) {
+    while (cursor.entry == cursor.end && cursor.next_document < visit.document_count) {
+      prefetch_entries(visit, cursor.next_document + documents_ahead);
+      cursor.entry = visit.begins[cursor.next_document];
+      cursor.end = visit.ends[cursor.next_document++];
+    }
+    const uint32_t left = cursor.end - cursor.entry;
+    const uint32_t* terms = visit.columns + cursor.entry;
+    const float* counts = visit.values == nullptr ? ones : visit.values + cursor.entry;
+    if (left >= row_group) {
+      std::memcpy(batch.terms + size, terms, row_group * sizeof *terms);
+      std::memcpy(batch.counts + size, counts, row_group * sizeof *counts);
+      cursor.entry += row_group;
+    } else {
+      if (left == 0) break;
+      for (uint32_t i = 0; i < row_group; ++i) {
+        batch.terms[size + i] = terms[std::min(i, left - 1)];
+        batch.counts[size + i] = counts[std::min(i, left - 1)] * ones[row_group - left + i];
+      }
+      cursor.entry = cursor.end;
+    }
+    batch.documents[size / row_group] = cursor.next_document - 1;
+  }
+  batch.size = size;
+}
+
+LORANK_INLINE void prefetch_group(const float* table, const uint32_t* terms, size_t width) {
+  const float* row0 = table + terms[0] * width;
+  const float* row1 = table + terms[1] * width;
+  const float* row2 = table + terms[2] * width;
+  const float* row3 = table + terms[3] * width;
+  for (size_t k = 0; k < width; k += cache_line / sizeof(float)) {
+    __builtin_prefetch(row0 + k);
+    __builtin_prefetch(row1 + k);
+    __builtin_prefetch(row2 + k);
+    __builtin_prefetch(row3 + k);
+  }
+}
 
 // Turns each P(t|d) into r = X / P in place. Returns `likelihood` plus X log P, if that is wanted.
 LORANK_INLINE Floats divide_counts(const float* counts, float* probabilities, size_t size,
@@ -18,61 +91,88 @@ LORANK_INLINE Floats divide_counts(const float* counts, float* probabilities, si
     store(div(count, max(probability, splat(least_divisor))), probabilities + i, size - i);
     if (!wants_likelihood) continue;
     const Floats log_of_zero = if_less(zero(), count, splat(-INFINITY), zero());
-    likelihood = mul_add(
-        count, if_less(probability, splat(least_normal), log_of_zero, log(probability)), likelihood);
+    likelihood =
+        mul_add(count, if_less(probability, splat(least_normal), log_of_zero, log(probability)),
+                likelihood);
   }
   return likelihood;
 }
 
-// row += weight * vector, for a group of rows. A row may be there twice.
-LORANK_INLINE void add_to_group(float* const* rows, const float* weights, const float* vector,
-                                size_t width) {
-  float* row0 = rows[0];
-  float* row1 = rows[1];
-  float* row2 = rows[2];
-  float* row3 = rows[3];
-  const Floats weight0 = splat(weights[0]);
-  const Floats weight1 = splat(weights[1]);
-  const Floats weight2 = splat(weights[2]);
-  const Floats weight3 = splat(weights[3]);
+// mixture_sum += r phi and term_sum += r theta, for one group. A term may be there twice.
+LORANK_INLINE void learn_group(const Visit& visit, uint32_t document, const uint32_t* terms,
+                               const float* ratios, size_t width) {
+  const float* mixture = visit.mixtures + document * width;
+  float* mixture_sum = visit.mixture_sums + document * width;
+  const size_t at0 = terms[0] * width;
+  const size_t at1 = terms[1] * width;
+  const size_t at2 = terms[2] * width;
+  const size_t at3 = terms[3] * width;
+  const Floats ratio0 = splat(ratios[0]);
+  const Floats ratio1 = splat(ratios[1]);
+  const Floats ratio2 = splat(ratios[2]);
+  const Floats ratio3 = splat(ratios[3]);
   for (size_t k = 0; k < width; k += lanes()) {
     const size_t left = width - k;
-    const Floats part = load(vector + k, left);
-    store(mul_add(weight0, part, load(row0 + k, left)), row0 + k, left);
-    store(mul_add(weight1, part, load(row1 + k, left)), row1 + k, left);
-    store(mul_add(weight2, part, load(row2 + k, left)), row2 + k, left);
-    store(mul_add(weight3, part, load(row3 + k, left)), row3 + k, left);
+    const float* topics = visit.topics + k;
+    Floats part = mul(ratio0, load(topics + at0, left));
+    part = mul_add(ratio1, load(topics + at1, left), part);
+    part = mul_add(ratio2, load(topics + at2, left), part);
+    part = mul_add(ratio3, load(topics + at3, left), part);
+    store(add(part, load(mixture_sum + k, left)), mixture_sum + k, left);
+    const Floats theta = load(mixture + k, left);
+    float* sums = visit.term_sums + k;
+    store(mul_add(ratio0, theta, load(sums + at0, left)), sums + at0, left);
+    store(mul_add(ratio1, theta, load(sums + at1, left)), sums + at1, left);
+    store(mul_add(ratio2, theta, load(sums + at2, left)), sums + at2, left);
+    store(mul_add(ratio3, theta, load(sums + at3, left)), sums + at3, left);
   }
 }
 
-float visit_document(const Visit& given) {
+LORANK_INLINE float visit_rows(const Visit& given, size_t width) {
   const Visit visit = given;
-  const size_t width = visit.width;
   const bool learns = visit.term_sums != nullptr;
-  const float* rows[batch_capacity];
-  float* sums[batch_capacity];
-  float counts[batch_capacity];
+  const bool folds_in = !learns && visit.mixture_sums != nullptr;
+  Cursor cursor{};
+  Batch batches[2];
+  Batch* batch = batches;
+  Batch* next = batches + 1;
   float ratios[batch_capacity];
   Floats likelihood = zero();
-  for (uint32_t first = 0; first < visit.entries.size; first += batch_capacity) {
-    const uint32_t size = std::min(batch_capacity, visit.entries.size - first);
-    for (uint32_t i = 0; i < padded(size); ++i) {
-      const uint32_t entry = first + std::min(i, size - 1);
-      const size_t offset = visit.entries.columns[entry] * width;
-      rows[i] = visit.topics + offset;
-      if (learns) sums[i] = visit.term_sums + offset;
-      counts[i] = i < size ? visit.entries.value(entry) : 0;
+  next->size = 0;
+  do {
+    std::swap(batch, next);
+    read_batch(visit, cursor, *next);
+    const uint32_t size = batch->size;
+    for (uint32_t i = 0; i < size; i += row_group) {
+      const uint32_t* terms = batch->terms + i;
+      if (learns) prefetch_group(visit.term_sums, terms, width);
+      dot_group(visit.mixtures + batch->documents[i / row_group] * width,
+                visit.topics + terms[0] * width, visit.topics + terms[1] * width,
+                visit.topics + terms[2] * width, visit.topics + terms[3] * width, width,
+                ratios + i);
     }
-    dot_rows(visit.mixture, rows, padded(size), width, ratios);
-    likelihood = divide_counts(counts, ratios, padded(size), learns || visit.mixture_sum == nullptr,
-                               likelihood);
-    if (visit.mixture_sum != nullptr) add_rows(rows, ratios, size, width, visit.mixture_sum);
-    for (uint32_t i = 0; learns && i < size; i += row_group) {
-      add_to_group(sums + i, ratios + i, visit.mixture, width);
+    if (size % row_granule != 0) {
+      std::fill_n(batch->counts + size, row_group, 0.0F);
+      std::fill_n(ratios + size, row_group, 1.0F);
     }
-  }
+    likelihood = divide_counts(batch->counts, ratios, padded(size), !folds_in, likelihood);
+    for (uint32_t i = 0; i < size; i += row_group) {
+      if (i < next->size) prefetch_group(visit.topics, next->terms + i, width);
+      const uint32_t document = batch->documents[i / row_group];
+      const uint32_t* terms = batch->terms + i;
+      if (learns) {
+        learn_group(visit, document, terms, ratios + i, width);
+      } else if (folds_in) {
+        const float* rows[] = {visit.topics + terms[0] * width, visit.topics + terms[1] * width,
+                               visit.topics + terms[2] * width, visit.topics + terms[3] * width};
+        add_rows(rows, ratios + i, row_group, width, visit.mixture_sums + document * width);
+      }
+    }
+  } while (next->size > 0);
   return sum(likelihood);
 }
+
+float visit_documents(const Visit& visit) { return visit_rows(visit, visit.width); }
 
 // ---- The M-step ----
 
@@ -197,5 +297,11 @@ void drain(float* from, float* to, size_t size) {
   }
 }
 
-constexpr EmKernels table = {visit_document,    update_mixture,  extrapolate_mixtures, expect_terms,
-                             extrapolate_terms, normalise_terms, log_sum,              drain};
+constexpr EmKernels table = {visit_documents,
+                             update_mixture,
+                             extrapolate_mixtures,
+                             expect_terms,
+                             extrapolate_terms,
+                             normalise_terms,
+                             log_sum,
+                             drain};

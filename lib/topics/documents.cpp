@@ -73,13 +73,8 @@ Reader::Reader(const lorank_model& model, const Desks& desks, void* scratch, uin
       counts_(sums_ + padded(model.rank)),
       columns_(reinterpret_cast<uint32_t*>(counts_ + capacity_)),
       rows_(is_read_in_place(model) ? nullptr : counts_ + 2 * capacity_),
-      visit_{{columns_, counts_, 0},
-             mixture_,
-             rows_ == nullptr ? static_cast<const float*>(model.items.rows) : rows_,
-             padded(model.rank),
-             nullptr,
-             nullptr,
-             {}} {
+      visit_(visit_of(columns_, counts_, gathered_, padded(model.rank), mixture_,
+                      rows_ == nullptr ? static_cast<const float*>(model.items.rows) : rows_)) {
   std::fill(mixture_, counts_, 0.0F);
 }
 
@@ -93,15 +88,15 @@ uint32_t Reader::gather(SparseRow document, uint32_t first) {
     columns_[size] = rows_ == nullptr ? term : size;
     counts_[size++] = document.value(first);
   }
-  visit_.entries.size = size;
+  gathered_[1] = size;
   return first;
 }
 
 void Reader::infer(SparseRow document) {
   constexpr float tolerance = 2e-4F;
-  visit_.mixture_sum = sums_;
+  visit_.mixture_sums = sums_;
   const bool fits = gather(document, 0) == document.size;
-  fold_in(model_, mixture_, tolerance, [&] {
+  fold_in(mixture_, model_.rank, tolerance, [&] {
     for (uint32_t next = 0; next < document.size;) {
       next = fits ? document.size : gather(document, next);
       kernels_.visit(visit_);
@@ -111,7 +106,7 @@ void Reader::infer(SparseRow document) {
 }
 
 double Reader::log_likelihood(SparseRow document) {
-  visit_.mixture_sum = nullptr;
+  visit_.mixture_sums = nullptr;
   double total = 0;
   for (uint32_t next = 0; next < document.size;) {
     next = gather(document, next);

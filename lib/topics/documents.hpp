@@ -73,15 +73,16 @@ class Reader {
   float* const counts_;
   uint32_t* const columns_;
   float* const rows_;  // Null if the model's are read in place.
+  uint32_t gathered_[2] = {};  // From 0 to their number.
   Visit visit_;
 };
 
 // Runs update(), which is one EM step of a mixture and returns how far it moved, until it is still.
 template <class Update>
-void fold_in(const lorank_model& model, float* mixture, float tolerance, Update update) {
+void fold_in(float* mixture, uint32_t topic_count, float tolerance, Update update) {
   constexpr uint32_t step_limit = 200;
-  for (uint32_t topic = 0; topic < padded(model.rank); ++topic) {
-    mixture[topic] = topic < model.rank ? 1 / static_cast<float>(model.rank) : 0;
+  for (uint32_t topic = 0; topic < padded(topic_count); ++topic) {
+    mixture[topic] = topic < topic_count ? 1 / static_cast<float>(topic_count) : 0;
   }
   for (uint32_t step = 0; step < step_limit && update() > tolerance;) ++step;
 }

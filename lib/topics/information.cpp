@@ -30,6 +30,25 @@ struct Sums {
   double mass;             // Of the factors' product.
 };
 
+struct Layout {
+  Layout(Arena& arena, const lorank_model& model, const lorank_matrix& counts, uint32_t workers)
+      : one_row(counts.row_count <= 1),
+        task_count(one_row ? 1 : std::min(counts.entry_count / least_task + 1, LORANK_MAX_BLOCKS)),
+        desks(arena, model, counts, workers),
+        task_sums(arena.take<Sums>(task_count)),
+        column_totals(arena.take<double>(one_row ? 0 : counts.column_count)),
+        factor_totals(arena.take<double>(model.rank)) {}
+
+  static constexpr uint32_t least_task = 16384;  // Entries.
+
+  bool one_row;  // It is its own margin, and needs no table.
+  uint32_t task_count;
+  Desks desks;
+  Slot<Sums> task_sums;
+  Slot<double> column_totals;
+  Slot<double> factor_totals;
+};
+
 struct Scorer {
   const lorank_model& model;  // Its items are the column factors, and there are none at rank 0.
   const lorank_matrix& counts;
@@ -100,36 +119,29 @@ struct Scorer {
   }
 
   Status score(lorank_fit& fit, const lorank_workspace& workspace, lorank_error* error) {
-    constexpr uint32_t least_task = 16384;  // Entries.
-    const bool one_row = counts.row_count <= 1;  // It is its own margin, and needs no table.
-    const uint32_t task_count =
-        one_row ? 1 : std::min(counts.entry_count / least_task + 1, LORANK_MAX_BLOCKS);
     Arena arena(workspace.scratch);
-    const Desks desks(arena, model, counts, worker_count(workspace.executor));
-    const Slot<Sums> task_sums = arena.take<Sums>(task_count);
-    const Slot<double> column_totals = arena.take<double>(one_row ? 0 : counts.column_count);
-    const Slot<double> totals = arena.take<double>(is_normalised ? 0 : model.rank);
+    const Layout layout(arena, model, counts, worker_count(workspace.executor));
     LORANK_TRY(arena.check(workspace.scratch_size, error));
 
-    factor_totals = totals.in(workspace.scratch);
+    factor_totals = layout.factor_totals.in(workspace.scratch);
     if (!is_normalised) total_factors();
-    for_each_task(workspace.executor, task_count, [&](uint32_t task, uint32_t worker) {
-      Reader reader(model, desks, workspace.scratch, worker);
-      const Range rows = balanced_part(counts.offsets, {0, counts.row_count}, task, task_count);
+    for_each_task(workspace.executor, layout.task_count, [&](uint32_t task, uint32_t worker) {
+      Reader reader(model, layout.desks, workspace.scratch, worker);
+      const Range rows = balanced_part(counts.offsets, {0, counts.row_count}, task, layout.task_count);
       Sums sums{};
       for (uint32_t row = rows.begin; row < rows.end; ++row) add_row(reader, row, sums);
-      task_sums.in(workspace.scratch)[task] = sums;
+      layout.task_sums.in(workspace.scratch)[task] = sums;
     });
     Sums all{};
-    for (uint32_t task = 0; task < task_count; ++task) {
+    for (uint32_t task = 0; task < layout.task_count; ++task) {
       for (double Sums::*field : {&Sums::tokens, &Sums::unknown_tokens, &Sums::best_likelihood,
                                   &Sums::likelihood, &Sums::row_excess, &Sums::mass}) {
-        all.*field += task_sums.in(workspace.scratch)[task].*field;
+        all.*field += layout.task_sums.in(workspace.scratch)[task].*field;
       }
     }
-    const double margin = one_row
+    const double margin = layout.one_row
                               ? all.best_likelihood
-                              : margin_likelihood(column_totals.in(workspace.scratch), all.tokens);
+                              : margin_likelihood(layout.column_totals.in(workspace.scratch), all.tokens);
     if (model.rank == 0) all.likelihood = margin;
     const double per_token = all.tokens > 0 ? 1 / all.tokens : 0;
     if (all.mass > 0 && all.tokens > 0) {
@@ -161,6 +173,14 @@ Status score_factors(const lorank_matrix& counts, uint32_t rank, const float* ro
   model.items.count = counts.column_count;
   model.items.rows = column_factors;
   return Scorer{model, counts, row_factors, false, nullptr}.score(fit, workspace, error);
+}
+
+size_t scoring_size(const lorank_matrix& counts, uint32_t rank) {
+  lorank_model model{};
+  model.rank = rank;
+  Arena arena(nullptr);
+  [[maybe_unused]] const Layout layout(arena, model, counts, 1);
+  return arena.size();
 }
 
 // Neither is ever negative, and independent margins give exactly 0, whatever the rounding.

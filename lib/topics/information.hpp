@@ -20,6 +20,9 @@ namespace lorank {
                                    lorank_fit& fit, const lorank_workspace& workspace,
                                    lorank_error* error);
 
+// Scratch that is enough, on one thread, to score a trainer's model or the two margins.
+size_t scoring_size(const lorank_matrix& counts, uint32_t rank);
+
 // Sets both informations and the share that is explained.
 void set_information(lorank_fit& fit, double mutual, double excess);
 

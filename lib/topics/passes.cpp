@@ -10,9 +10,6 @@
 namespace lorank {
 namespace {
 
-// Rows of the model that the M-step takes at once, and adds up in float32.
-constexpr uint32_t run_rows = 32;
-
 // Makes `previous` what an M-step without momentum leaves there, or goes back to it.
 void keep_or_restore(Outcome outcome, float* rows, float* previous, Run run) {
   if (outcome == Outcome::plain) std::copy_n(rows, run.size(), previous);
@@ -22,6 +19,7 @@ void keep_or_restore(Outcome outcome, float* rows, float* previous, Run run) {
 }  // namespace
 
 void Trainer::step(Budget& budget) {
+  plsa_.stepped = true;
   while (plsa_.progress.finished == 0 && !budget.exhausted() && run_phase(budget)) {
     if (advance()) continue;
     lorank_progress& progress = plsa_.progress;
@@ -133,14 +131,14 @@ void Trainer::enter(Phase phase) {
 bool Trainer::run_phase(Budget& budget) {
   const BlockTally* tallies = scratch(plsa_.tallies);
   const Phase phase = plsa_.phase;
-  const uint32_t unit_rows = phase == Phase::visit ? 1 : run_rows;
+  const uint32_t unit_rows = phase == Phase::visit ? plsa_.visit_rows : run_rows;
   return plsa_.stage.run(
       phase_blocks(), budget, options_.block_count > 1 ? workspace_.executor : nullptr,
       [&](uint32_t block) { return divide_up(tallies[block].rows.size(), unit_rows); },
       [&](uint32_t block, uint32_t unit, uint32_t /*worker*/) {
         const uint32_t first = tallies[block].rows.begin + unit * unit_rows;
-        if (phase == Phase::visit) return visit_document(block, first);
         const Range rows{first, std::min(first + unit_rows, tallies[block].rows.end)};
+        if (phase == Phase::visit) return visit_documents(block, rows);
         if (phase == Phase::settle) {
           settle_documents(block, rows);
         } else {
@@ -152,34 +150,40 @@ bool Trainer::run_phase(Budget& budget) {
 
 // ---- The units of work ----
 
-SparseRow Trainer::entries_in(uint32_t document, uint32_t term_block) const {
-  const uint32_t last = options_.block_count - 1;
-  const uint32_t* splits = scratch(plsa_.splits) + size_t{document} * last;
-  return entries_of(counts_,
-                    {term_block == 0 ? counts_.offsets[document] : splits[term_block - 1],
-                     term_block == last ? counts_.offsets[document + 1] : splits[term_block]});
+// For each document, its first entry that is in or past a term block.
+const uint32_t* Trainer::splits(uint32_t term_block) const {
+  if (term_block == 0) return counts_.offsets;
+  if (term_block == options_.block_count) return counts_.offsets + 1;
+  return scratch(plsa_.splits) + size_t{term_block - 1} * plsa_.document_count;
 }
 
 // A document's last visit also writes its EM result, which nothing else in the pass reads.
-uint32_t Trainer::visit_document(uint32_t block, uint32_t document) {
-  BlockTally* tallies = scratch(plsa_.tallies);
+uint32_t Trainer::visit_documents(uint32_t block, Range documents) {
   const uint32_t blocks = options_.block_count;
-  const uint32_t turn = block + plsa_.round;
-  const uint32_t term_block = turn < blocks ? turn : turn - blocks;
-  float* sums = scratch(plsa_.mixture_sums, blocks == 1 ? 0 : document - plsa_.wave_begin);
-  const bool has_next = document + 1 < tallies[block].rows.end;
-  const Visit visit{entries_in(document, term_block),
-                    mixture(document),
-                    topics(),
+  const uint32_t term_block = (block + plsa_.round) % blocks;
+  const Rows<float> sums{
+      scratch(plsa_.mixture_sums, blocks == 1 ? 0 : documents.begin - plsa_.wave_begin),
+      plsa_.width};
+  const Visit visit{counts_.columns,
+                    counts_.values,
+                    splits(term_block) + documents.begin,
+                    splits(term_block + 1) + documents.begin,
+                    documents.size(),
+                    plsa_.document_count - documents.begin,
                     plsa_.width,
-                    sums,
-                    scratch(plsa_.term_sums),
-                    has_next ? entries_in(document + 1, term_block) : SparseRow{}};
-  tallies[block].likelihood += static_cast<double>(kernels_.visit(visit));
-  if (plsa_.round + 1 == blocks) {
-    kernels_.update_mixture(mixture(document), sums, plsa_.width, options_.document_prior);
+                    mixture(documents.begin),
+                    topics(),
+                    sums.data,
+                    scratch(plsa_.term_sums)};
+  scratch(plsa_.tallies)[block].likelihood += static_cast<double>(kernels_.visit(visit));
+  uint32_t work = documents.size();
+  for (uint32_t i = 0; i < documents.size(); ++i) {
+    work += visit.ends[i] - visit.begins[i];
+    if (plsa_.round + 1 < blocks) continue;
+    kernels_.update_mixture(mixture(documents.begin + i), sums[i], plsa_.width,
+                            options_.document_prior);
   }
-  return visit.entries.size + 1;
+  return work;
 }
 
 void Trainer::sweep_terms(uint32_t slice, Range terms) {

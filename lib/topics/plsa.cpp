@@ -65,6 +65,8 @@ Status lay_out(Plsa& plsa, const lorank_matrix* counts, Arena& state, Arena& scr
   const uint32_t slices = plsa.slice_count = choose_slice_count(terms, width);
   uint32_t& blocks = plsa.options.block_count;
   if (blocks == 0) blocks = choose_block_count(*counts, waves);
+  const uint32_t visit_size = counts->entry_count / std::max<uint32_t>(documents, 1) / blocks + 1;
+  plsa.visit_rows = std::clamp<uint32_t>(2048 / visit_size, 1, run_rows);
   const bool momentum = plsa.options.accelerate != 0;
 
   plsa.topics = state.take<float>(terms, width);
@@ -72,13 +74,13 @@ Status lay_out(Plsa& plsa, const lorank_matrix* counts, Arena& state, Arena& scr
   plsa.popularity = state.take<float>(terms);
   plsa.norms = state.take<float>(terms + documents);
 
-  const uint32_t open_documents = blocks == 1 ? 0 : divide_up(documents, waves);
+  const uint32_t open_documents = blocks == 1 ? std::min(run_rows, documents) : divide_up(documents, waves);
   plsa.term_sums = scratch.take<float>(terms, width);
   plsa.earlier_sums = scratch.take<float>(waves > 1 ? terms : 0, width);
   plsa.mixture_sums = scratch.take<float>(std::max<uint32_t>(open_documents, 1), width);
   plsa.previous_topics = scratch.take<float>(momentum ? terms : 0, width);
   plsa.previous_mixtures = scratch.take<float>(momentum ? documents : 0, width);
-  plsa.splits = scratch.take<uint32_t>(documents, blocks - 1);
+  plsa.splits = scratch.take<uint32_t>(blocks - 1, documents);
   plsa.tallies = scratch.take<BlockTally>(std::max(blocks, slices));
   plsa.slice_totals = scratch.take<double>(slices, width);
   plsa.run_totals = scratch.take<float>(slices, 2 * width);

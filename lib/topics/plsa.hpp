@@ -11,6 +11,9 @@
 
 namespace lorank {
 
+// The most rows that one unit of work takes. Within a unit, sums are float32.
+constexpr uint32_t run_rows = 32;
+
 // In the order of a pass.
 enum class Phase : uint32_t {
   visit,        // The E-step: one round of a wave's Latin square.
@@ -44,6 +47,7 @@ struct Plsa {
   uint32_t width;
   uint32_t wave_count;
   uint32_t slice_count;  // Blocks of the terms' M-step.
+  uint32_t visit_rows;   // Documents in a unit of the E-step.
   size_t scratch_size;
 
   // In the state.
@@ -65,12 +69,14 @@ struct Plsa {
   Slot<float> scales;         // 1 / each topic's total.
   Slot<float> carried;        // What each topic keeps of a stream's past, in tokens.
 
-  double token_count;    // Of all shards; in a stream, so far.
-  double start_tokens;   // What the start was trained on, if there is one and it says.
-  double process_count;  // Of the shards.
-  double objective;      // The likelihood plus the priors' terms, which the guard watches.
-  float term_prior;      // What the next M-step adds.
+  double token_count;       // Of all shards; in a stream, so far.
+  double start_tokens;      // What the start was trained on, if there is one and it says.
+  double process_count;     // Of the shards.
+  double objective;         // The likelihood plus the priors' terms, which the guard watches.
+  float term_prior;         // What the next M-step adds.
+  uint32_t unseeded_count;  // Topics that wait for a document of the stream to be their seed.
   bool converged;
+  bool stepped;
   bool streaming;
   lorank_progress progress;
 
@@ -121,11 +127,16 @@ class Trainer {
   uint32_t phase_blocks() const;
   void enter(Phase phase);
   bool run_phase(Budget& budget);
-  SparseRow entries_in(uint32_t document, uint32_t term_block) const;
-  uint32_t visit_document(uint32_t block, uint32_t document);
+  const uint32_t* splits(uint32_t term_block) const;
+  uint32_t visit_documents(uint32_t block, Range documents);
   void sweep_terms(uint32_t slice, Range terms);
   void settle_documents(uint32_t block, Range documents);
   void add_log_prior(uint32_t block, const float* rows, Run run, double prior);
+
+  void begin_stream();
+  double learn(Range documents);
+  void infer_chunk(Range documents);
+  Visit visit_to(uint32_t document, const float* row) const;
 
   template <class Element>
   Element* scratch(Slot<Element> slot, size_t row = 0) const {

@@ -33,6 +33,7 @@ void Trainer::start(const lorank_model* model) {
   }
   if (model == nullptr) {
     seed_topics();
+    if (plsa_.document_count < options_.topic_count) plsa_.unseeded_count = options_.topic_count;
   } else {
     copy_topics(*model);
   }
@@ -73,12 +74,12 @@ void Trainer::split_documents() {
   }
   std::memset(offsets, 0, (plsa_.term_count + 1) * sizeof(uint32_t));
 
-  uint32_t* split = scratch(plsa_.splits);
+  const Rows<uint32_t> splits{scratch(plsa_.splits), plsa_.document_count};
   for (uint32_t document = 0; document < plsa_.document_count; ++document) {
     uint32_t entry = counts_.offsets[document];
     for (uint32_t block = 0; block + 1 < blocks; ++block) {
       while (entry < counts_.offsets[document + 1] && counts_.columns[entry] < ends[block]) ++entry;
-      *split++ = entry;
+      splits[block][document] = entry;
     }
   }
 }
