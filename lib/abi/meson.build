@@ -1,3 +1,4 @@
 library_sources += files(
   'library.cpp',
+  'ranker.cpp',
 )

@@ -1,3 +1,4 @@
 # A family is NAME.hpp (its table), NAME.inc (its loops) and NAME.cpp (one build for each target).
 kernel_sources += files(
+  'pairwise.cpp',
 )

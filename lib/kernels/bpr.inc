@@ -1,0 +1,158 @@
+// BPR's step. A triple with x = p . (q_i - q_j) and weight w gives its positive the slope
+// a = w s(-x), and its negative b = -w s(-x). CLiMF adds its own slope to a. Then
+//
+//     p   += rate_p (a q_i + b q_j - w lambda p)
+//     q_i += rate_i (a p - w lambda q_i)
+//     q_j += rate_j (b p - w lambda q_j)
+
+// Triples whose slopes come from the same factors. Their exponentials and roots are then vector
+// work, and the wait for them is shared.
+constexpr uint32_t batch_size = 16;
+static_assert(2 * batch_size <= list_slack);
+
+// One of the three rows of each triple. Its step is row = keep row + gain direction.
+struct BatchRows {
+  float* rows[batch_size];
+  float sums[batch_size];     // AdaGrad's, before the batch.
+  float squares[batch_size];  // What each triple adds to them.
+  float keeps[batch_size];
+  float gains[batch_size];
+};
+
+struct Batch {
+  BatchRows users;
+  BatchRows positives;
+  BatchRows negatives;
+  float weights[batch_size];
+  float margins[batch_size];
+  float negative_gains_of_users[batch_size];
+};
+
+LORANK_INLINE void fill_batch(Batch& batch, const Factors& factors, const uint32_t* users,
+                              const Triple* triples) {
+  for (uint32_t t = 0; t < batch_size; ++t) {
+    const Triple triple = triples[t];
+    batch.users.rows[t] = factors.users[users[triple.visitor]];
+    batch.positives.rows[t] = factors.items[triple.positive];
+    batch.negatives.rows[t] = factors.items[triple.negative];
+    batch.users.sums[t] = factors.user_squares[users[triple.visitor]];
+    batch.positives.sums[t] = factors.item_states[triple.positive].squares;
+    batch.negatives.sums[t] = factors.item_states[triple.negative].squares;
+    batch.weights[t] = triple.weight;
+  }
+}
+
+LORANK_INLINE void measure_part(const Batch& batch, uint32_t t, size_t k, size_t left,
+                                Floats& margin, Floats& user_square, Floats& gap_square) {
+  const Floats p = load(batch.users.rows[t] + k, left);
+  const Floats gap =
+      sub(load(batch.positives.rows[t] + k, left), load(batch.negatives.rows[t] + k, left));
+  margin = mul_add(p, gap, margin);
+  user_square = mul_add(p, p, user_square);
+  gap_square = mul_add(gap, gap, gap_square);
+}
+
+// Finds x, and for AdaGrad |p|^2 and |q_i - q_j|^2, which cost no further loads.
+LORANK_INLINE void measure_batch(Batch& batch, size_t width) {
+  for (uint32_t t = 0; t < batch_size; t += row_group) {
+    Floats x0 = zero(), x1 = zero(), x2 = zero(), x3 = zero();
+    Floats p0 = zero(), p1 = zero(), p2 = zero(), p3 = zero();
+    Floats gap0 = zero(), gap1 = zero(), gap2 = zero(), gap3 = zero();
+    for (size_t k = 0; k < width; k += lanes()) {
+      measure_part(batch, t, k, width - k, x0, p0, gap0);
+      measure_part(batch, t + 1, k, width - k, x1, p1, gap1);
+      measure_part(batch, t + 2, k, width - k, x2, p2, gap2);
+      measure_part(batch, t + 3, k, width - k, x3, p3, gap3);
+    }
+    store_sums(x0, x1, x2, x3, batch.margins + t);
+    store_sums(p0, p1, p2, p3, batch.positives.squares + t);
+    store_sums(gap0, gap1, gap2, gap3, batch.users.squares + t);
+  }
+}
+
+// Plans the steps of rows whose gradient is `slope` times a direction of squared length `length`.
+// `crowd` is how many of the batch's steps may land on one row. Returns the gain per unit of slope.
+LORANK_INLINE Floats plan_rows(BatchRows& rows, size_t t, Floats slope, Floats length,
+                               Floats weight, float crowd, Step step) {
+  const size_t left = batch_size - t;
+  const Floats square = mul(mul(slope, slope), length);
+  const Floats root = sqrt(mul_add(splat(crowd), square, load(rows.sums + t, left)));
+  const Floats share = step_share(root, weight, step);
+  const Floats unit_gain = mul(splat(step.size), share);
+  store(square, rows.squares + t, left);
+  store(mul(root, share), rows.keeps + t, left);
+  store(mul(unit_gain, slope), rows.gains + t, left);
+  return unit_gain;
+}
+
+// Returns the triples' losses, lane by lane.
+LORANK_INLINE Floats plan_batch(Batch& batch, const float* own_slopes, Step step) {
+  Floats loss = zero();
+  for (size_t t = 0; t < batch_size; t += lanes()) {
+    const size_t left = batch_size - t;
+    const Floats x = load(batch.margins + t, left);
+    const Floats weight = load(batch.weights + t, left);
+    const Floats slope = logistic_slope(x);
+    const Floats a =
+        mul(weight, own_slopes == nullptr ? slope : add(slope, load(own_slopes + t, left)));
+    const Floats b = sub(zero(), mul(weight, slope));
+    const Floats user_square = load(batch.positives.squares + t, left);
+    const Floats gap_square = load(batch.users.squares + t, left);
+    plan_rows(batch.positives, t, a, user_square, weight, 1, step);
+    plan_rows(batch.negatives, t, b, user_square, weight, 1, step);
+    const Floats unit_gain = plan_rows(batch.users, t, a, gap_square, weight, batch_size, step);
+    store(mul(unit_gain, b), batch.negative_gains_of_users + t, left);
+    loss = mul_add(weight, logistic_loss(x, slope), loss);
+  }
+  return loss;
+}
+
+LORANK_INLINE void move_rows(const Batch& batch, uint32_t t, size_t width) {
+  float* const user = batch.users.rows[t];
+  float* const positive = batch.positives.rows[t];
+  float* const negative = batch.negatives.rows[t];
+  const Floats keep_p = splat(batch.users.keeps[t]);
+  const Floats keep_i = splat(batch.positives.keeps[t]);
+  const Floats keep_j = splat(batch.negatives.keeps[t]);
+  const Floats gain_pi = splat(batch.users.gains[t]);
+  const Floats gain_pj = splat(batch.negative_gains_of_users[t]);
+  const Floats gain_i = splat(batch.positives.gains[t]);
+  const Floats gain_j = splat(batch.negatives.gains[t]);
+  for (size_t k = 0; k < width; k += lanes()) {
+    const size_t left = width - k;
+    const Floats p = load(user + k, left);
+    const Floats q_i = load(positive + k, left);
+    const Floats q_j = load(negative + k, left);
+    store(mul_add(keep_p, p, mul_add(gain_pi, q_i, mul(gain_pj, q_j))), user + k, left);
+    store(mul_add(keep_i, q_i, mul(gain_i, p)), positive + k, left);
+    store(mul_add(keep_j, q_j, mul(gain_j, p)), negative + k, left);
+  }
+}
+
+float descend(const Factors& shared_factors, Visit& visit, const float* own_slopes, Step step) {
+  const Factors factors = shared_factors;  // A copy, which no store to a row can alias.
+  const size_t width = factors.items.stride;
+  const uint32_t count = visit.triple_count;
+  Triple idle = visit.triples[count - 1];
+  idle.weight = 0;
+  std::fill_n(visit.triples + count, list_slack, idle);
+
+  Floats loss = zero();
+  Batch batch;
+  for (uint32_t first = 0; first < count; first += batch_size) {
+    const Triple* const triples = visit.triples + first;
+    fill_batch(batch, factors, visit.users, triples);
+    measure_batch(batch, width);
+    loss = add(loss, plan_batch(batch, own_slopes == nullptr ? nullptr : own_slopes + first, step));
+    for (uint32_t t = 0; t < batch_size; ++t) {
+      const Triple triple = triples[t];
+      factors.user_squares[visit.users[triple.visitor]] += batch.users.squares[t];
+      factors.item_states[triple.positive].squares += batch.positives.squares[t];
+      factors.item_states[triple.negative].squares += batch.negatives.squares[t];
+      prefetch(factors.items[triples[t + batch_size].positive], width * sizeof(float));
+      prefetch(factors.items[triples[t + batch_size].negative], width * sizeof(float));
+      move_rows(batch, t, width);
+    }
+  }
+  return sum(loss);
+}

@@ -1,0 +1,81 @@
+#include "ranking/options.hpp"
+
+#include <algorithm>
+
+#include "kernels/pairwise.hpp"
+#include "simd/isa.hpp"
+
+namespace lorank {
+namespace {
+
+bool is_auto_or_up_to(float value, float limit) {
+  return value == LORANK_AUTO || (value >= 0 && value <= limit);
+}
+
+Status check_ranges(const lorank_ranker_options& options, lorank_error* error) {
+  LORANK_TRY(require(options.loss >= LORANK_BPR && options.loss <= LORANK_CLIMF_PUBLISHED,
+                     "the loss is not one of a ranker's", error));
+  LORANK_TRY(require(options.rank >= 1 && options.rank <= LORANK_MAX_RANK,
+                     "the rank must be from 1 to 1024", error));
+  LORANK_TRY(
+      require(options.candidates <= max_candidates, "candidates must be at most 1024", error));
+  LORANK_TRY(require(options.block_count <= LORANK_MAX_BLOCKS, "blocks must be at most 64", error));
+  LORANK_TRY(require(is_auto_or_up_to(options.step_size, 1e32F) && options.step_size != 0,
+                     "the step size must be above 0 and finite", error));
+  LORANK_TRY(require(is_auto_or_up_to(options.weight_decay, 1e6F) &&
+                         is_auto_or_up_to(options.graph_weight, 1e6F) &&
+                         options.climf_weight >= 0 && options.climf_weight <= 1e6F,
+                     "weight decay, graph weight and CLiMF weight must be from 0 to 1e6", error));
+  return require(
+      options.user_capacity <= LORANK_MAX_ROWS && options.item_capacity <= LORANK_MAX_ROWS,
+      "a capacity must be at most 2^28", error);
+}
+
+// More blocks feed more threads, but shorten each visit to a user, whose cost is then shared by
+// fewer updates.
+uint32_t default_block_count(const lorank_matrix& data) {
+  constexpr uint32_t least_entries_per_task = 32768;
+  constexpr uint32_t least_entries_per_visit = 6;
+  uint32_t count = 1;
+  for (uint32_t more = 2; more <= LORANK_MAX_BLOCKS; more *= 2) {
+    if (data.entry_count / (more * more) < least_entries_per_task) break;
+    if (data.entry_count / more / least_entries_per_visit < data.row_count && more > 2) break;
+    count = more;
+  }
+  return count;
+}
+
+}  // namespace
+
+Status settle_options(lorank_ranker_options& options, const lorank_matrix& interactions,
+                      lorank_error* error) {
+  LORANK_TRY(check_ranges(options, error));
+  LORANK_TRY(choose_isa(options.isa, error));
+  if (interactions.row_count > options.user_capacity ||
+      interactions.column_count > options.item_capacity) {
+    return fail(error, LORANK_FULL, "the data is {} x {} and the capacity {} x {}",
+                interactions.row_count, interactions.column_count, options.user_capacity,
+                options.item_capacity);
+  }
+
+  const bool published = options.loss == LORANK_CLIMF_PUBLISHED;
+  // The published sum over pairs needs all of a user's items in one block.
+  if (options.block_count == 0)
+    options.block_count = published ? 1 : default_block_count(interactions);
+  if (options.candidates == 0) options.candidates = 16;
+  if (options.epoch_count == 0) options.epoch_count = 40;
+  if (options.step_size == LORANK_AUTO) options.step_size = 1.5F;
+  if (options.weight_decay == LORANK_AUTO) options.weight_decay = 0.05F;
+  return LORANK_OK;
+}
+
+float default_graph_weight(const lorank_matrix& graph) {
+  const SparseRow all = entries_of(graph, {0, graph.entry_count});
+  double total = 0;
+  for (uint32_t entry = 0; entry < all.size; ++entry)
+    total += static_cast<double>(all.value(entry));
+  const auto mean_row_sum = static_cast<float>(total / std::max<uint32_t>(graph.row_count, 1));
+  return mean_row_sum > 1e-20F ? 0.6F / mean_row_sum : 0;
+}
+
+}  // namespace lorank

@@ -1,0 +1,98 @@
+// The trainer of BPR and CLiMF. ranker.cpp lays it out and starts it; epoch.cpp runs it.
+#pragma once
+
+#include "core/arena.hpp"
+#include "core/matrix.hpp"
+#include "core/schedule.hpp"
+#include "kernels/pairwise.hpp"
+
+namespace lorank {
+
+// A block gathers whole users until it has this many positives, and then calls the kernel.
+constexpr uint32_t gather_goal = 1024;
+
+// What goes with one block of items through an epoch. In each round one task has it.
+struct ItemBlock {
+  double loss;
+  uint64_t update_count;
+  uint32_t ring_size;
+  uint32_t ring_position;
+  bool diverged;
+};
+
+struct RankerTables {
+  Slot<float> users;
+  Slot<float> items;
+  Slot<float> norms;
+  Slot<float> popularity;
+};
+
+struct RankerScratch {
+  Slot<float> user_squares;
+  Slot<ItemState> item_states;
+  Slot<uint32_t> user_order;
+  Slot<uint32_t> user_edges;  // Where each block of users begins, and the last ends.
+
+  // Items are dealt to blocks in chunks of 2^chunk_shift.
+  uint32_t chunk_shift;
+  uint32_t chunk_count;
+  Slot<uint32_t> chunk_order;
+  Slot<uint8_t> chunk_blocks;
+
+  // A part for each block, of one of these two sizes.
+  size_t list_size;
+  size_t spare_size;
+  Slot<ItemBlock> blocks;
+  Slot<uint32_t> rings;
+  Slot<Triple> triples;
+  Slot<float> own_slopes;
+  Slot<float> spare;
+
+  // With a graph: its transpose, and the items after their step.
+  Slot<uint32_t> back_offsets;
+  Slot<uint32_t> back_columns;
+  Slot<float> back_values;
+  Slot<float> pulled;
+
+  size_t size;
+};
+
+struct Ranker {
+  static constexpr uint32_t expected_signature = 0x4B4E4152;  // "RANK"
+
+  uint32_t signature;
+  lorank_ranker_options options;  // With nothing left on auto.
+  uint32_t user_count;
+  uint32_t item_count;
+  RankerTables tables;
+  RankerScratch scratch;
+  MatrixTag interactions;
+  MatrixTag graph;
+  bool has_graph;
+  bool diverged;
+  float weight_scale;  // Brings the mean weight to 1.
+
+  uint32_t phase;  // Within the epoch.
+  Stage stage;
+  lorank_progress progress;
+
+  Rows<float> users() { return {tables.users.in(this), padded(options.rank)}; }
+  Rows<float> items() { return {tables.items.in(this), padded(options.rank)}; }
+};
+
+// These take input whose counts are checked, and options that settle_options has settled.
+[[nodiscard]] Status measure_ranker(const lorank_ranker_options& options,
+                                    const lorank_ranker_input& input, lorank_sizes& sizes,
+                                    lorank_error* error);
+[[nodiscard]] Status init_ranker(void* state, uint64_t state_size,
+                                 const lorank_ranker_options& options,
+                                 const lorank_ranker_input& input, const lorank_model* start,
+                                 const lorank_workspace& workspace, lorank_error* error);
+[[nodiscard]] Status restart_ranker(Ranker& ranker, const lorank_ranker_options& options,
+                                    const lorank_ranker_input& input,
+                                    const lorank_workspace& workspace, lorank_error* error);
+void step_ranker(Ranker& ranker, const lorank_ranker_input& input, Budget budget,
+                 const lorank_workspace& workspace);
+void view_ranker(Ranker& ranker, lorank_model& model);
+
+}  // namespace lorank
