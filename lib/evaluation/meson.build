@@ -1,2 +1,2 @@
-library_sources += files('split.cpp')
+library_sources += files('metrics.cpp', 'ranks.cpp', 'split.cpp')
 library_sources += files('../abi/evaluation.cpp')

@@ -1,9 +1,5 @@
 #include "kernels/rows.inc"
-#if defined(LORANK_XSIMD)
-#include "simd/xsimd_int8.inc"
-#else
-#include "simd/highway_int8.inc"
-#endif
+#include "simd/int8.inc"
 
 // Bit i is set where values[i] >= least, for up to norm_block values.
 LORANK_INLINE size_t block_at_least(const float* values, size_t count, float least) {

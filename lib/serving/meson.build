@@ -9,5 +9,5 @@ library_sources += files(
   'overlay.cpp',
   'top.cpp',
 )
-kernel_sources += files('../kernels/top.cpp')
+kernel_sources += files('../kernels/tile.cpp', '../kernels/top.cpp')
 library_sources += files('../abi/model.cpp', '../abi/top.cpp')

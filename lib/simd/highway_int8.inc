@@ -16,6 +16,7 @@ LORANK_INLINE Units load_units(const Unit* from, size_t /*left*/) {
 }
 LORANK_INLINE Totals add_products(Units a, Units b, Totals totals) { return totals + a * b; }
 LORANK_INLINE Floats to_floats(Totals totals) { return splat(static_cast<float>(totals)); }
+LORANK_INLINE Floats load_as_floats(const int8_t* from, size_t /*left*/) { return splat(*from); }
 
 #else
 
@@ -27,19 +28,21 @@ using Totals = hn::Vec<TotalTag>;
 LORANK_INLINE size_t unit_lanes() { return hn::Lanes(UnitTag()); }
 LORANK_INLINE Totals no_totals() { return hn::Zero(TotalTag()); }
 
-template <class Unit>
-LORANK_INLINE Units load_units(const Unit* from, [[maybe_unused]] size_t left) {
-  const hn::Rebind<Unit, UnitTag> tag;
+template <class Tag>
+LORANK_INLINE hn::Vec<Tag> load_span(Tag tag, const hn::TFromD<Tag>* from,
+                                     [[maybe_unused]] size_t left) {
 #if HWY_HAVE_SCALABLE || HWY_TARGET == HWY_AVX3
-  const auto stored = hn::MaskedLoad(hn::FirstN(tag, std::min(left, unit_lanes())), tag, from);
+  return hn::MaskedLoad(hn::FirstN(tag, std::min(left, hn::Lanes(tag))), tag, from);
 #else
-  const auto stored = hn::LoadU(tag, from);
+  return hn::LoadU(tag, from);
 #endif
-  if constexpr (sizeof(Unit) == 1) {
-    return hn::PromoteTo(UnitTag(), stored);
-  } else {
-    return stored;
-  }
+}
+
+LORANK_INLINE Units load_units(const int16_t* from, size_t left) {
+  return load_span(UnitTag(), from, left);
+}
+LORANK_INLINE Units load_units(const int8_t* from, size_t left) {
+  return hn::PromoteTo(UnitTag(), load_span(hn::Rebind<int8_t, UnitTag>(), from, left));
 }
 
 // Adds each product of a and b to one of the totals.
@@ -50,5 +53,10 @@ LORANK_INLINE Totals add_products(Units a, Units b, Totals totals) {
 }
 
 LORANK_INLINE Floats to_floats(Totals totals) { return hn::ConvertTo(FloatTag(), totals); }
+
+// lanes() values, as load() gives.
+LORANK_INLINE Floats load_as_floats(const int8_t* from, size_t left) {
+  return to_floats(hn::PromoteTo(TotalTag(), load_span(hn::Rebind<int8_t, TotalTag>(), from, left)));
+}
 
 #endif

@@ -27,3 +27,6 @@ LORANK_INLINE Units load_units(const Unit* from, size_t /*left*/) {
 
 LORANK_INLINE Totals add_products(Units a, Units b, Totals totals) { return totals + a * b; }
 LORANK_INLINE Floats to_floats(Totals totals) { return xsimd::to_float(totals); }
+LORANK_INLINE Floats load_as_floats(const int8_t* from, size_t left) {
+  return to_floats(load_units(from, left));
+}

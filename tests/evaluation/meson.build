@@ -1,0 +1,1 @@
+suite_sources += files('metrics.cpp', 'split.cpp')

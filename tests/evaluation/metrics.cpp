@@ -1,0 +1,193 @@
+#include <array>
+#include <numeric>
+
+#include "serving/served.hpp"
+
+using namespace served;
+using support::Matrix;
+
+namespace {
+
+using Figures = std::array<double, 6>;
+
+Figures figures(const lorank_metrics& m) { return {m.precision, m.recall, m.map, m.ndcg, m.mrr, m.auc}; }
+
+void check_figures(const lorank_metrics& actual, const Figures& expected, double tolerance = 1e-12) {
+  for (size_t i = 0; i < expected.size(); ++i) {
+    CHECK_MESSAGE(support::near(figures(actual)[i], expected[i], tolerance), i);
+  }
+}
+
+lorank_evaluation evaluate(const lorank_model& model, const Matrix& train, const Matrix& test,
+                           uint32_t cutoff, uint64_t budget = LORANK_UNTIL_FINISHED,
+                           const lorank_executor* executor = nullptr) {
+  auto result = sized<lorank_evaluation>();
+  result.cutoff = cutoff;
+  const lorank_matrix views[] = {train.view(), test.view()};
+  lorank_workspace workspace = {nullptr, 0, executor, nullptr};
+  lorank_error error;
+  const auto step = [&] {
+    return lorank_evaluation_step(&result, &model, views, views + 1, budget, &workspace, &error);
+  };
+  REQUIRE(step() == LORANK_SHORT_BUFFER);
+  const support::Buffer scratch(error.needed);
+  workspace = scratch.workspace(executor);
+  while (result.finished == 0) REQUIRE(step() == LORANK_OK);
+  return result;
+}
+
+std::vector<bool> dense_row(const Matrix& matrix, uint32_t row) {
+  std::vector<bool> has(matrix.column_count);
+  for (uint32_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
+    has[matrix.columns[entry]] = matrix.values[entry] != 0;
+  }
+  return has;
+}
+
+// Sorts each user's candidates, with relevant items last among equals, and walks down the list.
+template <class Score>
+Figures reference(const Matrix& train, const Matrix& test, uint32_t cutoff, Score score) {
+  Figures sums{};
+  double user_count = 0;
+  for (uint32_t user = 0; user < train.row_count(); ++user) {
+    const std::vector<bool> had = dense_row(train, user);
+    const std::vector<bool> wanted = dense_row(test, user);
+    std::vector<std::pair<double, bool>> list;
+    double relevant = 0;
+    for (uint32_t item = 0; item < train.column_count; ++item) {
+      if (!had[item]) list.emplace_back(-score(user, item), wanted[item]);
+      relevant += !had[item] && wanted[item] ? 1 : 0;
+    }
+    if (relevant == 0) continue;
+    ++user_count;
+    std::sort(list.begin(), list.end());
+    double best_gain = 0;
+    for (uint32_t i = 0; i < cutoff && i < relevant; ++i) best_gain += 1 / std::log2(i + 2);
+    double found = 0;
+    for (uint32_t i = 0; i < list.size(); ++i) {
+      if (!list[i].second) {
+        sums[5] += found / relevant / (list.size() - relevant);
+        continue;
+      }
+      if (++found == 1) sums[4] += 1.0 / (i + 1);
+      if (i >= cutoff) continue;
+      sums[0] += 1.0 / cutoff;
+      sums[1] += 1 / relevant;
+      sums[2] += found / (i + 1) / std::min<double>(relevant, cutoff);
+      sums[3] += 1 / std::log2(i + 2) / best_gain;
+    }
+  }
+  for (double& sum : sums) sum /= user_count;
+  return sums;
+}
+
+// Small whole numbers: every score is exact in float32, and many are tied.
+Floats whole_rows(uint32_t count, uint32_t rank, uint64_t seed) {
+  Floats rows = support::random_rows(count, rank, rank, seed);
+  for (float& value : rows) value = std::round(3 * value);
+  return rows;
+}
+
+const Floats one = {1};
+
+}  // namespace
+
+TEST_CASE("the one relevant item of five is second") {
+  const Model model(import(1, {5, 4, 3, 2, 1}, one));
+  const lorank_evaluation result = evaluate(model, {{0, 0, 0, 0, 0}}, {{0, 1, 0, 0, 0}}, 5);
+  CHECK(result.user_count == 1);
+  check_figures(result.model, {0.2, 1, 0.5, 0.6309, 0.5, 0.75}, 5e-5);
+}
+
+TEST_CASE("ties count against the model and the baseline") {
+  const Model model(import(1, {2, 2, 2, 2}, one));
+  const lorank_evaluation result = evaluate(model, {{0, 0, 0, 0}}, {{1, 0, 0, 0}}, 0);
+  CHECK(result.cutoff == 20);
+  CHECK(result.model.mrr == 0.25);
+  CHECK(result.popularity.mrr == 0.25);
+}
+
+TEST_CASE("training items are no candidates") {
+  const Model model(import(1, {3, 2, 1}, one));
+  CHECK(evaluate(model, {{1, 0, 0}}, {{0, 1, 0}}, 2).model.mrr == 1);
+  CHECK(evaluate(model, {{1, 0, 0}}, {{1, 0, 0}}, 2).user_count == 0);
+  CHECK(evaluate(model, {{1, 1, 0}}, {{0, 0, 1}}, 2).model.auc == 1);
+}
+
+TEST_CASE("test items that the model lacks are misses") {
+  const Model model(import(1, {3, 2, 1}, {1, 1}));
+  const lorank_evaluation result =
+      evaluate(model, {{0, 0, 0}, {1, 0, 0}}, {{1, 0, 0, 1}, {0, 0, 0, 1}}, 2);
+  CHECK(result.user_count == 2);
+  const Figures expected = {0.25, 0.25, 0.25, 0.5 / (1 + 1 / std::log2(3)), 0.5, 0.25};
+  check_figures(result.model, expected);
+  check_figures(result.popularity, expected);
+}
+
+TEST_CASE("metrics match a sorted reference") {
+  constexpr uint32_t item_count = 530;
+  Matrix train = support::planted(14, item_count, 2, 0.2F, 0.05F, 1);
+  Matrix test = support::planted(12, item_count, 2, 0.03F, 0.01F, 2);
+  test.end_row();
+  Floats nearly_all(item_count, 1);
+  std::fill_n(nearly_all.begin(), 20, 0);
+  test.add_row(nearly_all);
+  train.values[3] = test.values[3] = 0;
+  Floats popularity(item_count);
+  for (size_t i = 0; i < train.columns.size(); ++i) popularity[train.columns[i]] += train.values[i] != 0;
+  const Figures baseline =
+      reference(train, test, 10, [&](uint32_t, uint32_t item) { return popularity[item]; });
+
+  for (const uint32_t rank : support::ranks) {
+    const Floats items = whole_rows(item_count, rank, 3);
+    Floats users = whole_rows(14, rank, 4);
+    std::fill_n(users.begin(), rank, 0);
+    lorank_model source = import(rank, items, users);
+    source.popularity = popularity.data();
+    const Figures expected = reference(train, test, 10, [&](uint32_t user, uint32_t item) {
+      const float* vector = &users[user * rank];
+      return dot(vector, vector, rank) == 0 ? popularity[item] : dot(vector, &items[item * rank], rank);
+    });
+    for (const uint32_t isa : support::isas()) {
+      const lorank_evaluation result = evaluate(Model(source, false, isa), train, test, 10);
+      check_figures(result.model, expected);
+      check_figures(result.popularity, baseline);
+    }
+  }
+}
+
+TEST_CASE("threads and budgets do not alter a bit, and int8 is scored as it is stored") {
+  const Matrix train = support::planted(450, 60, 3, 0.3F, 0.05F, 1);
+  const Matrix test = support::planted(450, 60, 3, 0.1F, 0.01F, 2);
+  const Model model(import(7, uneven_rows(60, 7, 1), uneven_rows(450, 7, 2)), true);
+  const lorank_evaluation whole = evaluate(Model(model, false), train, test, 5);
+  for (const uint32_t workers : {1, 2, 5}) {
+    const lorank_executor executor = support::executor(workers);
+    for (const uint64_t budget : {0, 37, 400}) {
+      const lorank_evaluation result = evaluate(model, train, test, 5, budget, &executor);
+      CHECK(result.user_count == whole.user_count);
+      CHECK(figures(result.model) == figures(whole.model));
+      CHECK(figures(result.popularity) == figures(whole.popularity));
+    }
+  }
+}
+
+TEST_CASE("a refused evaluation gives the cause and changes nothing") {
+  const Model model(import(1, {3, 2, 1}, {1, 1}));
+  const support::Buffer scratch(1 << 16);
+  const lorank_workspace workspace = scratch.workspace();
+  auto result = sized<lorank_evaluation>();
+  const auto refused = [&](const Matrix& train, const Matrix& test, int32_t status, const char* words) {
+    const lorank_matrix views[] = {train.view(), test.view()};
+    lorank_error error;
+    CHECK(lorank_evaluation_step(&result, &model, views, views + 1, 0, &workspace, &error) == status);
+    CHECK_MESSAGE(support::says(error, words), std::string(error.reason));
+    CHECK(result.cutoff + result.finished + result.user_count == 0);
+  };
+  const Matrix sound = {{1, 0, 0}, {0, 1, 0}};
+  refused({{1, 0, 0, 0}, {0, 0, 0, 1}}, sound, LORANK_SHAPE_MISMATCH, "2 x 4 where 2 x 3");
+  refused(sound, {{1, 0}, {0, 1}, {1, 1}}, LORANK_SHAPE_MISMATCH, "3 x 2 where 2 x 3");
+  refused(sound, {{1, 0, 0}, {0, -1, 0}}, LORANK_BAD_MATRIX, "row 1");
+  result.next_row = 3;
+  refused(sound, sound, LORANK_BAD_ARGUMENT, "next_row");
+}
