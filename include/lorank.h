@@ -388,9 +388,10 @@ LORANK_API int32_t lorank_profile_save(const lorank_profile* profile, void* byte
  *
  * Added rows are numbered on from the model's own, and every call on the model then sees them. */
 
+#define LORANK_MAX_OVERLAY_ROWS 0x100000u /* Of each side: 2^20. */
 #define LORANK_OVERLAY_ID_BYTES 40u
 #define LORANK_OVERLAY_SIZE(rank, items, users, retired) \
-  (128u + (4u * LORANK_PADDED(rank) + 64u) * ((items) + (users)) + 16u * (retired))
+  (128u + (4u * LORANK_PADDED(rank) + 64u) * ((items) + (users)) + 8u * (retired))
 
 typedef struct lorank_overlay_options {
   uint32_t size;
@@ -400,12 +401,13 @@ typedef struct lorank_overlay_options {
 } lorank_overlay_options;
 
 /* Starts an overlay, empty or from bytes that lorank_overlay_save wrote against the same model
- * id, and attaches it to `model`. */
+ * id, and attaches it to `model`. After moving it, set `model->overlay` to the new place. */
 LORANK_API int32_t lorank_overlay_open(lorank_overlay* overlay, uint64_t overlay_size,
                                        lorank_model* model, const lorank_overlay_options* options,
                                        const void* saved, uint64_t saved_size, lorank_error* error);
 
-/* Adds a row under a new id, or replaces the vector of a row that was added before. */
+/* Adds a row under a new id, of 1 to LORANK_OVERLAY_ID_BYTES bytes, or replaces the vector of a row
+ * that was added before. `row` may be NULL. */
 LORANK_API int32_t lorank_overlay_add(lorank_model* model, uint32_t side, lorank_text id,
                                       const float* vector, uint32_t* row, lorank_error* error);
 

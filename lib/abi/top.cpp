@@ -73,5 +73,5 @@ int32_t lorank_model_top(const lorank_model* model, const lorank_query* given,
     LORANK_TRY(require(query.first_row == 0 || list->counts[index] <= list->capacity,
                        "a list to merge into is over its capacity", error));
   }
-  return top_rows(*model, search, query, *list, workspace, error);
+  return top_rows({*model, search, query, *list}, workspace, error);
 }

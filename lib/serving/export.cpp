@@ -14,12 +14,6 @@ namespace {
 
 using Names = lorank_strings lorank_table::*;  // Ids or labels.
 
-// The layout hands out const pointers, as it also serves the reader.
-template <class Element>
-Element* writable(const Element* section) {
-  return const_cast<Element*>(section);
-}
-
 // Copies one side's ids or labels into `out`, unless that is null, and counts their bytes.
 uint64_t copy_names(const lorank_model& model, uint32_t side, Names names,
                     const lorank_strings* out) {

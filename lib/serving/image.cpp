@@ -48,10 +48,7 @@ Status read_header(const void* image, uint64_t size, ImageHeader& header, lorank
   if (size < sizeof header || header.magic != ImageHeader::expected_magic) {
     return fail(error, LORANK_CORRUPT, "this is not a lorank model");
   }
-  if (header.version != LORANK_FORMAT_VERSION) {
-    return fail(error, LORANK_UNSUPPORTED, "the image has format {} and this library reads {}",
-                header.version, LORANK_FORMAT_VERSION);
-  }
+  LORANK_TRY(check_version(header.version, error));
   if (header.size <= size) return LORANK_OK;
   return fail(error, LORANK_CORRUPT, "the image is cut short: {} bytes of {}", size, header.size);
 }

@@ -1,4 +1,5 @@
 library_sources += files(
+  'batch.cpp',
   'best.cpp',
   'checksum.cpp',
   'export.cpp',
@@ -10,4 +11,4 @@ library_sources += files(
   'top.cpp',
 )
 kernel_sources += files('../kernels/tile.cpp', '../kernels/top.cpp')
-library_sources += files('../abi/model.cpp', '../abi/top.cpp')
+library_sources += files('../abi/model.cpp', '../abi/overlay.cpp', '../abi/top.cpp')

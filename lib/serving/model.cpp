@@ -12,6 +12,10 @@ namespace {
 Status check_settings(const lorank_model* model, lorank_error* error) {
   LORANK_TRY(require(model != nullptr && model->size == sizeof *model,
                      "a model is NULL or has the wrong size field", error));
+  const Overlay* overlay = overlay_of(*model);
+  LORANK_TRY(require(overlay == nullptr || (overlay->signature == Overlay::expected_signature &&
+                                            overlay->model_id == model->id && overlay->rank == model->rank),
+                     "the overlay is not this model's", error));
   return require(has_sound_settings(*model), "a model's kind, rank or setting is out of range",
                  error);
 }
@@ -33,12 +37,9 @@ Status check_table(const lorank_model& model, const lorank_table& table, lorank_
   for (uint32_t row = 0; row < table.count; ++row) {
     if (table.scales == nullptr) {
       const float* vector = static_cast<const float*>(table.rows) + size_t{row} * table.stride;
-      LORANK_TRY(check_vector(vector, rank, row, error));
-      if (model.kind == LORANK_PLSA && *std::min_element(vector, vector + rank) < 0) {
-        return fail_at(error, LORANK_BAD_ARGUMENT, "vector {} has a negative probability", row);
-      }
+      LORANK_TRY(check_factors(model, vector, rank, row, error));
     } else {
-      LORANK_TRY(check_vector(table.scales + row, 1, row, error));
+      LORANK_TRY(check_factors(model, table.scales + row, 1, row, error));
     }
   }
   return LORANK_OK;
@@ -94,6 +95,13 @@ Status check_vector(const float* vector, uint32_t rank, uint32_t index, lorank_e
   for (uint32_t k = 0; k < rank; ++k) faults += std::abs(vector[k]) <= LORANK_MAX_VALUE ? 0 : 1;
   if (faults == 0) return LORANK_OK;
   return fail_at(error, LORANK_BAD_ARGUMENT, "vector {} has a NaN or a value over 1e15", index);
+}
+
+Status check_factors(const lorank_model& model, const float* values, uint32_t count, uint32_t index,
+                     lorank_error* error) {
+  LORANK_TRY(check_vector(values, count, index, error));
+  if (model.kind != LORANK_PLSA || *std::min_element(values, values + count) >= 0) return LORANK_OK;
+  return fail_at(error, LORANK_BAD_ARGUMENT, "vector {} has a negative probability", index);
 }
 
 uint32_t row_count(const lorank_model& model, uint32_t side) {

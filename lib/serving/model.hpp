@@ -40,6 +40,16 @@ bool has_sound_settings(const lorank_model& model);
 [[nodiscard]] Status check_vector(const float* vector, uint32_t rank, uint32_t index,
                                   lorank_error* error);
 
+// The same for values that a model is to keep, which in a topic model are also not negative.
+[[nodiscard]] Status check_factors(const lorank_model& model, const float* values, uint32_t count,
+                                   uint32_t index, lorank_error* error);
+
+// For whoever is filling a table in, as its pointers are const.
+template <class Element>
+Element* writable(const Element* array) {
+  return const_cast<Element*>(array);
+}
+
 // The model's own rows, without the overlay's.
 inline const lorank_table& table_of(const lorank_model& model, uint32_t side) {
   return side == LORANK_ITEMS ? model.items : model.users;

@@ -34,6 +34,17 @@ struct Overlay {
   }
 };
 
+// These four are the lorank_overlay calls, for a servable model and arguments that are not null.
+// open_overlay takes a model with no overlay, and leaves attaching it to the caller.
+[[nodiscard]] Status open_overlay(void* buffer, uint64_t size, const lorank_model& model,
+                                  const lorank_overlay_options& options, const void* saved,
+                                  uint64_t saved_size, lorank_error* error);
+[[nodiscard]] Status add_row(const lorank_model& model, uint32_t side, lorank_text id,
+                             const float* vector, uint32_t& row, lorank_error* error);
+[[nodiscard]] Status retire_item(const lorank_model& model, uint32_t item, lorank_error* error);
+[[nodiscard]] Status save_overlay(const Overlay& overlay, void* bytes, uint64_t size,
+                                  uint64_t& written, lorank_error* error);
+
 // Null where there is none.
 inline Overlay* overlay_of(const lorank_model& model) {
   return reinterpret_cast<Overlay*>(model.overlay);

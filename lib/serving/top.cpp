@@ -3,40 +3,54 @@
 #include <algorithm>
 
 #include "core/arena.hpp"
+#include "serving/batch.hpp"
 #include "serving/model.hpp"
 
 namespace lorank {
+namespace {
 
-Status top_rows(const lorank_model& model, const Search& shared, const lorank_query& query,
-                const lorank_list& list, const lorank_workspace& workspace, lorank_error* error) {
-  Arena arena(workspace.scratch);
+// Empty where the model has none for the user, or where its offsets are damaged.
+SparseRow seen_by(const lorank_model& model, uint32_t user) {
+  const lorank_matrix& seen = model.seen;
+  if (seen.offsets == nullptr || seen.columns == nullptr || user >= seen.row_count) return {};
+  const Range entries{seen.offsets[user], seen.offsets[user + 1]};
+  if (entries.begin > entries.end || entries.end > seen.entry_count) return {};
+  return entries_of(seen, entries);
+}
+
+}  // namespace
+
+Finder Request::finder(uint32_t index, Probe probe, Candidates& candidates) const {
+  Search own = search;
+  if (query.users != nullptr) {
+    copy_row(model, LORANK_USERS, query.users[index], probe.floats);
+    if (own.side == LORANK_ITEMS && query.keep_seen == 0) own.seen = seen_by(model, query.users[index]);
+  } else if (query.items != nullptr) {
+    copy_row(model, LORANK_ITEMS, query.items[index], probe.floats);
+  } else {
+    std::copy_n(query.vectors + size_t{index} * model.rank, model.rank, probe.floats);
+  }
+  if (query.seen != nullptr) own.seen = row_of(*query.seen, index);
+  Best best(list, index);
+  if (query.first_row > 0) best.resume(list.counts[index]);
+  return {model, own, probe, best, candidates};
+}
+
+Status top_rows(const Request& request, const lorank_workspace& workspace, lorank_error* error) {
+  if (batches_pay && request.query.count >= smallest_batch) {
+    return top_in_batches(request, workspace, error);
+  }
+  void* scratch = workspace.scratch;
+  Arena arena(scratch);
   const auto candidates = arena.take<Candidates>(1);
-  const auto floats = arena.take<float>(LORANK_PADDED(model.rank));
-  const auto units = arena.take<int16_t>(LORANK_PADDED(model.rank));
+  const auto floats = arena.take<float>(LORANK_PADDED(request.model.rank));
+  const auto units = arena.take<int16_t>(LORANK_PADDED(request.model.rank));
   LORANK_TRY(arena.check(workspace.scratch_size, error));
-  for (uint32_t index = 0; index < query.count; ++index) {
-    const Probe probe{floats.in(workspace.scratch), units.in(workspace.scratch), 0};
-    Search search = shared;
-    if (query.users != nullptr) {
-      const uint32_t user = query.users[index];
-      copy_row(model, LORANK_USERS, user, probe.floats);
-      const lorank_matrix& seen = model.seen;
-      if (search.side == LORANK_ITEMS && query.keep_seen == 0 && seen.offsets != nullptr &&
-          user < seen.row_count && seen.offsets[user] <= seen.offsets[user + 1] &&
-          seen.offsets[user + 1] <= seen.entry_count) {
-        search.seen = row_of(seen, user);
-      }
-    } else if (query.items != nullptr) {
-      copy_row(model, LORANK_ITEMS, query.items[index], probe.floats);
-    } else {
-      std::copy_n(query.vectors + size_t{index} * model.rank, model.rank, probe.floats);
-    }
-    if (query.seen != nullptr) search.seen = row_of(*query.seen, index);
-    Best best(list, index);
-    if (query.first_row > 0) best.resume(list.counts[index]);
-    Finder finder(model, search, probe, best, *candidates.in(workspace.scratch));
+  for (uint32_t index = 0; index < request.query.count; ++index) {
+    Finder finder =
+        request.finder(index, {floats.in(scratch), units.in(scratch), 0}, *candidates.in(scratch));
     finder.run();
-    list.counts[index] = finder.finish();
+    request.list.counts[index] = finder.finish();
   }
   return LORANK_OK;
 }
@@ -48,7 +62,7 @@ Status top_rows(const lorank_model& model, const Search& search, uint32_t query_
   query.count = 1;
   query.keep_seen = 1;
   (query_side == LORANK_ITEMS ? query.items : query.users) = &query_row;
-  return top_rows(model, search, query, list, workspace, error);
+  return top_rows({model, search, query, list}, workspace, error);
 }
 
 }  // namespace lorank

@@ -8,15 +8,24 @@
 
 namespace lorank {
 
-// One list, for row `query_row` of `query_side`. Checks the scratch.
+// A checked call of lorank_model_top.
+struct Request {
+  const lorank_model& model;
+  const Search& search;  // What the queries share. Each has its own `seen`.
+  const lorank_query& query;
+  const lorank_list& list;
+
+  // Reads query number `index` into the probe, and starts or resumes its list.
+  Finder finder(uint32_t index, Probe probe, Candidates& candidates) const;
+};
+
+// These check the scratch.
+[[nodiscard]] Status top_rows(const Request& request, const lorank_workspace& workspace,
+                              lorank_error* error);
+
+// One list, for row `query_row` of `query_side`.
 [[nodiscard]] Status top_rows(const lorank_model& model, const Search& search, uint32_t query_side,
                               uint32_t query_row, const lorank_list& list,
-                              const lorank_workspace& workspace, lorank_error* error);
-
-// One list for each query. `search` is what they share; the query's own `seen` replaces its one.
-// Checks the scratch.
-[[nodiscard]] Status top_rows(const lorank_model& model, const Search& search,
-                              const lorank_query& query, const lorank_list& list,
                               const lorank_workspace& workspace, lorank_error* error);
 
 }  // namespace lorank

@@ -30,13 +30,6 @@ struct Catalogue : lorank_model {
   }
 };
 
-uint32_t find(const lorank_model& model, uint32_t side, const std::string& id) {
-  uint32_t row = LORANK_NONE;
-  const int32_t status = lorank_model_find(&model, side, text(id), &row, nullptr);
-  CHECK(status == (row == LORANK_NONE ? LORANK_NOT_FOUND : LORANK_OK));
-  return row;
-}
-
 // Every section is read, through each call that reads it.
 void use(const lorank_model& model) {
   for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {

@@ -68,6 +68,30 @@ struct Model : lorank_model {
     REQUIRE(lorank_model_open(this, image.as(), image.size(), chosen, nullptr) == LORANK_OK);
   }
   Model(const Model&) = delete;
+
+  int32_t attach(uint32_t item_room, uint32_t user_room, uint32_t retired_room,
+                 const std::string& saved = "", lorank_error* error = nullptr) {
+    const lorank_overlay_options options = {sizeof options, item_room, user_room, retired_room};
+    overlay = nullptr;
+    overlay_memory = support::Buffer(LORANK_OVERLAY_SIZE(rank, item_room, user_room, retired_room));
+    return lorank_overlay_open(overlay_memory.as<lorank_overlay>(), overlay_memory.size(), this,
+                               &options, saved.empty() ? nullptr : saved.data(), saved.size(), error);
+  }
+  uint32_t add(uint32_t side, const std::string& name, const Floats& vector) {
+    uint32_t row = LORANK_NONE;
+    REQUIRE(lorank_overlay_add(this, side, text(name), vector.data(), &row, nullptr) == LORANK_OK);
+    return row;
+  }
+  std::string save_overlay() const {
+    lorank_error error;
+    uint64_t written = 0;
+    REQUIRE(lorank_overlay_save(overlay, nullptr, 0, &written, &error) == LORANK_SHORT_BUFFER);
+    const support::Buffer bytes(error.needed);
+    REQUIRE(lorank_overlay_save(overlay, bytes.as(), bytes.size(), &written, &error) == LORANK_OK);
+    REQUIRE(written == bytes.size());
+    REQUIRE(written <= overlay_memory.size());
+    return {bytes.as<char>(), static_cast<size_t>(written)};
+  }
 };
 
 // Rows of many lengths, as training gives, so that some are pruned and some are not.
@@ -83,10 +107,23 @@ inline Floats read(const lorank_model& model, uint32_t side, uint32_t count, uin
   return vectors;
 }
 
+inline uint32_t find(const lorank_model& model, uint32_t side, const std::string& id) {
+  uint32_t row = LORANK_NONE;
+  const int32_t status = lorank_model_find(&model, side, text(id), &row, nullptr);
+  CHECK(status == (row == LORANK_NONE ? LORANK_NOT_FOUND : LORANK_OK));
+  return row;
+}
+
 inline double dot(const float* a, const float* b, uint32_t rank) {
   double sum = 0;
   for (uint32_t k = 0; k < rank; ++k) sum += double{a[k]} * b[k];
   return sum;
+}
+
+inline Ids up_to(uint32_t count, uint32_t step = 1) {
+  Ids ids;
+  for (uint32_t id = 0; id < count; id += step) ids.push_back(id);
+  return ids;
 }
 
 inline lorank_query for_users(const Ids& users) {

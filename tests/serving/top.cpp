@@ -7,12 +7,6 @@ namespace {
 const Ids first_user = {0};
 const Floats one = {1};
 
-Ids up_to(uint32_t count, uint32_t step = 1) {
-  Ids ids;
-  for (uint32_t id = 0; id < count; id += step) ids.push_back(id);
-  return ids;
-}
-
 void restrict(lorank_query& query, const Ids* allow, const Ids& deny) {
   query.allow = allow == nullptr ? nullptr : allow->data();
   query.allow_count = allow == nullptr ? 0 : static_cast<uint32_t>(allow->size());
@@ -279,4 +273,10 @@ TEST_CASE("a bad query is refused with its cause, and no list changes") {
   const lorank_model filled = import(1, items, one);
   asked = &filled;
   refused(LORANK_BAD_ARGUMENT, "not from lorank_model_open");
+}
+
+TEST_CASE("a batch that is large enough for threads gives the same lists on them") {
+  const Model model(import(64, uneven_rows(500, 64, 1), uneven_rows(150, 64, 2)));
+  const lorank_executor executor = support::executor(3);
+  CHECK(top(model, for_users(up_to(150)), 10, &executor) == top(model, for_users(up_to(150)), 10));
 }
