@@ -39,7 +39,7 @@ def mutual_information(X: MatrixLike) -> float:
 def excess_information(X: MatrixLike, W: ArrayLike, H: ArrayLike) -> float:
     """What non-negative W (rows x rank) and H (rank x columns) leave over, as from NMF.
 
-    W @ H is first divided by its total. For PLSA's mixtures, multiply each by its document's length.
+    W @ H is first divided by its total. Scale PLSA's mixtures by their documents' lengths.
     """
     counts = Matrix(X)
     rows, columns = dense(W), dense(np.transpose(H))

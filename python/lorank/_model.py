@@ -74,9 +74,8 @@ class Model:
             self._factors[side] = factors
         return self._factors[side]
 
-    def popularity(self) -> Floats | None:
-        pointer = self.c.popularity
-        return copy_out(pointer, self.c.items.count, np.float32) if pointer else None
+    def popularity(self) -> Floats:
+        return copy_out(self.c.popularity, self.c.items.count, np.float32)
 
     def names(self, side: int, kind: str) -> tuple[str, ...] | None:
         """A side's "ids" or "labels"."""
@@ -95,7 +94,10 @@ class Model:
     def find(self, side: int, name: object) -> int:
         text = ffi.from_buffer(_encode(name))
         row = ffi.new("uint32_t*")
-        call(lib.lorank_model_find, self.c, side, (text, len(text)), row)
+        try:
+            call(lib.lorank_model_find, self.c, side, (text, len(text)), row)
+        except KeyError:
+            raise KeyError(name) from None
         return int(row[0])
 
     def vectors(

@@ -80,6 +80,8 @@ class Ranker(Recommender):
         `item_graph` is items x items weights, which draw neighbours' factors together.
         `callback(epoch, seconds, loss)` follows each epoch. It may use the model, and returns True
         to stop. `start` is a model whose factors start the first users and items.
+
+        Sets `update_count`, and `skipped_users`, who have every item and so no negative.
         """
         interactions = Matrix(user_items)
         if isinstance(item_graph, bool):
@@ -94,6 +96,8 @@ class Ranker(Recommender):
             model = _view(job, interactions).freeze()
         finally:
             self._model = model
+        self.update_count: int = job.progress.update_count
+        self.skipped_users: int = job.progress.skipped_rows
         return self
 
     def _train(self, job: Job, seen: Matrix, show: bool, callback: Callback | None) -> None:

@@ -164,12 +164,10 @@ class Recommender(Estimator):
             draft.set_names(side, "labels", labels + ("",) * added)
         new = None if links is None else links.with_values(links.values)
         if side == ITEMS:
-            draft.c.id = 0  # The image gets the id of its new items.
-            if (popularity := model.popularity()) is not None:
-                popularity = np.pad(popularity, (0, added))
-                if new is not None:
-                    popularity[rows] = np.diff(new.indptr)
-                draft.c.popularity = draft.hold("float", popularity)
+            popularity = np.pad(model.popularity(), (0, added))
+            if new is not None:
+                popularity[rows] = np.diff(new.indptr)
+            draft.c.popularity = draft.hold("float", popularity)
         if model.c.seen.offsets:
             draft.set_seen(_seen_with(draft, side, rows, new))
         self._model = draft.freeze(int8=bool(model.c.items.scales))

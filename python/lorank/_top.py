@@ -77,6 +77,7 @@ class Search:
     def _batch(
         self, field: str, queries: Any, seen: "MatrixLike | None", length: int, threads: int | None
     ) -> Ranking:
+        _check_length(length)
         matrix = None if seen is None else histories(seen)
         if matrix is not None and matrix.shape[0] != len(queries):
             raise ValueError(f"there are {matrix.shape[0]} rows for {len(queries)} ids")
@@ -96,8 +97,14 @@ class Search:
         return rows, scores
 
 
+def _check_length(length: int) -> None:
+    if length < 0:
+        raise ValueError(f"N cannot be {length}")
+
+
 def one_list(function: Any, model: Model, length: int, *arguments: CData) -> Ranking:
     """Makes a call that ends in one list and a workspace."""
+    _check_length(length)
     rows = np.empty(length, np.int32)
     scores = np.empty(length, np.float32)
     count = ffi.new("uint32_t*")

@@ -1,0 +1,116 @@
+import copy
+import pickle
+import resource
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import lorank
+
+USERS = np.arange(120)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.lrk"
+
+
+@pytest.mark.parametrize("model", [lorank.BPR(8), lorank.CLiMF(8), lorank.CLiMF(8, published=True)])
+def test_a_ranker_comes_back(model, likes, path):
+    model.fit(likes).save(path)
+    for other in lorank.load(str(path)), pickle.loads(pickle.dumps(model)), copy.deepcopy(model):
+        assert repr(other) == repr(model)
+        assert_array_equal(other.recommend(USERS), model.recommend(USERS, likes))
+
+
+def test_topics_come_back(plsa, counts, path):
+    plsa.term_ids = [f"w{term}" for term in range(80)]
+    plsa.save(path)
+    for other in lorank.load(path), pickle.loads(pickle.dumps(plsa)):
+        assert_array_equal(other.components_, plsa.components_)
+        assert_array_equal(other.transform(counts), plsa.transform(counts))
+        assert other.partial_fit(counts).term_ids == plsa.term_ids
+
+
+def test_int8_and_items_only(bpr, likes, path):
+    bpr.save(path, int8=True, items_only=True)
+    small = lorank.load(path)
+    assert small.user_factors.shape == (0, 8)
+    assert not np.array_equal(small.item_factors, bpr.item_factors)
+    assert_allclose(small.item_factors, bpr.item_factors, atol=abs(bpr.item_factors).max() / 250)
+    assert_array_equal(pickle.loads(pickle.dumps(small)).item_factors, small.item_factors)
+    assert small.recommend(0, likes[1], N=1, recalculate_user=True)[0] % 4 == 1
+    with pytest.raises(IndexError, match="recalculate_user"):
+        small.recommend(0, likes[0])
+
+
+def test_ids_and_labels_are_kept(bpr, likes, path):
+    assert bpr.item_ids is None
+    bpr.user_ids = [f"{user:07}" for user in range(120)]
+    bpr.item_labels = ["Amélie", "", "a\0b", "not UTF-8: \udcff"] * 15
+    with pytest.raises(ValueError, match="120 ids for 121"):
+        bpr.partial_fit_users([120], likes[0])
+    with pytest.raises(ValueError, match="same id"):
+        bpr.item_ids = ["same"] * 60
+    bpr.partial_fit_users([120], likes[0], ids=["new"])
+    bpr.partial_fit_items([60], np.ones(121))
+    bpr.save(path)
+    lorank.load(path).save(path)
+    loaded = lorank.load(path)
+    assert loaded.item_labels == ("Amélie", "", "a\0b", "not UTF-8: \udcff") * 15 + ("",)
+    assert (loaded.find_user("0000007"), loaded.find_user("new")) == (7, 120)
+    with pytest.raises(KeyError, match="'7'"):
+        loaded.find_user("7")
+
+
+def test_a_mapped_model_outlives_its_file(bpr, plsa, path):
+    bpr.save(path)
+    mapped = lorank.load(path, verify=False)
+    plsa.save(path)
+    assert_array_equal(mapped.recommend(USERS), bpr.recommend(USERS))
+
+
+def test_any_damage_is_refused(path):
+    lorank.BPR.from_factors([[1]], [[2], [3]]).save(path)
+    whole = path.read_bytes()
+    for place in range(len(whole)):
+        for damaged in whole[:place], whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :]:
+            path.write_bytes(damaged)
+            with pytest.raises(ValueError, match=path.name):
+                lorank.load(path)
+
+
+def test_a_newer_format_gives_both_versions(bpr, path):
+    bpr.save(path)
+    words = np.fromfile(path, "<u4")
+    words[2] = 7  # See docs/format.md.
+    words.tofile(path)
+    with pytest.raises(ValueError, match=r"7.*\b1\b"):
+        lorank.load(path)
+
+
+def test_running_out_of_disk_leaves_the_old_file(bpr, plsa, path):
+    plsa.save(path)
+    old = path.read_bytes()
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            bpr.save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert path.read_bytes() == old
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_saving_keeps_permissions_and_links(bpr, path):
+    path.touch(0o600)
+    link = path.with_name("current")
+    link.symlink_to(path)
+    bpr.save(link)
+    assert link.is_symlink()
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert isinstance(lorank.load(path), lorank.BPR)
+    with pytest.raises(OSError, match="not a regular file"):
+        bpr.save(path.parent)
