@@ -13,6 +13,10 @@ namespace {
 
 constexpr float held_fraction = 0.1F;
 
+// A poor local optimum at the true rank would make the next rank look better. That happens at small
+// ranks, where another start also costs little.
+uint32_t attempt_limit(uint32_t rank) { return rank > 1 && rank <= 16 ? 2 : 1; }
+
 // Powers of 2, as far as the shape could tell them apart.
 uint32_t default_rank_count(const lorank_matrix& counts) {
   const uint32_t limit = std::min<uint32_t>({counts.row_count, counts.column_count, 128});
@@ -73,7 +77,11 @@ Status score_point(Curve& curve, const Plsa& plsa, const lorank_matrix& kept,
                    const lorank_matrix& held, const lorank_workspace& work, lorank_error* error) {
   lorank_curve_point& point = curve.points.in(&curve)[curve.progress.pass_count];
   const lorank_model model = model_of(plsa);
-  LORANK_TRY(score_model(model, kept, nullptr, point.training, work, error));
+  lorank_fit training;
+  LORANK_TRY(score_model(model, kept, nullptr, training, work, error));
+  if (curve.attempt > 0 && training.log_likelihood <= point.training.log_likelihood)
+    return LORANK_OK;
+  point.training = training;
   LORANK_TRY(score_model(model, held, nullptr, point.held_out, work, error));
   const double tokens = point.held_out.token_count;
   if (curve.progress.pass_count == 0 && tokens > 0) {
@@ -100,7 +108,7 @@ void end_point(Curve& curve) {
   // One rank that loses may be a poor local optimum. Two are overfitting.
   progress.converged = !curve.ranks_are_given && last - best_point(curve) >= 2 ? 1 : 0;
   progress.finished = progress.pass_count == progress.pass_limit ? 1 : progress.converged;
-  curve.fitting = false;
+  curve.attempt = 0;
 }
 
 }  // namespace
@@ -156,6 +164,7 @@ Status step_curve(Curve& curve, const lorank_matrix* counts, uint64_t work_limit
   while (progress.finished == 0 && !budget.exhausted()) {
     if (!curve.fitting) {
       curve.options.topic_count = curve.points.in(&curve)[progress.pass_count].rank;
+      ++curve.options.seed;
       LORANK_TRY(init_plsa(&plsa, curve.trainer_size, curve.options, &kept, nullptr, work, error));
       progress.block_count = plsa.progress.block_count;
       progress.skipped_rows = plsa.progress.skipped_rows;
@@ -169,8 +178,10 @@ Status step_curve(Curve& curve, const lorank_matrix* counts, uint64_t work_limit
     LORANK_TRY(score_point(curve, plsa, kept, with_values(*counts, curve.held.in(scratch)),
                            {work.scratch, work.scratch_size, nullptr, nullptr}, error));
     progress.update_count += plsa.progress.update_count;
-    end_point(curve);
     budget.spend(kept.entry_count);
+    curve.fitting = false;
+    if (++curve.attempt < attempt_limit(curve.options.topic_count)) continue;
+    end_point(curve);
     if (work_limit == LORANK_ONE_PASS) break;
   }
   return LORANK_OK;

@@ -16,9 +16,10 @@ struct Curve {
   lorank_plsa_options options;
   MatrixTag tag;
   bool ranks_are_given;
-  bool fitting;  // The scratch holds a trainer for the next point.
+  bool fitting;      // The scratch holds a trainer for the next point.
+  uint32_t attempt;  // At the next point; the best on the kept tokens counts.
   double mutual_information;
-  double held_margin;  // The held-out likelihood per token under the kept term frequencies.
+  double held_margin;        // The held-out likelihood per token under the kept term frequencies.
   lorank_progress progress;  // Its passes are points.
 
   Slot<lorank_curve_point> points;  // In the state.

@@ -5,6 +5,7 @@
 
 #include "core/arena.hpp"
 #include "core/matrix.hpp"
+#include "core/random.hpp"
 #include "core/rows.hpp"
 #include "core/schedule.hpp"
 #include "kernels/em.hpp"
@@ -116,6 +117,7 @@ class Trainer {
  private:
   double count_terms();
   void split_documents();
+  SparseRow choose_seed(Random& random, const float* coverage) const;
   void seed_topics();
   void copy_topics(const lorank_model& model);
   void sum_shards(size_t term_sum_count, double* doubles, size_t double_count) const;

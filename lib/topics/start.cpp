@@ -1,8 +1,8 @@
 // Where a fit begins. The start is written as the sums of an E-step, and the M-step normalises it.
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
-#include "core/random.hpp"
 #include "serving/model.hpp"
 #include "topics/documents.hpp"
 #include "topics/plsa.hpp"
@@ -84,35 +84,62 @@ void Trainer::split_documents() {
   }
 }
 
-// Each topic is half one document and half the corpus frequencies. The documents come from
-// different stretches of the corpus, and noise parts the topics even where they are alike.
+// Of a few documents, drawn by length, the one whose terms the seeds so far cover least. Two seeds
+// from one subject are the usual way into a poor local optimum.
+SparseRow Trainer::choose_seed(Random& random, const float* coverage) const {
+  constexpr uint32_t candidate_count = 16;
+  SparseRow chosen{};
+  double least = HUGE_VAL;
+  for (uint32_t candidate = 0; candidate < candidate_count && counts_.entry_count > 0;
+       ++candidate) {
+    const uint32_t* end = std::upper_bound(counts_.offsets, counts_.offsets + counts_.row_count,
+                                           random.below(counts_.entry_count));
+    const SparseRow entries = entries_of(counts_, {end[-1], end[0]});
+    double covered = 0;
+    for (uint32_t entry = 0; entry < entries.size; ++entry) {
+      covered += static_cast<double>(entries.value(entry) * coverage[entries.columns[entry]]);
+    }
+    const double tokens = add_counts(entries, nullptr);
+    if (tokens > 0 && covered / tokens < least) {
+      least = covered / tokens;
+      chosen = entries;
+    }
+  }
+  return chosen;
+}
+
+// Each topic is the corpus frequencies, leaning towards one document. Noise parts the topics even
+// where their documents are alike.
 void Trainer::seed_topics() {
+  constexpr double leaning = 0.25;
   const uint32_t topic_count = options_.topic_count;
   const Rows<float> sums{scratch(plsa_.term_sums), plsa_.width};
+  const float* popularity = plsa_.popularity.in(&plsa_);
+  // Each term's probability in the seeds, over that in the corpus. Only a view needs the norms.
+  float* coverage = plsa_.norms.in(&plsa_);
+  std::fill_n(coverage, plsa_.term_count, 0.0F);
+  const auto frequency = [&](uint32_t term) {
+    return static_cast<float>(static_cast<double>(popularity[term]) / plsa_.token_count);
+  };
+  if (plsa_.token_count == 0) return;
+
   Random choice(options_.seed);
   for (uint32_t topic = 0; topic < topic_count; ++topic) {
-    const Range stretch = even_part(plsa_.document_count, topic, topic_count);
-    const uint32_t first = choice.below(stretch.size());
-    double tokens = 0;
-    for (uint32_t tried = 0; tried < stretch.size() && tokens == 0; ++tried) {
-      const SparseRow entries = row_of(counts_, stretch.begin + (first + tried) % stretch.size());
-      tokens = add_counts(entries, nullptr);
-      for (uint32_t entry = 0; entry < entries.size && tokens > 0; ++entry) {
-        sums[entries.columns[entry]][topic] = static_cast<float>(
-            static_cast<double>(entries.value(entry)) / (tokens * plsa_.process_count));
-      }
+    const SparseRow seed = choose_seed(choice, coverage);
+    const double scale = leaning / (add_counts(seed, nullptr) * plsa_.process_count);
+    for (uint32_t entry = 0; entry < seed.size; ++entry) {
+      const uint32_t term = seed.columns[entry];
+      sums[term][topic] = static_cast<float>(scale * static_cast<double>(seed.value(entry)));
+      coverage[term] += sums[term][topic] / std::max(frequency(term), probability_floor);
     }
   }
   sum_shards(table_size(), nullptr, 0);
-  if (plsa_.token_count == 0) return;
 
-  const float* popularity = plsa_.popularity.in(&plsa_);
   Random noise(options_.seed, 1);
   for (uint32_t term = 0; term < plsa_.term_count; ++term) {
-    const auto frequency =
-        static_cast<float>(static_cast<double>(popularity[term]) / plsa_.token_count);
+    const float mean = frequency(term);
     for (uint32_t topic = 0; topic < topic_count; ++topic) {
-      sums[term][topic] += frequency * (0.5F + noise.unit());
+      sums[term][topic] += mean * (0.5F + noise.unit());
     }
   }
 }
