@@ -61,7 +61,8 @@ int32_t lorank_model_read(const lorank_model* model, uint32_t side, uint32_t fir
   if (count == 0) return LORANK_OK;
   LORANK_TRY(require_all(error, vectors));
   LORANK_TRY(check_in_range(*model, side, first, error));
-  LORANK_TRY(check_in_range(*model, side, first + std::min(count - 1, LORANK_MAX_ROWS), error));
+  LORANK_TRY(
+      check_in_range(*model, side, first + std::min<uint32_t>(count - 1, LORANK_MAX_ROWS), error));
   const Rows<float> out{vectors, model->rank};
   for (uint32_t row = 0; row < count; ++row) copy_row(*model, side, first + row, out[row]);
   return LORANK_OK;

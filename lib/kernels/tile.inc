@@ -73,9 +73,10 @@ void sift(const float* panel, size_t rank, const lorank_table& table, const Cand
   for (size_t first = 0; first < count; first += tile_rows) {
     const float* group[tile_rows];
     for (size_t r = 0; r < tile_rows; ++r) {
-      const uint32_t row = candidates.rows[std::min(first + r, count - 1)];
+      const uint32_t row = candidates.rows[std::min<size_t>(first + r, count - 1)];
       group[r] = floats_of(table, row, width, buffer + r * width);
-      prefetch(stored[candidates.rows[std::min(first + r + tile_rows, count - 1)]], stored.stride);
+      prefetch(stored[candidates.rows[std::min<size_t>(first + r + tile_rows, count - 1)]],
+               stored.stride);
     }
     multiply_tile(panel, rank, group, {sieve.products[first], max_panel_width});
   }
