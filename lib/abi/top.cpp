@@ -2,6 +2,7 @@
 
 #include "abi/arguments.hpp"
 #include "serving/model.hpp"
+#include "serving/profile.hpp"
 
 using namespace lorank;
 
@@ -65,8 +66,13 @@ int32_t lorank_model_top(const lorank_model* model, const lorank_query* given,
   Search search;
   LORANK_TRY(read_search(*model, query, search, error));
   if (query.profile != nullptr) {
-    // lead: replace by read_profile(query.profile, *model, query.vectors, search.history, error)
-    return fail(error, LORANK_UNSUPPORTED, "profiles have not landed");
+    const Profile* profile = nullptr;
+    LORANK_TRY(open_handle(query.profile, profile, error));
+    LORANK_TRY(check_profile(profile, *model, error));
+    LORANK_TRY(require(query.count == 1 && query.side == LORANK_ITEMS,
+                       "a profile is one query, for items", error));
+    query.vectors = profile->vector();
+    search.history = profile->history();
   }
   for (uint32_t index = 0; index < query.count; ++index) {
     LORANK_TRY(check_query(*model, query, index, error));

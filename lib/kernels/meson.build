@@ -1,4 +1,5 @@
 # A family is NAME.hpp (its table), NAME.inc (its loops) and NAME.cpp (one build for each target).
 kernel_sources += files(
+  'fold.cpp',
   'pairwise.cpp',
 )

@@ -9,6 +9,7 @@
 
 #include "core/matrix.hpp"
 #include "core/rows.hpp"
+#include "kernels/step.hpp"
 
 namespace lorank {
 
@@ -52,11 +53,6 @@ struct Factors {
   Rows<float> items;
   float* user_squares;
   ItemState* item_states;
-};
-
-struct Step {
-  float size;
-  float weight_decay;
 };
 
 struct ClimfForm {

@@ -1,0 +1,11 @@
+// The size of a gradient step, in training and in fold-in. adagrad.inc says how it is taken.
+#pragma once
+
+namespace lorank {
+
+struct Step {
+  float size;
+  float weight_decay;
+};
+
+}  // namespace lorank

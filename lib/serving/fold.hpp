@@ -1,0 +1,53 @@
+// Vectors for new users and items, on a model that is only read.
+#pragma once
+
+#include <cstdint>
+
+#include "core/matrix.hpp"
+#include "core/random.hpp"
+#include "core/rows.hpp"
+#include "kernels/fold.hpp"
+
+namespace lorank {
+
+// That a model is servable, and is not a topic model.
+[[nodiscard]] Status check_ranking_model(const lorank_model* model, lorank_error* error);
+
+// Each result is padded(rank) floats in the scratch, and holds until the next call. The time
+// follows the length of the list, and not the size of the model.
+class Folder {
+ public:
+  static constexpr uint32_t scratch_rows = 8;
+
+  // `scratch` has scratch_rows x padded(rank) floats.
+  Folder(const lorank_model& model, float* scratch);
+
+  // From rising items. A negative value marks a dislike. With nothing liked, the result is zeros.
+  const float* user(SparseRow history);
+
+  // From the users who have it.
+  const float* item(SparseRow users);
+
+  // From weighted neighbours on one side.
+  const float* blend(uint32_t side, SparseRow neighbours);
+
+  // 0 where either row is zero.
+  float cosine(uint32_t first_item, uint32_t second_item);
+
+ private:
+  // What the scratch's rows are for.
+  enum : uint32_t { result_row, known_row, rival_row, direction_row, first_candidate_row };
+
+  float dot(const float* a, const float* b) const;
+  float length(const float* row) const;
+  const float* finite_result();
+  float sum_rows(uint32_t side, SparseRow rows, bool weighted);
+  const float* hardest_rival(const float* user, SparseRow known, Random& random);
+  const float* next_liked(SparseRow history, Random& random);
+
+  const lorank_model& model_;
+  const FoldKernels& kernels_;
+  Rows<float> scratch_;
+};
+
+}  // namespace lorank
