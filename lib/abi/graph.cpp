@@ -86,7 +86,8 @@ int32_t lorank_graph_measure(const lorank_graph_options* options, const lorank_g
   for (const bool dense : {false, input->features != nullptr && is_full(*input->features)}) {
     Arena state(nullptr, sizeof(GraphBuilder));
     Arena scratch(nullptr);
-    const GraphLayout layout(*options, *input, dense, std::max(worker_count, 1U), state, scratch);
+    const GraphLayout layout(*options, *input, dense, std::max<uint32_t>(worker_count, 1U), state,
+                             scratch);
     uint64_t scratch_size = 0;
     LORANK_TRY(state.measure(most.state, error));
     LORANK_TRY(scratch.measure(scratch_size, error));

@@ -87,9 +87,9 @@ std::array<const lorank_matrix*, 3> relied_on(const lorank_graph_input& input, b
 }
 
 uint32_t source_of(const lorank_graph_input& input) {
-  return (input.features != nullptr    ? 1
+  return (input.features != nullptr       ? 1
           : input.interactions != nullptr ? 2
-                                       : 0) +
+                                          : 0) +
          (input.clusters != nullptr ? 4 : 0) + (input.newcomers != nullptr ? 8 : 0);
 }
 
@@ -104,9 +104,10 @@ GraphLayout::GraphLayout(const lorank_graph_options& options, const lorank_graph
   item_count = by_users ? source.column_count : source.row_count;
   row_count = input.newcomers == nullptr ? item_count : newcomers.row_count;
   list_count = by_users ? source.row_count : source.column_count;
-  neighbour_count = std::min(options.neighbour_count, std::max(item_count, 1U));
-  search_limit = options.search_limit == 0 ? LORANK_MAX_ROWS
-                                           : std::min(options.search_limit, LORANK_MAX_ROWS);
+  neighbour_count = std::min(options.neighbour_count, std::max<uint32_t>(item_count, 1U));
+  search_limit = options.search_limit == 0
+                     ? LORANK_MAX_ROWS
+                     : std::min<uint32_t>(options.search_limit, LORANK_MAX_ROWS);
   width = padded(source.column_count);
   desk_size = round_up(item_count + 1 + score_overrun, cache_line / sizeof(float));
   if (dense) {
@@ -225,9 +226,10 @@ uint64_t GraphBuilder::visit(const Catalogue& catalogue, uint32_t place, uint32_
                              void* scratch) {
   if (phase_ == Phase::gather) return layout_.result.gather(this, place);
   const size_t first = size_t{worker} * layout_.desk_size;
-  const SearchDesk desk = {layout_.sums.in(scratch) + first, layout_.items.in(scratch) + first,
-                     layout_.scores.in(scratch) + first,
-                     layout_.heaps.in(scratch) + size_t{worker} * heap_size(layout_.neighbour_count)};
+  const SearchDesk desk = {
+      layout_.sums.in(scratch) + first, layout_.items.in(scratch) + first,
+      layout_.scores.in(scratch) + first,
+      layout_.heaps.in(scratch) + size_t{worker} * heap_size(layout_.neighbour_count)};
   // Items of one cell meet much the same others, which then stay in cache.
   const bool by_cell = phase_ == Phase::search && layout_.dense && !catalogue.newcomers;
   const uint32_t row = by_cell ? catalogue.holders.columns[place] : place;
@@ -248,15 +250,15 @@ uint64_t GraphBuilder::visit(const Catalogue& catalogue, uint32_t place, uint32_
 }
 
 uint32_t GraphBuilder::block_count() const {
-  return std::min(layout_.row_count / rows_per_block + 1, LORANK_MAX_BLOCKS);
+  return std::min<uint32_t>(layout_.row_count / rows_per_block + 1, LORANK_MAX_BLOCKS);
 }
 
 Status GraphBuilder::step(const lorank_graph_input& input, Budget budget,
                           const lorank_workspace& workspace, lorank_error* error) {
   if (finished()) return LORANK_OK;
-  LORANK_TRY(require(source_of(input) == source_ &&
-                         worker_count(workspace.executor) <= layout_.worker_count,
-                     "a step needs the inputs of init, and no more workers", error));
+  LORANK_TRY(require(
+      source_of(input) == source_ && worker_count(workspace.executor) <= layout_.worker_count,
+      "a step needs the inputs of init, and no more workers", error));
   const auto matrices = relied_on(input, layout_.dense);
   for (size_t index = 0; index < matrices.size(); ++index) {
     if (matrices[index] != nullptr) LORANK_TRY(tags_[index].check(matrices[index], error));

@@ -1,6 +1,7 @@
 #include "graph/search.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/random.hpp"
 
@@ -132,7 +133,8 @@ void NeighbourSearch::find_cells(const float* query, uint32_t count) {
 }
 
 void NeighbourSearch::run_dense() {
-  const float* query = catalogue_.dense_rows[catalogue_.newcomers ? catalogue_.item_count() + row_ : row_];
+  const float* query =
+      catalogue_.dense_rows[catalogue_.newcomers ? catalogue_.item_count() + row_ : row_];
   find_cells(query, probed_cells);
   uint32_t cells[probed_cells];
   const uint32_t cell_count = std::exchange(found_.count, 0);
@@ -141,10 +143,10 @@ void NeighbourSearch::run_dense() {
   for (uint32_t probe = 0; probe < cell_count && found_.count < limit; ++probe) {
     const SparseRow holders = row_of(catalogue_.holders, cells[probe]);
     const Range window = window_of(holders, limit - found_.count);
-    found_.count = static_cast<uint32_t>(
-        std::remove_copy(holders.columns + window.begin, holders.columns + window.end,
-                         found_.items + found_.count, self_) -
-        found_.items);
+    found_.count = static_cast<uint32_t>(std::remove_copy(holders.columns + window.begin,
+                                                          holders.columns + window.end,
+                                                          found_.items + found_.count, self_) -
+                                         found_.items);
   }
   catalogue_.kernels->score_listed(query, catalogue_.dense_rows, found_.items, found_.count,
                                    found_.scores);

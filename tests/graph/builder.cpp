@@ -8,6 +8,7 @@ using jobs::Graph;
 using jobs::graph_options;
 using jobs::Table;
 using jobs::table_of;
+using jobs::transposed;
 using support::Matrix;
 
 namespace {
@@ -25,16 +26,6 @@ double cosine(const std::vector<double>& a, const std::vector<double>& b,
     bb += b[k] * b[k];
   }
   return ab <= 0 ? 0 : ab / std::sqrt(aa) / std::sqrt(bb);
-}
-
-Table transposed(const Table& table) {
-  Table result(table[0].size(), std::vector<double>(table.size()));
-  for (size_t row = 0; row < table.size(); ++row) {
-    for (size_t column = 0; column < result.size(); ++column) {
-      result[column][row] = table[row][column];
-    }
-  }
-  return result;
 }
 
 void weigh_by_rarity(const Table& items, Table& rows) {
@@ -177,7 +168,8 @@ TEST_CASE("both co-cluster forms match the float64 formula") {
   const lorank_matrix sparse = tags.view();
   const lorank_matrix dense = dense_view(values, 5);
   for (const uint32_t soft : {0, 1}) {
-    for (const lorank_matrix* features : {static_cast<const lorank_matrix*>(nullptr), &sparse, &dense}) {
+    for (const lorank_matrix* features :
+         {static_cast<const lorank_matrix*>(nullptr), &sparse, &dense}) {
       for (const uint32_t neighbour_count : {4, 30}) {
         lorank_graph_options options = graph_options(neighbour_count);
         options.soft = soft;

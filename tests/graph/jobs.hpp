@@ -31,6 +31,16 @@ inline Table table_of(const lorank_matrix& matrix) {
   return table;
 }
 
+inline Table transposed(const Table& table) {
+  Table result(table[0].size(), std::vector<double>(table.size()));
+  for (size_t row = 0; row < table.size(); ++row) {
+    for (size_t column = 0; column < result.size(); ++column) {
+      result[column][row] = table[row][column];
+    }
+  }
+  return result;
+}
+
 inline bool same(const support::Matrix& a, const support::Matrix& b) {
   return a.offsets == b.offsets && a.columns == b.columns && a.values == b.values;
 }
@@ -71,7 +81,8 @@ struct Job {
   uint32_t step_count = 1;
 };
 
-inline lorank_graph_options graph_options(uint32_t neighbour_count, uint32_t isa = LORANK_ISA_BEST) {
+inline lorank_graph_options graph_options(uint32_t neighbour_count,
+                                          uint32_t isa = LORANK_ISA_BEST) {
   lorank_graph_options options;
   REQUIRE(lorank_graph_defaults(&options, sizeof options, nullptr) == LORANK_OK);
   options.neighbour_count = neighbour_count;
@@ -89,6 +100,26 @@ struct Graph : Job<lorank_graph, lorank_graph_options, lorank_graph_input> {
   }
 
   support::Matrix weights;
+};
+
+inline lorank_cocluster_options cocluster_options(uint32_t cluster_count,
+                                                  uint32_t isa = LORANK_ISA_BEST) {
+  lorank_cocluster_options options;
+  REQUIRE(lorank_cocluster_defaults(&options, sizeof options, nullptr) == LORANK_OK);
+  options.cluster_count = cluster_count;
+  options.isa = isa;
+  return options;
+}
+
+struct Coclusters : Job<lorank_cocluster, lorank_cocluster_options, lorank_matrix> {
+  Coclusters(const lorank_cocluster_options& options, const support::Matrix& matrix,
+             Schedule schedule = {})
+      : Job(lorank_cocluster_measure, lorank_cocluster_init, lorank_cocluster_step, options,
+            matrix.view(), schedule) {
+    REQUIRE(lorank_cocluster_view(state.as<lorank_cocluster>(), &view, nullptr) == LORANK_OK);
+  }
+
+  lorank_clusters view{};
 };
 
 }  // namespace jobs

@@ -1,1 +1,1 @@
-suite_sources += files('builder.cpp')
+suite_sources += files('builder.cpp', 'cocluster.cpp')

@@ -1,0 +1,144 @@
+// The co-clustering job (docs/coclusters.md): singular vectors, then fuzzy c-means on them.
+//
+// The side of the matrix with fewer rows or columns is called near, and the other far. Together
+// they are the points. Every phase goes over tiles of points, and then adds up what its blocks saw.
+#pragma once
+
+#include <cstdint>
+
+#include "core/arena.hpp"
+#include "core/matrix.hpp"
+#include "core/schedule.hpp"
+#include "graph/short_rows.hpp"
+#include "kernels/spectral.hpp"
+
+namespace lorank {
+
+constexpr lorank_cocluster_options cocluster_defaults = {
+    /*size=*/0,         /*cluster_count=*/10, /*seed=*/0,         /*membership_limit=*/3,
+    /*pass_limit=*/100, /*tolerance=*/2e-3F,  /*smoothing=*/0.5F, /*fuzzifier=*/1.2F,
+    LORANK_ISA_BEST};
+
+// The sizes of a job, which follow from the options and the counts, and where its arrays lie.
+struct CoclusterLayout {
+  CoclusterLayout(const lorank_cocluster_options& options, const lorank_matrix& matrix,
+                  Arena& state, Arena& scratch);
+
+  struct Side {
+    uint32_t count;
+    uint32_t first_point;   // Each side starts on a tile, and is padded with empty points.
+    Slot<float> values;     // Of the normalised matrix that has this side as its rows.
+    ShortRows memberships;  // In the state.
+  };
+
+  bool columns_are_near;
+  Side near;
+  Side far;
+  uint32_t point_count;
+  uint32_t width;  // Of the solver's tables: more vectors than clusters, to converge sooner.
+  uint32_t membership_limit;
+  uint32_t block_count;
+
+  Slot<float> singular_values;  // In the state.
+  Slot<uint32_t> transposed_offsets;
+  Slot<uint32_t> transposed_columns;
+  Slot<float> weights;   // For each point; 0 if it is empty.
+  Slot<float> vectors;   // A row for each point, then a second row for each near point.
+  Slot<float> operand;   // Width x width: what a phase multiplies its tiles by.
+  Slot<double> squares;  // Three of width x width.
+  Slot<float> tiles;     // For each block.
+  Slot<double> sums;
+  Slot<uint64_t> heaps;
+  size_t scratch_size;
+};
+
+class Coclusterer {
+ public:
+  static constexpr uint32_t expected_signature = 0x4C434F43;  // "COCL"
+  uint32_t signature = expected_signature;
+
+  // Everything has been checked, and the options name an instruction set.
+  Coclusterer(const CoclusterLayout& layout, const lorank_cocluster_options& options,
+              const lorank_matrix& matrix, void* scratch);
+
+  [[nodiscard]] Status step(const lorank_matrix* matrix, Budget budget,
+                            const lorank_workspace& workspace, lorank_error* error);
+  bool finished() const { return phase_ == Phase::finished; }
+  lorank_progress progress() const;
+  lorank_clusters clusters() const;
+
+ private:
+  enum class Phase : uint32_t {
+    multiply_far,  // The solver, in spectrum.cpp.
+    multiply_near,
+    rotate,
+    embed,  // Fuzzy c-means, in means.cpp.
+    seed,
+    move_centres,
+    assign,
+    gather,
+    finished
+  };
+
+  // The scratch, as one step sees it.
+  struct Tables {
+    const SpectralKernels& kernels;
+    lorank_matrix near;  // Normalised, near x far.
+    lorank_matrix far;   // Its transpose.
+    float* weights;
+    Rows<float> points;  // The near vectors, then the far ones.
+    Rows<float> spare;   // Near vectors again.
+    Rows<float> operand;
+    Rows<double> total;  // The blocks' sums added up, and two more squares after it.
+  };
+
+  // One unit of work, and what its block may write.
+  struct Tile {
+    uint32_t first_point;
+    const CoclusterLayout::Side& side;
+    Range rows;     // Of that side.
+    float* buffer;  // Room for two tiles.
+    double* sums;   // Width x width; zero when a phase starts.
+    uint64_t* heap;
+  };
+
+  Tables tables(const lorank_matrix& matrix, void* scratch) const;
+  Range tiles_of_phase() const;
+  uint64_t visit(const Tables& tables, uint32_t tile_index, uint32_t block, void* scratch);
+  void end_phase(const Tables& tables, void* scratch);
+  void add_products(const Tables& tables, const Tile& tile, Rows<float> left, uint32_t row_count,
+                    Rows<float> right) const;
+
+  void start_solver(const lorank_matrix& matrix, void* scratch) const;
+  uint32_t multiply(const Tables& tables, const Tile& tile) const;
+  void end_multiply(const Tables& tables);
+  void plan_filter(const Tables& tables);
+  void rotate(const Tables& tables, const Tile& tile) const;
+  void end_rotate(const Tables& tables);
+
+  void embed(const Tables& tables, const Tile& tile) const;
+  void find_farthest(const Tables& tables, const Tile& tile) const;
+  void add_seed(const Tables& tables, const double* block_sums);
+  Rows<float> weigh(const Tables& tables, const Tile& tile) const;
+  void place_centres(const Tables& tables, Rows<double> sums);
+  void assign(const Tables& tables, const Tile& tile);
+
+  CoclusterLayout layout_;
+  lorank_cocluster_options options_;
+  MatrixTag tag_;
+  Phase phase_ = Phase::multiply_far;
+  Stage stage_{};
+  uint32_t pass_count_ = 0;
+  uint32_t passes_left_;  // Of the solver, and then of c-means.
+  bool converged_ = true;
+  uint64_t update_count_ = 0;
+
+  uint32_t steps_left_ = 0;  // Of the Chebyshev filter.
+  bool swapped_ = false;     // The newest near vectors are the spare ones.
+  float middle_ = 0;         // Of the eigenvalues that the filter damps.
+  float radius_ = 1;
+  uint32_t rank_ = 0;  // Once solved, the singular values that are not 0: the clusters in use.
+  uint32_t seed_count_ = 0;
+};
+
+}  // namespace lorank
