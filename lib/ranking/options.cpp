@@ -1,6 +1,7 @@
 #include "ranking/options.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/pairwise.hpp"
 #include "simd/isa.hpp"
@@ -45,6 +46,28 @@ uint32_t default_block_count(const lorank_matrix& data) {
   return count;
 }
 
+float entries_per(uint32_t count, const lorank_matrix& data) {
+  return static_cast<float>(data.entry_count) / static_cast<float>(std::max<uint32_t>(count, 1));
+}
+
+// The hardest of many is too often an item that the user would like. A large catalogue and short
+// histories make that rarer. Candidates are scored in fours.
+uint32_t default_candidates(const lorank_matrix& data) {
+  const float history = std::max(1.0F, entries_per(data.row_count, data));
+  const float ideal = static_cast<float>(data.column_count) / (80 * std::sqrt(history));
+  return ideal < 1 ? 2 : round_up(static_cast<uint32_t>(std::min(ideal, 48.0F)), 4);
+}
+
+uint32_t default_epoch_count(const lorank_matrix& data) {
+  const float ideal = 12000 / std::sqrt(static_cast<float>(data.entry_count + 1));
+  return static_cast<uint32_t>(std::clamp(ideal, 15.0F, 100.0F));
+}
+
+// Rows with more entries behind them need less holding back.
+float default_weight_decay(const lorank_matrix& data) {
+  return 0.24F / std::sqrt(13 + entries_per(data.row_count + data.column_count, data));
+}
+
 }  // namespace
 
 Status settle_options(lorank_ranker_options& options, const lorank_matrix& interactions,
@@ -62,10 +85,11 @@ Status settle_options(lorank_ranker_options& options, const lorank_matrix& inter
   // The published sum over pairs needs all of a user's items in one block.
   if (options.block_count == 0)
     options.block_count = published ? 1 : default_block_count(interactions);
-  if (options.candidates == 0) options.candidates = 16;
-  if (options.epoch_count == 0) options.epoch_count = 40;
+  if (options.candidates == 0) options.candidates = default_candidates(interactions);
+  if (options.epoch_count == 0) options.epoch_count = default_epoch_count(interactions);
   if (options.step_size == LORANK_AUTO) options.step_size = 1.5F;
-  if (options.weight_decay == LORANK_AUTO) options.weight_decay = 0.05F;
+  if (options.weight_decay == LORANK_AUTO)
+    options.weight_decay = default_weight_decay(interactions);
   return LORANK_OK;
 }
 
