@@ -32,7 +32,7 @@ inline bool knows_term(const lorank_model& model, uint32_t term) {
 inline uint32_t task_count_for(const lorank_matrix& counts, Range documents) {
   constexpr uint32_t least_task = 2048;  // Entries.
   const uint32_t entries = counts.offsets[documents.end] - counts.offsets[documents.begin];
-  return std::min({entries / least_task + 1, documents.size(), LORANK_MAX_BLOCKS});
+  return std::min<uint32_t>({entries / least_task + 1, documents.size(), LORANK_MAX_BLOCKS});
 }
 
 // Each worker's memory for one document at a time.
@@ -72,7 +72,7 @@ class Reader {
   float* const sums_;
   float* const counts_;
   uint32_t* const columns_;
-  float* const rows_;  // Null if the model's are read in place.
+  float* const rows_;          // Null if the model's are read in place.
   uint32_t gathered_[2] = {};  // From 0 to their number.
   Visit visit_;
 };

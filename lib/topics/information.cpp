@@ -33,7 +33,9 @@ struct Sums {
 struct Layout {
   Layout(Arena& arena, const lorank_model& model, const lorank_matrix& counts, uint32_t workers)
       : one_row(counts.row_count <= 1),
-        task_count(one_row ? 1 : std::min(counts.entry_count / least_task + 1, LORANK_MAX_BLOCKS)),
+        task_count(
+            one_row ? 1
+                    : std::min<uint32_t>(counts.entry_count / least_task + 1, LORANK_MAX_BLOCKS)),
         desks(arena, model, counts, workers),
         task_sums(arena.take<Sums>(task_count)),
         column_totals(arena.take<double>(one_row ? 0 : counts.column_count)),
@@ -127,7 +129,8 @@ struct Scorer {
     if (!is_normalised) total_factors();
     for_each_task(workspace.executor, layout.task_count, [&](uint32_t task, uint32_t worker) {
       Reader reader(model, layout.desks, workspace.scratch, worker);
-      const Range rows = balanced_part(counts.offsets, {0, counts.row_count}, task, layout.task_count);
+      const Range rows =
+          balanced_part(counts.offsets, {0, counts.row_count}, task, layout.task_count);
       Sums sums{};
       for (uint32_t row = rows.begin; row < rows.end; ++row) add_row(reader, row, sums);
       layout.task_sums.in(workspace.scratch)[task] = sums;
@@ -139,9 +142,9 @@ struct Scorer {
         all.*field += layout.task_sums.in(workspace.scratch)[task].*field;
       }
     }
-    const double margin = layout.one_row
-                              ? all.best_likelihood
-                              : margin_likelihood(layout.column_totals.in(workspace.scratch), all.tokens);
+    const double margin =
+        layout.one_row ? all.best_likelihood
+                       : margin_likelihood(layout.column_totals.in(workspace.scratch), all.tokens);
     if (model.rank == 0) all.likelihood = margin;
     const double per_token = all.tokens > 0 ? 1 / all.tokens : 0;
     if (all.mass > 0 && all.tokens > 0) {
