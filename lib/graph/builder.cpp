@@ -109,7 +109,7 @@ GraphLayout::GraphLayout(const lorank_graph_options& options, const lorank_graph
                      ? LORANK_MAX_ROWS
                      : std::min<uint32_t>(options.search_limit, LORANK_MAX_ROWS);
   width = padded(source.column_count);
-  desk_size = round_up(item_count + 1 + score_overrun, cache_line / sizeof(float));
+  desk_size = round_up(item_count + score_overrun, cache_line / sizeof(float));
   if (dense) {
     list_count = item_count <= 2 * search_limit
                      ? 1

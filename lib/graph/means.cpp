@@ -14,7 +14,7 @@
 namespace lorank {
 namespace {
 
-constexpr float settled_movement = 5;     // Of any centre in a pass, in tolerances.
+constexpr float settled_movement = 5;     // Of the centres in a pass (RMS), in tolerances.
 constexpr float least_membership = 0.1F;  // As a share of the point's largest.
 constexpr float far_away = 1e20F;         // The distance to a centre that is only padding.
 
@@ -100,20 +100,19 @@ void Coclusterer::place_centres(const Tables& tables, Rows<double> sums) {
   float movement = 0;
   for (uint32_t cluster = 0; cluster < rank_; ++cluster) {
     float squares = 1;
-    float moved = 0;
     for (uint32_t k = 0; k < rank_; ++k) {
       const float mean = static_cast<float>(sums[cluster][k]) /
                          (static_cast<float>(sums[cluster][rank_]) + 1e-37F);
       const float change = mean + std::exchange(centres[k][cluster], -2 * mean) / 2;
       squares += mean * mean;
-      moved += change * change;
+      movement += change * change;
     }
     centres[rank_][cluster] = squares;
-    movement = std::max(movement, moved);
   }
   if (std::exchange(phase_, Phase::move_centres) == Phase::seed) return;
   ++pass_count_;
-  const bool settled = std::sqrt(movement) <= settled_movement * options_.tolerance;
+  const bool settled =
+      std::sqrt(movement / static_cast<float>(rank_)) <= settled_movement * options_.tolerance;
   if (!settled && --passes_left_ > 0) return;
   converged_ &= settled;
   phase_ = Phase::assign;

@@ -1,6 +1,7 @@
 #include "graph/search.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "core/random.hpp"
@@ -55,8 +56,12 @@ Range NeighbourSearch::window_of(SparseRow holders, uint32_t limit) const {
 void NeighbourSearch::run_sparse() {
   walk_features(Walk::meet);
   if (self_ != LORANK_NONE) desk_.sums[self_] = 0;
-  for (uint32_t place = 0; place < found_.count; ++place) {
-    found_.scores[place] = std::exchange(desk_.sums[found_.items[place]], 0.0F);
+  // A full list may have missed some, and going through all items costs no more. An item that is
+  // listed again scores 0 there.
+  const auto [items, scores, count] = found_;
+  if (count == catalogue_.item_count()) std::iota(items, items + count, 0U);
+  for (uint32_t place = 0; place < count; ++place) {
+    scores[place] = std::exchange(desk_.sums[items[place]], 0.0F);
   }
   if (cut_short_) {
     keep(rescored_per_neighbour * catalogue_.neighbour_count, Order::by_item);
@@ -88,20 +93,18 @@ void NeighbourSearch::walk_features(Walk walk) {
   }
 }
 
-// Adds one feature's products to the sums, and lists each item as its sum leaves zero.
+// Adds one feature's products to the sums, and lists its items while there is room. To list only
+// those that are new would make each step of the loop wait for the one before.
 void NeighbourSearch::meet(SparseRow holders, Range window, float weight, const float* gains) {
   float* sums = desk_.sums;
-  uint32_t* next = found_.items + found_.count;
   for (uint32_t entry = window.begin; entry < window.end; ++entry) {
     const uint32_t item = holders.columns[entry];
     const float value = holders.values[entry];
-    const float product = weight * (gains == nullptr ? value : value * gains[item]);
-    const float before = sums[item];
-    sums[item] = before + product;
-    *next = item;
-    next += static_cast<uint32_t>(before <= 0) & static_cast<uint32_t>(product > 0);
+    sums[item] += weight * (gains == nullptr ? value : value * gains[item]);
   }
-  found_.count = static_cast<uint32_t>(next - found_.items);
+  const uint32_t listed = found_.count;
+  found_.count = std::min(listed + window.size(), catalogue_.item_count());
+  std::copy_n(holders.columns + window.begin, found_.count - listed, found_.items + listed);
   cut_short_ |= window.size() < holders.size;
   work_ += 1 + window.size();
 }
