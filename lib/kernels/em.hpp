@@ -16,7 +16,7 @@ namespace lorank {
 constexpr float probability_floor = 1e-10F;
 
 // Some or all of the entries of consecutive documents.
-struct Visit {
+struct EmVisit {
   const uint32_t* columns;
   const float* values;     // Null: all ones.
   const uint32_t* begins;  // Document d has the entries from begins[d] up to ends[d].
@@ -27,17 +27,18 @@ struct Visit {
   const float* mixtures;
   const float* topics;  // phi, indexed by the entries' columns.
   float* mixture_sums;  // Laid out as `mixtures`; each row gains r phi. May be null.
-  float* term_sums;     // Laid out as `topics`; each row gains r theta. May be null.
+  float*
+      term_sums;  // Laid out as `topics`; each row gains r theta. May be null, and is if those are.
 };
 
 // Of one document, which is `entries` of these arrays, and with no sums yet.
-inline Visit visit_of(const uint32_t* columns, const float* values, const uint32_t* entries,
-                      size_t width, const float* mixture, const float* topics) {
+inline EmVisit visit_of(const uint32_t* columns, const float* values, const uint32_t* entries,
+                        size_t width, const float* mixture, const float* topics) {
   return {columns, values, entries, entries + 1, 1, 1, width, mixture, topics, nullptr, nullptr};
 }
 
 // `count` consecutive rows of a table.
-struct Run {
+struct RowRun {
   size_t count;
   size_t width;
 
@@ -47,22 +48,22 @@ struct Run {
 struct EmKernels {
   // The E-step. Returns sum X log P(t|d), which is minus infinity if a counted P is zero, except
   // in fold-in (mixture sums and no term sums), which has no use for it.
-  float (*visit)(const Visit& visit);
+  float (*visit)(const EmVisit& visit);
 
   // The M-step of one document. Clears `sum`, and returns how far the mixture moved, in L1.
   float (*update_mixture)(float* mixture, float* sum, size_t width, float prior);
   // Pushes EM results on along their way from `previous`, which they then replace.
-  void (*extrapolate_mixtures)(float* mixtures, float* previous, Run run);
+  void (*extrapolate_mixtures)(float* mixtures, float* previous, RowRun run);
 
   // The M-step of the terms needs each topic's total, so it takes two sweeps, or three with
   // momentum. `totals` and `scales` have one float for each column.
   // sums = topics (sums + carried) + prior.
-  void (*expect_terms)(const float* topics, float* sums, Run run, const float* carried, float prior,
-                       float* totals);
-  void (*extrapolate_terms)(float* sums, float* previous, Run run, const float* scales,
+  void (*expect_terms)(const float* topics, float* sums, RowRun run, const float* carried,
+                       float prior, float* totals);
+  void (*extrapolate_terms)(float* sums, float* previous, RowRun run, const float* scales,
                             float* totals);
   // topics = sums x scales. Clears `sums`.
-  void (*normalise_terms)(float* topics, float* sums, Run run, const float* scales);
+  void (*normalise_terms)(float* topics, float* sums, RowRun run, const float* scales);
 
   // The sum of the logarithms of padded rows of probabilities.
   float (*log_sum)(const float* rows, size_t size);

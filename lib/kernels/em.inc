@@ -7,6 +7,7 @@
 // loops have a fixed length however short the visits are. A batch's rows are read twice, for the
 // dot products and for the sums, and must stay in L1 meanwhile.
 constexpr uint32_t batch_capacity = 32;
+constexpr size_t narrow_width = 32;  // Wider rows go in half batches.
 
 struct Batch {
   uint32_t size;
@@ -23,7 +24,7 @@ struct Cursor {
 };
 
 // With several term blocks a visit skips most entries, so the hardware cannot foresee it.
-LORANK_INLINE void prefetch_entries(const Visit& visit, uint32_t document) {
+LORANK_INLINE void prefetch_entries(const EmVisit& visit, uint32_t document) {
   if (document >= visit.listed_count) return;
   constexpr uint32_t line = cache_line / sizeof(float);
   const uint32_t begin = visit.begins[document];
@@ -36,11 +37,11 @@ LORANK_INLINE void prefetch_entries(const Visit& visit, uint32_t document) {
 }
 
 // A document's last group is filled up with its last term, at a count of zero.
-LORANK_INLINE void read_batch(const Visit& visit, Cursor& cursor, Batch& batch) {
+LORANK_INLINE void read_batch(const EmVisit& visit, Cursor& cursor, uint32_t limit, Batch& batch) {
   static constexpr float ones[] = {1, 1, 1, 1, 0, 0, 0};
   constexpr uint32_t documents_ahead = 4;
   uint32_t size = 0;
-  for (; size < batch_capacity; size += row_group) {
+  for (; size < limit; size += row_group) {
     while (cursor.entry == cursor.end && cursor.next_document < visit.document_count) {
       prefetch_entries(visit, cursor.next_document + documents_ahead);
       cursor.entry = visit.begins[cursor.next_document];
@@ -99,7 +100,7 @@ LORANK_INLINE Floats divide_counts(const float* counts, float* probabilities, si
 }
 
 // mixture_sum += r phi and term_sum += r theta, for one group. A term may be there twice.
-LORANK_INLINE void learn_group(const Visit& visit, uint32_t document, const uint32_t* terms,
+LORANK_INLINE void learn_group(const EmVisit& visit, uint32_t document, const uint32_t* terms,
                                const float* ratios, size_t width) {
   const float* mixture = visit.mixtures + document * width;
   float* mixture_sum = visit.mixture_sums + document * width;
@@ -128,8 +129,17 @@ LORANK_INLINE void learn_group(const Visit& visit, uint32_t document, const uint
   }
 }
 
-LORANK_INLINE float visit_rows(const Visit& given, size_t width) {
-  const Visit visit = given;
+// mixture_sum += r phi alone, where phi is frozen.
+LORANK_INLINE void fold_group(const EmVisit& visit, uint32_t document, const uint32_t* terms,
+                              const float* ratios, size_t width) {
+  const float* rows[] = {visit.topics + terms[0] * width, visit.topics + terms[1] * width,
+                         visit.topics + terms[2] * width, visit.topics + terms[3] * width};
+  add_rows(rows, ratios, row_group, width, visit.mixture_sums + document * width);
+}
+
+// Each half of a batch's work prefetches for the half that follows it.
+LORANK_INLINE float visit_at_width(const EmVisit& given, size_t width) {
+  const EmVisit visit = given;  // A copy, which no store can alias.
   const bool learns = visit.term_sums != nullptr;
   const bool folds_in = !learns && visit.mixture_sums != nullptr;
   Cursor cursor{};
@@ -141,7 +151,7 @@ LORANK_INLINE float visit_rows(const Visit& given, size_t width) {
   next->size = 0;
   do {
     std::swap(batch, next);
-    read_batch(visit, cursor, *next);
+    read_batch(visit, cursor, width <= narrow_width ? batch_capacity : batch_capacity / 2, *next);
     const uint32_t size = batch->size;
     for (uint32_t i = 0; i < size; i += row_group) {
       const uint32_t* terms = batch->terms + i;
@@ -157,22 +167,25 @@ LORANK_INLINE float visit_rows(const Visit& given, size_t width) {
     }
     likelihood = divide_counts(batch->counts, ratios, padded(size), !folds_in, likelihood);
     for (uint32_t i = 0; i < size; i += row_group) {
-      if (i < next->size) prefetch_group(visit.topics, next->terms + i, width);
       const uint32_t document = batch->documents[i / row_group];
-      const uint32_t* terms = batch->terms + i;
-      if (learns) {
-        learn_group(visit, document, terms, ratios + i, width);
-      } else if (folds_in) {
-        const float* rows[] = {visit.topics + terms[0] * width, visit.topics + terms[1] * width,
-                               visit.topics + terms[2] * width, visit.topics + terms[3] * width};
-        add_rows(rows, ratios + i, row_group, width, visit.mixture_sums + document * width);
-      }
+      if (i < next->size) prefetch_group(visit.topics, next->terms + i, width);
+      if (learns) learn_group(visit, document, batch->terms + i, ratios + i, width);
+      if (folds_in) fold_group(visit, document, batch->terms + i, ratios + i, width);
     }
   } while (next->size > 0);
   return sum(likelihood);
 }
 
-float visit_documents(const Visit& visit) { return visit_rows(visit, visit.width); }
+// Over a narrow row, a loop costs as much as its arithmetic, so the compiler is told the width.
+float visit_documents(const EmVisit& visit) {
+#if !defined(__OPTIMIZE_SIZE__)
+  if (visit.width == 8) return visit_at_width(visit, 8);
+  if (visit.width == 16) return visit_at_width(visit, 16);
+  if (visit.width == 24) return visit_at_width(visit, 24);
+  if (visit.width == 32) return visit_at_width(visit, 32);
+#endif
+  return visit_at_width(visit, visit.width);
+}
 
 // ---- The M-step ----
 
@@ -221,7 +234,7 @@ float update_mixture(float* mixture, float* sums, size_t width, float prior) {
   return sum(change);
 }
 
-void extrapolate_mixtures(float* mixtures, float* previous, Run run) {
+void extrapolate_mixtures(float* mixtures, float* previous, RowRun run) {
   for (size_t row = 0; row < run.size(); row += run.width) {
     Floats total = zero();
     for (size_t k = 0; k < run.width; k += lanes()) {
@@ -240,7 +253,7 @@ void extrapolate_mixtures(float* mixtures, float* previous, Run run) {
   }
 }
 
-void expect_terms(const float* topics, float* sums, Run run, const float* carried, float prior,
+void expect_terms(const float* topics, float* sums, RowRun run, const float* carried, float prior,
                   float* totals) {
   for (size_t row = 0; row < run.size(); row += run.width) {
     for (size_t k = 0; k < run.width; k += lanes()) {
@@ -253,7 +266,8 @@ void expect_terms(const float* topics, float* sums, Run run, const float* carrie
   }
 }
 
-void extrapolate_terms(float* sums, float* previous, Run run, const float* scales, float* totals) {
+void extrapolate_terms(float* sums, float* previous, RowRun run, const float* scales,
+                       float* totals) {
   for (size_t row = 0; row < run.size(); row += run.width) {
     for (size_t k = 0; k < run.width; k += lanes()) {
       const size_t left = run.width - k;
@@ -266,7 +280,7 @@ void extrapolate_terms(float* sums, float* previous, Run run, const float* scale
   }
 }
 
-void normalise_terms(float* topics, float* sums, Run run, const float* scales) {
+void normalise_terms(float* topics, float* sums, RowRun run, const float* scales) {
   for (size_t row = 0; row < run.size(); row += run.width) {
     for (size_t k = 0; k < run.width; k += lanes()) {
       const size_t left = run.width - k;

@@ -74,7 +74,7 @@ class Reader {
   uint32_t* const columns_;
   float* const rows_;          // Null if the model's are read in place.
   uint32_t gathered_[2] = {};  // From 0 to their number.
-  Visit visit_;
+  EmVisit visit_;
 };
 
 // Runs update(), which is one EM step of a mixture and returns how far it moved, until it is still.

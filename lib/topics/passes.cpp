@@ -11,7 +11,7 @@ namespace lorank {
 namespace {
 
 // Makes `previous` what an M-step without momentum leaves there, or goes back to it.
-void keep_or_restore(Outcome outcome, float* rows, float* previous, Run run) {
+void keep_or_restore(Outcome outcome, float* rows, float* previous, RowRun run) {
   if (outcome == Outcome::plain) std::copy_n(rows, run.size(), previous);
   if (outcome == Outcome::roll_back) std::copy_n(previous, run.size(), rows);
 }
@@ -87,7 +87,8 @@ Phase Trainer::judge_pass() {
   }
   lorank_progress& progress = plsa_.progress;
   const auto tolerance = static_cast<double>(options_.tolerance);
-  plsa_.converged = progress.pass_count > 0 && tolerance > 0 && gain <= tolerance * plsa_.token_count;
+  plsa_.converged =
+      progress.pass_count > 0 && tolerance > 0 && gain <= tolerance * plsa_.token_count;
   plsa_.objective = likelihood + log_prior;
   progress.objective = plsa_.token_count > 0 ? likelihood / plsa_.token_count : 0;
   // A fit never ends on an extrapolation, which no pass would have checked.
@@ -164,17 +165,17 @@ uint32_t Trainer::visit_documents(uint32_t block, Range documents) {
   const Rows<float> sums{
       scratch(plsa_.mixture_sums, blocks == 1 ? 0 : documents.begin - plsa_.wave_begin),
       plsa_.width};
-  const Visit visit{counts_.columns,
-                    counts_.values,
-                    splits(term_block) + documents.begin,
-                    splits(term_block + 1) + documents.begin,
-                    documents.size(),
-                    plsa_.document_count - documents.begin,
-                    plsa_.width,
-                    mixture(documents.begin),
-                    topics(),
-                    sums.data,
-                    scratch(plsa_.term_sums)};
+  const EmVisit visit{counts_.columns,
+                      counts_.values,
+                      splits(term_block) + documents.begin,
+                      splits(term_block + 1) + documents.begin,
+                      documents.size(),
+                      plsa_.document_count - documents.begin,
+                      plsa_.width,
+                      mixture(documents.begin),
+                      topics(),
+                      sums.data,
+                      scratch(plsa_.term_sums)};
   scratch(plsa_.tallies)[block].likelihood += static_cast<double>(kernels_.visit(visit));
   uint32_t work = documents.size();
   for (uint32_t i = 0; i < documents.size(); ++i) {
@@ -187,7 +188,7 @@ uint32_t Trainer::visit_documents(uint32_t block, Range documents) {
 }
 
 void Trainer::sweep_terms(uint32_t slice, Range terms) {
-  const Run run{terms.size(), plsa_.width};
+  const RowRun run{terms.size(), plsa_.width};
   float* rows = topics(terms.begin);
   float* sums = scratch(plsa_.term_sums, terms.begin);
   const float* scales = scratch(plsa_.scales);
@@ -216,7 +217,7 @@ void Trainer::sweep_terms(uint32_t slice, Range terms) {
 }
 
 void Trainer::settle_documents(uint32_t block, Range documents) {
-  const Run run{documents.size(), plsa_.width};
+  const RowRun run{documents.size(), plsa_.width};
   float* rows = mixture(documents.begin);
   if (options_.accelerate != 0) {
     float* previous = scratch(plsa_.previous_mixtures, documents.begin);
@@ -227,7 +228,7 @@ void Trainer::settle_documents(uint32_t block, Range documents) {
 }
 
 // Counts new rows towards the next pass's objective.
-void Trainer::add_log_prior(uint32_t block, const float* rows, Run run, double prior) {
+void Trainer::add_log_prior(uint32_t block, const float* rows, RowRun run, double prior) {
   if (prior == 0) return;
   scratch(plsa_.tallies)[block].log_prior +=
       prior * static_cast<double>(kernels_.log_sum(rows, run.size()));

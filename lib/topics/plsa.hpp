@@ -133,12 +133,12 @@ class Trainer {
   uint32_t visit_documents(uint32_t block, Range documents);
   void sweep_terms(uint32_t slice, Range terms);
   void settle_documents(uint32_t block, Range documents);
-  void add_log_prior(uint32_t block, const float* rows, Run run, double prior);
+  void add_log_prior(uint32_t block, const float* rows, RowRun run, double prior);
 
   void begin_stream();
   double learn(Range documents);
   void infer_chunk(Range documents);
-  Visit visit_to(uint32_t document, const float* row) const;
+  EmVisit visit_to(uint32_t document, const float* row) const;
 
   template <class Element>
   Element* scratch(Slot<Element> slot, size_t row = 0) const {

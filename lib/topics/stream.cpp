@@ -62,7 +62,7 @@ double Trainer::learn(Range documents) {
         std::fill_n(row, plsa_.width, 0.0F);
         row[--plsa_.unseeded_count] = 1;
       }
-      Visit visit = visit_to(document, row);
+      EmVisit visit = visit_to(document, row);
       visit.term_sums = scratch(plsa_.term_sums);
       visit.mixture_sums = scratch(plsa_.mixture_sums);  // Never read in a stream.
       likelihood += static_cast<double>(kernels_.visit(visit));
@@ -91,7 +91,7 @@ void Trainer::infer_chunk(Range documents) {
     const Range part = balanced_part(counts_.offsets, documents, task, task_count);
     for (uint32_t document = part.begin; document < part.end; ++document) {
       float* row = mixture(document - documents.begin);
-      Visit visit = visit_to(document, row);
+      EmVisit visit = visit_to(document, row);
       visit.mixture_sums = scratch(plsa_.run_totals, 2 * task);
       fold_in(row, options_.topic_count, tolerance, [&] {
         kernels_.visit(visit);
@@ -102,7 +102,7 @@ void Trainer::infer_chunk(Range documents) {
   });
 }
 
-Visit Trainer::visit_to(uint32_t document, const float* row) const {
+EmVisit Trainer::visit_to(uint32_t document, const float* row) const {
   return visit_of(counts_.columns, counts_.values, counts_.offsets + document, plsa_.width, row,
                   topics());
 }
