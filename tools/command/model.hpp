@@ -1,0 +1,89 @@
+// Saved models, and the way between their rows and the user's ids.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lorank.h"
+#include "readers/dataset.hpp"
+#include "session.hpp"
+
+namespace command {
+
+// A model's file, mapped into memory and verified.
+class Model {
+ public:
+  Model(const std::string& path, uint32_t isa);
+
+  [[nodiscard]] const lorank_model& view() const { return model_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] uint64_t byte_count() const { return byte_count_; }
+  [[nodiscard]] bool is_topics() const { return model_.kind == LORANK_PLSA; }
+  void require_topics(bool wanted) const;
+
+  [[nodiscard]] uint32_t find(uint32_t side, std::string_view id) const;  // Or LORANK_NONE.
+  [[nodiscard]] uint32_t row(uint32_t side, std::string_view id) const;   // Or a Failure.
+
+  // What `data` calls the rows of a side. Without ids they are positions, which Matrix Market
+  // counts from 1; text knows terms by their labels.
+  [[nodiscard]] Names names_for(uint32_t side, const Dataset& data) const;
+
+  // A label for each of `ids`, which start with the model's items. Empty if the model has none.
+  [[nodiscard]] Strings labels_for(const Names& ids) const;
+
+ private:
+  std::string path_;
+  std::shared_ptr<void> mapping_;
+  uint64_t byte_count_ = 0;
+  lorank_model model_{};
+};
+
+// One that is ready for the library to fill.
+inline lorank_model blank_model() {
+  lorank_model model{};
+  model.size = sizeof model;
+  return model;
+}
+
+inline const lorank_table& table_of(const lorank_model& model, uint32_t side) {
+  return side == LORANK_USERS ? model.users : model.items;
+}
+
+struct Name {
+  std::string id;
+  std::string label;
+
+  [[nodiscard]] const std::string& shown() const { return label.empty() ? id : label; }
+};
+
+Name name_of(const lorank_model& model, uint32_t side, uint32_t row);
+
+Buffer image_of(const lorank_model& model, const lorank_image_options* options = nullptr);
+
+void save_image(const Session& session, const std::string& path, const lorank_model& model);
+
+// A lorank_list with its arrays.
+class Lists {
+ public:
+  Lists(uint32_t list_count, uint32_t capacity);
+
+  [[nodiscard]] lorank_list view();
+  [[nodiscard]] uint32_t size(uint32_t list) const { return counts_[list]; }
+  [[nodiscard]] uint32_t row(uint32_t list, uint32_t place) const {
+    return rows_[size_t{list} * capacity_ + place];
+  }
+  [[nodiscard]] float score(uint32_t list, uint32_t place) const {
+    return scores_[size_t{list} * capacity_ + place];
+  }
+
+ private:
+  uint32_t capacity_;
+  std::vector<uint32_t> rows_;
+  std::vector<float> scores_;
+  std::vector<uint32_t> counts_;
+};
+
+}  // namespace command

@@ -1,0 +1,104 @@
+#include "readers/fields.hpp"
+
+#include <csv.h>
+
+#include <algorithm>
+#include <memory>
+#include <new>
+
+#include "readers/limits.hpp"
+#include "readers/text.hpp"
+
+namespace command {
+namespace {
+
+struct Record {
+  std::string& fields;
+  bool ended = false;
+};
+
+void end_field(void* bytes, size_t size, void* record) {
+  std::string& fields = static_cast<Record*>(record)->fields;
+  if (size > 0) fields.append(static_cast<const char*>(bytes), size);
+  fields += '\0';
+}
+
+void end_record(int /*terminator*/, void* record) { static_cast<Record*>(record)->ended = true; }
+
+}  // namespace
+
+void Fields::grow() {
+  if (size_ == limits::fields) {
+    lines_.fail(Exit::limit, "there are more fields than the limit of ", limits::fields);
+  }
+  fields_.resize(std::min(2 * size_ + 8, limits::fields));
+}
+
+inline void Fields::add(std::string_view field) {
+  if (field.empty() && separator_ == spaces) return;
+  if (size_ == fields_.size()) grow();
+  fields_[size_++] = trim(field);
+}
+
+void Fields::split(std::string_view line, Lines* rest) {
+  size_ = 0;
+  const bool has_quotes = separator_ != double_colon && line.find('"') != std::string_view::npos;
+  if (!has_quotes || !split_quoted(line, rest)) split_plain(line);
+}
+
+void Fields::split_plain(std::string_view line) {
+  const bool doubled = separator_ == double_colon;
+  const char separator = doubled ? ':' : separator_;
+  const char other = separator_ == spaces ? '\t' : separator;
+  size_t start = 0;
+  for (size_t place = 0; place < line.size(); ++place) {
+    if (line[place] != separator && line[place] != other) continue;
+    if (doubled && line.substr(place, 2) != "::") continue;
+    add({line.data() + start, place - start});
+    if (doubled) ++place;
+    start = place + 1;
+  }
+  add(line.substr(start));
+}
+
+// False if the line's quotes are not CSV's but part of its text, as in: 12" single.
+bool Fields::split_quoted(std::string_view line, Lines* rest) {
+  csv_parser parser{};
+  csv_init(&parser, CSV_STRICT);
+  const std::unique_ptr<csv_parser, void (*)(csv_parser*)> owner(&parser, csv_free);
+  csv_set_delim(&parser, separator_);
+  csv_set_blk_size(&parser, line.size() + 1000);
+  unquoted_.clear();
+  Record record{unquoted_};
+  const auto feed = [&](std::string_view text) {
+    // The callbacks must not throw through C code, so they get their room here.
+    unquoted_.reserve(unquoted_.size() + csv_get_buffer_size(&parser) + text.size() + 2);
+    const size_t used =
+        csv_parse(&parser, text.data(), text.size(), end_field, end_record, &record);
+    if (csv_error(&parser) == CSV_ENOMEM) throw std::bad_alloc();
+    return used == text.size();
+  };
+  if (!feed(line) || !feed("\n")) return false;
+
+  const uint64_t first_line = lines_.number();
+  for (size_t size = line.size(); !record.ended && rest != nullptr; size += line.size() + 1) {
+    if (size > limits::line_bytes) {
+      lines_.fail(Exit::limit, "the field in quotes from line ", first_line,
+                  " is longer than the limit of ", limits::line_bytes >> 20, " MiB");
+    }
+    csv_set_blk_size(&parser, size + 1000);
+    if (!rest->next(line) || !feed(line) || !feed("\n")) {
+      lines_.refuse("the quote that opens on line ", first_line, " is not closed");
+    }
+  }
+  csv_fini(&parser, end_field, end_record, &record);
+
+  for (std::string_view left = unquoted_; !left.empty();) {
+    const size_t end = left.find('\0');
+    add(left.substr(0, end));
+    left.remove_prefix(end + 1);
+  }
+  return true;
+}
+
+}  // namespace command

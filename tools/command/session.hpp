@@ -1,0 +1,132 @@
+// What every verb needs to call the library: memory, threads, errors and progress.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "lorank.h"
+#include "options.hpp"
+
+namespace command {
+
+// Uninitialised memory, aligned for any of the library's uses.
+class Buffer {
+ public:
+  Buffer() : Buffer(0) {}
+  explicit Buffer(uint64_t size);
+
+  template <typename Object = void>
+  [[nodiscard]] Object* as() const {
+    return static_cast<Object*>(bytes_.get());
+  }
+  [[nodiscard]] uint64_t size() const { return size_; }
+
+ private:
+  std::unique_ptr<void, void (*)(void*)> bytes_;
+  uint64_t size_;
+};
+
+// Turns a status into a Failure, whose message starts with `subject` if there is one.
+void check(int32_t status, const lorank_error& error, const std::string& subject = "");
+
+// Calls a function of the library, with the error added as its last argument.
+template <typename Function, typename... Arguments>
+void call(Function function, Arguments... arguments) {
+  lorank_error error{};
+  check(function(arguments..., &error), error);
+}
+
+template <typename JobOptions>
+JobOptions defaults(int32_t (*fill)(JobOptions*, uint32_t, lorank_error*)) {
+  JobOptions options{};
+  call(fill, &options, uint32_t{sizeof options});
+  return options;
+}
+
+lorank_library library();
+
+// One stage of a verb's work, on standard error: a bar if that is a terminal, and then the time.
+class Stage {
+ public:
+  Stage(const char* title, bool quiet);
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+  ~Stage();
+
+  void show(uint64_t done, uint64_t total);
+
+ private:
+  [[nodiscard]] double seconds() const;
+
+  const char* title_;
+  bool quiet_;
+  bool has_bar_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double last_shown_ = 0;
+};
+
+struct Finished {
+  Buffer state;
+  lorank_progress progress{};
+};
+
+class Session {
+ public:
+  void declare(Options& options);
+
+  [[nodiscard]] bool json() const { return json_; }
+  [[nodiscard]] uint32_t isa() const { return isa_; }
+  [[nodiscard]] Stage stage(const char* title) const { return {title, quiet_}; }
+  [[nodiscard]] lorank_executor executor() const;
+
+  // A line on standard error about what was done.
+  void note(const std::string& text) const;
+
+  // As `call`, for a function that takes a workspace before the error.
+  template <typename Function, typename... Arguments>
+  void serve(Function function, Arguments... arguments) {
+    const lorank_executor threads = executor();
+    for (lorank_error error{};; scratch_ = Buffer(error.needed)) {
+      const lorank_workspace workspace{scratch_.as(), scratch_.size(), &threads, nullptr};
+      const int32_t status = function(arguments..., &workspace, &error);
+      if (status != LORANK_SHORT_BUFFER || error.needed <= scratch_.size()) {
+        return check(status, error);
+      }
+    }
+  }
+
+  // Takes a long job from `measure` to its last step. `start` is what `init` takes after the input.
+  template <typename Job, typename Measure, typename Init, typename JobOptions, typename Input,
+            typename... Start>
+  Finished run(const char* title, Measure measure, Init init,
+               int32_t (*step)(Job*, const Input*, uint64_t, const lorank_workspace*,
+                               lorank_progress*, lorank_error*),
+               JobOptions options, const Input& input, Start... start) const {
+    options.isa = isa_;
+    const lorank_executor threads = executor();
+    lorank_sizes sizes{};
+    call(measure, &options, &input, threads.worker_count, &sizes);
+    Finished job{Buffer(sizes.state)};
+    const Buffer scratch(sizes.scratch);
+    const lorank_workspace workspace{scratch.as(), scratch.size(), &threads, nullptr};
+    Stage bar = stage(title);
+    call(init, job.state.as<Job>(), sizes.state, &options, &input, start..., &workspace);
+    while (job.progress.finished == 0) {
+      call(step, job.state.as<Job>(), &input, LORANK_ONE_PASS, &workspace, &job.progress);
+      bar.show(job.progress.pass_count, job.progress.pass_limit);
+    }
+
+    return job;
+  }
+
+ private:
+  bool json_ = false;
+  bool quiet_ = false;
+  uint32_t thread_count_ = 0;
+  uint32_t isa_ = LORANK_ISA_BEST;
+  Buffer scratch_;
+};
+
+}  // namespace command

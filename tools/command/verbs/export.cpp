@@ -1,0 +1,97 @@
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include "model.hpp"
+#include "save.hpp"
+#include "verbs/verbs.hpp"
+
+namespace command {
+namespace {
+
+bool is_identifier(const std::string& name) {
+  const auto is_allowed = [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '_'; };
+  return !name.empty() && !is_digit(name[0]) && std::all_of(name.begin(), name.end(), is_allowed);
+}
+
+// No id or label is written as text, so none can end a comment or a string.
+std::string c_source(std::string_view image, const lorank_model& model, const std::string& name,
+                     bool is_header) {
+  std::string macro = name;
+  for (char& byte : macro) byte = static_cast<char>(std::toupper(byte));
+  std::ostringstream source;
+  source << "/* A lorank model image, written by lorank export. Pass it to lorank_model_open. */\n"
+         << "#ifndef " << macro << "_SIZE\n\n"
+         << "#define " << macro << "_SIZE " << image.size() << "u\n"
+         << "#define " << macro << "_RANK " << model.rank << "u\n"
+         << "#define " << macro << "_ITEMS " << model.items.count << "u\n"
+         << "#define " << macro << "_USERS " << model.users.count << "u\n"
+         << "#define " << macro << "_SCRATCH " << LORANK_SERVING_SCRATCH(model.rank) << "u\n\n"
+         << "#if defined(_MSC_VER)\n__declspec(align(16))\n"
+         << "#else\n__attribute__((aligned(16)))\n#endif\n"
+         << (is_header ? "static " : "") << "const unsigned char " << name << "[" << macro
+         << "_SIZE] = {";
+  constexpr size_t bytes_a_line = 16;
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text = source.str();
+  for (size_t place = 0; place < image.size(); ++place) {
+    const auto byte = static_cast<unsigned char>(image[place]);
+    if (place % bytes_a_line == 0) text += "\n ";
+    text += {' ', '0', 'x', digits[byte >> 4], digits[byte & 15], ','};
+  }
+  return text += "\n};\n\n#endif\n";
+}
+
+class Export : public Verb {
+ public:
+  Usage usage() override {
+    Options options;
+    options.text("MODEL", "PATH", path_, "From lorank train or lorank topics").required = true;
+    options.text("-o,--output", "FILE", output_, "The file to write").required = true;
+    options.flag("--int8", options_.int8, "Store the factors in a quarter of the space");
+    options.flag("--items-only", options_.items_only, "Leave out the users and what they have");
+    options.flag("--no-labels", keeps_labels_, "Leave out the labels", false);
+    options.flag("--c-array", c_array_, "Write C source: an aligned array and its size macros");
+    options.text("--name", "NAME", name_, "Of the array [lorank_image]");
+    return {"export", "Write a model for a device: smaller, or as a C array",
+            "  lorank export model.lorank -o small.lorank --int8 --items-only\n"
+            "  lorank export model.lorank -o model.h --int8 --items-only --c-array",
+            options};
+  }
+
+  Report run(Session& session) override {
+    if (!is_identifier(name_)) {
+      throw Failure(Exit::usage, "--name takes a C identifier, not ", excerpt(name_));
+    }
+    check_output(output_, {path_});
+    const Model file(path_, session.isa());
+    lorank_model model = file.view();
+    if (!keeps_labels_) model.items.labels = model.users.labels = {};
+    options_.size = sizeof options_;
+    const Buffer image = image_of(model, &options_);
+    lorank_model written = blank_model();
+    call(lorank_model_open, &written, image.as(), image.size(), session.isa());
+
+    const std::string_view bytes(image.as<char>(), image.size());
+    const bool is_header = std::filesystem::path(output_).extension() != ".c";
+    save(output_, c_array_ ? c_source(bytes, written, name_, is_header) : bytes);
+    Report report;
+    report.add("output", "wrote", output_);
+    report.add("bytes", "image bytes", image.size());
+    return report;
+  }
+
+ private:
+  std::string path_;
+  std::string output_;
+  std::string name_ = "lorank_image";
+  lorank_image_options options_{};
+  bool keeps_labels_ = true;
+  bool c_array_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Verb> export_verb() { return std::make_unique<Export>(); }
+
+}  // namespace command

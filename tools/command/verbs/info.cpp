@@ -1,0 +1,87 @@
+#include <array>
+#include <iomanip>
+
+#include "input.hpp"
+#include "model.hpp"
+#include "verbs/verbs.hpp"
+
+namespace command {
+namespace {
+
+Report describe_library(const Session& session) {
+  const lorank_library built = library();
+  Report report;
+  report.add("version", "version", std::string(built.version));
+  report.add("back_end", "SIMD back end", std::string(built.back_end));
+  report.add("isas", "instruction sets",
+             std::vector<std::string>(built.isa_names, built.isa_names + built.isa_count));
+  report.add("threads", "threads", uint64_t{session.executor().worker_count});
+  report.add("format_version", "model format", uint64_t{built.format_version});
+  return report;
+}
+
+Report describe_model(const Model& file) {
+  constexpr std::array kinds{"bpr", "climf", "climf-published", "plsa"};
+  const lorank_model& model = file.view();
+  Report report;
+  report.add("kind", "kind", std::string(kinds.at(model.kind - LORANK_BPR)));
+  report.add("id", "model id", concat(std::hex, std::setfill('0'), std::setw(16), model.id));
+  report.add("rank", "rank", uint64_t{model.rank});
+  report.add("users", file.is_topics() ? "documents" : "users", uint64_t{model.users.count});
+  report.add("items", file.is_topics() ? "terms" : "items", uint64_t{model.items.count});
+  report.add("seen", file.is_topics() ? "" : "seen entries", uint64_t{model.seen.entry_count});
+  report.add("precision", "precision",
+             std::string(model.items.scales == nullptr ? "float32" : "int8"));
+  report.add("ids", "ids", model.items.ids.offsets != nullptr);
+  report.add("labels", "labels", model.items.labels.offsets != nullptr);
+  report.add("bytes", "bytes", file.byte_count());
+  return report;
+}
+
+Report describe_data(const Dataset& data) {
+  constexpr std::array formats{"table", "text", "matrix-market", "uci"};
+  Report report;
+  report.add("format", "format", std::string(formats.at(static_cast<size_t>(data.format))));
+  report.add("rows", "rows", uint64_t{data.rows.size()});
+  report.add("columns", "columns", uint64_t{data.columns.size()});
+  report.add("entries", "entries", uint64_t{data.matrix.entry_count()});
+  report.add("total", "total of the values", data.matrix.total());
+  report.add("first_row_id", "first row's id", std::string(data.rows[0]));
+  report.add("first_column_id", "first column's id", std::string(data.columns[0]));
+  return report;
+}
+
+class Info : public Verb {
+ public:
+  Usage usage() override {
+    Options options;
+    options.text("MODEL", "PATH", model_path_, "A model to verify and describe");
+    options.text("--data", "FILE", data_path_, "A data file to read and describe");
+    input_.declare(options);
+    return {"info", "Describe a model, a data file, or this build",
+            "  lorank info\n"
+            "  lorank info model.lorank\n"
+            "  lorank info --data ratings.csv",
+            options};
+  }
+
+  Report run(Session& session) override {
+    if (!model_path_.empty() && !data_path_.empty()) {
+      throw Failure(Exit::usage, "info takes a model or --data, not both");
+    }
+    if (!data_path_.empty()) return describe_data(input_.read_filled(session, data_path_));
+    if (!model_path_.empty()) return describe_model(Model(model_path_, session.isa()));
+    return describe_library(session);
+  }
+
+ private:
+  std::string model_path_;
+  std::string data_path_;
+  Input input_{Content::either};
+};
+
+}  // namespace
+
+std::unique_ptr<Verb> info_verb() { return std::make_unique<Info>(); }
+
+}  // namespace command
