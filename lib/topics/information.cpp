@@ -179,8 +179,10 @@ Status score_factors(const lorank_matrix& counts, uint32_t rank, const float* ro
 }
 
 size_t scoring_size(const lorank_matrix& counts, uint32_t rank) {
+  const float norm = 0;
   lorank_model model{};
   model.rank = rank;
+  model.items.norms = &norm;  // As a trainer's, which is read in place.
   Arena arena(nullptr);
   [[maybe_unused]] const Layout layout(arena, model, counts, 1);
   return arena.size();

@@ -1,0 +1,97 @@
+// The EM kernels against float64, on every instruction set. They are reached through the trainer,
+// which is what gives them their padded tables.
+#include "kernels/em.hpp"
+
+#include "core/rows.hpp"
+#include "simd/isa.hpp"
+#include "topics/fits.hpp"
+
+using namespace fits;
+
+namespace {
+
+// Rows from empty to longer than a batch, so that every length of a last group occurs.
+Matrix ragged() {
+  lorank::Random random(3);
+  Matrix counts;
+  counts.column_count = 45;
+  for (uint32_t row = 0; row < 37; ++row) {
+    for (uint32_t column = 0; column < 45; ++column) {
+      if (random.below(36) < row) counts.add(column, 0.5F * static_cast<float>(random.below(6)));
+    }
+    counts.end_row();
+  }
+  return counts;
+}
+
+}  // namespace
+
+TEST_CASE("an EM pass with momentum, and a last one without, match float64") {
+  const Matrix counts = ragged();
+  for (const uint32_t isa : support::isas()) {
+    for (const uint32_t rank : {1, 7, 16, 20, 32, 50, 64, 200}) {
+      CAPTURE(isa);
+      CAPTURE(rank);
+      lorank_plsa_options options = defaults(rank);
+      options.isa = isa;
+      options.pass_limit = 2;
+      options.block_count = 1 + rank % 3;
+      Fit fit(options, counts.view());
+      const Reference start(fit);
+      Reference expected = start;
+      for (int pass = 0; pass < 2; ++pass) {
+        const double likelihood = expected.step(counts, options.document_prior, options.term_prior);
+        if (pass == 0) expected.extrapolate(start);
+        CHECK(support::near(fit.step().progress.objective, likelihood, 1e-6));
+        CHECK(all_near(fit.topics(), expected.topics, 1e-6));
+        CHECK(all_near(fit.mixtures(), expected.mixtures, 2e-6));
+      }
+      const double likelihood = expected.step(counts, 0, 0);
+      CHECK(support::near(score(fit.model(), counts.view()).log_likelihood, likelihood, 1e-6));
+    }
+  }
+}
+
+TEST_CASE("fold-in ends at a fixed point of the float64 step") {
+  const Matrix counts = slice(ragged(), 15, 21);
+  for (const uint32_t isa : support::isas()) {
+    for (const uint32_t rank : support::ranks) {
+      lorank_plsa_options options = defaults(rank);
+      options.isa = isa;
+      options.pass_limit = 2;
+      options.document_prior = 0.5F;
+      Fit fit(options, counts.view());
+      Reference expected(fit.finish());
+      const Floats mixtures = infer(fit.model(), counts.view());
+      expected.mixtures.assign(mixtures.begin(), mixtures.end());
+      expected.step(counts, 0.5, 1);
+      CHECK(all_near(mixtures, expected.mixtures, 2e-4));
+    }
+  }
+}
+
+TEST_CASE("the sum of logarithms skips padding and survives the floor") {
+  for (const uint32_t isa : support::isas()) {
+    for (const uint32_t rank : support::ranks) {
+      const uint32_t width = lorank::padded(rank);
+      Floats rows = support::random_rows(5, rank, width);
+      double expected = 0;
+      for (size_t i = 0; i < rows.size(); ++i) {
+        if (i % width >= rank) continue;
+        rows[i] = i < 3 * width ? lorank::probability_floor : std::abs(rows[i]);
+        expected += std::log(static_cast<double>(rows[i]));
+      }
+      const auto& kernels = lorank::kernels<lorank::EmKernels>(isa);
+      CHECK(support::near(kernels.log_sum(rows.data(), rows.size()), expected));
+    }
+  }
+}
+
+TEST_CASE("draining moves sums") {
+  for (const uint32_t isa : support::isas()) {
+    Floats from(24, 2);
+    Floats to(24, 3);
+    lorank::kernels<lorank::EmKernels>(isa).drain(from.data(), to.data(), 24);
+    CHECK((from == Floats(24, 0) && to == Floats(24, 5)));
+  }
+}
