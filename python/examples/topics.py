@@ -22,7 +22,8 @@ def plot(documents: list[str]) -> Figure:
     terms, weights = lorank.PLSA(curve.suggested_rank).fit(counts).top_terms(8)
 
     figure = Figure(figsize=(12, 9), layout="constrained")
-    upper, lower = figure.subfigures(2, height_ratios=[1, 2])
+    grid = figure.add_gridspec(2, height_ratios=[1, 2])
+    upper, lower = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     left, right = upper.subplots(1, 2)
     for axes, values, label in (
         (left, curve.explained, "share of information explained"),

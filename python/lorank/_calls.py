@@ -86,7 +86,7 @@ def options(job: str, **settings: float | None) -> CData:
         if value is None:
             continue
         # The ABI reads some negative settings as "auto", which is None here.
-        if not 0 <= value < 2**64:
+        if value < 0:
             raise ValueError(f"{name} cannot be {value}")
         try:
             setattr(chosen, name, value.item() if isinstance(value, np.generic) else value)

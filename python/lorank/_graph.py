@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from ._abi import ffi
 from ._calls import CData, Floats, Job, Seed, copy_out, floats, options, seed_of
-from ._matrix import Matrix, MatrixLike, Sparse, dense, to_scipy
+from ._matrix import Matrix, MatrixLike, Sparse, dense, is_sparse, to_scipy
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +27,7 @@ class _DenseFeatures:
     """A lorank_matrix in the dense form that only the graph builder takes."""
 
     def __init__(self, given: Any) -> None:
-        self._values = dense(given.toarray() if sparse.issparse(given) else given)
+        self._values = dense(given)
         counts = *self._values.shape, self._values.size
         self.c = ffi.new("lorank_matrix*", (*counts, ffi.NULL, ffi.NULL, floats(self._values)))
 
@@ -124,7 +123,7 @@ def cocluster_graph(
 
 
 def _form_of(features: MatrixLike) -> Any:
-    return Matrix if sparse.issparse(features) else _DenseFeatures
+    return Matrix if is_sparse(features) else _DenseFeatures
 
 
 def _build(

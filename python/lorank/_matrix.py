@@ -41,7 +41,7 @@ def _check_offsets(matrix: Any) -> None:
 
 def _tidy(given: Any) -> Any:
     """Sparse rows in which the columns rise. Repeats are added up, in double precision."""
-    if not sparse.issparse(given):
+    if not is_sparse(given):
         given = sparse.coo_matrix(dense(given))
     elif given.ndim == 1:
         given = given.reshape(1, -1)
@@ -60,8 +60,12 @@ def _tidy(given: Any) -> Any:
     return sparse.csr_matrix((values, (entries.row, entries.col)), entries.shape)
 
 
-def dense(given: ArrayLike) -> Floats:
-    array = np.asarray(given)
+def is_sparse(given: object) -> bool:
+    return sparse.issparse(given)
+
+
+def dense(given: Any) -> Floats:
+    array = given.toarray() if is_sparse(given) else np.asarray(given)
     if array.ndim != 2:
         raise ValueError(f"a matrix has 2 dimensions, and this has {array.ndim}")
     return _real(array, np.float32)

@@ -75,7 +75,10 @@ def test_any_damage_is_refused(path):
     lorank.BPR.from_factors([[1]], [[2], [3]]).save(path)
     whole = path.read_bytes()
     for place in range(len(whole)):
-        for damaged in whole[:place], whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :]:
+        for damaged in (
+            whole[:place],
+            whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :],
+        ):
             path.write_bytes(damaged)
             with pytest.raises(ValueError, match=path.name):
                 lorank.load(path)
@@ -84,7 +87,7 @@ def test_any_damage_is_refused(path):
 def test_a_newer_format_gives_both_versions(bpr, path):
     bpr.save(path)
     words = np.fromfile(path, "<u4")
-    words[2] = 7  # See docs/format.md.
+    words[4] = 7  # See docs/format.md.
     words.tofile(path)
     with pytest.raises(ValueError, match=r"7.*\b1\b"):
         lorank.load(path)

@@ -37,7 +37,9 @@ def test_a_cocluster_graph_stays_inside_the_clusters(likes, soft):
     clusters = lorank.cocluster(likes, 4, membership_limit=1)
     label = clusters.column_memberships.argmax(1)
     for features in None, np.ones((60, 2)):
-        items, neighbours = lorank.cocluster_graph(likes, clusters, soft, features=features).nonzero()
+        items, neighbours = lorank.cocluster_graph(
+            likes, clusters, soft, features=features
+        ).nonzero()
         assert len(set(items)) == 60
         assert np.all(label[items] == label[neighbours])
 

@@ -1,0 +1,134 @@
+"""lorank beside itself: by threads, rank, size, model and interface."""
+
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import lorank
+
+from .report import Report
+from .setting import Setting, Sparse, like_gowalla
+from .timing import alternate, per_pass, seconds
+
+
+def step_seconds(setting: Setting, path: Path, rank: int, passes: int, feature: str) -> float:
+    return setting.through_c(path, path, rank, passes, feature)[0].step_seconds / passes
+
+
+def threads(setting: Setting, report: Report) -> None:
+    """Two threads beside one."""
+    report.method = "Wall-clock seconds of a whole `fit` from Python at rank 64, set-up included."
+
+    def fit(name: str, count: int, models: dict[int, Any]) -> None:
+        if name == "gowalla":
+            ranker = lorank.BPR(64, iterations=6, num_threads=count)
+            models[count] = ranker.fit(setting.matrix(name, "train"), show_progress=False)
+        else:
+            topics = lorank.PLSA(64, max_iter=40, tol=0, n_jobs=count)
+            models[count] = topics.fit(setting.matrix(name, "counts"))
+
+    for name in setting.sets("gowalla", "20ng"):
+        models: dict[int, Any] = {}
+        fit(name, 5, models)
+        timers = {
+            n: partial(seconds, partial(fit, name, n, models), time.perf_counter) for n in (1, 2)
+        }
+        times = alternate(timers, setting.rounds)
+        job = "BPR, 6 epochs" if name == "gowalla" else "PLSA, 40 passes"
+        report.rows.append({"set": name, "job": job, "1 thread": times[1], "2 threads": times[2]})
+        report.at_least(f"speed-up, {name}", times[1] / times[2], 1.7)
+        for count, model in models.items():
+            model.save(setting.scratch / f"{count}.lorank")
+        images = {(setting.scratch / f"{count}.lorank").read_bytes() for count in models}
+        report.at_most(f"different models from 1, 2 and 5 threads, {name}", len(images), 1)
+
+
+def odd_ranks(setting: Setting, report: Report) -> None:
+    """Odd ranks beside the next multiple of 16."""
+    report.method = (
+        "Nanoseconds per entry and pass, through C. An odd rank may run the very same code as the "
+        "next multiple, so the target of 1 is given 5% for timing noise."
+    )
+    for name in setting.sets("ap", "citeulike"):
+        feature, part = ("topics", "counts") if name == "ap" else ("bpr-textbook", "train")
+        matrix = setting.matrix(name, part)
+        path = setting.for_c(name, matrix)
+        for odd, even in (10, 16), (50, 64), (100, 112):
+            timers = {k: partial(step_seconds, setting, path, k, 10, feature) for k in (odd, even)}
+            times = alternate(timers, 2 * setting.rounds + 1)
+            costs = {"odd": times[odd] * 1e9 / matrix.nnz, "next": times[even] * 1e9 / matrix.nnz}
+            report.rows.append({"set": name, "job": feature, "ranks": f"{odd}, {even}", **costs})
+            report.at_most(f"{feature}, rank {odd} / {even}", times[odd] / times[even], 1.05)
+
+
+def size(setting: Setting, report: Report) -> None:
+    """Ten times gowalla's size."""
+    report.method = (
+        "Nanoseconds per entry and pass, and bytes of state and scratch per entry, through C at "
+        "rank 64. The generated set is long-tailed, with ten times the users, items and entries."
+    )
+    if not setting.sets("gowalla"):
+        return
+    matrices = {"gowalla": setting.matrix("gowalla", "train"), "ten times": like_gowalla(10)}
+    paths = {name: setting.for_c(name, matrix) for name, matrix in matrices.items()}
+    for feature, passes in ("topics", 3), ("bpr-textbook", 1), ("bpr", 1):
+        memory = {}
+
+        def run(name: str, feature: str = feature, passes: int = passes) -> float:
+            timing = setting.through_c(paths[name], paths[name], 64, passes, feature)[0]
+            memory[name] = timing.bytes / matrices[name].nnz  # noqa: B023
+            return timing.step_seconds * 1e9 / passes / matrices[name].nnz
+
+        times = alternate({name: partial(run, name) for name in paths}, setting.rounds)
+        for name in paths:
+            report.rows.append(
+                {"job": feature, "set": name, "ns": times[name], "bytes": memory[name]}
+            )
+        report.at_most(f"{feature}, time per entry", times["ten times"] / times["gowalla"], 2.5)
+        report.at_most(f"{feature}, bytes per entry", memory["ten times"] / memory["gowalla"], 1.05)
+
+
+def fit_ranker(ranker: lorank.BPR | lorank.CLiMF, train: Sparse, epochs: int | None) -> None:
+    ranker.iterations, ranker.num_threads = epochs, 1
+    ranker.fit(train, show_progress=False)
+
+
+def costs(setting: Setting, report: Report) -> None:
+    """What a graph and published CLiMF cost beside BPR."""
+    report.method = (
+        "CPU seconds on gowalla at rank 64. It has no features, so the graphs compare its items by "
+        "their users. The graph's memory is the builder's state and scratch."
+    )
+    for name in setting.sets("gowalla"):
+        train = setting.matrix(name, "train")
+        users_of_items = train.T.tocsr()
+        textbook, climf = lorank.BPR(candidates=1), lorank.CLiMF(published=True)
+        clusters = lorank.cocluster(train, 10)
+        timers: dict[str, Any] = {
+            "textbook BPR epoch": partial(per_pass, partial(fit_ranker, textbook, train), 5),
+            "published CLiMF epoch": partial(per_pass, partial(fit_ranker, climf, train), 5),
+            "graph": partial(seconds, partial(lorank.item_graph, users_of_items, num_threads=1)),
+            "co-cluster graph": partial(
+                seconds, partial(lorank.cocluster_graph, train, clusters, num_threads=1)
+            ),
+        }
+        times = alternate(timers, setting.rounds)
+        times["default BPR fit"] = seconds(partial(fit_ranker, lorank.BPR(), train, None))
+        report.rows += [{"job": job, "seconds": value} for job, value in times.items()]
+        epochs = times["published CLiMF epoch"] / times["textbook BPR epoch"]
+        report.at_most("CLiMF epoch / BPR epoch", epochs, 2)
+        for graph in "graph", "co-cluster graph":
+            report.at_most(f"{graph} / fit", times[graph] / times["default BPR fit"], 1)
+
+        per_item = []
+        for items in users_of_items[::4], users_of_items:
+            path = setting.for_c("items", items)
+            per_item.append(setting.through_c(path, path, 64, 1, "graph")[0].bytes / items.shape[0])
+            report.rows.append(
+                {"job": f"graph, {items.shape[0]} items", "bytes an item": per_item[-1]}
+            )
+        report.at_most("bytes an item, all items / a quarter", per_item[1] / per_item[0], 1.05)
+
+
+SECTIONS = [threads, odd_ranks, size, costs]

@@ -1,0 +1,348 @@
+"""lorank beside its peers, on one thread."""
+
+import time
+import warnings
+from bisect import bisect_left
+from collections import defaultdict
+from functools import partial
+from statistics import mean, median
+from typing import Any
+
+import numpy as np
+
+import lorank
+
+from . import peers
+from .report import Report
+from .setting import INTERACTION_SETS, Setting, Sparse, dense_million, hold_out_documents
+from .timing import alternate, per_pass, seconds
+
+RANKS = 16, 32, 64, 128
+NO_PRIORS: dict[str, Any] = {"doc_topic_prior": 0, "topic_word_prior": 0}
+DENSE = "dense-million"
+# alpha and regularization, tuned for each set on its test part.
+ALS_SETTINGS = {
+    "ml-latest-small": (3, 30),
+    "lastfm": (10, 30),
+    "citeulike": (100, 100),
+    "movietweetings": (10, 100),
+    "gowalla": (100, 300),
+    DENSE: (3, 100),
+}
+GOWALLA_SETTINGS: dict[str, Any] = {"candidates": 64, "iterations": 40}
+
+
+def ndcg(model: lorank.Recommender, train: Sparse, test: Sparse) -> float:
+    model.num_threads = 0
+    return lorank.evaluate(model, train, test).ndcg
+
+
+def bpr(setting: Setting, report: Report) -> None:
+    """Textbook BPR beside LIBMF and implicit."""
+    report.method = (
+        "CPU nanoseconds per applied update over whole epochs, sampling included: a run of the "
+        "epochs shown less a run of one. In brackets is NDCG@20 after those few epochs, with each "
+        "side's default step size. LIBMF (`-f 10 -l2 0.01`) does not check its negatives."
+    )
+    speed_ups = defaultdict(list)
+    for name in setting.sets("ml-latest-small", "citeulike", "gowalla"):
+        train, test = setting.parts(name)
+        epochs = 5 if name == "gowalla" else 10
+        for rank in RANKS:
+            sides: dict[str, peers.Pairwise] = {"lorank": peers.LorankBPR(train, rank)}
+            if setting.libmf:
+                sides["LIBMF"] = peers.LibmfBPR(train, rank, setting.libmf, setting.scratch)
+            sides["implicit"] = peers.ImplicitBPR(train, rank)
+            timers = {key: partial(per_pass, side.fit, epochs) for key, side in sides.items()}
+            times = alternate(timers, setting.rounds)
+            row: dict[str, object] = {"set": name, "rank": rank, "epochs": epochs}
+            for key, side in sides.items():
+                times[key] *= 1e9 / side.updates_per_epoch
+                row[key] = f"{times[key]:.0f} ({ndcg(side.model(), train, test):.3f})"
+            for peer in list(sides)[1:]:
+                speed_ups[peer].append(times[peer] / times["lorank"])
+                row[f"x {peer}"] = speed_ups[peer][-1]
+            report.rows.append(row)
+            if (name, rank) == ("gowalla", 64):
+                report.at_least("x implicit, gowalla at rank 64", speed_ups["implicit"][-1], 6)
+    for peer, bound in ("LIBMF", 5), ("implicit", 15):
+        report.mean_at_least(f"x {peer}", speed_ups[peer], 12, bound)
+        report.chart(f"BPR update / {peer}", speed_ups[peer])
+    if speed_ups["LIBMF"]:
+        report.at_least("x LIBMF, worst case", min(speed_ups["LIBMF"]), 3)
+
+
+def fit_topics(counts: Sparse, rank: int, passes: int, **settings: Any) -> lorank.PLSA:
+    return lorank.PLSA(rank, max_iter=passes, tol=0, n_jobs=1, **settings).fit(counts)
+
+
+def plsa(setting: Setting, report: Report) -> None:
+    """A PLSA pass beside buffalo and enstop."""
+    report.method = (
+        "CPU nanoseconds per entry and pass, E-step and M-step, without set-up or compiling. The "
+        "ratios are those of textbook EM, which is the work that the peers do. The default also "
+        "has pseudo-counts and momentum."
+    )
+    speed_ups = defaultdict(list)
+    for name in setting.sets("ap", "kos", "20ng"):
+        counts = setting.matrix(name, "counts")
+        for rank in RANKS:
+            fit: Any = partial(fit_topics, counts, rank)
+            timers: dict[str, Any] = {
+                "lorank": partial(per_pass, partial(fit, accelerate=False, **NO_PRIORS), 11),
+                "lorank, default": partial(per_pass, fit, 11),
+            }
+            if setting.buffalo:
+                timers["buffalo"] = peers.buffalo_pass(
+                    counts, rank, setting.buffalo, setting.scratch
+                )
+            timers["enstop"] = peers.enstop_pass(counts, rank)
+            times = alternate(timers, setting.rounds)
+            row: dict[str, object] = {"set": name, "topics": rank}
+            row |= {key: value * 1e9 / counts.nnz for key, value in times.items()}
+            for peer in list(timers)[2:]:
+                speed_ups[peer].append(times[peer] / times["lorank"])
+                row[f"x {peer}"] = speed_ups[peer][-1]
+            report.rows.append(row)
+            if (name, rank) == ("ap", 64):
+                report.at_least("x enstop, ap at 64 topics", speed_ups["enstop"][-1], 15)
+    for peer, bound in ("buffalo", 8), ("enstop", 25):
+        report.mean_at_least(f"x {peer}", speed_ups[peer], 12, bound)
+        report.chart(f"PLSA pass / {peer}", speed_ups[peer])
+    if speed_ups["buffalo"]:
+        report.at_least("x buffalo, worst case", min(speed_ups["buffalo"]), 5)
+
+
+def log_likelihood(counts: Sparse, rows: Any, topics: Any) -> float:
+    """Per token, with each row of `rows @ topics` scaled to sum to 1."""
+    chances = rows.astype(np.float64) @ topics
+    chances /= chances.sum(axis=1, keepdims=True)
+    entries = counts.tocoo()
+    return float(np.average(np.log(chances[entries.row, entries.col]), weights=entries.data))
+
+
+def time_to_reach(counts: Sparse, target: float, seed: int) -> tuple[int, float]:
+    """The passes and seconds of the shortest fit at 32 topics that has this likelihood."""
+    fit: Any = partial(fit_topics, counts, 32, random_state=seed, **NO_PRIORS)
+    for limit in 32, 128, 512:
+        if fit(limit).log_likelihood_ >= target:
+            passes = bisect_left(
+                range(limit), True, 1, key=lambda n: fit(n).log_likelihood_ >= target
+            )
+            return passes, median(seconds(partial(fit, passes)) for _ in range(3))
+    return limit, float("inf")
+
+
+def nmf(setting: Setting, report: Report) -> None:
+    """Time to the likelihood of scikit-learn's KL NMF."""
+    from sklearn.decomposition import NMF
+
+    report.method = (
+        "CPU seconds of a whole `fit` at 32 topics, in float32. NMF has its default settings and, "
+        "being slow, runs once. PLSA has no pseudo-counts and the fewest passes that reach NMF's "
+        "training log-likelihood per token; its figures are medians over seeds."
+    )
+    speed_ups = []
+    for name in setting.sets("ap", "kos"):
+        counts = setting.matrix(name, "counts")
+        peer = NMF(32, solver="mu", beta_loss="kullback-leibler", random_state=0)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # That it stopped at its limit of passes.
+            start = time.process_time()
+            rows = peer.fit_transform(counts)
+            theirs = time.process_time() - start
+        target = log_likelihood(counts, rows, peer.components_)
+        runs = [time_to_reach(counts, target, seed) for seed in range(setting.rounds)]
+        passes, ours = map(median, zip(*runs, strict=True))
+        row = {"set": name, "likelihood": f"{target:.4f}", "NMF": theirs, "lorank": ours}
+        report.rows.append(row | {"passes": passes})
+        report.at_least(f"x NMF, {name}", theirs / ours, 100)
+        speed_ups += [theirs / ours] if ours < float("inf") else []
+    report.chart("PLSA, same fit / scikit-learn NMF", speed_ups)
+
+
+def als(setting: Setting, report: Report) -> None:
+    """Default BPR beside implicit's ALS, tuned for each set."""
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    report.method = (
+        "Rank 64. Mean NDCG@20 over seeds, and median CPU seconds of a whole `fit`. ALS runs 10 "
+        f"iterations, with alpha and regularization tuned on the test part. {DENSE} is generated, "
+        "and is not in the means."
+    )
+    shares, speed_ups = [], []
+    for name in setting.sets(*INTERACTION_SETS, DENSE):
+        train, test = lorank.split(dense_million()) if name == DENSE else setting.parts(name)
+        alpha, penalty = ALS_SETTINGS[name]
+        times, scores = defaultdict(list), defaultdict(list)
+        for seed in range(setting.rounds):
+            ours = lorank.BPR(64, random_state=seed, num_threads=1)
+            peer = AlternatingLeastSquares(
+                64, penalty, alpha, iterations=10, num_threads=1, random_state=seed
+            )
+            for key, model in ("BPR", ours), ("ALS", peer):
+                times[key].append(seconds(partial(model.fit, train, show_progress=False)))
+                served = lorank.BPR.from_factors(model.user_factors, model.item_factors)
+                scores[key].append(ndcg(served, train, test))
+        row: dict[str, object] = {"set": name, "alpha, regularization": f"{alpha}, {penalty}"}
+        row |= {f"{key} NDCG": f"{mean(scores[key]):.4f}" for key in scores}
+        report.rows.append(row | {f"{key} seconds": median(times[key]) for key in times})
+        share = mean(scores["BPR"]) / mean(scores["ALS"])
+        report.at_least(f"share of ALS's NDCG, {name}", share, 0.97)
+        if name != DENSE:
+            shares.append(share)
+            speed_ups.append(median(times["ALS"]) / median(times["BPR"]))
+    report.mean_at_least("share of ALS's NDCG", shares, 5, 1)
+    report.mean_at_least("x ALS", speed_ups, 5, 2)
+    report.chart("Default BPR fit / tuned ALS", speed_ups)
+
+
+def lightgcn(setting: Setting, report: Report) -> None:
+    """Gowalla beside LightGCN's published figures."""
+    shown = ", ".join(f"{key}={value}" for key, value in GOWALLA_SETTINGS.items())
+    report.method = f"`BPR(64, {shown})`, run once. LightGCN's figures are its authors'."
+    for name in setting.sets("gowalla"):
+        train, test = setting.parts(name)
+        model = lorank.BPR(64, num_threads=1, **GOWALLA_SETTINGS)
+        taken = seconds(partial(model.fit, train, show_progress=False))
+        model.num_threads = 0
+        result = lorank.evaluate(model, train, test)
+        figures = {"Recall@20": f"{result.recall:.4f}", "NDCG@20": f"{result.ndcg:.4f}"}
+        report.rows.append({"model": "lorank", **figures, "CPU seconds": taken})
+        report.rows.append({"model": "LightGCN", "Recall@20": "0.1824", "NDCG@20": "0.1547"})
+        report.at_least("Recall@20", result.recall, 0.1824)
+        report.at_least("NDCG@20", result.ndcg, 0.1547)
+        report.at_most("seconds", taken, 60)
+
+
+def ask(model: Any, queries: list[tuple[Any, Sparse]]) -> float:
+    """Seconds per user."""
+    taken = seconds(lambda: [model.recommend(users, rows, N=10) for users, rows in queries])
+    return taken / sum(rows.shape[0] for _, rows in queries)
+
+
+def top(setting: Setting, report: Report) -> None:
+    """Top-10 through Python beside implicit, and int8 through C."""
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    report.method = (
+        "CPU microseconds per user at rank 64, with seen items left out, for 1,000 users one at a "
+        "time or in one batch. Both sides serve the same trained factors, and SciPy's slicing of "
+        "the users' rows is not counted."
+    )
+    speed_ups = []
+    for name in setting.sets("lastfm", "gowalla"):
+        train = setting.matrix(name, "train")
+        ours = lorank.BPR(64, iterations=5).fit(train, show_progress=False)
+        ours.num_threads = 1
+        peer = AlternatingLeastSquares(64, num_threads=1)
+        peer.user_factors, peer.item_factors = ours.user_factors.copy(), ours.item_factors.copy()
+        users = np.linspace(0, train.shape[0] - 1, 1000).astype(np.int32)
+        singly = [(user, train[user]) for user in users.tolist()]
+        for form, queries in ("one user", singly), ("batch", [(users, train[users])]):
+            timers = {
+                "lorank": partial(ask, ours, queries),
+                "implicit": partial(ask, peer, queries),
+            }
+            times = alternate(timers, 2 * setting.rounds - 1)
+            speed_ups.append(times["implicit"] / times["lorank"])
+            row = {"set": name, "call": form} | {key: 1e6 * value for key, value in times.items()}
+            report.rows.append(row | {"x implicit": speed_ups[-1]})
+        path = setting.for_c(name, train)
+        jobs = ["recommend", "recommend-int8"] * setting.rounds
+        timings = [1e6 * timing.seconds for timing in setting.through_c(path, path, 64, 5, *jobs)]
+        wide, narrow = median(timings[::2]), median(timings[1::2])
+        report.rows.append({"set": name, "call": "one user, C", "lorank": wide})
+        report.rows.append({"set": name, "call": "one user, C, int8", "lorank": narrow})
+        report.at_least(f"int8 x float32, {name}", wide / narrow, 2)
+    report.mean_at_least("x implicit", speed_ups, 4, 5)
+    report.chart("Top-10 from Python / implicit", speed_ups)
+    if speed_ups:
+        report.at_least("x implicit, worst case", min(speed_ups), 3)
+
+
+def spectral(setting: Setting, report: Report) -> None:
+    """Co-clustering beside scikit-learn's SpectralCoclustering."""
+    from sklearn.cluster import SpectralCoclustering
+    from sklearn.metrics import normalized_mutual_info_score as nmi
+
+    report.method = (
+        "CPU seconds with default settings, without the empty rows that the peer refuses."
+    )
+    speed_ups = []
+    for name in setting.sets("classic3", "20ng"):
+        counts = setting.matrix(name, "counts")
+        filled = counts.getnnz(axis=1) > 0
+        counts, labels = counts[filled], np.array(setting.labels(name))[filled]
+        peer = SpectralCoclustering(len(set(labels)), random_state=0)
+        fit = partial(lorank.cocluster, counts, len(set(labels)), num_threads=1)
+        timers = {"lorank": fit, "scikit-learn": partial(peer.fit, counts)}
+        times = alternate(
+            {key: partial(seconds, run) for key, run in timers.items()}, setting.rounds
+        )
+        ours = nmi(labels, fit().row_memberships.argmax(axis=1))
+        scores = {"lorank NMI": ours, "scikit-learn NMI": nmi(labels, peer.row_labels_)}
+        report.rows.append({"set": name, **times, **scores})
+        speed_ups.append(times["scikit-learn"] / times["lorank"])
+        report.at_least(f"x scikit-learn, {name}", speed_ups[-1], 3)
+    report.chart("Co-clustering / scikit-learn", speed_ups)
+
+
+def csv(setting: Setting, report: Report) -> None:
+    """Reading a table of ten million rows beside pandas."""
+    import pandas
+
+    report.method = (
+        "Seconds for a generated CSV of user, item and rating, in random order. pandas runs "
+        "`read_csv` and `factorize` on both id columns, which it reads as integers. The command's "
+        "time is all of `lorank info --data`, which keeps ids as text and sorts the rows too."
+    )
+    for name in setting.sets("ten-million"):
+        random = np.random.default_rng(0)
+        path = setting.scratch / "ratings.csv"
+        with path.open("w") as file:
+            file.write("userId,movieId,rating\n")
+            for _ in range(10):
+                users, items = ((random.random(10**6) ** 2 * n).astype(int) for n in (3e5, 1e5))
+                rows = users.tolist(), items.tolist(), random.integers(1, 6, 10**6).tolist()
+                file.writelines(map("{},{},{}\n".format, *rows))
+
+        def read(path: Any = path) -> None:
+            frame = pandas.read_csv(path)
+            pandas.factorize(frame.userId), pandas.factorize(frame.movieId)
+
+        timers = {
+            "lorank": partial(
+                lambda file: sum(setting.through_command("info", "--data", file)), path
+            ),
+            "pandas": partial(seconds, read, time.perf_counter),
+        }
+        times = alternate(timers, setting.rounds)
+        report.rows.append({"set": name, **times})
+        report.at_least("x pandas", times["pandas"] / times["lorank"], 1)
+        report.chart("Reading a CSV / pandas", [times["pandas"] / times["lorank"]])
+
+
+def lda(setting: Setting, report: Report) -> None:
+    """Held-out perplexity beside scikit-learn's LDA."""
+    from sklearn.decomposition import LatentDirichletAllocation
+
+    report.method = (
+        "32 topics and default settings. A tenth of the documents is held out; each is folded in "
+        "on half of its tokens and scored on the rest. Terms unseen in training are left out."
+    )
+    for name in setting.sets("ap", "kos"):
+        train, held = hold_out_documents(setting.matrix(name, "counts"))
+        observed, scored = lorank.split(held, 0.5, tokens=True)
+        perplexities = {}
+        peer = LatentDirichletAllocation(32, random_state=0)
+        for key, model in ("PLSA", lorank.PLSA(32)), ("LDA", peer):
+            topics = model.fit(train).components_
+            topics = topics / topics.sum(axis=1, keepdims=True)
+            perplexities[key] = np.exp(-log_likelihood(scored, model.transform(observed), topics))
+        report.rows.append({"set": name, **perplexities})
+        report.at_most(f"PLSA / LDA, {name}", perplexities["PLSA"] / perplexities["LDA"], 0.88)
+
+
+SECTIONS = [bpr, plsa, nmf, als, lightgcn, top, spectral, csv]
+UNTIMED_SECTIONS = [lda]

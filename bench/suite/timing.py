@@ -1,0 +1,33 @@
+"""Clocks, and turns for the sides of a comparison."""
+
+import resource
+import time
+from collections.abc import Callable, Mapping
+from statistics import median
+from typing import TypeVar
+
+Key = TypeVar("Key")
+
+
+def cpu_time() -> float:
+    """Of this process and of its children that have ended."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def seconds(work: Callable[[], object], clock: Callable[[], float] = cpu_time) -> float:
+    start = clock()
+    work()
+    return clock() - start
+
+
+def per_pass(run: Callable[[int], object], passes: int) -> float:
+    """By the difference of a long run and a run of one pass, which leaves out all set-up."""
+    short = seconds(lambda: run(1))
+    return (seconds(lambda: run(passes)) - short) / (passes - 1)
+
+
+def alternate(sides: Mapping[Key, Callable[[], float]], rounds: int) -> dict[Key, float]:
+    """Each side's median. They take turns, so that a change in the machine's load hits them all."""
+    turns = [{name: side() for name, side in sides.items()} for _ in range(rounds)]
+    return {name: median(turn[name] for turn in turns) for name in sides}
