@@ -1,3 +1,8 @@
-if host_machine.cpu() == 'cortex-m4'
+if host_machine.system() == 'wasi'
+  executable('recommend.wasm', 'wasm/recommend.c', dependencies: lorank_dep, link_args: '-mexec-model=reactor')
+else
   subdir('firmware')
+endif
+if hosted
+  executable('recommend_c', 'recommend.c', dependencies: lorank_dep, link_language: 'c')
 endif

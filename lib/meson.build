@@ -17,6 +17,11 @@ library_arguments = cpp.get_supported_arguments(
   '-Wvla',
 ) + ['-DLORANK_VERSION="@0@"'.format(meson.project_version())]
 
+if host_machine.system() == 'none' and get_option('optimization') == 's'
+  # Firmware that links with -flto is smaller. The archive also links without.
+  library_arguments += cpp.get_supported_arguments('-flto', '-ffat-lto-objects')
+endif
+
 # The vector code is explicit, and the scalar target must stay scalar to be a baseline.
 kernel_objects = static_library(
   'lorank_kernels',
@@ -27,7 +32,8 @@ kernel_objects = static_library(
   include_directories: [public_includes, internal_includes],
 ).extract_all_objects(recursive: false)
 
-math_dependency = meson.get_compiler('c').find_library('m', required: false)
+# Without an operating system Meson cannot link a trial program, so it cannot look for libm.
+math_dependency = hosted ? meson.get_compiler('c').find_library('m', required: false) : declare_dependency(link_args: '-lm')
 lorank_library = library(
   'lorank',
   library_sources,
@@ -57,4 +63,5 @@ if not get_option('python')
     lorank_library,
     description: 'Low-rank topic models and recommenders inside the caller\'s memory',
   )
+  install_data('../tools/lorank-config.cmake', install_dir: get_option('libdir') / 'cmake/lorank')
 endif

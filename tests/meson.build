@@ -18,7 +18,7 @@ start_up = []
 if host_machine.cpu() == 'cortex-m4'
   start_up = declare_dependency(
     dependencies: board_dep,
-    link_args: ['--specs=rdimon.specs', '-Wl,--defsym=ram_size=4M'],
+    link_args: ['-fno-lto', '--specs=rdimon.specs', '-Wl,--defsym=ram_size=4M'],
     sources: 'support/newlib.c',
   )
 elif host_machine.system() == 'wasi'
@@ -48,6 +48,10 @@ foreach suite : ['core', 'simd', 'kernels', 'serving', 'evaluation', 'graph', 't
   )
   test(suite, hosted ? program : runner, args: hosted ? [] : program, suite: 'library', timeout: 900)
 endforeach
+
+if hosted and meson.is_cross_build()
+  executable('count', 'support/count.c', dependencies: lorank_dep, link_args: '-static', link_language: 'c')
+endif
 
 if get_option('command').require(hosted).allowed()
   subdir('command')

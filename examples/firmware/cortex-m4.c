@@ -1,7 +1,7 @@
 /* Start-up code for a Cortex-M4, which also reports how deep the stack went. */
 #include "board.h"
 
-/* From board.ld. */
+/* From cortex-m4.ld. */
 extern uint32_t data_in_flash[], data_start[], data_end[], end[], stack_top[];
 
 int main(void);
@@ -19,20 +19,6 @@ static void semihost(uint32_t operation, uintptr_t argument) {
 
 void board_print(const char* text) { semihost(WRITE_TEXT, (uintptr_t)text); }
 
-void board_report(const char* name, int32_t number) {
-  char text[16];
-  char* first = text + sizeof text;
-  uint32_t rest = number < 0 ? 0 - (uint32_t)number : (uint32_t)number;
-  *--first = '\0';
-  *--first = '\n';
-  do *--first = (char)('0' + rest % 10);
-  while ((rest /= 10) != 0);
-  if (number < 0) *--first = '-';
-  *--first = ' ';
-  board_print(name);
-  board_print(first);
-}
-
 static void fault(void) {
   board_print("fault\n");
   semihost(EXIT, FAILURE);
@@ -40,13 +26,14 @@ static void fault(void) {
 
 void reset(void) {
   const uint32_t unused = 0xA5A5A5A5;
-  volatile uint32_t* word = data_start;
+  volatile uint32_t *word = data_start, *stack_pointer;
   *(volatile uint32_t*)0xE000ED88 |= 0xF << 20; /* Switch the FPU on. */
   __asm__ volatile("dsb\n isb");
 
   for (const uint32_t* from = data_in_flash; word != data_end;) *word++ = *from++;
   while (word != end) *word++ = 0;
-  while (word != stack_top - 16) *word++ = unused; /* This function's frame is above. */
+  __asm__ volatile("mov %0, sp" : "=r"(stack_pointer));
+  while (word != stack_pointer) *word++ = unused;
 
   const int status = board_start();
 

@@ -1,0 +1,43 @@
+"""Each example program gives the command's list. The two variables name build folders."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ["LORANK_BUILD"])
+MODULE = Path(os.environ["LORANK_WASM_BUILD"], "examples/recommend.wasm")
+PROGRAMS = {
+    "c": [BUILD / "examples/recommend_c"],
+    "cpp": [BUILD / "examples/recommend_cpp"],
+    "rust": [BUILD / "examples/recommend_rust"],
+    "wasm": ["node", ROOT / "examples/wasm/recommend.mjs", MODULE],
+}
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.lorank"
+    sample = ROOT / "tools/sample/interactions.csv"
+    subprocess.run([BUILD / "tools/lorank", "train", sample, "-o", path], check=True)
+    return path
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_it_gives_the_list_of_the_command(name, model):
+    command = [BUILD / "tools/lorank", "recommend", model, "--user", "u1", "-n", "5", "--json"]
+    expected = json.loads(subprocess.check_output(command))["items"]
+    lines = subprocess.check_output([*PROGRAMS[name], model, "u1"], text=True).splitlines()
+    ids, scores = zip(*(line.split("\t") for line in lines), strict=True)
+    assert list(ids) == [item["id"] for item in expected]
+    assert list(map(float, scores)) == pytest.approx([item["score"] for item in expected], abs=1e-4)
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_it_explains_an_unknown_user(name, model):
+    result = subprocess.run([*PROGRAMS[name], model, "nobody"], capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert " id" in result.stderr
