@@ -11,13 +11,14 @@ export PATH=/usr/lib/ccache:$PATH
 results=$(mktemp -d)
 trap 'rm -rf "$results"' EXIT
 
-# check NAME COMMAND...: one test, or as many as doctest or pytest reports in its output.
+# check NAME COMMAND...: one test, or as many as doctest or pytest reports in its output. Of a
+# check that passes, only the lines that start with "figure:" are shown.
 check() {
   local log verdict=passed
   log=$(mktemp -p "$results")
   (set -e; "${@:2}") >"$log" 2>&1 &
   wait $! || verdict=failed
-  [[ $verdict == passed ]] || cat "$log"
+  if [[ $verdict == passed ]]; then sed -n 's/^figure: /  /p' "$log"; else cat "$log"; fi
   echo "$verdict: $1"
   mv "$log" "$log.$verdict"
 }

@@ -18,7 +18,7 @@ def runs(folder: Path) -> Iterator[tuple[bool, str]]:
             for test in map(json.loads, text.splitlines()):
                 if test["result"] != "SKIP":
                     yield test["result"] == "OK", test["stdout"]
-        elif log.suffix != ".stopped":
+        elif log.suffix in (".passed", ".failed"):
             yield log.suffix == ".passed", text
 
 

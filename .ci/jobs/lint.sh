@@ -1,9 +1,34 @@
 # shellcheck shell=bash
-# Format, lint and types.
+# Format, lint and types, on all the code.
+
+on_files() { git ls-files -z -- "${patterns[@]}" | xargs -0 "$@"; }
 
 job_lint() {
-  need clang-format-14 clang-tidy-14 shellcheck libbenchmark-dev libopenmpi-dev \
-    "${library_packages[@]}" "${command_packages[@]}" "${test_packages[@]}"
-  git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.inc' >build/sources.txt
-  check clang-format xargs -a build/sources.txt clang-format-14 --dry-run -Werror
+  need clang-format-14 clang-tidy-14 shellcheck libbenchmark-dev libopenmpi-dev
+  build_native # For its compile commands and its generated headers.
+  build_python
+
+  patterns=('*.c' '*.h' '*.cpp' '*.hpp' '*.inc')
+  check clang-format on_files clang-format-14 --dry-run -Werror
+
+  # Headers and .inc files are checked where they are included, for one instruction set. A file that
+  # the build leaves out takes the flags of its nearest neighbour, and these.
+  local flags tidy=(clang-tidy-14 --quiet)
+  flags="-DHWY_COMPILE_ONLY_STATIC -I$root/include -I$root/lib -I$root/tests -I$root/tools"
+  flags+=" -Wno-error $(pkg-config --cflags ompi | sed 's/-I/-isystem/g')"
+  for flag in $flags; do tidy+=("--extra-arg=$flag"); done
+  patterns=('*.c' '*.cpp' ':!*/cortex-m4.c')
+  check clang-tidy on_files -n 1 -P "${JOBS:-$(nproc)}" "${tidy[@]}" -p build/native
+  check 'clang-tidy, board' "${tidy[@]}" examples/firmware/cortex-m4.c -- \
+    --target=thumbv7em-none-eabi -ffreestanding
+  check 'clang-tidy, xsimd' clang-tidy-14 --quiet lib/simd/built.cpp -- -std=c++17 -Iinclude -Ilib \
+    -DLORANK_XSIMD
+
+  check ruff build/venv/bin/ruff check
+  check 'ruff format' build/venv/bin/ruff format --check
+  check mypy build/venv/bin/mypy
+  patterns=('.ci/*.py' 'examples/*.py' tests/abi/baseline.py)
+  check 'mypy, scripts' on_files build/venv/bin/mypy
+  check shellcheck shellcheck --severity=warning --exclude=SC1090,SC2034,SC2154 \
+    $(git grep -lE '^(#!.*\b(ba)?sh$|# shellcheck)' -- ':!*.md')
 }

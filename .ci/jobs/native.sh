@@ -1,22 +1,91 @@
 # shellcheck shell=bash
-# Tests on this machine, plain and under the sanitizers.
+# Tests on this machine.
 
 # The build that `tools/test -Dwerror=true` makes, for the jobs that only use it.
 build_native() {
   need "${library_packages[@]}" "${command_packages[@]}" "${test_packages[@]}"
   configure native -Dtests=true -Dcommand=enabled -Dwerror=true
   compile native
+  export LORANK_BUILD=$root/build/native PATH=$root/build/native/tools:$PATH
+}
+
+# Debian's own Python, with the package installed in it.
+build_python() {
+  need "${library_packages[@]}" python3-dev python3-venv
+  [[ -x build/venv/bin/pip ]] || /usr/bin/python3 -m venv build/venv
+  [[ -f $results/python.done ]] || build/venv/bin/pip install --quiet '.[test,lint]'
+  touch "$results/python.done" # Once in a run.
 }
 
 job_native() { counted native tools/test -Dwerror=true; }
 
+job_python() {
+  build_native
+  build_python
+  check 'the Python package' build/venv/bin/pytest -q python/tests
+}
+
+job_docs() {
+  build_native
+  build_python
+  check "the docs' examples" build/venv/bin/pytest -q tests/examples/test_docs.py
+}
+
+job_examples() {
+  command -v rustc >/dev/null || need rustc
+  build_native
+  build_wasm
+  rustc --edition 2021 -D warnings examples/recommend.rs -l static=lorank -L build/native/lib \
+    -o build/native/examples/recommend_rust
+  check 'the examples' pytest-3 -q tests/examples/test_programs.py
+}
+
 # sanitized NAME SANITIZERS [MESON OPTION...]
 sanitized() {
-  build "$1" -Db_sanitize="$2" -Dcpp_args='-fno-sanitize-recover=all -g1' -Doptimization=1 \
-    -Ddefault_library=static "${@:3}"
+  build "$1" -Db_sanitize="$2" -Doptimization=1 -Ddefault_library=static \
+    -Dcpp_args="-fno-sanitize-recover=all -g1" "${@:3}"
   suites "$1"
 }
 
-job_sanitizers() { sanitized sanitizers address,undefined; }
+job_sanitizers() { sanitized sanitizers address,undefined,float-cast-overflow; }
 
 job_thread_sanitizer() { sanitized thread-sanitizer thread; }
+
+# One instruction set is enough where the subject is the tests, and builds in a third of the time.
+one_target='-march=haswell -DHWY_COMPILE_ONLY_STATIC'
+
+job_coverage() {
+  need "${llvm_packages[@]}" libclang-rt-19-dev
+  local flags='-fprofile-instr-generate -fcoverage-mapping' programs=()
+  CC=clang-19 CXX=clang++-19 build coverage -Ddefault_library=static -Doptimization=1 \
+    -Dcpp_args="$flags $one_target" -Dcpp_link_args="$flags" -Dc_link_args="$flags"
+  cd build/coverage
+  rm -f ./*.profraw
+  (cd "$root" && LLVM_PROFILE_FILE=$root/build/coverage/%p.profraw suites coverage --suite library)
+  llvm-profdata-19 merge ./*.profraw -o all.profdata
+  mapfile -t programs < <(find tests -maxdepth 1 -type f -name 'test_*' -printf '--object=%p\n')
+  llvm-cov-19 export --format=lcov --instr-profile=all.profdata "${programs[@]}" \
+    --sources "$root/lib" >lines.info
+  # shellcheck disable=SC2016
+  check 'line coverage of lib/' awk -F '[:,]' '
+    $1 == "DA" { lines++; covered += $3 > 0 }
+    END { print "figure:", covered, "of", lines, "lines ran"; exit !(lines && covered >= 0.95 * lines) }
+  ' lines.info
+}
+
+job_mutation() {
+  need "${library_packages[@]}" "${test_packages[@]}"
+  local tree=$root/build/mutation
+  rm -rf "$tree" && mkdir "$tree"
+  git ls-files | xargs cp --parents -t "$tree"
+  python3 .ci/mutate.py plant "$tree"
+  root=$tree configure mutants -Dtests=true -Dcommand=disabled -Ddefault_library=static \
+    -Dcpp_args="$one_target"
+  root=$tree compile mutants
+  check 'flipped signs' python3 .ci/mutate.py hunt "$tree/build/mutants"
+}
+
+job_abi() {
+  need gcc python3
+  check 'the ABI is its baseline' diff tests/abi/baseline.txt <(python3 tests/abi/baseline.py)
+}

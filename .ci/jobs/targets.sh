@@ -28,48 +28,65 @@ on() {
 }
 
 arm64_packages=(g++-aarch64-linux-gnu qemu-user)
-arm32_packages=(g++-arm-linux-gnueabihf qemu-user)
 cortex_packages=(gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib qemu-system-arm)
 llvm_packages=(clang-19 lld-19 llvm-19)
 wasm_packages=("${llvm_packages[@]}" wasi-libc libc++-19-dev-wasm32 libc++abi-19-dev-wasm32
   libclang-rt-19-dev-wasm32 nodejs)
 
-job_aarch64() {
+build_aarch64() {
   need "${arm64_packages[@]}"
   cross aarch64 aarch64
+}
+
+job_aarch64() {
+  build_aarch64
   QEMU_CPU=cortex-a72 on aarch64 'highway neon x4'
 }
 
 job_sve() {
-  need "${arm64_packages[@]}"
-  cross aarch64 aarch64
+  build_aarch64
   QEMU_CPU=max,sve-default-vector-length=32 on aarch64 'highway sve x8'
   QEMU_CPU=max,sve-default-vector-length=64 on aarch64 'highway sve x16'
 }
 
-job_armv7() {
-  need "${arm32_packages[@]}"
+build_armv7() {
+  need g++-arm-linux-gnueabihf qemu-user
   cross armv7 armv7
+}
+
+job_armv7() {
+  build_armv7
   on armv7 'highway neon x4'
 }
 
-job_rvv() {
+build_rvv() {
   need "${llvm_packages[@]}" g++-riscv64-linux-gnu qemu-user
   use_new_simd
   cross rvv rvv
+}
+
+job_rvv() {
+  build_rvv
   QEMU_CPU=rv64,v=true,vext_spec=v1.0,vlen=128 on rvv 'highway rvv x4'
 }
 
-job_wasm() {
+build_wasm() {
   need "${wasm_packages[@]}"
   cross wasm wasm
+  export LORANK_WASM_BUILD=$root/build/wasm
+}
+
+job_wasm() {
+  build_wasm
   on wasm 'highway wasm x4'
 }
 
 job_cortex_m4() {
   need "${cortex_packages[@]}"
+  build_native # The command trains the firmware's model.
   cross cortex-m4 cortex-m4
   on cortex-m4 'highway scalar x1'
+  LORANK_BOARD_BUILD=build/cortex-m4 check firmware pytest-3 -qs tests/examples/test_firmware.py
 }
 
 # Both Highways, on the x86-64 of 2003. The older one has nothing but scalar code for it.
