@@ -89,3 +89,9 @@ job_abi() {
   need gcc python3
   check 'the ABI is its baseline' diff tests/abi/baseline.txt <(python3 tests/abi/baseline.py)
 }
+
+job_mpi() {
+  need libopenmpi-dev openmpi-bin
+  build_native
+  check 'PLSA over shards' examples/mpi/check build/native/lib/liblorank.a
+}
