@@ -1,0 +1,1 @@
+executable('lorank-jobs', 'jobs.cpp', dependencies: lorank_dep)
