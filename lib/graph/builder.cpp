@@ -12,7 +12,7 @@
 namespace lorank {
 namespace {
 
-constexpr uint32_t items_per_cell = 64;
+constexpr uint32_t least_cell_size = 64;
 constexpr uint32_t rows_per_block = 64;
 
 // Writes a row, times each column's rarity if there is one, at length 1. Dividing by the largest
@@ -108,12 +108,14 @@ GraphLayout::GraphLayout(const lorank_graph_options& options, const lorank_graph
   search_limit = options.search_limit == 0
                      ? LORANK_MAX_ROWS
                      : std::min<uint32_t>(options.search_limit, LORANK_MAX_ROWS);
-  width = padded(source.column_count);
+  width = dense ? padded(source.column_count) : 1;
   desk_size = round_up(item_count + score_overrun, cache_line / sizeof(float));
   if (dense) {
-    list_count = item_count <= 2 * search_limit
-                     ? 1
-                     : divide_up(std::min(item_count / items_per_cell, search_limit) + 1, 2);
+    // A search then covers about 32 cells, and the pivots take less time than they do.
+    const uint32_t cell_size = std::max(least_cell_size, search_limit / 16);
+    list_count = 1;
+    if (item_count > 2 * search_limit)
+      list_count += std::min(item_count / cell_size, search_limit / 2);
   }
 
   result = ShortRows(state, row_count, item_count, neighbour_count);
@@ -122,13 +124,11 @@ GraphLayout::GraphLayout(const lorank_graph_options& options, const lorank_graph
   row_offsets = scratch.take<uint32_t>(item_count + 1);
   row_columns = scratch.take<uint32_t>(dense || by_users ? listed : 0);
   row_values = scratch.take<float>(
-      dense ? item_count + newcomers.row_count : std::max(listed, newcomers.entry_count),
-      dense ? width : 1);
+      dense ? item_count + newcomers.row_count : std::max(listed, newcomers.entry_count), width);
   holder_offsets = scratch.take<uint32_t>(list_count + 1);
   holder_items = scratch.take<uint32_t>(listed);
-  holder_values = scratch.take<float>(listed);
-  rarity = scratch.take<float>(list_count);
-  pivots = {rarity.offset};  // Rows are either sparse or dense.
+  holder_values = scratch.take<float>(listed, width);
+  list_values = scratch.take<float>(list_count, width);
   gains = scratch.take<float>(input.clusters == nullptr ? 0 : input.clusters->columns.column_count,
                               item_count);
   sums = scratch.take<float>(workers, desk_size);
@@ -169,13 +169,19 @@ void GraphBuilder::index_sparse(const lorank_graph_input& input, bool tf_idf, vo
                            ? *input.features
                            : transpose(*input.interactions, layout_.row_offsets.in(scratch),
                                        layout_.row_columns.in(scratch), values);
-  float* rarity = tf_idf && input.features != nullptr ? layout_.rarity.in(scratch) : nullptr;
+  float* rarity = tf_idf && input.features != nullptr ? layout_.list_values.in(scratch) : nullptr;
   if (rarity != nullptr) write_rarity(rows, layout_.holder_offsets.in(scratch), rarity);
   write_unit_rows(rows, rarity, values);
   rows.values = values;
   transpose(rows, layout_.holder_offsets.in(scratch), layout_.holder_items.in(scratch),
             layout_.holder_values.in(scratch));
   if (input.newcomers != nullptr) write_unit_rows(*input.newcomers, rarity, values);
+}
+
+void GraphBuilder::copy_dense_row(size_t item, Slot<float> table, size_t row, void* scratch) const {
+  const size_t width = layout_.width;
+  std::copy_n(layout_.row_values.in(scratch) + item * width, width,
+              table.in(scratch) + row * width);
 }
 
 void GraphBuilder::index_dense(const lorank_graph_input& input, void* scratch) const {
@@ -190,7 +196,8 @@ void GraphBuilder::index_dense(const lorank_graph_input& input, void* scratch) c
   }
   for (uint32_t cell = 0; cell < layout_.list_count; ++cell) {
     const Range stretch = even_part(layout_.item_count, cell, layout_.list_count);
-    layout_.pivots.in(scratch)[cell] = stretch.begin + Random(cell).below(stretch.size());
+    copy_dense_row(stretch.begin + Random(cell).below(stretch.size()), layout_.list_values, cell,
+                   scratch);
   }
 }
 
@@ -201,6 +208,9 @@ void GraphBuilder::index_cells(void* scratch) const {
   std::iota(offsets, offsets + count + 1, 0U);
   transpose({count, layout_.list_count, count, offsets, layout_.row_columns.in(scratch), nullptr},
             layout_.holder_offsets.in(scratch), layout_.holder_items.in(scratch), nullptr);
+  for (uint32_t place = 0; place < count; ++place) {
+    copy_dense_row(layout_.holder_items.in(scratch)[place], layout_.holder_values, place, scratch);
+  }
 }
 
 Catalogue GraphBuilder::catalogue(const lorank_graph_input& input, void* scratch) const {
@@ -216,7 +226,8 @@ Catalogue GraphBuilder::catalogue(const lorank_graph_input& input, void* scratch
           {values, layout_.width},
           {layout_.list_count, layout_.item_count, 0, layout_.holder_offsets.in(scratch),
            layout_.holder_items.in(scratch), layout_.holder_values.in(scratch)},
-          layout_.pivots.in(scratch),
+          {layout_.holder_values.in(scratch), layout_.width},
+          {layout_.list_values.in(scratch), layout_.width},
           item_clusters,
           user_clusters,
           {layout_.gains.in(scratch), layout_.item_count}};

@@ -27,12 +27,12 @@ struct GraphLayout {
 
   bool dense;
   uint32_t item_count;
-  uint32_t row_count;  // Items or newcomers.
+  uint32_t row_count;   // Items or newcomers.
   uint32_t list_count;  // Of the holders: features, users or cells.
   uint32_t neighbour_count;
   uint32_t search_limit;
   uint32_t worker_count;
-  uint32_t width;      // Of a dense row.
+  uint32_t width;      // Of a dense row; 1 for sparse ones.
   uint32_t desk_size;  // Of each of a worker's arrays.
 
   ShortRows result;  // In the state.
@@ -43,8 +43,7 @@ struct GraphLayout {
   Slot<uint32_t> holder_offsets;
   Slot<uint32_t> holder_items;
   Slot<float> holder_values;
-  Slot<float> rarity;
-  Slot<uint32_t> pivots;
+  Slot<float> list_values;  // Each feature's rarity, or each cell's pivot.
   Slot<float> gains;
   Slot<float> sums;  // Each worker's desk.
   Slot<uint32_t> items;
@@ -72,6 +71,7 @@ class GraphBuilder {
   enum class Phase : uint32_t { find_cells, search, gather, finished };
 
   void index_sparse(const lorank_graph_input& input, bool tf_idf, void* scratch) const;
+  void copy_dense_row(size_t item, Slot<float> table, size_t row, void* scratch) const;
   void index_dense(const lorank_graph_input& input, void* scratch) const;
   void index_cells(void* scratch) const;
   Catalogue catalogue(const lorank_graph_input& input, void* scratch) const;

@@ -42,6 +42,14 @@ void NeighbourSearch::keep(uint32_t limit, Order order) {
   keep_best(*catalogue_.kernels, found_, limit, anchor_, order, desk_.heap);
 }
 
+// Lists items while there is room.
+void NeighbourSearch::list(const uint32_t* items, uint32_t count) {
+  const uint32_t listed = found_.count;
+  found_.count = std::min(listed + count, catalogue_.item_count());
+  std::copy_n(items, found_.count - listed, found_.items + listed);
+  work_ += 1 + count;
+}
+
 // The `limit` holders around the anchor. Every hub then shows an item about the same stretch of
 // the catalogue, so their products add up, and different items see different stretches.
 Range NeighbourSearch::window_of(SparseRow holders, uint32_t limit) const {
@@ -93,8 +101,8 @@ void NeighbourSearch::walk_features(Walk walk) {
   }
 }
 
-// Adds one feature's products to the sums, and lists its items while there is room. To list only
-// those that are new would make each step of the loop wait for the one before.
+// Adds one feature's products to the sums, and lists all its items. To list only those that are
+// new would make each step of the loop wait for the one before.
 void NeighbourSearch::meet(SparseRow holders, Range window, float weight, const float* gains) {
   float* sums = desk_.sums;
   for (uint32_t entry = window.begin; entry < window.end; ++entry) {
@@ -102,11 +110,8 @@ void NeighbourSearch::meet(SparseRow holders, Range window, float weight, const 
     const float value = holders.values[entry];
     sums[item] += weight * (gains == nullptr ? value : value * gains[item]);
   }
-  const uint32_t listed = found_.count;
-  found_.count = std::min(listed + window.size(), catalogue_.item_count());
-  std::copy_n(holders.columns + window.begin, found_.count - listed, found_.items + listed);
+  list(holders.columns + window.begin, window.size());
   cut_short_ |= window.size() < holders.size;
-  work_ += 1 + window.size();
 }
 
 // Adds the products that lay outside a hub's window, for the candidates that are left.
@@ -125,8 +130,7 @@ void NeighbourSearch::complete(SparseRow holders, Range window, float weight, co
 
 void NeighbourSearch::find_cells(const float* query, uint32_t count) {
   found_.count = catalogue_.holders.row_count;
-  catalogue_.kernels->score_listed(query, catalogue_.dense_rows, catalogue_.pivots, found_.count,
-                                   found_.scores);
+  catalogue_.kernels->score_rows(query, catalogue_.pivots, found_.count, found_.scores);
   for (uint32_t cell = 0; cell < found_.count; ++cell) {
     found_.items[cell] = cell;
     found_.scores[cell] += 2;  // Only positive scores are kept, and any cell may be the nearest.
@@ -146,13 +150,14 @@ void NeighbourSearch::run_dense() {
   for (uint32_t probe = 0; probe < cell_count && found_.count < limit; ++probe) {
     const SparseRow holders = row_of(catalogue_.holders, cells[probe]);
     const Range window = window_of(holders, limit - found_.count);
-    found_.count = static_cast<uint32_t>(std::remove_copy(holders.columns + window.begin,
-                                                          holders.columns + window.end,
-                                                          found_.items + found_.count, self_) -
-                                         found_.items);
+    const uint32_t first = catalogue_.holders.offsets[cells[probe]] + window.begin;
+    float* scores = found_.scores + found_.count;
+    catalogue_.kernels->score_rows(query, {catalogue_.held[first], catalogue_.held.stride},
+                                   window.size(), scores);
+    const SparseRow met = {holders.columns + window.begin, nullptr, window.size()};
+    if (value_at(met, self_) != 0) scores[place_of(met, self_)] = 0;
+    list(met.columns, met.size);
   }
-  catalogue_.kernels->score_listed(query, catalogue_.dense_rows, found_.items, found_.count,
-                                   found_.scores);
   if (catalogue_.item_clusters != nullptr) {
     const SparseRow clusters = row_of(*catalogue_.item_clusters, row_);
     for (uint32_t place = 0; place < found_.count; ++place) {
@@ -164,7 +169,6 @@ void NeighbourSearch::run_dense() {
       found_.scores[place] *= shared;
     }
   }
-  work_ += found_.count;
   keep(catalogue_.neighbour_count, Order::by_item);
 }
 

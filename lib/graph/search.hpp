@@ -23,10 +23,10 @@ struct Catalogue {
   bool newcomers;
   lorank_matrix queries;   // Sparse: x of each item or newcomer.
   Rows<float> dense_rows;  // Dense: x of the items, then of the newcomers.
-  // The items that hold each sparse feature, with their x; or the items of each dense cell, which
-  // are those nearest to its pivot.
+  // The items that hold each sparse feature, or that are nearest to each dense cell's pivot.
   lorank_matrix holders;
-  const uint32_t* pivots;
+  Rows<float> held;  // Dense: x again in the holders' order, so that a cell is one run.
+  Rows<float> pivots;
   const lorank_matrix* item_clusters;  // Null: there are none.
   const lorank_matrix* user_clusters;  // Null: features are in every cluster.
   Rows<float> gains;                   // Clusters x items: g.
@@ -72,6 +72,7 @@ class NeighbourSearch {
   void meet(SparseRow holders, Range window, float weight, const float* gains);
   void complete(SparseRow holders, Range window, float weight, const float* gains);
   Range window_of(SparseRow holders, uint32_t limit) const;
+  void list(const uint32_t* items, uint32_t count);
   void keep(uint32_t limit, Order order);
 
   const Catalogue& catalogue_;

@@ -1,10 +1,9 @@
 #include "kernels/rows.inc"
 
-void score_listed(const float* query, Rows<float> table, const uint32_t* listed, uint32_t count,
-                  float* scores) {
+void score_rows(const float* query, Rows<float> rows, uint32_t count, float* scores) {
   for (uint32_t first = 0; first < count; first += row_group) {
-    const auto row = [&](uint32_t step) { return table[listed[std::min(first + step, count - 1)]]; };
-    dot_group(query, row(0), row(1), row(2), row(3), table.stride, scores + first);
+    const auto row = [&](uint32_t step) { return rows[std::min(first + step, count - 1)]; };
+    dot_group(query, row(0), row(1), row(2), row(3), rows.stride, scores + first);
   }
 }
 
@@ -17,4 +16,4 @@ uint32_t find_at_least(const float* scores, uint32_t from, uint32_t count, float
   return count;
 }
 
-constexpr NeighbourKernels table = {score_listed, find_at_least};
+constexpr NeighbourKernels table = {score_rows, find_at_least};
