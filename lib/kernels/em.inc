@@ -3,6 +3,13 @@
 
 // ---- The E-step ----
 
+// A build for a microcontroller has no cache to prefetch into, and no room for copies of a loop.
+#if defined(__OPTIMIZE_SIZE__)
+constexpr bool for_speed = false;
+#else
+constexpr bool for_speed = true;
+#endif
+
 // Entries go in groups of one document, and groups in batches that run across documents, so that
 // loops have a fixed length however short the visits are. A batch's rows are read twice, for the
 // dot products and for the sums, and must stay in L1 meanwhile.
@@ -25,7 +32,7 @@ struct Cursor {
 
 // With several term blocks a visit skips most entries, so the hardware cannot foresee it.
 LORANK_INLINE void prefetch_entries(const EmVisit& visit, uint32_t document) {
-  if (document >= visit.listed_count) return;
+  if (!for_speed || document >= visit.listed_count) return;
   constexpr uint32_t line = cache_line / sizeof(float);
   const uint32_t begin = visit.begins[document];
   const uint32_t end = visit.ends[document];
@@ -68,6 +75,7 @@ LORANK_INLINE void read_batch(const EmVisit& visit, Cursor& cursor, uint32_t lim
 }
 
 LORANK_INLINE void prefetch_group(const float* table, const uint32_t* terms, size_t width) {
+  if (!for_speed) return;
   const float* row0 = table + terms[0] * width;
   const float* row1 = table + terms[1] * width;
   const float* row2 = table + terms[2] * width;
@@ -178,12 +186,12 @@ LORANK_INLINE float visit_at_width(const EmVisit& given, size_t width) {
 
 // Over a narrow row, a loop costs as much as its arithmetic, so the compiler is told the width.
 float visit_documents(const EmVisit& visit) {
-#if !defined(__OPTIMIZE_SIZE__)
-  if (visit.width == 8) return visit_at_width(visit, 8);
-  if (visit.width == 16) return visit_at_width(visit, 16);
-  if (visit.width == 24) return visit_at_width(visit, 24);
-  if (visit.width == 32) return visit_at_width(visit, 32);
-#endif
+  if (for_speed) {
+    if (visit.width == 8) return visit_at_width(visit, 8);
+    if (visit.width == 16) return visit_at_width(visit, 16);
+    if (visit.width == 24) return visit_at_width(visit, 24);
+    if (visit.width == 32) return visit_at_width(visit, 32);
+  }
   return visit_at_width(visit, visit.width);
 }
 

@@ -15,7 +15,7 @@ constexpr float held_fraction = 0.1F;
 
 // A poor local optimum at the true rank would make the next rank look better. That happens at small
 // ranks, where another start also costs little.
-uint32_t attempt_limit(uint32_t rank) { return rank > 1 && rank <= 16 ? 2 : 1; }
+uint32_t attempt_limit(uint32_t rank) { return rank > 1 && rank <= 16 ? 3 : 1; }
 
 // Powers of 2, as far as the shape could tell them apart.
 uint32_t default_rank_count(const lorank_matrix& counts) {

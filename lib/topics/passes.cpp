@@ -103,7 +103,7 @@ void Trainer::find_scales() {
     for (uint32_t slice = 0; slice < plsa_.slice_count; ++slice) {
       total += std::exchange(scratch(plsa_.slice_totals, slice)[topic], 0);
     }
-    scratch(plsa_.scales)[topic] = static_cast<float>(1 / total);
+    scratch(plsa_.scales)[topic] = 1 / static_cast<float>(total);
   }
 }
 
@@ -202,7 +202,7 @@ void Trainer::sweep_terms(uint32_t slice, Range terms) {
     kernels_.normalise_terms(rows, sums, run, scales);
     if (options_.accelerate != 0) keep_or_restore(plsa_.outcome, rows, previous(), run);
     // Every shard holds all the topics.
-    add_log_prior(slice, rows, run, static_cast<double>(options_.term_prior) / plsa_.process_count);
+    add_log_prior(slice, rows, run, options_.term_prior / plsa_.process_count);
   } else {
     if (plsa_.phase == Phase::expect) {
       kernels_.expect_terms(rows, sums, run, scratch(plsa_.carried), plsa_.term_prior, totals);
@@ -224,14 +224,14 @@ void Trainer::settle_documents(uint32_t block, Range documents) {
     if (plsa_.outcome == Outcome::momentum) kernels_.extrapolate_mixtures(rows, previous, run);
     keep_or_restore(plsa_.outcome, rows, previous, run);
   }
-  add_log_prior(block, rows, run, static_cast<double>(options_.document_prior));
+  add_log_prior(block, rows, run, options_.document_prior);
 }
 
 // Counts new rows towards the next pass's objective.
-void Trainer::add_log_prior(uint32_t block, const float* rows, RowRun run, double prior) {
+void Trainer::add_log_prior(uint32_t block, const float* rows, RowRun run, float prior) {
   if (prior == 0) return;
   scratch(plsa_.tallies)[block].log_prior +=
-      prior * static_cast<double>(kernels_.log_sum(rows, run.size()));
+      static_cast<double>(prior * kernels_.log_sum(rows, run.size()));
 }
 
 }  // namespace lorank

@@ -71,8 +71,8 @@ struct Plsa {
   Slot<float> carried;        // What each topic keeps of a stream's past, in tokens.
 
   double token_count;       // Of all shards; in a stream, so far.
-  double start_tokens;      // What the start was trained on, if there is one and it says.
-  double process_count;     // Of the shards.
+  float start_tokens;       // What the start was trained on, if there is one and it says.
+  float process_count;      // Of the shards.
   double objective;         // The likelihood plus the priors' terms, which the guard watches.
   float term_prior;         // What the next M-step adds.
   uint32_t unseeded_count;  // Topics that wait for a document of the stream to be their seed.
@@ -105,23 +105,21 @@ class Trainer {
  public:
   Trainer(Plsa& plsa, const lorank_matrix& counts, const lorank_workspace& workspace);
 
-  // start.cpp
   void start(const lorank_model* model);
-
-  // passes.cpp
   void step(Budget& budget);
-
-  // stream.cpp
   void stream();
 
  private:
+  // start.cpp
   double count_terms();
   void split_documents();
-  SparseRow choose_seed(Random& random, const float* coverage) const;
+  void add_seed(uint32_t topic, Random& random, float* coverage);
+  float frequency(uint32_t term) const;
   void seed_topics();
   void copy_topics(const lorank_model& model);
   void sum_shards(size_t term_sum_count, double* doubles, size_t double_count) const;
 
+  // passes.cpp
   void maximise();
   bool advance();
   Phase judge_pass();
@@ -133,8 +131,9 @@ class Trainer {
   uint32_t visit_documents(uint32_t block, Range documents);
   void sweep_terms(uint32_t slice, Range terms);
   void settle_documents(uint32_t block, Range documents);
-  void add_log_prior(uint32_t block, const float* rows, RowRun run, double prior);
+  void add_log_prior(uint32_t block, const float* rows, RowRun run, float prior);
 
+  // stream.cpp
   void begin_stream();
   double learn(Range documents);
   void infer_chunk(Range documents);

@@ -15,7 +15,7 @@ void Trainer::start(const lorank_model* model) {
   plsa_.token_count = count_terms();
   double totals[] = {1, plsa_.token_count};
   sum_shards(0, totals, 2);
-  plsa_.process_count = totals[0];
+  plsa_.process_count = static_cast<float>(totals[0]);
   plsa_.token_count = totals[1];
 
   // The M-step multiplies its sums by the rows that are there, which makes no change if they are 1.
@@ -84,63 +84,60 @@ void Trainer::split_documents() {
   }
 }
 
-// Of a few documents, drawn by length, the one whose terms the seeds so far cover least. Two seeds
-// from one subject are the usual way into a poor local optimum.
-SparseRow Trainer::choose_seed(Random& random, const float* coverage) const {
+// Leans a topic towards one of a few documents, drawn by length: the one whose terms the seeds so
+// far cover least. Two seeds from one subject are the usual way into a poor local optimum.
+void Trainer::add_seed(uint32_t topic, Random& random, float* coverage) {
   constexpr uint32_t candidate_count = 16;
-  SparseRow chosen{};
-  double least = HUGE_VAL;
+  SparseRow seed{};
+  float seed_tokens = 0;
+  float least = HUGE_VALF;
   for (uint32_t candidate = 0; candidate < candidate_count && counts_.entry_count > 0;
        ++candidate) {
     const uint32_t* end = std::upper_bound(counts_.offsets, counts_.offsets + counts_.row_count,
                                            random.below(counts_.entry_count));
     const SparseRow entries = entries_of(counts_, {end[-1], end[0]});
-    double covered = 0;
+    float tokens = 0;
+    float covered = 0;
     for (uint32_t entry = 0; entry < entries.size; ++entry) {
-      covered += static_cast<double>(entries.value(entry) * coverage[entries.columns[entry]]);
+      tokens += entries.value(entry);
+      covered += entries.value(entry) * coverage[entries.columns[entry]];
     }
-    const double tokens = add_counts(entries, nullptr);
     if (tokens > 0 && covered / tokens < least) {
       least = covered / tokens;
-      chosen = entries;
+      seed = entries;
+      seed_tokens = tokens;
     }
   }
-  return chosen;
+  const float leaning = 0.25F / plsa_.process_count;
+  for (uint32_t entry = 0; entry < seed.size; ++entry) {
+    const uint32_t term = seed.columns[entry];
+    const float share = leaning * (seed.value(entry) / seed_tokens);
+    scratch(plsa_.term_sums, term)[topic] = share;
+    coverage[term] += share / frequency(term);
+  }
 }
 
-// Each topic is the corpus frequencies, leaning towards one document. Noise parts the topics even
-// where their documents are alike.
+float Trainer::frequency(uint32_t term) const {
+  const float tokens = plsa_.popularity.in(&plsa_)[term];
+  return (tokens > 0 ? tokens / static_cast<float>(plsa_.token_count) : 0) + probability_floor;
+}
+
+// Each topic is the corpus frequencies plus a seed. Noise parts the topics even where their seeds
+// are alike.
 void Trainer::seed_topics() {
-  constexpr double leaning = 0.25;
-  const uint32_t topic_count = options_.topic_count;
-  const Rows<float> sums{scratch(plsa_.term_sums), plsa_.width};
-  const float* popularity = plsa_.popularity.in(&plsa_);
   // Each term's probability in the seeds, over that in the corpus. Only a view needs the norms.
   float* coverage = plsa_.norms.in(&plsa_);
   std::fill_n(coverage, plsa_.term_count, 0.0F);
-  const auto frequency = [&](uint32_t term) {
-    return static_cast<float>(static_cast<double>(popularity[term]) / plsa_.token_count);
-  };
-  if (plsa_.token_count == 0) return;
-
   Random choice(options_.seed);
-  for (uint32_t topic = 0; topic < topic_count; ++topic) {
-    const SparseRow seed = choose_seed(choice, coverage);
-    const double scale = leaning / (add_counts(seed, nullptr) * plsa_.process_count);
-    for (uint32_t entry = 0; entry < seed.size; ++entry) {
-      const uint32_t term = seed.columns[entry];
-      sums[term][topic] = static_cast<float>(scale * static_cast<double>(seed.value(entry)));
-      coverage[term] += sums[term][topic] / std::max(frequency(term), probability_floor);
-    }
-  }
+  Random noise(options_.seed, 1);  // Apart, so that it is the same in every shard.
+  const uint32_t topic_count = options_.topic_count;
+  for (uint32_t topic = 0; topic < topic_count; ++topic) add_seed(topic, choice, coverage);
   sum_shards(table_size(), nullptr, 0);
-
-  Random noise(options_.seed, 1);
   for (uint32_t term = 0; term < plsa_.term_count; ++term) {
     const float mean = frequency(term);
-    for (uint32_t topic = 0; topic < topic_count; ++topic) {
-      sums[term][topic] += mean * (0.5F + noise.unit());
-    }
+    float* sums = scratch(plsa_.term_sums, term);
+    for (uint32_t topic = 0; topic < topic_count; ++topic)
+      sums[topic] += mean * (0.5F + noise.unit());
   }
 }
 
@@ -151,7 +148,7 @@ void Trainer::copy_topics(const lorank_model& model) {
     copy_row(model, LORANK_ITEMS, term, scratch(plsa_.term_sums, term));
     const float seen = popularity_of(model, term);
     if (seen > popularity[term]) popularity[term] = seen;
-    if (seen > 0) plsa_.start_tokens += static_cast<double>(seen);
+    if (seen > 0) plsa_.start_tokens += seen;
   }
 }
 

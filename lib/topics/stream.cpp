@@ -33,7 +33,7 @@ void Trainer::begin_stream() {
   plsa_.progress.skipped_rows = 0;
   const auto term_count = static_cast<float>(plsa_.term_count);
   const auto topic_count = static_cast<float>(options_.topic_count);
-  float weight = static_cast<float>(plsa_.start_tokens) / topic_count;
+  float weight = plsa_.start_tokens / topic_count;
   if (weight > 0) {
     plsa_.term_prior = 0;  // The start has had its own.
   } else {

@@ -164,7 +164,7 @@ TEST_CASE("memory stays within its bound, whatever the entries and the workers")
         const uint64_t offsets = uint64_t{documents} * (entries == documents ? 1 : 63);
         const uint64_t words =
             uint64_t{copies} * (documents + terms) * 56 + documents + 2 * terms + offsets;
-        CHECK(sizes.state + sizes.scratch <= 4 * words + 32768);
+        CHECK(sizes.state + sizes.scratch <= 4 * (words + 2000 + 66 * 56));
         lorank_sizes threaded;
         lorank_plsa_measure(&options, &counts, 64, &threaded, nullptr);
         CHECK(threaded.scratch == sizes.scratch);
