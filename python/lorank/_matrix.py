@@ -40,24 +40,27 @@ def _check_offsets(matrix: Any) -> None:
 
 
 def _tidy(given: Any) -> Any:
-    """Sparse rows in which the columns rise. Repeats are added up, in double precision."""
+    """Sparse rows with rising columns and no zeros. Repeats are added up, in double precision."""
     if not is_sparse(given):
-        given = sparse.coo_matrix(dense(given))
-    elif given.ndim == 1:
+        return sparse.csr_matrix(dense(given))
+    if given.ndim == 1:
         given = given.reshape(1, -1)
     if hasattr(given, "indptr"):
         _check_offsets(given)
     if given.format == "csr":
         # A new object on the same arrays: what the caller's remembers of its order may be stale.
         rows = sparse.csr_matrix((given.data, given.indices, given.indptr), given.shape)
-        if not rows.has_canonical_format:
-            rows.data = _real(rows.data, np.float64)
-            rows = rows.copy()
-            rows.sum_duplicates()
-        return rows
-    entries = given.tocoo()
-    values = _real(entries.data, np.float64)
-    return sparse.csr_matrix((values, (entries.row, entries.col)), entries.shape)
+        if rows.has_canonical_format and rows.data.all():
+            return rows
+        rows.data = _real(rows.data, np.float64)
+        rows = rows.copy()
+        rows.sum_duplicates()
+    else:
+        entries = given.tocoo()
+        values = _real(entries.data, np.float64)
+        rows = sparse.csr_matrix((values, (entries.row, entries.col)), entries.shape)
+    rows.eliminate_zeros()
+    return rows
 
 
 def is_sparse(given: object) -> bool:

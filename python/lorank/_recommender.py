@@ -108,7 +108,7 @@ class Recommender(Estimator):
         liked = histories(user_items)
         row = 0 if liked.shape[0] == 1 else row_numbers(userid, liked.shape[0])[0]
         liked = liked.part(slice(row, row + 1))
-        return self.similar_items(itemid, N, items=liked.columns[liked.values != 0])
+        return self.similar_items(itemid, N, items=liked.columns)
 
     def partial_fit_users(
         self, userids: ArrayLike, user_items: MatrixLike, *, ids: Sequence[str] = ()

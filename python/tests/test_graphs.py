@@ -44,7 +44,8 @@ def test_a_cocluster_graph_stays_inside_the_clusters(likes, soft):
         assert np.all(label[items] == label[neighbours])
 
 
-def test_a_number_of_clusters_stands_for_the_clusters(likes):
+def test_a_number_of_clusters_stands_for_the_clusters():
+    likes = np.random.default_rng(0).random((40, 30)) < 0.3  # So that clusters overlap.
     graph = lorank.cocluster_graph(likes, lorank.cocluster(likes, 3))
     assert (lorank.cocluster_graph(likes, 3) != graph).nnz == 0
     assert (lorank.cocluster_graph(likes, 3, soft=False) != graph).nnz > 0

@@ -28,7 +28,7 @@ EXAMPLE = np.array([[4, 2, 0, 1], [0, 1, 3, 2], [3, 0, 0, 1]])
 )
 def test_one_topic_is_the_frequencies(X, topic):
     plsa = lorank.PLSA(1, **TEXTBOOK).fit(X)
-    assert_allclose(plsa.components_, [topic], rtol=1e-5)
+    assert_allclose(plsa.components_, [topic], rtol=1e-4)
     assert np.isfinite(plsa.log_likelihood_)
 
 

@@ -84,7 +84,7 @@ def test_similarity_is_the_cosine():
         (lambda model: model.recommend([0, 1], np.eye(3)), ValueError, "3 rows for 2"),
         (lambda model: model.recommend([0, 1], np.ones((2, 4))), ValueError, "2 x 4.*2 x 3"),
         (lambda model: model.recommend(0, [0, np.nan, 0]), ValueError, "NaN"),
-        (lambda model: model.from_factors([[np.nan]], [[1]]), ValueError, "row 0"),
+        (lambda model: model.from_factors([[np.nan]], [[1]]), ValueError, "0 has a NaN"),
         (lambda model: model.from_factors([[1, 2]], [[1]]), ValueError, "rank 1"),
         (lambda model: model.partial_fit_users([0, 0], np.eye(3)[:2]), ValueError, "different"),
         (lambda model: model.item_factors.fill(0), ValueError, "read-only"),

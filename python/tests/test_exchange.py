@@ -1,0 +1,86 @@
+"""A model saved by C, the command or Python opens in all three and gives the same lists."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import lorank
+
+BUILD = os.environ.get("LORANK_BUILD")
+HERE = Path(__file__).parent
+pytestmark = pytest.mark.skipif(not BUILD, reason="set LORANK_BUILD to a build with the command")
+
+
+def command(*arguments):
+    return json.loads(subprocess.check_output([f"{BUILD}/tools/lorank", *arguments, "--json"]))
+
+
+@pytest.fixture(scope="module")
+def c_program(tmp_path_factory):
+    program = tmp_path_factory.mktemp("c") / "exchange"
+    inputs = HERE / "exchange.c", f"{BUILD}/lib/liblorank.a", "-lm"
+    subprocess.check_call(["cc", "-I", HERE.parents[1] / "include", *inputs, "-o", program])
+    return program
+
+
+@pytest.fixture
+def from_command(likes, tmp_path):
+    table, titles, model = tmp_path / "likes.csv", tmp_path / "titles.csv", tmp_path / "trained"
+    rows = (f"u{user},{item:04}\n" for user, item in zip(*likes.nonzero(), strict=True))
+    table.write_text("user,item\n" + "".join(rows))
+    titles.write_text("item,title\n" + "".join(f"{item:04},Film {item}\n" for item in range(60)))
+    command("train", table, "--labels", titles, "-o", model)
+    return model
+
+
+@pytest.mark.parametrize("writer", ["c", "command", "python", "python-int8"])
+def test_the_same_lists_everywhere(writer, c_program, from_command, bpr, tmp_path):
+    path = tmp_path / "model"
+    if writer == "c":
+        subprocess.check_call([c_program, "write", path])
+    elif writer == "command":
+        path = from_command
+    else:
+        bpr.save(path, int8=writer == "python-int8")
+
+    model = lorank.load(path)
+    rows = model.recommend(np.arange(len(model.user_factors)), N=5)[0].ravel().tolist()
+    assert list(map(int, subprocess.check_output([c_program, "list", path]).split())) == rows
+    listed = command("recommend", path, "--all-users", "-n", "5")["items"]
+    assert [model.find_item(item["id"]) for item in listed] == rows
+
+
+def test_the_commands_ids_and_labels_survive_python(from_command, tmp_path):
+    model = lorank.load(from_command)
+    assert model.item_labels[model.find_item("0007")] == "Film 7"
+    assert set(model.user_ids) == {f"u{user}" for user in range(120)}
+    model.save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == from_command.read_bytes()
+
+    history = np.isin(model.item_ids, ["0001", "0005"])
+    model.partial_fit_users([120], history, ids=["newcomer"])
+    model.save(tmp_path / "grown")
+    listed = command("recommend", tmp_path / "grown", "--user", "newcomer")["items"]
+    assert [item["label"] for item in listed] == [
+        model.item_labels[item] for item in model.recommend(120, history)[0]
+    ]
+
+
+def test_topic_models_go_both_ways(plsa, tmp_path):
+    text, path = tmp_path / "text.txt", tmp_path / "topics"
+    text.write_text("apple pear plum apple\npear plum apple\nsteel iron zinc\nzinc iron iron\n" * 5)
+    topics = command("topics", text, "--topics", "2", "-n", "3", "-o", path)["topics"]
+    loaded = lorank.load(path)
+    terms, chances = loaded.top_terms(3)
+    assert [topic["words"] for topic in topics] == np.array(loaded.term_ids)[terms].tolist()
+    assert_allclose([topic["probabilities"] for topic in topics], chances, rtol=1e-5)
+
+    plsa.term_ids = [f"w{term}" for term in range(80)]
+    plsa.save(path)
+    nearest = command("similar", path, "w1", "-n", "3")["similar"]
+    assert {plsa.term_ids.index(term["id"]) % 4 for term in nearest} == {1}
