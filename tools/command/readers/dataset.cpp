@@ -48,7 +48,7 @@ std::optional<size_t> claim_text(Table& table, const ReadOptions& options) {
   if (has_items && options.content == Content::either) return {};
   if (const std::optional<size_t> named = table.claim({Role::text})) return named;
   for (size_t column = 0; column < columns.size() && !has_items; ++column) {
-    if (columns[column].prose && !columns[0].repeats) return table.claim(concat(column + 1));
+    if (columns[column].prose && !columns[0].repeats) return table.claim_at(column);
   }
   return {};
 }
@@ -59,7 +59,11 @@ Dataset read_text_column(Table& table, size_t text, const ReadOptions& options) 
   if (!id && text > 0 && !table.layout().has_header) id = 0;
   Documents documents(options.stop_words);
   for (uint64_t row = 1; table.next(); ++row) {
-    documents.add(id ? table.id(*id) : std::string_view(std::to_string(row)), table.text(text));
+    if (id) {
+      documents.add(table.id(*id), table.text(text));
+    } else {
+      documents.add(row, table.text(text));
+    }
   }
   Dataset data = documents.finish();
   data.reading = "a table with documents in " + table.name(text);
@@ -68,9 +72,7 @@ Dataset read_text_column(Table& table, size_t text, const ReadOptions& options) 
 
 Dataset read_text(Lines& lines, const ReadOptions& options) {
   Documents documents(options.stop_words);
-  for (std::string_view line; lines.next(line);) {
-    documents.add(std::to_string(lines.number()), line);
-  }
+  for (std::string_view line; lines.next(line);) documents.add(lines.number(), line);
   Dataset data = documents.finish();
   data.reading = "text with one document a line";
   return data;
@@ -187,6 +189,8 @@ Dataset read_pairs(Table& table, const ReadOptions& options) {
   data.has_values = chosen.value.has_value();
   data.reading = concat("a table of ", table.name(chosen.row), " by ", table.name(chosen.column));
   if (chosen.value) data.reading += " with values in " + table.name(*chosen.value);
+  if (table.layout().lines_above > 1)
+    data.reading += concat(", after ", table.layout().lines_above, " lines of heading");
   if (left_out > 0) {
     data.reading += concat(", less ", left_out, options.least_value ? " low" : " zero", " rows");
   }

@@ -2,7 +2,6 @@
 
 #include <csv.h>
 
-#include <algorithm>
 #include <memory>
 #include <new>
 
@@ -27,16 +26,9 @@ void end_record(int /*terminator*/, void* record) { static_cast<Record*>(record)
 
 }  // namespace
 
-void Fields::grow() {
-  if (size_ == limits::fields) {
-    lines_.fail(Exit::limit, "there are more fields than the limit of ", limits::fields);
-  }
-  fields_.resize(std::min(2 * size_ + 8, limits::fields));
-}
-
 inline void Fields::add(std::string_view field) {
-  if (field.empty() && separator_ == spaces) return;
-  if (size_ == fields_.size()) grow();
+  if ((field.empty() && separator_ == spaces) || size_ > limits::fields) return;
+  if (size_ == fields_.size()) fields_.resize(2 * size_ + 1);
   fields_[size_++] = trim(field);
 }
 
@@ -80,15 +72,15 @@ bool Fields::split_quoted(std::string_view line, Lines* rest) {
   };
   if (!feed(line) || !feed("\n")) return false;
 
-  const uint64_t first_line = lines_.number();
+  const uint64_t first_line = rest == nullptr ? 0 : rest->number();
   for (size_t size = line.size(); !record.ended && rest != nullptr; size += line.size() + 1) {
     if (size > limits::line_bytes) {
-      lines_.fail(Exit::limit, "the field in quotes from line ", first_line,
-                  " is longer than the limit of ", limits::line_bytes >> 20, " MiB");
+      rest->fail(Exit::limit, "the field in quotes from line ", first_line,
+                 " is longer than the limit of ", limits::line_bytes >> 20, " MiB");
     }
     csv_set_blk_size(&parser, size + 1000);
     if (!rest->next(line) || !feed(line) || !feed("\n")) {
-      lines_.refuse("the quote that opens on line ", first_line, " is not closed");
+      rest->refuse("the quote that opens on line ", first_line, " is not closed");
     }
   }
   csv_fini(&parser, end_field, end_record, &record);

@@ -16,11 +16,11 @@ constexpr char spaces = ' ';  // Any run of spaces and tabs.
 
 class Fields {
  public:
-  // `lines` is for messages.
-  Fields(char separator, const Lines& lines) : separator_(separator), lines_(lines) {}
+  explicit Fields(char separator) : separator_(separator) {}
 
   // The fields last as long as `line`, and until the next call. If a field in quotes is still open
   // at the line's end, it goes on in the next lines of `rest`, or with no `rest` it ends there.
+  // Of too many fields, one more than the limit is kept.
   void split(std::string_view line, Lines* rest = nullptr);
 
   [[nodiscard]] size_t size() const { return size_; }
@@ -30,12 +30,12 @@ class Fields {
 
  private:
   void add(std::string_view field);
-  void grow();
+
   void split_plain(std::string_view line);
   bool split_quoted(std::string_view line, Lines* rest);
 
   char separator_;
-  const Lines& lines_;
+
   std::vector<std::string_view> fields_;  // The first `size_` are this line's.
   size_t size_ = 0;
   std::string unquoted_;  // Each field, and a NUL.

@@ -16,7 +16,7 @@ size_t claim_key(Table& table) {
   // In "id,word" the words are the labels, but in "id,movie_id,title" the key is the second.
   if (columns.size() == 2 && columns[0].role == Role::id) return *table.claim({Role::id});
   const std::optional<size_t> key = table.claim({Role::item, Role::id, Role::document});
-  return key ? *key : *table.claim("1");
+  return key ? *key : table.claim_at(0);
 }
 
 // Titles have commas and numbers too, but not on every line.
@@ -65,10 +65,14 @@ Strings read_label_table(Table& table, const Names& ids, bool positional) {
   return labels;
 }
 
-std::vector<size_t> claim_features(Table& table, const std::vector<std::string>& choices) {
+std::vector<size_t> claim_features(Table& table, size_t key,
+                                   const std::vector<std::string>& choices) {
   std::vector<size_t> chosen;
+  const std::vector<Column>& columns = table.layout().columns;
   const auto claim_all = [&](Role role) {
-    while (const std::optional<size_t> column = table.claim({role})) chosen.push_back(*column);
+    for (size_t column = 0; column < columns.size(); ++column) {
+      if (column != key && columns[column].role == role) chosen.push_back(column);
+    }
   };
   for (const std::string& choice : choices) {
     if (const std::optional<size_t> column = table.claim(choice)) chosen.push_back(*column);
@@ -139,7 +143,7 @@ Dataset read_features(Lines& lines, const std::vector<std::string>& choices, uin
   Table table(lines, choose_layout(lines, {{}, {}, choices}));
   const std::vector<Column>& columns = table.layout().columns;
   const size_t key = claim_key(table);
-  std::vector<size_t> chosen = claim_features(table, choices);
+  std::vector<size_t> chosen = claim_features(table, key, choices);
   size_t weight = table.claim({Role::value}).value_or(no_column);
   if (!columns[key].repeats) weight = no_column;  // With a row for each item, it rates the item.
 

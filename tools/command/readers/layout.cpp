@@ -59,18 +59,44 @@ size_t filled_count(const Row& row) { return row.size() - std::count(row.begin()
 
 bool is_comment(std::string_view line) { return line[0] == '#' || line[0] == '%'; }
 
+bool has_odd_quotes(std::string_view line) {
+  return std::count(line.begin(), line.end(), '"') % 2 == 1;
+}
+
+// Unlike the quote in: 12" single.
+bool opens_field(std::string_view line) {
+  const auto has = [&](std::string_view start) { return line.find(start) < line.size(); };
+  return line[0] == '"' || has(",\"") || has(", \"") || has(";\"") || has("\t\"") || has("|\"");
+}
+
+// The first lines, joined where a field in quotes goes on in the next.
+std::vector<std::string> records_of(const Lines& lines) {
+  std::vector<std::string> records;
+  bool open = false;
+  for (const std::string& line : lines.head()) {
+    if (open) {
+      records.back() += '\n' + line;
+      open = !has_odd_quotes(line);
+    } else {
+      records.push_back(line);
+      open = has_odd_quotes(line) && opens_field(line);
+    }
+  }
+  return records;
+}
+
 struct Fit {
   char separator = ',';
   size_t width = 0;       // The commonest, above 1.
   size_t line_count = 0;  // That have it.
 };
 
-Fit fit_of(char separator, const Lines& lines, size_t first) {
-  Fields fields(separator, lines);
+Fit fit_of(char separator, const std::vector<std::string>& head, size_t first) {
+  Fields fields(separator);
   std::map<size_t, size_t> line_counts;
   Fit best{separator};
-  for (size_t line = first; line < lines.head().size(); ++line) {
-    fields.split(lines.head()[line]);
+  for (size_t line = first; line < head.size(); ++line) {
+    fields.split(head[line]);
     if (fields.size() < 2) continue;
     const size_t line_count = ++line_counts[fields.size()];
     if (line_count > best.line_count) best = {separator, fields.size(), line_count};
@@ -79,11 +105,11 @@ Fit fit_of(char separator, const Lines& lines, size_t first) {
 }
 
 // Of two that fit as well, the one that is less often part of a value comes first.
-Fit best_fit(const Lines& lines, size_t first) {
+Fit best_fit(const std::vector<std::string>& head, size_t first) {
   Fit best;
   for (const char separator : {double_colon, '\t', ';', ',', '|', spaces}) {
-    if (separator == spaces && 2 * best.line_count >= lines.head().size() - first) break;
-    const Fit fit = fit_of(separator, lines, first);
+    if (separator == spaces && 2 * best.line_count >= head.size() - first) break;
+    const Fit fit = fit_of(separator, head, first);
     if (fit.line_count > best.line_count) best = fit;
   }
   return best;
@@ -115,7 +141,9 @@ Column describe(const Rows& rows, size_t first, size_t index) {
 size_t known_count(const Row& row, const LayoutOptions& options) {
   std::set<Role> roles;
   size_t count = 0;
-  for (const std::string& field : row) {
+  constexpr size_t most = 10000;  // A line of prose may be a whole book.
+  for (size_t index = 0; index < std::min(row.size(), most); ++index) {
+    const std::string& field = row[index];
     const Role role = role_of(field);
     if (role > Role::unnamed && roles.insert(role).second) ++count;
     for (const std::string& name : options.names) {
@@ -183,9 +211,9 @@ std::string plain_name(std::string_view name) {
 }
 
 Layout choose_layout(const Lines& lines, const LayoutOptions& options) {
-  const std::vector<std::string>& head = lines.head();
+  const std::vector<std::string> head = records_of(lines);
   const auto fit_from = [&](size_t first) {
-    return options.separator ? fit_of(*options.separator, lines, first) : best_fit(lines, first);
+    return options.separator ? fit_of(*options.separator, head, first) : best_fit(head, first);
   };
   // Lines that start with # or % are comments, unless they all do: then ids are spelt that way.
   size_t comments = std::find_if_not(head.begin(), head.end(), is_comment) - head.begin();
@@ -196,7 +224,7 @@ Layout choose_layout(const Lines& lines, const LayoutOptions& options) {
   layout.separator = fit.separator;
   if (fit.width == 0) return layout;
   Rows rows;
-  Fields fields(fit.separator, lines);
+  Fields fields(fit.separator);
   for (const std::string& line : head) {
     fields.split(line);
     rows.emplace_back(fields.begin(), fields.end());
@@ -215,6 +243,9 @@ Layout choose_layout(const Lines& lines, const LayoutOptions& options) {
   const size_t fitting = std::count_if(rows.begin() + static_cast<ptrdiff_t>(first), rows.end(),
                                        [&](const Row& row) { return row.size() == fit.width; });
   layout.regular = 5 * fitting >= 4 * (rows.size() - first);
+  for (size_t record = layout.lines_above; record-- > 0;) {
+    layout.lines_above += std::count(head[record].begin(), head[record].end(), '\n');
+  }
   for (size_t index = 0; index < fit.width; ++index) {
     Column& column = layout.columns.emplace_back(describe(rows, first, index));
     if (!header) continue;

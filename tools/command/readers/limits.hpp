@@ -12,7 +12,7 @@ constexpr uint64_t file_bytes = uint64_t{64} << 30;  // Unpacked.
 
 // Real data packs 3 to 20 times, and deflate can reach 1000.
 constexpr uint64_t gzip_ratio = 200;
-constexpr uint64_t gzip_free_bytes = uint64_t{64} << 20;
+constexpr uint64_t gzip_free_bytes = uint64_t{32} << 20;
 
 // An empty row costs memory but no space in a file, so a header may not claim any number of them.
 constexpr uint64_t free_rows = uint64_t{1} << 20;

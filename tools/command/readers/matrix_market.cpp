@@ -13,7 +13,7 @@ namespace {
 class Reader {
  public:
   Reader(Lines& lines, const ReadOptions& options)
-      : lines_(lines), options_(options), fields_(spaces, lines) {}
+      : lines_(lines), options_(options), fields_(spaces) {}
 
   Dataset matrix_market() {
     read_banner();

@@ -5,9 +5,18 @@
 #include <utility>
 
 #include "lorank.h"
+#include "readers/limits.hpp"
 #include "readers/text.hpp"
 
 namespace command {
+namespace {
+
+void check_width(size_t field_count, const Lines& lines) {
+  if (field_count <= limits::fields) return;
+  lines.fail(Exit::limit, "there are more fields than the limit of ", limits::fields);
+}
+
+}  // namespace
 
 double value_of(std::string_view text, const Lines& lines) {
   const std::optional<double> value = parse<double>(text);
@@ -21,12 +30,13 @@ double value_of(std::string_view text, const Lines& lines) {
 Table::Table(Lines& lines, Layout layout)
     : lines_(lines),
       layout_(std::move(layout)),
-      fields_(layout_.separator, lines),
+      fields_(layout_.separator),
       claimed_(layout_.columns.size()) {
   if (layout_.columns.empty()) {
     lines.refuse("a table needs two columns or more, but ", excerpt(lines.head()[0]),
                  " has no separator; name it with --separator");
   }
+  check_width(claimed_.size(), lines);
   std::string_view line;
   for (size_t skipped = 0; skipped < layout_.lines_above; ++skipped) lines.next(line);
 }
@@ -57,6 +67,10 @@ std::optional<size_t> Table::claim(const std::string& choice) {
     throw Failure(Exit::bad_input, lines_.name(), ": there is no column ", excerpt(choice),
                   ", only ", all_names());
   }
+  return claim_at(column);
+}
+
+size_t Table::claim_at(size_t column) {
   if (claimed_[column]) throw Failure(Exit::usage, name(column), " is chosen twice");
   claimed_[column] = true;
   return column;
@@ -65,9 +79,7 @@ std::optional<size_t> Table::claim(const std::string& choice) {
 std::optional<size_t> Table::claim(std::initializer_list<Role> roles) {
   for (const Role role : roles) {
     for (size_t column = 0; column < claimed_.size(); ++column) {
-      if (claimed_[column] || layout_.columns[column].role != role) continue;
-      claimed_[column] = true;
-      return column;
+      if (!claimed_[column] && layout_.columns[column].role == role) return claim_at(column);
     }
   }
   return std::nullopt;
@@ -88,6 +100,7 @@ bool Table::next() {
   for (std::string_view line; lines_.next(line);) {
     fields_.split(line, &lines_);
     if (fields_.size() == width && !fields_[0].empty()) return true;
+    check_width(fields_.size(), lines_);
     if (std::all_of(fields_.begin(), fields_.end(), is_empty)) continue;
     if (fields_.size() < width ||
         !std::all_of(fields_.begin() + static_cast<ptrdiff_t>(width), fields_.end(), is_empty)) {

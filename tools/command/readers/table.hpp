@@ -24,10 +24,11 @@ class Table {
   std::optional<size_t> claim(const std::string& choice);
   std::optional<size_t> claim(std::initializer_list<Role> roles);  // The first role that is there.
 
+  size_t claim_at(size_t column);
+
   // The first column that is left and whose name does not speak against it.
   size_t claim_next(std::string_view content, std::string_view option);
 
-  [[nodiscard]] bool is_claimed(size_t column) const { return claimed_[column]; }
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const Lines& lines() const { return lines_; }
   [[nodiscard]] std::string name(size_t column) const;

@@ -85,7 +85,15 @@ Names read_words(Lines& lines) {
 }
 
 void Documents::add(std::string_view id, std::string_view text) {
-  const uint32_t row = data_.rows.add(id);
+  count_words(data_.rows.add(id), text);
+}
+
+void Documents::add(uint64_t number, std::string_view text) {
+  numbers_.append(std::to_string(number));
+  count_words(numbers_.size() - 1, text);
+}
+
+void Documents::count_words(uint32_t row, std::string_view text) {
   std::string word;
   for (Words words(text); words.next(word);) {
     if (stop_words_.find(word) != LORANK_NONE) continue;
@@ -98,6 +106,7 @@ void Documents::add(std::string_view id, std::string_view text) {
 }
 
 Dataset Documents::finish() {
+  for (uint32_t row = 0; row < numbers_.size(); ++row) data_.rows.add(numbers_[row]);
   data_.format = Format::text;
   data_.matrix = Matrix(entries_, data_.rows.size(), data_.columns.size());
   return std::move(data_);

@@ -35,10 +35,16 @@ class Documents {
   // Texts with the same id make one document.
   void add(std::string_view id, std::string_view text);
 
+  // Instead, for texts that are numbered. They need no index until the file has proved sound.
+  void add(uint64_t number, std::string_view text);
+
   Dataset finish();
 
  private:
+  void count_words(uint32_t row, std::string_view text);
+
   const Names& stop_words_;
+  Strings numbers_;
   Dataset data_;
   Entries entries_;
   std::vector<uint32_t> counts_;  // Of each term in the text at hand.
