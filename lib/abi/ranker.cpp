@@ -26,7 +26,7 @@ Status read_job(const lorank_ranker_options* given, const lorank_ranker_input* i
     if (options.user_capacity == 0) options.user_capacity = input->interactions->row_count;
     if (options.item_capacity == 0) options.item_capacity = input->interactions->column_count;
   }
-  return settle_options(options, *input->interactions, error);
+  return check_options(options, *input->interactions, error);
 }
 
 Status check_finite(const Ranker& ranker, lorank_error* error) {
@@ -44,34 +44,34 @@ int32_t lorank_ranker_defaults(lorank_ranker_options* options, uint32_t size, lo
 int32_t lorank_ranker_measure(const lorank_ranker_options* options,
                               const lorank_ranker_input* input, uint32_t /*worker_count*/,
                               lorank_sizes* sizes, lorank_error* error) {
-  lorank_ranker_options settled;
+  lorank_ranker_options checked;
   LORANK_TRY(require_all(error, sizes));
-  LORANK_TRY(read_job(options, input, nullptr, settled, error));
-  return measure_ranker(settled, *input, *sizes, error);
+  LORANK_TRY(read_job(options, input, nullptr, checked, error));
+  return measure_ranker(checked, *input, *sizes, error);
 }
 
 int32_t lorank_ranker_init(lorank_ranker* ranker, uint64_t state_size,
                            const lorank_ranker_options* options, const lorank_ranker_input* input,
                            const lorank_model* start, const lorank_workspace* workspace,
                            lorank_error* error) {
-  lorank_ranker_options settled;
+  lorank_ranker_options checked;
   lorank_workspace space;
-  LORANK_TRY(read_job(options, input, nullptr, settled, error));
+  LORANK_TRY(read_job(options, input, nullptr, checked, error));
   LORANK_TRY(read_workspace(workspace, space, error));
-  return init_ranker(ranker, state_size, settled, *input, start, space, error);
+  return init_ranker(ranker, state_size, checked, *input, start, space, error);
 }
 
 int32_t lorank_ranker_restart(lorank_ranker* ranker, const lorank_ranker_options* options,
                               const lorank_ranker_input* input, const lorank_workspace* workspace,
                               lorank_error* error) {
   Ranker* state = nullptr;
-  lorank_ranker_options settled;
+  lorank_ranker_options checked;
   lorank_workspace space;
   LORANK_TRY(open_handle(ranker, state, error));
   LORANK_TRY(check_finite(*state, error));
-  LORANK_TRY(read_job(options, input, state, settled, error));
+  LORANK_TRY(read_job(options, input, state, checked, error));
   LORANK_TRY(read_workspace(workspace, space, error));
-  return restart_ranker(*state, settled, *input, space, error);
+  return restart_ranker(*state, checked, *input, space, error);
 }
 
 int32_t lorank_ranker_step(lorank_ranker* ranker, const lorank_ranker_input* input, uint64_t budget,
@@ -85,7 +85,7 @@ int32_t lorank_ranker_step(lorank_ranker* ranker, const lorank_ranker_input* inp
   LORANK_TRY(state->interactions.check(input->interactions, error));
   if (state->has_graph) LORANK_TRY(state->graph.check(input->graph, error));
   if (state->progress.finished == 0) {
-    LORANK_TRY(check_buffer(space.scratch, space.scratch_size, state->scratch.size,
+    LORANK_TRY(check_buffer(space.scratch, space.scratch_size, state->scratch_size,
                             buffer_alignment, error));
     step_ranker(*state, *input, Budget(budget), space);
   }
@@ -97,7 +97,6 @@ int32_t lorank_ranker_view(lorank_ranker* ranker, lorank_model* model, lorank_er
   Ranker* state = nullptr;
   LORANK_TRY(open_handle(ranker, state, error));
   LORANK_TRY(check_sized(model, error));
-  LORANK_TRY(check_finite(*state, error));
   view_ranker(*state, *model);
-  return LORANK_OK;
+  return check_finite(*state, error);
 }

@@ -45,6 +45,13 @@ uint64_t hash_samples(const lorank_matrix& matrix) {
 
 }  // namespace
 
+float mean_of(SparseRow entries, uint32_t count) {
+  double total = 0;
+  for (uint32_t entry = 0; entry < entries.size; ++entry)
+    total += static_cast<double>(entries.value(entry));
+  return static_cast<float>(total) / static_cast<float>(std::max<uint32_t>(count, 1));
+}
+
 Status check_counts(const lorank_matrix* matrix, lorank_error* error) {
   LORANK_TRY(require(matrix != nullptr, "a matrix is NULL", error));
   if (matrix->row_count > LORANK_MAX_ROWS || matrix->column_count > LORANK_MAX_ROWS ||

@@ -33,6 +33,9 @@ inline SparseRow row_of(const lorank_matrix& matrix, uint32_t row) {
   return entries_of(matrix, {matrix.offsets[row], matrix.offsets[row + 1]});
 }
 
+// The sum of the values, divided by `count` if that is above 0.
+float mean_of(SparseRow entries, uint32_t count);
+
 // Reads only the three counts, and holds them against the limits.
 [[nodiscard]] Status check_counts(const lorank_matrix* matrix, lorank_error* error);
 

@@ -29,71 +29,65 @@ class Epoch {
 
   // Returns true at the end of the epoch, and false if the budget ran out first.
   bool resume(Budget& budget) {
-    const uint32_t phase_count = first_round + options_.block_count + closing_phase_count;
-    for (; ranker_.phase < phase_count; ++ranker_.phase) {
-      if (budget.exhausted() || !run_phase(ranker_.phase, budget)) return false;
+    const auto unit_count = [&](uint32_t block) {
+      return divide_up(rows_of(block).size(), rows_per_unit);
+    };
+    const auto run_unit = [&](uint32_t block, uint32_t unit, uint32_t /*worker*/) {
+      const Range rows = rows_of(block);
+      const uint32_t begin = rows.begin + unit * rows_per_unit;
+      return run(block, {begin, std::min(begin + rows_per_unit, rows.end)});
+    };
+    while (!budget.exhausted()) {
+      const uint32_t task_count = ranker_.phase == Phase::deal ? 1 : options_.block_count;
+      if (!ranker_.stage.run(task_count, budget, executor_, unit_count, run_unit)) continue;
+      ranker_.phase = next_phase();
+      if (ranker_.phase == Phase::deal) {
+        tally();
+        return true;
+      }
     }
-    ranker_.phase = 0;
-    tally();
-    return true;
+    return false;
   }
 
  private:
-  enum : uint32_t { deal_phase, shuffle_phase, first_round };
-  enum : uint32_t { pull_phase, copy_phase, check_phase, closing_phase_count };
-
-  bool run_phase(uint32_t phase, Budget& budget) {
-    if (phase == deal_phase) {
-      deal_chunks();
-      budget.spend(layout_.chunk_count);
-      return true;
+  Phase next_phase() {
+    switch (ranker_.phase) {
+      case Phase::deal:
+        return Phase::shuffle;
+      case Phase::shuffle:
+        return Phase::learn;
+      case Phase::learn:
+        ranker_.round = (ranker_.round + 1) % options_.block_count;
+        if (ranker_.round != 0) return Phase::learn;
+        return ranker_.has_graph && options_.graph_weight > 0 ? Phase::pull : Phase::deal;
+      case Phase::pull:
+        return Phase::copy_pulled;
+      default:
+        return Phase::deal;
     }
-    if (phase == shuffle_phase) {
-      return run_stage(
-          budget, [](uint32_t) { return 1; },
-          [&](uint32_t block, uint32_t) { return shuffle(block); });
-    }
-    const uint32_t round = phase - first_round;
-    if (round < options_.block_count) {
-      return run_rows(
-          budget, [&](uint32_t block) { return users_of(block); },
-          [&](uint32_t block, Range places) {
-            return learn(places, (block + round) % options_.block_count);
-          });
-    }
-    const uint32_t closing = round - options_.block_count;
-    const bool last_epoch = ranker_.progress.pass_count + 1 == options_.epoch_count;
-    if (closing == check_phase ? !last_epoch : !ranker_.has_graph || options_.graph_weight == 0)
-      return true;
-    const uint32_t row_count = closing == check_phase
-                                   ? std::max(ranker_.item_count, ranker_.user_count)
-                                   : ranker_.item_count;
-    return run_rows(
-        budget, [&](uint32_t block) { return even_part(row_count, block, options_.block_count); },
-        [&](uint32_t block, Range rows) {
-          return closing == pull_phase   ? pull(rows)
-                 : closing == copy_phase ? copy_pulled(rows)
-                                         : check(rows, block);
-        });
   }
 
-  template <class UnitCount, class Work>
-  bool run_stage(Budget& budget, UnitCount unit_count, Work work) {
-    return ranker_.stage.run(
-        options_.block_count, budget, executor_, unit_count,
-        [&](uint32_t block, uint32_t unit, uint32_t) { return work(block, unit); });
+  // What a block has to go through in this phase.
+  Range rows_of(uint32_t block) const {
+    if (ranker_.phase == Phase::learn) return users_of(block);
+    if (ranker_.phase < Phase::learn) return {0, 1};
+    return even_part(ranker_.item_count, block, options_.block_count);
   }
 
-  // Runs work(block, rows) over each block's range, a few rows at a time.
-  template <class RangeOf, class Work>
-  bool run_rows(Budget& budget, RangeOf range_of, Work work) {
-    return run_stage(
-        budget, [&](uint32_t block) { return divide_up(range_of(block).size(), rows_per_unit); },
-        [&](uint32_t block, uint32_t unit) {
-          const Range range = range_of(block);
-          const uint32_t begin = range.begin + unit * rows_per_unit;
-          return work(block, Range{begin, std::min(begin + rows_per_unit, range.end)});
-        });
+  // Returns the work done.
+  uint32_t run(uint32_t block, Range rows) {
+    switch (ranker_.phase) {
+      case Phase::deal:
+        return deal_chunks();
+      case Phase::shuffle:
+        return shuffle(block);
+      case Phase::learn:
+        return learn(rows, (block + ranker_.round) % options_.block_count);
+      case Phase::pull:
+        return pull(rows);
+      default:
+        return copy_pulled(rows);
+    }
   }
 
   Range users_of(uint32_t block) const {
@@ -105,9 +99,8 @@ class Epoch {
     return layout_.rings.in(scratch_) + block * layout_.list_size;
   }
 
-  Random random_for(uint32_t unit) const {
-    return Random(mix(options_.seed) + ranker_.progress.pass_count,
-                  uint64_t{ranker_.phase} << 32 | unit);
+  Random random_for(uint32_t stream) const {
+    return Random(mix(options_.seed) + 1 + ranker_.progress.pass_count, stream);
   }
 
   // Level for half of the epochs, then falling to 0.
@@ -117,13 +110,14 @@ class Epoch {
            std::min(1.0F, (2 * left - 1) / static_cast<float>(options_.epoch_count));
   }
 
-  void deal_chunks() {
+  uint32_t deal_chunks() {
     uint32_t* order = layout_.chunk_order.in(scratch_);
-    random_for(0).shuffle(order, layout_.chunk_count);
+    random_for(LORANK_MAX_BLOCKS).shuffle(order, layout_.chunk_count);
     for (uint32_t place = 0; place < layout_.chunk_count; ++place) {
       layout_.chunk_blocks.in(scratch_)[order[place]] =
           static_cast<uint8_t>(place % options_.block_count);
     }
+    return layout_.chunk_count;
   }
 
   uint32_t shuffle(uint32_t block) {
@@ -161,7 +155,7 @@ class Epoch {
         count += static_cast<uint32_t>(chunk_blocks[row.columns[entry] >> shift] == block);
       }
     } else {
-      const float scale = options_.weighted != 0 ? ranker_.weight_scale : 0;
+      const float scale = ranker_.weight_scale;
       const float base = options_.weighted != 0 ? 0 : 1;
       for (uint32_t entry = 0; entry < row.size; ++entry) {
         triples[count] = {visitor, row.columns[entry], 0, base + scale * row.values[entry]};
@@ -260,21 +254,6 @@ class Epoch {
     std::copy_n(layout_.pulled.in(scratch_) + items.begin * rows.stride, items.size() * rows.stride,
                 rows[items.begin]);
     return items.size();
-  }
-
-  // The kernel notices a row that has blown up only when it next reads it.
-  uint32_t check(Range rows, uint32_t block) {
-    const auto scan = [&](Rows<float> table, uint32_t count) {
-      const float* end = table[std::min(rows.end, count)];
-      uint32_t wild = 0;
-      for (const float* value = table[std::min(rows.begin, count)]; value < end; ++value) {
-        wild |= static_cast<uint32_t>(!(std::abs(*value) <= LORANK_MAX_VALUE));
-      }
-      if (wild != 0) block_of(block).diverged = true;
-    };
-    scan(ranker_.users(), ranker_.user_count);
-    scan(ranker_.items(), ranker_.item_count);
-    return rows.size();
   }
 
   void tally() {

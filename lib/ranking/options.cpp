@@ -55,7 +55,8 @@ float entries_per(uint32_t count, const lorank_matrix& data) {
 uint32_t default_candidates(const lorank_matrix& data) {
   const float history = std::max(1.0F, entries_per(data.row_count, data));
   const float ideal = static_cast<float>(data.column_count) / (80 * std::sqrt(history));
-  return ideal < 1 ? 2 : round_up(static_cast<uint32_t>(std::min(ideal, 48.0F)), 4);
+  return ideal < 1 ? 2
+                   : round_up(std::min(static_cast<uint32_t>(ideal), most_default_candidates), 4);
 }
 
 uint32_t default_epoch_count(const lorank_matrix& data) {
@@ -70,8 +71,8 @@ float default_weight_decay(const lorank_matrix& data) {
 
 }  // namespace
 
-Status settle_options(lorank_ranker_options& options, const lorank_matrix& interactions,
-                      lorank_error* error) {
+Status check_options(lorank_ranker_options& options, const lorank_matrix& interactions,
+                     lorank_error* error) {
   LORANK_TRY(check_ranges(options, error));
   LORANK_TRY(choose_isa(options.isa, error));
   if (interactions.row_count > options.user_capacity ||
@@ -80,26 +81,23 @@ Status settle_options(lorank_ranker_options& options, const lorank_matrix& inter
                 interactions.row_count, interactions.column_count, options.user_capacity,
                 options.item_capacity);
   }
-
-  const bool published = options.loss == LORANK_CLIMF_PUBLISHED;
-  // The published sum over pairs needs all of a user's items in one block.
-  if (options.block_count == 0)
-    options.block_count = published ? 1 : default_block_count(interactions);
-  if (options.candidates == 0) options.candidates = default_candidates(interactions);
-  if (options.epoch_count == 0) options.epoch_count = default_epoch_count(interactions);
-  if (options.step_size == LORANK_AUTO) options.step_size = 1.5F;
-  if (options.weight_decay == LORANK_AUTO)
-    options.weight_decay = default_weight_decay(interactions);
   return LORANK_OK;
 }
 
+lorank_ranker_options settled(lorank_ranker_options options, const lorank_matrix& counts) {
+  const bool published = options.loss == LORANK_CLIMF_PUBLISHED;
+  // The published sum over pairs needs all of a user's items in one block.
+  if (options.block_count == 0) options.block_count = published ? 1 : default_block_count(counts);
+  if (options.candidates == 0) options.candidates = default_candidates(counts);
+  if (options.epoch_count == 0) options.epoch_count = default_epoch_count(counts);
+  if (options.step_size == LORANK_AUTO) options.step_size = 0.9F;
+  if (options.weight_decay == LORANK_AUTO) options.weight_decay = default_weight_decay(counts);
+  return options;
+}
+
 float default_graph_weight(const lorank_matrix& graph) {
-  const SparseRow all = entries_of(graph, {0, graph.entry_count});
-  double total = 0;
-  for (uint32_t entry = 0; entry < all.size; ++entry)
-    total += static_cast<double>(all.value(entry));
-  const auto mean_row_sum = static_cast<float>(total / std::max<uint32_t>(graph.row_count, 1));
-  return mean_row_sum > 1e-20F ? 0.6F / mean_row_sum : 0;
+  const float mean_row_sum = mean_of(entries_of(graph, {0, graph.entry_count}), graph.row_count);
+  return mean_row_sum > 1e-20F ? 0.04F / mean_row_sum : 0;
 }
 
 }  // namespace lorank

@@ -21,9 +21,15 @@ constexpr lorank_ranker_options default_ranker_options = {sizeof(lorank_ranker_o
                                                           /*block_count=*/0,
                                                           LORANK_ISA_BEST};
 
-// Checks the options, and replaces each "auto" that the three counts of the data decide.
-[[nodiscard]] Status settle_options(lorank_ranker_options& options,
-                                    const lorank_matrix& interactions, lorank_error* error);
+constexpr uint32_t most_default_candidates = 48;
+
+// Also chooses the instruction set. The capacities must be set.
+[[nodiscard]] Status check_options(lorank_ranker_options& options,
+                                   const lorank_matrix& interactions, lorank_error* error);
+
+// Replaces each "auto" that the three counts of the data decide. Fewer entries never give more
+// blocks.
+lorank_ranker_options settled(lorank_ranker_options options, const lorank_matrix& counts);
 
 // The default lambda_f, for a graph that has been checked.
 float default_graph_weight(const lorank_matrix& graph);

@@ -35,7 +35,7 @@ RankerScratch lay_out_scratch(const lorank_ranker_options& options,
   RankerScratch scratch = {};
   scratch.user_squares = arena.take<float>(user_count);
   scratch.item_states = arena.take<ItemState>(item_count);
-  scratch.user_order = arena.take<uint32_t>(user_count);
+  scratch.user_order = arena.take<uint32_t>(user_count + 1);
   scratch.user_edges = arena.take<uint32_t>(block_count + 1);
 
   // Sixteen neighbours at a time keep threads off each other's cache lines. In a small catalogue
@@ -47,11 +47,12 @@ RankerScratch lay_out_scratch(const lorank_ranker_options& options,
 
   const size_t block_size = divide_up(scratch.chunk_count, block_count) << scratch.chunk_shift;
   scratch.list_size =
-      round_up(block_size + std::max(gather_goal, options.candidates) + list_slack, cache_line);
+      round_up(block_size + std::max(gather_goal, max_candidates) + list_slack, cache_line);
   scratch.blocks = arena.take<ItemBlock>(block_count);
   scratch.rings = arena.take<uint32_t>(block_count, scratch.list_size);
   scratch.triples = arena.take<Triple>(block_count, scratch.list_size);
-  scratch.spare_size = max_run_uses * score_stride(options.candidates);
+  scratch.spare_size =
+      max_run_uses * score_stride(std::max(options.candidates, most_default_candidates));
   if (options.loss != LORANK_BPR) {
     scratch.own_slopes = arena.take<float>(block_count, scratch.list_size);
     scratch.spare_size = std::max(scratch.spare_size, scratch.list_size);  // Also above any rank.
@@ -64,49 +65,41 @@ RankerScratch lay_out_scratch(const lorank_ranker_options& options,
     scratch.back_values = arena.take<float>(input.graph->entry_count);
     scratch.pulled = arena.take<float>(item_count, padded(options.rank));
   }
-  scratch.size = arena.size();
   return scratch;
 }
 
-// Checks everything that a run of epochs will read, and lays its scratch out.
-Status plan_run(const lorank_ranker_options& options, const lorank_ranker_input& input,
-                const lorank_workspace& workspace, RankerScratch& scratch, lorank_error* error) {
+// Checks everything that a run of epochs will read.
+Status check_run(const lorank_ranker_options& options, const lorank_ranker_input& input,
+                 const lorank_workspace& workspace, lorank_error* error) {
   Arena arena(workspace.scratch);
-  scratch = lay_out_scratch(options, input, arena);
+  lay_out_scratch(settled(options, *input.interactions), input, arena);
   LORANK_TRY(arena.check(workspace.scratch_size, error));
   LORANK_TRY(check_matrix(input.interactions, error));
   return input.graph == nullptr ? LORANK_OK : check_matrix(input.graph, error);
 }
 
-// Counts each item's users, the users who have every item, and the mean weight.
-void survey(Ranker& ranker, const lorank_matrix& data) {
+uint32_t count_held(SparseRow entries) {
+  uint32_t count = 0;
+  for (uint32_t entry = 0; entry < entries.size; ++entry) count += entries.holds(entry) ? 1 : 0;
+  return count;
+}
+
+// Counts each item's users, and finds the mean weight.
+void survey(Ranker& ranker, const lorank_matrix& data, uint32_t held_count) {
   float* popularity = ranker.tables.popularity.in(&ranker);
   std::fill_n(popularity, data.column_count, 0.0F);
-  double weight_total = 0;
-  uint32_t held_total = 0;
-  for (uint32_t user = 0; user < data.row_count; ++user) {
-    const SparseRow row = row_of(data, user);
-    uint32_t held = 0;
-    for (uint32_t entry = 0; entry < row.size; ++entry) {
-      if (!row.holds(entry)) continue;
-      ++held;
-      popularity[row.columns[entry]] += 1;
-      weight_total += static_cast<double>(row.value(entry));
-    }
-    held_total += held;
-    if (held == data.column_count && ranker.options.loss != LORANK_CLIMF_PUBLISHED) {
-      ++ranker.progress.skipped_rows;
-    }
-  }
+  const SparseRow all = entries_of(data, {0, data.entry_count});
+  for (uint32_t entry = 0; entry < all.size; ++entry)
+    popularity[all.columns[entry]] += all.holds(entry) ? 1.0F : 0.0F;
   ranker.weight_scale =
-      static_cast<float>(std::min(held_total / std::max(weight_total, 1e-30), 1e30));
+      ranker.options.weighted == 0 ? 0 : 1 / std::max(mean_of(all, held_count), 1e-30F);
 }
 
 // Users start at zero, where one with no items stays. Items start small and random.
 void start_new_rows(Ranker& ranker, const lorank_matrix& data) {
   std::fill(ranker.users()[ranker.user_count], ranker.users()[data.row_count], 0.0F);
   const uint32_t rank = ranker.options.rank;
-  const float scale = 1 / std::sqrt(static_cast<float>(rank));
+  const float scale = 0.5F / std::sqrt(static_cast<float>(rank));
   for (uint32_t item = ranker.item_count; item < data.column_count; ++item) {
     Random random(ranker.options.seed, item);
     float* row = ranker.items()[item];
@@ -122,22 +115,31 @@ void start_scratch(Ranker& ranker, const lorank_ranker_input& input, void* memor
   const auto squares = [](bool warm, float entry_count) {
     return first_squares + (warm ? warm_squares_per_entry * entry_count : 0);
   };
+  // The order first holds the offsets that the matrix would have without its stored zeros.
+  uint32_t* const order = scratch.user_order.in(memory);
+  order[0] = 0;
   for (uint32_t user = 0; user < data.row_count; ++user) {
+    const uint32_t held = count_held(row_of(data, user));
+    order[user + 1] = order[user] + held;
     scratch.user_squares.in(memory)[user] =
-        squares(user < ranker.user_count, static_cast<float>(row_of(data, user).size));
+        squares(user < ranker.user_count, static_cast<float>(held));
+    if (held == data.column_count && ranker.options.loss != LORANK_CLIMF_PUBLISHED) {
+      ++ranker.progress.skipped_rows;
+    }
   }
+  uint32_t* const edges = scratch.user_edges.in(memory);
+  edges[0] = 0;
+  for (uint32_t block = 0; block < block_count; ++block) {
+    edges[block + 1] = balanced_part(order, {0, data.row_count}, block, block_count).end;
+  }
+  std::iota(order, order + data.row_count, 0);
+
   const float* popularity = ranker.tables.popularity.in(&ranker);
   for (uint32_t item = 0; item < data.column_count; ++item) {
     scratch.item_states.in(memory)[item] = {squares(item < ranker.item_count, popularity[item]), 0};
   }
-  std::iota(scratch.user_order.in(memory), scratch.user_order.in(memory) + data.row_count, 0);
   std::iota(scratch.chunk_order.in(memory), scratch.chunk_order.in(memory) + scratch.chunk_count,
             0);
-  uint32_t* edges = scratch.user_edges.in(memory);
-  edges[0] = 0;
-  for (uint32_t block = 0; block < block_count; ++block) {
-    edges[block + 1] = balanced_part(data.offsets, {0, data.row_count}, block, block_count).end;
-  }
   std::fill_n(scratch.blocks.in(memory), block_count, ItemBlock{});
   std::fill_n(scratch.rings.in(memory), block_count * scratch.list_size, 0);
   if (input.graph != nullptr) {
@@ -147,24 +149,30 @@ void start_scratch(Ranker& ranker, const lorank_ranker_input& input, void* memor
 }
 
 // The rows that the ranker counts so far are kept.
-void begin_run(Ranker& ranker, const lorank_ranker_options& options, const RankerScratch& scratch,
-               const lorank_ranker_input& input, void* memory) {
+void begin_run(Ranker& ranker, const lorank_ranker_options& given, const lorank_ranker_input& input,
+               void* memory) {
   const lorank_matrix& data = *input.interactions;
-  ranker.options = options;
-  ranker.scratch = scratch;
+  // Stored zeros must not sway a default. Leaving them out can only shrink the scratch.
+  lorank_matrix counts = data;
+  counts.entry_count = count_held(entries_of(data, {0, data.entry_count}));
+  const lorank_ranker_options& options = ranker.options = settled(given, counts);
+  Arena arena(memory);
+  ranker.scratch = lay_out_scratch(options, input, arena);
+  ranker.scratch_size = arena.size();
   ranker.interactions = MatrixTag(data);
   ranker.has_graph = input.graph != nullptr;
   if (ranker.has_graph) ranker.graph = MatrixTag(*input.graph);
   if (options.graph_weight == LORANK_AUTO) {
     ranker.options.graph_weight = ranker.has_graph ? default_graph_weight(*input.graph) : 0;
   }
-  ranker.phase = 0;
+  ranker.phase = Phase::deal;
+  ranker.round = 0;
   ranker.stage = {};
   ranker.progress = {};
   ranker.progress.pass_limit = options.epoch_count;
   ranker.progress.block_count = options.block_count;
 
-  survey(ranker, data);
+  survey(ranker, data, counts.entry_count);
   start_new_rows(ranker, data);
   start_scratch(ranker, input, memory);
   ranker.user_count = data.row_count;
@@ -197,7 +205,7 @@ Status measure_ranker(const lorank_ranker_options& options, const lorank_ranker_
   Arena state(nullptr, sizeof(Ranker));
   Arena scratch(nullptr);
   lay_out_tables(options, state);
-  lay_out_scratch(options, input, scratch);
+  lay_out_scratch(settled(options, *input.interactions), input, scratch);
   lorank_sizes measured = {};
   LORANK_TRY(state.measure(measured.state, error));
   LORANK_TRY(scratch.measure(measured.scratch, error));
@@ -211,8 +219,7 @@ Status init_ranker(void* state, uint64_t state_size, const lorank_ranker_options
   Arena arena(state, sizeof(Ranker));
   const RankerTables tables = lay_out_tables(options, arena);
   LORANK_TRY(arena.check(state_size, error));
-  RankerScratch scratch;
-  LORANK_TRY(plan_run(options, input, workspace, scratch, error));
+  LORANK_TRY(check_run(options, input, workspace, error));
   if (start != nullptr) {
     LORANK_TRY(check_readable(start, error));
     if (start->kind == LORANK_PLSA)
@@ -230,7 +237,7 @@ Status init_ranker(void* state, uint64_t state_size, const lorank_ranker_options
     ranker.user_count = copy_start(*start, LORANK_USERS, ranker.users());
     ranker.item_count = copy_start(*start, LORANK_ITEMS, ranker.items());
   }
-  begin_run(ranker, options, scratch, input, workspace.scratch);
+  begin_run(ranker, options, input, workspace.scratch);
   return LORANK_OK;
 }
 
@@ -239,14 +246,13 @@ Status restart_ranker(Ranker& ranker, const lorank_ranker_options& options,
                       lorank_error* error) {
   LORANK_TRY(check_rank(options.rank, ranker.options.rank, error));
   LORANK_TRY(check_covers(*input.interactions, ranker.user_count, ranker.item_count, error));
-  RankerScratch scratch;
-  LORANK_TRY(plan_run(options, input, workspace, scratch, error));
-  begin_run(ranker, options, scratch, input, workspace.scratch);
+  LORANK_TRY(check_run(options, input, workspace, error));
+  begin_run(ranker, options, input, workspace.scratch);
   return LORANK_OK;
 }
 
-void view_ranker(Ranker& ranker, lorank_model& model) {
-  model = {};
+void view_ranker(Ranker& ranker, lorank_model& view) {
+  lorank_model model = {};
   model.size = sizeof model;
   model.kind = ranker.options.loss;
   model.rank = ranker.options.rank;
@@ -258,7 +264,12 @@ void view_ranker(Ranker& ranker, lorank_model& model) {
   model.popularity = ranker.tables.popularity.in(&ranker);
   model.weight_decay = ranker.options.weight_decay;
   model.candidates = ranker.options.candidates;
-  finish_view(model, ranker.tables.norms.in(&ranker));
+  float* const norms = ranker.tables.norms.in(&ranker);
+  finish_view(model, norms);
+  // Training notices a row that has blown up only when it next reads it.
+  ranker.diverged |=
+      check_vector(norms, ranker.item_count + ranker.user_count, 0, nullptr) != LORANK_OK;
+  if (!ranker.diverged) view = model;
 }
 
 }  // namespace lorank

@@ -11,6 +11,9 @@ namespace lorank {
 // A block gathers whole users until it has this many positives, and then calls the kernel.
 constexpr uint32_t gather_goal = 1024;
 
+// An epoch, in order. `learn` has a round for each block; the last two need a graph.
+enum class Phase : uint32_t { deal, shuffle, learn, pull, copy_pulled };
+
 // What goes with one block of items through an epoch. In each round one task has it.
 struct ItemBlock {
   double loss;
@@ -53,8 +56,6 @@ struct RankerScratch {
   Slot<uint32_t> back_columns;
   Slot<float> back_values;
   Slot<float> pulled;
-
-  size_t size;
 };
 
 struct Ranker {
@@ -66,13 +67,15 @@ struct Ranker {
   uint32_t item_count;
   RankerTables tables;
   RankerScratch scratch;
+  size_t scratch_size;
   MatrixTag interactions;
   MatrixTag graph;
   bool has_graph;
   bool diverged;
-  float weight_scale;  // Brings the mean weight to 1.
+  float weight_scale;  // Brings the mean weight to 1. It is 0 where values are not weights.
 
-  uint32_t phase;  // Within the epoch.
+  Phase phase;
+  uint32_t round;
   Stage stage;
   lorank_progress progress;
 
@@ -80,7 +83,7 @@ struct Ranker {
   Rows<float> items() { return {tables.items.in(this), padded(options.rank)}; }
 };
 
-// These take input whose counts are checked, and options that settle_options has settled.
+// These take input whose counts are checked, and options that check_options has passed.
 [[nodiscard]] Status measure_ranker(const lorank_ranker_options& options,
                                     const lorank_ranker_input& input, lorank_sizes& sizes,
                                     lorank_error* error);
@@ -93,6 +96,7 @@ struct Ranker {
                                     const lorank_workspace& workspace, lorank_error* error);
 void step_ranker(Ranker& ranker, const lorank_ranker_input& input, Budget budget,
                  const lorank_workspace& workspace);
-void view_ranker(Ranker& ranker, lorank_model& model);
+// Leaves the model as it was if the factors turn out to have diverged.
+void view_ranker(Ranker& ranker, lorank_model& view);
 
 }  // namespace lorank
