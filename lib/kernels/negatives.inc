@@ -54,12 +54,13 @@ LORANK_INLINE uint32_t place_of_largest(const float* scores, uint32_t length) {
 // Few candidates are the user's own, so only a winner is checked.
 LORANK_INLINE uint32_t hardest_of(const Factors& factors, uint32_t visitor, const uint32_t* run,
                                   uint32_t length, float* scores) {
-  for (;;) {
+  for (uint32_t tries = length; tries > 0; --tries) {
     const uint32_t place = place_of_largest(scores, length);
-    if (place >= length) return LORANK_NONE;
+    if (place >= length) break;
     if (!owns(factors, visitor, run[place])) return run[place];
     scores[place] = -INFINITY;
   }
+  return LORANK_NONE;
 }
 
 // For a triple whose run held only the user's own items: the next item of the ring that is not.

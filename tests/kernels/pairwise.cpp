@@ -316,6 +316,19 @@ TEST_CASE("a user with all but one of 1000 items gets that one or nothing") {
   }
 }
 
+TEST_CASE("the search for a negative ends when scores are NaN") {
+  std::vector<uint32_t> ring_items(2 * 24 + list_slack);
+  for (uint32_t i = 0; i < ring_items.size(); ++i) ring_items[i] = i % 24;
+  for (const uint32_t isa : support::isas()) {
+    Scene scene = random_scene(1, 24, 23);
+    for (uint32_t item = 0; item < 16; ++item) scene.rows[(1 + item) * scene.width] = NAN;
+    Ring ring = {ring_items.data(), 24, 0};
+    std::vector<float> scores(max_run_uses * score_stride(24));
+    CHECK(kernels<PairwiseKernels>(isa).choose_negatives(scene.factors(), scene.visit, ring, 24,
+                                                         scores.data()) == 23);
+  }
+}
+
 TEST_CASE("the graph's known gradient") {
   const std::vector<uint32_t> other = {1};
   const std::vector<float> half = {0.5F};
