@@ -25,6 +25,17 @@ job_python() {
   check 'the Python package' build/venv/bin/pytest -q python/tests
 }
 
+# The quick checks of the models' quality, on a folder of public data sets.
+job_quality() {
+  local data=${DATA:-../shared/data}
+  if [[ ! -d $data ]]; then
+    echo "skipped: there is no $data"
+    return
+  fi
+  build_python
+  PYTHONPATH=bench check quality build/venv/bin/python -m suite --data "$data" --quick
+}
+
 job_docs() {
   build_native
   build_python
