@@ -1,13 +1,13 @@
 // Times features through the C ABI alone, on one thread, for the suite to compare with the command
-// and Python. For each feature it prints seconds, the seconds of those spent in steps, and bytes.
+// and Python. For each feature it prints CPU seconds, those of them spent in steps, and bytes.
 //
 //     lorank-jobs MATRIX.csr TAGS.csr RANK PASSES FEATURE...
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <fstream>
 #include <functional>
 #include <map>
@@ -27,7 +27,9 @@ constexpr uint32_t most_queries = 1000;
 constexpr uint32_t list_length = 10;
 
 double now() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  timespec time{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 
 template <class Function, class... Arguments>

@@ -1,6 +1,5 @@
 """Every feature through C, the command and Python, on one thread."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -120,12 +119,13 @@ class Case:
 
     def through_python(self, name: str) -> float:
         feature = self.features[name]
-        return seconds(feature.python, time.perf_counter) / feature.calls
+        return seconds(feature.python) / feature.calls
 
 
 def time_every_feature(case: Case, report: Report, heading: str) -> None:
     report.method = (
-        "Milliseconds through C / the command / Python, from one run each. The command's are its "
+        "Milliseconds through C / the command / Python, from one run each. The command's are the "
+        "wall-clock time of its "
         "whole process, saving included, less the reading of data files. Training runs for the "
         f"passes shown. stream, infer, evaluate and recommend-batch take up to {MOST_QUERIES:,} "
         "rows; recommend, fold-in, similar and click are one call."

@@ -75,23 +75,16 @@ def dense(given: Any) -> Floats:
 
 
 class Matrix:
-    """A lorank_matrix, as `c`, with the arrays that it points to.
-
-    With `tidy` off, two-dimensional CSR is lent as it is, and the library refuses any disorder.
-    """
+    """A lorank_matrix, as `c`, with the arrays that it points to."""
 
     __slots__ = ("c", "columns", "offsets", "shape", "values")
 
-    def __init__(self, given: MatrixLike, tidy: bool = True) -> None:
-        rows: Any = given
-        if tidy or getattr(rows, "format", "") != "csr" or rows.ndim != 2:
-            rows = _tidy(rows)
+    def __init__(self, given: MatrixLike) -> None:
+        rows = _tidy(given)
         self.shape: tuple[int, int] = rows.shape
         self.offsets = _narrow(rows.indptr)
         self.columns = _narrow(rows.indices)
         self.values: Floats = _real(rows.data, np.float32)
-        if len(self.offsets) != self.shape[0] + 1 or len(self.columns) != len(self.values):
-            raise ValueError("the lengths of a matrix's arrays do not fit its shape")
         arrays = indices(self.offsets), indices(self.columns), floats(self.values)
         try:
             self.c = ffi.new("lorank_matrix*", (*self.shape, len(self.columns), *arrays))
@@ -110,14 +103,14 @@ class Matrix:
         offsets = self.offsets[rows.start : rows.stop + 1]
         entries = slice(offsets[0], offsets[-1])
         arrays = self.values[entries], self.columns[entries], offsets - offsets[0]
-        return Matrix(sparse.csr_matrix(arrays, (len(offsets) - 1, self.shape[1])), tidy=False)
+        return Matrix(sparse.csr_matrix(arrays, (len(offsets) - 1, self.shape[1])))
 
 
-def histories(given: MatrixLike, tidy: bool = True) -> Matrix:
+def histories(given: MatrixLike) -> Matrix:
     """As Matrix, but a flat array, as `X[user]` is of a dense X, stands for one row."""
     if isinstance(given, np.ndarray | list):
         given = np.atleast_2d(given)
-    return Matrix(given, tidy)
+    return Matrix(given)
 
 
 def to_scipy(matrix: CData) -> Sparse:

@@ -37,6 +37,7 @@ class Model:
         self.c = c
         self.rank: int = c.rank
         self.scratch_size: int = lib.LORANK_SERVING_SCRATCH(c.rank)
+        self.idle_searches: list[Any] = []  # See quick_list.
         self._owners = list(owners)
         self._factors: dict[int, Floats] = {}
         self._names: dict[tuple[int, str], tuple[str, ...]] = {}

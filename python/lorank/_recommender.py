@@ -11,7 +11,11 @@ from ._abi import lib
 from ._calls import Floats
 from ._matrix import Matrix, MatrixLike, Rows, Sparse, histories, row_numbers, to_scipy
 from ._model import ITEMS, USERS, Estimator, Model, StoredNames
-from ._top import Ranking, Search, items_by_score
+from ._top import Ranking, Search, items_by_score, quick_list
+
+_INTEGERS = int, np.integer
+_CSR = sparse.csr_matrix, sparse.csr_array
+_LONGEST_QUICK_LIST = 1000
 
 
 class Recommender(Estimator):
@@ -62,6 +66,11 @@ class Recommender(Estimator):
         With `recalculate_user`, users are folded in from those rows and need not be in the model.
         """
         model = self._fitted
+        unfiltered = items is None and filter_items is None and filter_already_liked_items
+        if unfiltered and not recalculate_user and isinstance(userid, _INTEGERS):
+            is_csr = type(user_items) in _CSR and 0 < N <= _LONGEST_QUICK_LIST
+            if is_csr and (ranking := quick_list(model, userid, user_items, N)):
+                return ranking
         search = items_by_score(model, items, filter_items)
         seen = user_items
         if not filter_already_liked_items:

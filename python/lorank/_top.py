@@ -5,13 +5,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ._abi import ffi, lib
-from ._calls import BadMatrixError, CData, Floats, Workspace, call, floats, indices
-from ._matrix import Matrix, MatrixLike, Rows, batches, histories, row_numbers
+from ._calls import CData, Floats, Workspace, call, floats, indices, sized
+from ._matrix import MatrixLike, Rows, batches, histories, row_numbers
 from ._model import ITEMS, USERS, Model
 
 Ranking: TypeAlias = tuple[Rows, Floats]
 
-_QUERY_SIZE = ffi.sizeof("lorank_query")
+INT32, FLOAT32 = np.dtype(np.int32), np.dtype(np.float32)
+_INDICES, _FLOATS = ffi.typeof("uint32_t[]"), ffi.typeof("float[]")
+_lend = ffi.from_buffer
 
 
 class Search:
@@ -22,9 +24,7 @@ class Search:
     def __init__(self, model: Model, side: int, metric: int, allow: Any, deny: Any) -> None:
         self._model = model
         self._row_count: int = model.table(side).count
-        self.query = query = ffi.new("lorank_query*", (_QUERY_SIZE, 1))
-        query.side = side
-        query.metric = metric
+        self.query = query = sized("lorank_query", count=1, side=side, metric=metric)
         if allow is not None:
             query.allow = allow = indices(np.unique(row_numbers(allow, self._row_count)))
             query.allow_count = len(allow)
@@ -60,17 +60,8 @@ class Search:
 
     def one(self, seen: "MatrixLike | None", length: int) -> Ranking:
         if seen is not None:
-            # Checking a row here would cost more than the rest of this call, and it is rarely
-            # out of order.
-            try:
-                return self._one(histories(seen, tidy=False), length)
-            except BadMatrixError:
-                return self._one(histories(seen), length)
-        return self._one(None, length)
-
-    def _one(self, seen: Matrix | None, length: int) -> Ranking:
-        if seen is not None:
-            self.query.seen = seen.c
+            matrix = histories(seen)
+            self.query.seen = matrix.c
         length = min(length, self._row_count)
         return one_list(lib.lorank_model_top, self._model, length, self._model.c, self.query)
 
@@ -112,6 +103,58 @@ def one_list(function: Any, model: Model, length: int, *arguments: CData) -> Ran
     scratch = ffi.new("uint64_t[]", model.scratch_size // 8)
     call(function, *arguments, ranking, ffi.new("lorank_workspace*", (scratch, model.scratch_size)))
     return (rows, scores) if count[0] == length else (rows[: count[0]], scores[: count[0]])
+
+
+class QuickSearch:
+    """One user's list with no filter but their own items: the call that a server makes most.
+
+    Its structs are made once, which takes most of the cost out. One thread uses it at a time.
+    """
+
+    def __init__(self, model: Model, length: int) -> None:
+        self.length = length
+        self._model = model.c
+        self._rows, self._scores = np.empty(length, np.int32), np.empty(length, np.float32)
+        self._user, self._count = ffi.new("uint32_t*"), ffi.new("uint32_t*")
+        self._seen = ffi.new("lorank_matrix*")
+        self._query = sized("lorank_query", count=1, users=self._user, seen=self._seen)
+        outputs = indices(self._rows), floats(self._scores), self._count
+        self._list = ffi.new("lorank_list*", (length, *outputs))
+        self._workspace = Workspace(1)
+        self._workspace.reserve(model.scratch_size)
+
+    def run(self, user: Any, row: Any) -> Ranking | None:
+        """None if anything is out of the ordinary, for Search to deal with or explain."""
+        offsets, columns, values = row.indptr, row.indices, row.data
+        if not (offsets.dtype == columns.dtype == INT32 and values.dtype.kind in "fiub"):
+            return None
+        values = values.astype(FLOAT32, copy=False)
+        if len(offsets) != 2 or len(values) != len(columns):
+            return None
+        try:
+            self._user[0] = user
+            arrays = _lend(_INDICES, offsets), _lend(_INDICES, columns), _lend(_FLOATS, values)
+            self._seen[0] = (1, row.shape[1], len(columns), *arrays)
+        except (IndexError, OverflowError, ValueError):  # Flat, negative, or not contiguous.
+            return None
+        if lib.lorank_model_top(self._model, self._query, self._list, self._workspace.c, ffi.NULL):
+            return None
+        count = self._count[0]
+        if count == self.length:
+            return self._rows.copy(), self._scores.copy()
+        return self._rows[:count].copy(), self._scores[:count].copy()
+
+
+def quick_list(model: Model, user: Any, row: Any, length: int) -> Ranking | None:
+    try:
+        search = model.idle_searches.pop()
+    except IndexError:
+        search = None
+    if search is None or search.length != length:
+        search = QuickSearch(model, length)
+    ranking: Ranking | None = search.run(user, row)
+    model.idle_searches.append(search)
+    return ranking
 
 
 def items_by_score(model: Model, allow: Any, deny: Any) -> Search:

@@ -24,6 +24,20 @@ def test_a_list_is_never_padded_with_a_real_id():
     assert scores[1].tolist() == [3, 1, -np.inf, -np.inf]
 
 
+def test_the_quick_path_agrees_with_the_general_one():
+    model = scoring(3, 2, 1)
+    row = sparse.csr_matrix([[0, 1, 0]])
+    first = model.recommend(0, row, N=5)
+    assert ids(model.recommend(1, sparse.csr_matrix([[1, 0, 0]]), N=5)) == [1, 2]
+    assert ids(first) == [0, 2]
+    assert ids(model.recommend(np.uint8(0), row, N=1)) == [0]
+    for user in -1, 2, 2**32:
+        with pytest.raises(IndexError):
+            model.recommend(user, row)
+    with pytest.raises(ValueError, match="1 x 2"):
+        model.recommend(0, row[:, :2])
+
+
 def test_filters_combine():
     model = scoring(5, 4, 3, 2, 1)
     nothing, second = [0] * 5, [0, 1, 0, 0, 0]
