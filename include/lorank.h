@@ -231,6 +231,7 @@ typedef struct lorank_model {
   uint32_t candidates;
   float document_prior;
   lorank_overlay* overlay; /* Set by lorank_overlay_open. */
+  const void* sketch;      /* The library's own: an index of a large catalogue, for top-N. */
 } lorank_model;
 
 typedef struct lorank_image_options {
@@ -298,7 +299,7 @@ typedef struct lorank_query {
   const uint32_t* items;
   const float* vectors;          /* count x rank. */
   const lorank_profile* profile; /* One query; its history is left out. */
-  uint32_t side;                 /* The side that is ranked. */
+  uint32_t side;                 /* The side that is ranked. A row of that side may list itself. */
   uint32_t metric;
   /* Filters, which combine. A row of `seen` for each query; when it is NULL, users who rank items
    * have the model's own `seen` left out, unless `keep_seen` is set. Both lists rise strictly.
@@ -361,15 +362,16 @@ enum {
 };
 enum { LORANK_LIKE = 0, LORANK_DISLIKE = 1 };
 
-/* Starts a profile with room for `capacity` items: empty, or from bytes that lorank_profile_save
- * wrote. Carrying over folds the user in again, for which `workspace` is needed. */
+/* Starts a profile with room for `capacity` items, from 1 to 65536: empty, or from bytes that
+ * lorank_profile_save wrote. Carrying over folds the user in again, which needs `workspace`. */
 LORANK_API int32_t lorank_profile_open(lorank_profile* profile, uint64_t profile_size,
                                        const lorank_model* model, uint32_t capacity, uint32_t flags,
                                        const void* saved, uint64_t saved_size,
                                        const lorank_workspace* workspace, lorank_error* error);
 
-/* Adds a whole history or one click, oldest first, and moves the user's vector. The time is
- * bounded by `item_count` and the capacity, whatever the number of items in the model. */
+/* Adds a whole history or one click, oldest first, and folds the user in again from all that the
+ * profile holds. The time is bounded by `item_count` and the capacity, whatever the model's size.
+ */
 LORANK_API int32_t lorank_profile_update(lorank_profile* profile, const lorank_model* model,
                                          const uint32_t* items, uint32_t item_count,
                                          uint32_t feedback, const lorank_workspace* workspace,
@@ -553,12 +555,12 @@ typedef struct lorank_ranker_options {
   uint64_t seed;
   uint32_t rank;
   uint32_t epoch_count;   /* Auto. */
-  uint32_t candidates;    /* Auto. The negative is the hardest of this many; 1 is textbook BPR. */
+  uint32_t candidates;    /* Auto. The negative is the hardest of 1 (textbook BPR) to 1024. */
   float step_size;        /* Auto. Of AdaGrad. */
   float weight_decay;     /* Auto. lambda. */
   float graph_weight;     /* Auto, which also allows for the scale of the graph. lambda_f. */
   float climf_weight;     /* Of CLiMF's own terms beside the sampled ones, in LORANK_CLIMF. */
-  uint32_t weighted;      /* Weigh each interaction by its value. Otherwise all count the same. */
+  uint32_t weighted;      /* Weigh interactions by their values, scaled to a mean of 1. */
   uint32_t user_capacity; /* Room for lorank_ranker_restart. 0: the data's rows. */
   uint32_t item_capacity; /* 0: the data's columns. */
   uint32_t block_count;   /* Auto. */

@@ -27,7 +27,10 @@ int32_t lorank_evaluation_step(lorank_evaluation* evaluation, const lorank_model
   LORANK_TRY(check_matrix(train, error));
   LORANK_TRY(check_matrix(test, error));
   const uint32_t item_count = row_count(*model, LORANK_ITEMS);
-  LORANK_TRY(check_shape(*train, std::min(train->row_count, row_count(*model, LORANK_USERS)), item_count, error));
+  // A topic model has no users to fold in.
+  const uint32_t most_rows =
+      model->kind == LORANK_PLSA ? row_count(*model, LORANK_USERS) : LORANK_NONE;
+  LORANK_TRY(check_shape(*train, std::min(train->row_count, most_rows), item_count, error));
   LORANK_TRY(check_shape(*test, train->row_count, std::max(test->column_count, item_count), error));
   LORANK_TRY(require(evaluation->next_row <= test->row_count, "next_row is past the data", error));
   return evaluate(*evaluation, *model, *train, *test, budget, workspace, error);

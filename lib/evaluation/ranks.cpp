@@ -8,6 +8,7 @@
 
 #include "core/arena.hpp"
 #include "kernels/tile.hpp"
+#include "serving/fold.hpp"
 #include "serving/model.hpp"
 #include "simd/isa.hpp"
 
@@ -38,14 +39,14 @@ struct Layout {
         vectors(arena.take<float>(users_per_task, model.rank + extra_depth)),
         panels(arena.take<float>(chunk_size, model.rank + extra_depth)),
         scores(arena.take<float>(strip_size, chunk_size)),
-        row(arena.take<float>(padded(model.rank))) {}
+        row(arena.take<float>(Folder::scratch_rows, padded(model.rank))) {}
 
   Arena arena;
   Slot<User> users;
   Slot<float> vectors;
   Slot<float> panels;
   Slot<float> scores;
-  Slot<float> row;
+  Slot<float> row;  // To read one into, or to fold a user in.
 };
 
 class Task {
@@ -75,7 +76,8 @@ class Task {
     }
     for (uint32_t index = 0; index < count; ++index) {
       const User& user = users_[index];
-      if (has_many_bars(user)) std::partial_sum(above(user), above(user) + user.bar_count, above(user));
+      if (has_many_bars(user))
+        std::partial_sum(above(user), above(user) + user.bar_count, above(user));
     }
   }
 
@@ -87,7 +89,11 @@ class Task {
   bool has_many_bars(const User& user) const { return user.bar_count > 12 * width_; }
 
   void read_user(uint32_t row, float* vector) {
-    copy_row(trial_.model, LORANK_USERS, row, vector);
+    const lorank_model& model = trial_.model;
+    std::copy_n(row < row_count(model, LORANK_USERS)
+                    ? read_row(model, LORANK_USERS, row, row_)
+                    : Folder(model, row_).user(row_of(trial_.train, row)),
+                rank_, vector);
     vector[rank_] = std::all_of(vector, vector + rank_, [](float x) { return x == 0; }) ? 1 : 0;
     vector[rank_ + 1] = 1;
   }
@@ -177,7 +183,9 @@ bool Trial::is_relevant(uint32_t user, uint32_t entry) const {
          !contains(row_of(train, user), test.columns[entry]);
 }
 
-bool Trial::is_offered(uint32_t item) const { return item < item_count && !is_retired(model, item); }
+bool Trial::is_offered(uint32_t item) const {
+  return item < item_count && !is_retired(model, item);
+}
 
 void sort_bars(float* bars, uint32_t count) {
   std::make_heap(bars, bars + count, std::greater<>());

@@ -68,8 +68,7 @@ void sift(const float* panel, size_t rank, const lorank_table& table, const Cand
           float* buffer, Sieve& sieve) {
   const size_t count = candidates.count;
   const size_t width = padded(static_cast<uint32_t>(rank));
-  const Rows<const char> stored{static_cast<const char*>(table.rows),
-                                table.stride * (table.scales == nullptr ? sizeof(float) : 1)};
+  const Rows<const char> stored = bytes_of(table);
   for (size_t first = 0; first < count; first += tile_rows) {
     const float* group[tile_rows];
     for (size_t r = 0; r < tile_rows; ++r) {

@@ -27,6 +27,81 @@ void select(const float* norms, float least, Range& rows, Candidates& candidates
   candidates.count = count;
 }
 
+// What the bounds of a panel's items must reach.
+LORANK_INLINE int16_t bar_of(const Sketch& sketch, uint32_t panel, uint32_t metric, float least) {
+  const float norm = sketch.norms[panel];
+  if (metric == LORANK_COSINE && least > 0) {
+    least *= panel + 1 < sketch.panel_count ? sketch.norms[panel + 1] - Sketch::least_norm : 0;
+  } else if (metric == LORANK_COSINE) {
+    least *= norm;
+  }
+  // In this order, so that NaN becomes the lowest bar.
+  return static_cast<int16_t>(
+      std::min(32767.0F, std::max(-32768.0F, least / norm * Sketch::full_score)));
+}
+
+LORANK_INLINE Words add_levels(Words words, const uint32_t* weights, Words bounds) {
+  const Words low = add_words(mul_words(words, splat_words(weights[0])),
+                              mul_words(shift_words<4>(words), splat_words(weights[1])));
+  const Words high = add_words(mul_words(shift_words<8>(words), splat_words(weights[2])),
+                               mul_words(shift_words<12>(words), splat_words(weights[3])));
+  return add_words(add_words(low, high), bounds);
+}
+
+// Bit i is set where the bound of the panel's item i reaches the bar.
+LORANK_INLINE uint64_t panel_at_least(const int16_t* panel, size_t word_count, const Probe& probe,
+                                      int16_t bar) {
+  constexpr size_t size = Sketch::panel_size;
+  constexpr size_t prefetch_ahead = 16 * size;
+  const Words offset = splat_words(probe.offset);
+  uint64_t bits = 0;
+  for (size_t a = 0; a < size; a += 4 * word_lanes()) {
+    // Four vectors share each weight. With the widest, the last two repeat the first two.
+    const size_t b = a + word_lanes();
+    const size_t c = (a + 2 * word_lanes()) % size;
+    const size_t d = c + word_lanes();
+    Words bounds_a = add_words(load_words(panel + a), offset);
+    Words bounds_b = add_words(load_words(panel + b), offset);
+    Words bounds_c = add_words(load_words(panel + c), offset);
+    Words bounds_d = add_words(load_words(panel + d), offset);
+    for (size_t word = 0; word < word_count; ++word) {
+      const int16_t* words = panel + (1 + word) * size;
+      const uint32_t* weights = probe.weights + 4 * word;
+      prefetch(words + prefetch_ahead, size * sizeof(int16_t));
+      bounds_a = add_levels(load_words(words + a), weights, bounds_a);
+      bounds_b = add_levels(load_words(words + b), weights, bounds_b);
+      bounds_c = add_levels(load_words(words + c), weights, bounds_c);
+      bounds_d = add_levels(load_words(words + d), weights, bounds_d);
+    }
+    bits |= words_at_least(bounds_a, bar) << a | words_at_least(bounds_b, bar) << b |
+            words_at_least(bounds_c, bar) << c | words_at_least(bounds_d, bar) << d;
+  }
+  return bits;
+}
+
+void select_by_sketch(const Sketch& sketch, const Probe& probe, uint32_t metric, float least,
+                      Range& panels, Candidates& candidates) {
+  constexpr uint32_t enough = 16;  // Few, as scoring them raises `least`.
+  uint32_t count = 0;
+  for (; panels.begin < panels.end && count < enough; ++panels.begin) {
+    const uint32_t panel = panels.begin;
+    if (metric == LORANK_DOT && sketch.norms[panel] < least) {
+      panels.end = panel;
+      break;
+    }
+    const uint32_t* rows = sketch.rows + panel * Sketch::panel_size;
+    uint64_t bits = panel_at_least(sketch.panels[panel], sketch.word_count, probe,
+                                   bar_of(sketch, panel, metric, least));
+    for (; bits != 0; bits &= bits - 1) {
+      const uint32_t row = rows[__builtin_ctzll(bits)];
+      if (row >= sketch.item_count) continue;
+      candidates.rows[count++] = row;
+      prefetch(sketch.items[row], sketch.items.stride);
+    }
+  }
+  candidates.count = count;
+}
+
 LORANK_INLINE void dot_int8_group(const Probe& probe, const lorank_table& table,
                                   const uint32_t* group, float* products) {
   const size_t width = table.stride;
@@ -50,22 +125,36 @@ LORANK_INLINE void dot_int8_group(const Probe& probe, const lorank_table& table,
   store_sums(to_floats(sum0), to_floats(sum1), to_floats(sum2), to_floats(sum3), products);
 }
 
-void score(const Probe& probe, const lorank_table& table, Candidates& candidates) {
+void score(const Probe& probe, const lorank_table& table, float threshold, Candidates& candidates) {
   const size_t count = candidates.count;
   uint32_t* chosen = candidates.rows;
   float* scores = candidates.scores;
   for (size_t i = count; i % row_group != 0; ++i) chosen[i] = chosen[0];
   if (table.scales == nullptr) {
     const Rows<const float> rows{static_cast<const float*>(table.rows), table.stride};
+    const float* query = probe.floats;
     for (size_t i = 0; i < count; i += row_group) {
-      dot_group(probe.floats, rows[chosen[i]], rows[chosen[i + 1]], rows[chosen[i + 2]],
+      dot_group(query, rows[chosen[i]], rows[chosen[i + 1]], rows[chosen[i + 2]],
                 rows[chosen[i + 3]], rows.stride, scores + i);
     }
-    return;
+  } else {
+    for (size_t i = 0; i < count; i += row_group) {
+      dot_int8_group(probe, table, chosen + i, scores + i);
+    }
+    const float unit = probe.unit;
+    for (size_t i = 0; i < count; ++i) scores[i] = scores[i] * unit * table.scales[chosen[i]];
   }
-  for (size_t i = 0; i < count; i += row_group)
-    dot_int8_group(probe, table, chosen + i, scores + i);
-  for (size_t i = 0; i < count; ++i) scores[i] = scores[i] * probe.unit * table.scales[chosen[i]];
+  uint32_t kept = 0;
+  for (size_t first = 0; first < count; first += norm_block) {
+    const size_t size = std::min<size_t>(count - first, norm_block);
+    for (size_t bits = block_at_least(scores + first, size, threshold); bits != 0;
+         bits &= bits - 1) {
+      const size_t i = first + __builtin_ctzl(bits);
+      chosen[kept] = chosen[i];
+      scores[kept++] = scores[i];
+    }
+  }
+  candidates.count = kept;
 }
 
-constexpr TopKernels table = {select, score};
+constexpr TopKernels table = {select, max_lanes > 1 ? select_by_sketch : nullptr, score};

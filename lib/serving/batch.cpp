@@ -22,8 +22,7 @@ struct Layout {
   Layout(uint32_t rank, const void* scratch)
       : arena(scratch),
         finders(arena.take<Finder>(queries_per_task)),
-        floats(arena.take<float>(queries_per_task, LORANK_PADDED(rank))),
-        units(arena.take<int16_t>(queries_per_task, LORANK_PADDED(rank))),
+        probes(arena, rank, queries_per_task),
         panel(arena.take<float>(rank, max_panel_width)),
         rows(arena.take<float>(tile_rows, padded(rank))),
         sieve(arena.take<Sieve>(1)),
@@ -31,8 +30,7 @@ struct Layout {
 
   Arena arena;
   Slot<Finder> finders;
-  Slot<float> floats;
-  Slot<int16_t> units;
+  ProbeSlots probes;
   Slot<float> panel;
   Slot<float> rows;
   Slot<Sieve> sieve;
@@ -85,12 +83,11 @@ void search_panel(const Request& request, Finder* const* finders, uint32_t count
 
 void run_task(const Request& request, Range queries, void* scratch) {
   const Layout layout(request.model.rank, scratch);
-  const size_t stride = LORANK_PADDED(request.model.rank);
   Finder* finders = layout.finders.in(scratch);
   Finder* scanning[queries_per_task];
   uint32_t scanning_count = 0;
   for (uint32_t i = 0; i < queries.size(); ++i) {
-    const Probe probe{layout.floats.in(scratch) + i * stride, layout.units.in(scratch) + i * stride, 0};
+    const Probe probe = layout.probes.in(scratch, i);
     new (finders + i) Finder(request.finder(queries.begin + i, probe, *layout.candidates.in(scratch)));
     if (finders[i].scans()) {
       scanning[scanning_count++] = finders + i;

@@ -8,6 +8,7 @@
 #include "serving/ids.hpp"
 #include "serving/image.hpp"
 #include "serving/model.hpp"
+#include "serving/sketch.hpp"
 
 namespace lorank {
 namespace {
@@ -82,20 +83,22 @@ Status measure_seen(const lorank_model& model, uint32_t& entry_count, lorank_err
 
 Status plan(const lorank_model& model, const lorank_image_options& options, ImageHeader& header,
             lorank_error* error) {
-  constexpr ImageHeader::Side absent = {0, LORANK_NONE, LORANK_NONE};
-  header = {ImageHeader::expected_magic,
-            0,
-            LORANK_FORMAT_VERSION,
-            options.int8 != 0,
-            0,
-            model.id,
-            model.kind,
-            model.rank,
-            model.weight_decay,
-            model.candidates,
-            model.document_prior,
-            LORANK_NONE,
-            {absent, absent}};
+  header = {};
+  header.magic = ImageHeader::expected_magic;
+  header.version = LORANK_FORMAT_VERSION;
+  header.flags = options.int8 != 0 ? ImageHeader::int8_flag : 0;
+  header.model_id = model.id;
+  header.kind = model.kind;
+  header.rank = model.rank;
+  header.weight_decay = model.weight_decay;
+  header.candidates = model.candidates;
+  header.document_prior = model.document_prior;
+  header.seen_count = LORANK_NONE;
+  header.sides[LORANK_USERS] = {0, LORANK_NONE, LORANK_NONE};
+  if (!is_microcontroller && model.kind != LORANK_PLSA &&
+      deserves_sketch(row_count(model, LORANK_ITEMS), model.rank)) {
+    header.flags |= ImageHeader::sketch_flag;
+  }
   const uint32_t last_side = options.items_only != 0 ? LORANK_ITEMS : LORANK_USERS;
   for (uint32_t side = LORANK_ITEMS; side <= last_side; ++side) {
     ImageHeader::Side& stored = header.sides[side];
@@ -202,6 +205,7 @@ Status write_image(const lorank_model& model, const lorank_image_options& option
     writable(out.popularity)[item] = all_known ? 1 : popularity_of(model, item);
   }
   if (out.seen.offsets != nullptr) copy_seen(model.seen, &out.seen);
+  if (!is_microcontroller && out.sketch != nullptr) build_sketch(out);
 
   if (model.items.norms == nullptr) header.model_id = id_of_factors(model.items, model.rank);
   std::memcpy(image, &header, sizeof header);

@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "serving/model.hpp"
+#include "serving/overlay.hpp"
+#include "serving/sketch.hpp"
 #include "simd/isa.hpp"
 
 namespace lorank {
@@ -18,14 +20,14 @@ Part take_part(const lorank_model& model, uint32_t side, Range& rows) {
   return part;
 }
 
-Finder::Finder(const lorank_model& model, const Search& search, Probe probe, Best best,
-               Candidates& candidates)
+Finder::Finder(const lorank_model& model, const Search& search, Probe probe, Best best, Candidates& candidates)
     : model_(model),
       search_(search),
-      probe_(probe),
       best_(best),
+      probe_(probe),
       candidates_(candidates),
       kernels_(kernels<TopKernels>(model.isa)) {
+  if (model.overlay != nullptr && search.side == LORANK_ITEMS) retired_ = overlay_of(model)->retired();
   prepare_probe();
 }
 
@@ -63,16 +65,27 @@ bool Finder::ranks_by_popularity() const {
   return length_ == 0 && search_.metric == LORANK_DOT && search_.side == LORANK_ITEMS;
 }
 
-bool Finder::scans() const { return search_.allow.columns == nullptr && !ranks_by_popularity(); }
+bool Finder::uses_sketch() const {
+  return !is_microcontroller && model_.sketch != nullptr && kernels_.select_by_sketch != nullptr &&
+         search_.side == LORANK_ITEMS && search_.allow.columns == nullptr &&
+         search_.rows.begin == 0 && search_.rows.end >= model_.items.count &&
+         length_ >= Sketch::least_norm;
+}
 
-// Twice what rounding can add to a dot product, as a share of |query| |row|. FLT_MIN, below, does
-// the same for underflow.
+bool Finder::scans() const {
+  return search_.allow.columns == nullptr && !ranks_by_popularity() && !uses_sketch();
+}
+
+// Twice what rounding can add to a dot product, as a share of |query| |row|.
 float Finder::rounding() const { return static_cast<float>(model_.rank + 16) * (2 * FLT_EPSILON); }
 
+// What a row must score against a query of length 1. Here and below, FLT_MIN allows for underflow.
+float Finder::least_reach() const {
+  return (best_.threshold() - FLT_MIN) / (length_ * (1 + rounding()) + FLT_MIN) - FLT_MIN;
+}
+
 float Finder::least_norm() const {
-  if (search_.metric == LORANK_COSINE) return 0;
-  const float reach = length_ * (1 + rounding()) + FLT_MIN;
-  return std::max(0.0F, (best_.threshold() - FLT_MIN) / reach - FLT_MIN);
+  return search_.metric == LORANK_COSINE || length_ == 0 ? 0 : std::max(0.0F, least_reach());
 }
 
 void Finder::bound(float& slope, float& floor) const {
@@ -81,37 +94,33 @@ void Finder::bound(float& slope, float& floor) const {
   floor = (cosine ? 0 : best_.threshold()) - FLT_MIN;
 }
 
+// Items that the image has retired never come this far.
 void Finder::offer(uint32_t row, float score) {
-  if (!best_.admits(row, score) || contains(search_.seen, row) || contains(search_.deny, row) ||
-      contains(search_.history, row) || (search_.side == LORANK_ITEMS && is_retired(model_, row))) {
-    return;
+  if (!best_.admits(row, score)) return;
+  for (const SparseRow* excluded : {&search_.seen, &search_.deny, &search_.history, &retired_}) {
+    if (excluded->size > 0 && contains(*excluded, row)) return;
   }
   best_.offer(row, score);
 }
 
-void Finder::try_candidates(const Part& part) {
-  const uint32_t count = candidates_.count;
-  const uint32_t* rows = candidates_.rows;
-  float* scores = candidates_.scores;
-  if (ranks_by_popularity()) {
-    for (uint32_t i = 0; i < count; ++i) scores[i] = popularity_of(model_, part.first + rows[i]);
-  } else {
-    kernels_.score(probe_, part.table, candidates_);
+void Finder::try_candidates(const lorank_table& table, uint32_t first) {
+  const bool cosine = search_.metric == LORANK_COSINE;
+  const bool by_popularity = ranks_by_popularity();
+  if (!by_popularity) {
+    kernels_.score(probe_, table, cosine ? -HUGE_VALF : best_.threshold(), candidates_);
   }
-  for (uint32_t i = 0; search_.metric == LORANK_COSINE && i < count; ++i) {
-    const float norm = part.table.norms[rows[i]];
-    scores[i] = norm > 0 ? std::clamp(scores[i] / norm, -1.0F, 1.0F) : 0;
-  }
-  const float threshold = best_.threshold();
-  for (uint32_t i = 0; i < count; ++i) {
-    if (scores[i] >= threshold) offer(part.first + rows[i], scores[i]);
+  for (uint32_t i = 0; i < candidates_.count; ++i) {
+    const uint32_t row = candidates_.rows[i];
+    float score = by_popularity ? popularity_of(model_, first + row) : candidates_.scores[i];
+    if (cosine) score = table.norms[row] > 0 ? std::clamp(score / table.norms[row], -1.0F, 1.0F) : 0;
+    if (score >= best_.threshold()) offer(first + row, score);
   }
 }
 
 void Finder::try_row(const Part& part, uint32_t row) {
   candidates_.rows[0] = row;
   candidates_.count = 1;
-  try_candidates(part);
+  try_candidates(part.table, part.first);
 }
 
 void Finder::try_allowed(const Part& part) {
@@ -120,25 +129,39 @@ void Finder::try_allowed(const Part& part) {
     uint32_t count = 0;
     for (; entry < allow.size && count < Candidates::capacity; ++entry) {
       const uint32_t row = allow.columns[entry] - part.first;
-      if (row - part.rows.begin < part.rows.size() && allow.holds(entry)) {
+      if (row - part.rows.begin < part.rows.size() && allow.holds(entry) && part.table.norms[row] >= 0) {
         candidates_.rows[count++] = row;
       }
     }
     candidates_.count = count;
-    try_candidates(part);
+    try_candidates(part.table, part.first);
+  }
+}
+
+void Finder::search_sketch() {
+  weigh_for_sketch(probe_, model_.rank, length_);
+  const Sketch sketch = sketch_of(model_);
+  for (Range panels{0, sketch.panel_count}; panels.begin < panels.end;) {
+    kernels_.select_by_sketch(sketch, probe_, search_.metric, least_reach(), panels, candidates_);
+    try_candidates(model_.items, 0);
   }
 }
 
 void Finder::run() {
-  for (Range rows = search_.rows; rows.begin < rows.end;) {
+  Range rows = search_.rows;
+  if (uses_sketch()) {
+    search_sketch();
+    rows.begin = model_.items.count;
+  }
+  while (rows.begin < rows.end) {
     Part part = take_part(model_, search_.side, rows);
     if (search_.allow.columns != nullptr) {
       try_allowed(part);
       continue;
     }
     while (part.rows.begin < part.rows.end) {
-      kernels_.select(part.table.norms, scans() ? least_norm() : 0, part.rows, candidates_);
-      try_candidates(part);
+      kernels_.select(part.table.norms, least_norm(), part.rows, candidates_);
+      try_candidates(part.table, part.first);
     }
   }
 }

@@ -1,7 +1,8 @@
 // The search for one query's best rows. It alone decides scores and lists, in a batch too.
 //
 // By Cauchy-Schwarz a score is at most |query| |row|, so rows that are too short to enter the list
-// are never read. Filters are consulted only for a row that would enter.
+// are never read, and a sketch rules out most of the rest. Filters are consulted only for a row
+// that would enter.
 #pragma once
 
 #include <cstdint>
@@ -35,8 +36,8 @@ Part take_part(const lorank_model& model, uint32_t side, Range& rows);
 
 class Finder {
  public:
-  // probe.floats holds the query's `rank` values. Both of the probe's arrays have room for
-  // LORANK_PADDED(rank), and are the finder's from now on.
+  // probe.floats holds the query's `rank` values. The probe's arrays have room for
+  // LORANK_PADDED(rank), and are the finder's from now on. Finders may share `candidates`.
   Finder(const lorank_model& model, const Search& search, Probe probe, Best best,
          Candidates& candidates);
 
@@ -46,7 +47,7 @@ class Finder {
 
   // The rest is for a batch, which picks the candidates itself.
 
-  // Whether run() would go through the rows in order and score them.
+  // Whether run() would read the rows one after another.
   bool scans() const;
   const float* query() const { return probe_.floats; }
   // No shorter row can enter the list.
@@ -57,16 +58,20 @@ class Finder {
 
  private:
   void prepare_probe();
-  void try_candidates(const Part& part);
+  void search_sketch();
+  void try_candidates(const lorank_table& table, uint32_t first);
   void try_allowed(const Part& part);
   void offer(uint32_t row, float score);
   bool ranks_by_popularity() const;
+  bool uses_sketch() const;
   float rounding() const;
+  float least_reach() const;
 
   const lorank_model& model_;
   Search search_;
-  Probe probe_;
+  SparseRow retired_ = {};  // By the overlay.
   Best best_;
+  Probe probe_;
   Candidates& candidates_;
   const TopKernels& kernels_;
   float length_ = 0;  // Of the probe.

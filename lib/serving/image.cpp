@@ -4,6 +4,7 @@
 
 #include "serving/checksum.hpp"
 #include "serving/model.hpp"
+#include "serving/sketch.hpp"
 
 namespace lorank {
 namespace {
@@ -65,7 +66,7 @@ uint64_t lay_out_image(const ImageHeader& header, const void* image, lorank_mode
   model.document_prior = header.document_prior;
 
   Sections sections(image);
-  const bool int8 = header.int8 != 0;
+  const bool int8 = (header.flags & ImageHeader::int8_flag) != 0;
   for (uint32_t side = LORANK_ITEMS; side <= LORANK_USERS; ++side) {
     const ImageHeader::Side& stored = header.sides[side];
     lorank_table& table = side == LORANK_ITEMS ? model.items : model.users;
@@ -86,16 +87,20 @@ uint64_t lay_out_image(const ImageHeader& header, const void* image, lorank_mode
     sections.take(model.seen.offsets, model.users.count + 1);
     sections.take(model.seen.columns, header.seen_count);
   }
+  if ((header.flags & ImageHeader::sketch_flag) != 0) {
+    model.sketch = sections.next(sketch_panel_count(model.items.count), sketch_panel_bytes(model.rank));
+  }
   return sections.size();
 }
 
 Status open_image(const void* image, uint64_t size, lorank_model& model, lorank_error* error) {
   ImageHeader header;
   LORANK_TRY(read_header(image, size, header, error));
-  const bool sound = lay_out_image(header, image, model) == header.size && header.int8 <= 1 &&
+  const bool sound = lay_out_image(header, image, model) == header.size && header.flags <= (ImageHeader::int8_flag | ImageHeader::sketch_flag) &&
                      model.items.count <= LORANK_MAX_ROWS && model.users.count <= LORANK_MAX_ROWS &&
                      has_sound_settings(model);
-  return sound ? LORANK_OK : damaged(error);
+  if (!sound) return damaged(error);
+  return LORANK_OK;
 }
 
 Status verify_image(const void* image, uint64_t size, lorank_error* error) {
@@ -105,7 +110,8 @@ Status verify_image(const void* image, uint64_t size, lorank_error* error) {
   std::memcpy(&header, image, sizeof header);
   const uint64_t sum = checksum(static_cast<const char*>(image) + ImageHeader::checked_from,
                                 static_cast<size_t>(header.size) - ImageHeader::checked_from);
-  return sum == header.checksum ? LORANK_OK : damaged(error);
+  if (sum != header.checksum) return damaged(error);
+  return LORANK_OK;
 }
 
 }  // namespace lorank

@@ -15,6 +15,9 @@ struct ImageHeader {
   static constexpr uint64_t expected_magic = 0x0A6B6E61726F6C89;  // "\x89lorank\n"
   static constexpr size_t checked_from = 16;                      // What follows the checksum.
 
+  static constexpr uint32_t int8_flag = 1;
+  static constexpr uint32_t sketch_flag = 2;
+
   // Where a count below may be LORANK_NONE, that means that its sections are absent.
   struct Side {
     uint32_t count;
@@ -25,7 +28,7 @@ struct ImageHeader {
   uint64_t magic;
   uint64_t checksum;
   uint32_t version;
-  uint32_t int8;
+  uint32_t flags;
   uint64_t size;
   uint64_t model_id;
   uint32_t kind;

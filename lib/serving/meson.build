@@ -8,6 +8,7 @@ library_sources += files(
   'image.cpp',
   'model.cpp',
   'overlay.cpp',
+  'sketch.cpp',
   'top.cpp',
 )
 kernel_sources += files('../kernels/tile.cpp', '../kernels/top.cpp')

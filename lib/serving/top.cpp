@@ -5,6 +5,7 @@
 #include "core/arena.hpp"
 #include "serving/batch.hpp"
 #include "serving/model.hpp"
+#include "serving/sketch.hpp"
 
 namespace lorank {
 namespace {
@@ -37,18 +38,15 @@ Finder Request::finder(uint32_t index, Probe probe, Candidates& candidates) cons
 }
 
 Status top_rows(const Request& request, const lorank_workspace& workspace, lorank_error* error) {
-  if (batches_pay && request.query.count >= smallest_batch) {
+  if (!is_microcontroller && request.query.count >= smallest_batch) {
     return top_in_batches(request, workspace, error);
   }
-  void* scratch = workspace.scratch;
-  Arena arena(scratch);
+  Arena arena(workspace.scratch);
   const auto candidates = arena.take<Candidates>(1);
-  const auto floats = arena.take<float>(LORANK_PADDED(request.model.rank));
-  const auto units = arena.take<int16_t>(LORANK_PADDED(request.model.rank));
+  const ProbeSlots probes(arena, request.model.rank, 1);
   LORANK_TRY(arena.check(workspace.scratch_size, error));
   for (uint32_t index = 0; index < request.query.count; ++index) {
-    Finder finder =
-        request.finder(index, {floats.in(scratch), units.in(scratch), 0}, *candidates.in(scratch));
+    Finder finder = request.finder(index, probes.in(workspace.scratch, 0), *candidates.in(workspace.scratch));
     finder.run();
     request.list.counts[index] = finder.finish();
   }

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "core/status.hpp"
+#include "core/arena.hpp"
 #include "serving/finder.hpp"
 
 namespace lorank {
@@ -17,6 +17,27 @@ struct Request {
 
   // Reads query number `index` into the probe, and starts or resumes its list.
   Finder finder(uint32_t index, Probe probe, Candidates& candidates) const;
+};
+
+// The memory of `count` probes.
+class ProbeSlots {
+ public:
+  ProbeSlots(Arena& arena, uint32_t rank, uint32_t count)
+      : width_(LORANK_PADDED(rank)),
+        floats_(arena.take<float>(count, width_)),
+        units_(arena.take<int16_t>(count, width_)),
+        weights_(arena.take<uint32_t>(count, width_)) {}
+
+  Probe in(void* scratch, size_t index) const {
+    const size_t start = index * width_;
+    return {floats_.in(scratch) + start, units_.in(scratch) + start, weights_.in(scratch) + start, 0, 0};
+  }
+
+ private:
+  size_t width_;
+  Slot<float> floats_;
+  Slot<int16_t> units_;
+  Slot<uint32_t> weights_;
 };
 
 // These check the scratch.

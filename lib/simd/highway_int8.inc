@@ -60,3 +60,37 @@ LORANK_INLINE Floats load_as_floats(const int8_t* from, size_t left) {
 }
 
 #endif
+
+// Words are int16 whose arithmetic wraps. There are at most 32 in a vector.
+
+using WordTag = hn::CappedTag<int16_t, 2 * max_lanes>;
+using Words = hn::Vec<WordTag>;
+
+LORANK_INLINE size_t word_lanes() { return hn::Lanes(WordTag()); }
+LORANK_INLINE Words load_words(const int16_t* from) { return hn::LoadU(WordTag(), from); }
+LORANK_INLINE Words add_words(Words a, Words b) { return hn::Add(a, b); }
+LORANK_INLINE Words mul_words(Words a, Words b) { return hn::Mul(a, b); }
+
+// To the right, with zeros coming in.
+template <int bits>
+LORANK_INLINE Words shift_words(Words words) {
+  return hn::BitCast(WordTag(), hn::ShiftRight<bits>(hn::BitCast(hn::RebindToUnsigned<WordTag>(), words)));
+}
+
+// From the same word in both halves of `pair`.
+LORANK_INLINE Words splat_words(uint32_t pair) {
+#if HWY_TARGET == HWY_SCALAR
+  return hn::Set(WordTag(), static_cast<int16_t>(pair));
+#else
+  return hn::BitCast(WordTag(), hn::Set(hn::Repartition<uint32_t, WordTag>(), pair));
+#endif
+}
+
+// Bit i is set where lane i is at least `bar`.
+LORANK_INLINE uint64_t words_at_least(Words words, int16_t bar) {
+  uint8_t bytes[8] = {};
+  hn::StoreMaskBits(WordTag(), hn::Not(hn::Lt(words, hn::Set(WordTag(), bar))), bytes);
+  uint32_t bits = 0;
+  std::memcpy(&bits, bytes, sizeof bits);
+  return bits;
+}

@@ -30,3 +30,30 @@ LORANK_INLINE Floats to_floats(Totals totals) { return xsimd::to_float(totals); 
 LORANK_INLINE Floats load_as_floats(const int8_t* from, size_t left) {
   return to_floats(load_units(from, left));
 }
+
+using Words = xsimd::batch<uint16_t>;
+
+LORANK_INLINE size_t word_lanes() { return Words::size; }
+LORANK_INLINE Words load_words(const int16_t* from) {
+  return Words::load_unaligned(reinterpret_cast<const uint16_t*>(from));
+}
+LORANK_INLINE Words add_words(Words a, Words b) { return a + b; }
+LORANK_INLINE Words mul_words(Words a, Words b) { return a * b; }
+
+template <int bits>
+LORANK_INLINE Words shift_words(Words words) {
+  return words >> bits;
+}
+
+LORANK_INLINE Words splat_words(uint32_t pair) { return Words::broadcast(static_cast<uint16_t>(pair)); }
+
+LORANK_INLINE uint64_t words_at_least(Words words, int16_t bar) {
+  using Signed = xsimd::batch<int16_t>;
+  uint16_t values[Words::size];
+  words.store_unaligned(values);
+  const auto* as_signed = reinterpret_cast<const int16_t*>(values);
+  if (xsimd::all(Signed::load_unaligned(as_signed) < Signed::broadcast(bar))) return 0;
+  uint32_t bits = 0;
+  for (size_t i = 0; i < Words::size; ++i) bits |= uint32_t{as_signed[i] >= bar} << i;
+  return bits;
+}

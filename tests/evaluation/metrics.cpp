@@ -10,9 +10,12 @@ namespace {
 
 using Figures = std::array<double, 6>;
 
-Figures figures(const lorank_metrics& m) { return {m.precision, m.recall, m.map, m.ndcg, m.mrr, m.auc}; }
+Figures figures(const lorank_metrics& m) {
+  return {m.precision, m.recall, m.map, m.ndcg, m.mrr, m.auc};
+}
 
-void check_figures(const lorank_metrics& actual, const Figures& expected, double tolerance = 1e-12) {
+void check_figures(const lorank_metrics& actual, const Figures& expected,
+                   double tolerance = 1e-12) {
   for (size_t i = 0; i < expected.size(); ++i) {
     CHECK_MESSAGE(support::near(figures(actual)[i], expected[i], tolerance), i);
   }
@@ -134,7 +137,8 @@ TEST_CASE("metrics match a sorted reference") {
   test.add_row(nearly_all);
   train.values[3] = test.values[3] = 0;
   Floats popularity(item_count);
-  for (size_t i = 0; i < train.columns.size(); ++i) popularity[train.columns[i]] += train.values[i] != 0;
+  for (size_t i = 0; i < train.columns.size(); ++i)
+    popularity[train.columns[i]] += train.values[i] != 0;
   const Figures baseline =
       reference(train, test, 10, [&](uint32_t, uint32_t item) { return popularity[item]; });
 
@@ -146,7 +150,8 @@ TEST_CASE("metrics match a sorted reference") {
     source.popularity = popularity.data();
     const Figures expected = reference(train, test, 10, [&](uint32_t user, uint32_t item) {
       const float* vector = &users[user * rank];
-      return dot(vector, vector, rank) == 0 ? popularity[item] : dot(vector, &items[item * rank], rank);
+      return dot(vector, vector, rank) == 0 ? popularity[item]
+                                            : dot(vector, &items[item * rank], rank);
     });
     for (const uint32_t isa : support::isas()) {
       const lorank_evaluation result = evaluate(Model(source, false, isa), train, test, 10);
@@ -177,10 +182,12 @@ TEST_CASE("a refused evaluation gives the cause and changes nothing") {
   const support::Buffer scratch(1 << 16);
   const lorank_workspace workspace = scratch.workspace();
   auto result = sized<lorank_evaluation>();
-  const auto refused = [&](const Matrix& train, const Matrix& test, int32_t status, const char* words) {
+  const auto refused = [&](const Matrix& train, const Matrix& test, int32_t status,
+                           const char* words) {
     const lorank_matrix views[] = {train.view(), test.view()};
     lorank_error error;
-    CHECK(lorank_evaluation_step(&result, &model, views, views + 1, 0, &workspace, &error) == status);
+    CHECK(lorank_evaluation_step(&result, &model, views, views + 1, 0, &workspace, &error) ==
+          status);
     CHECK_MESSAGE(support::says(error, words), std::string(error.reason));
     CHECK(result.cutoff + result.finished + result.user_count == 0);
   };
@@ -190,4 +197,29 @@ TEST_CASE("a refused evaluation gives the cause and changes nothing") {
   refused(sound, {{1, 0, 0}, {0, -1, 0}}, LORANK_BAD_MATRIX, "row 1");
   result.next_row = 3;
   refused(sound, sound, LORANK_BAD_ARGUMENT, "next_row");
+}
+
+TEST_CASE("users whom the model lacks are folded in") {
+  const Matrix train = support::planted(30, 60, 3, 0.3F, 0.05F, 1);
+  const Matrix test = support::planted(30, 60, 3, 0.1F, 0.01F, 2);
+  const Floats items = uneven_rows(60, 7, 1);
+  const Model items_only(import(7, items, {}));
+  Floats users(30 * 7);
+  const support::Buffer scratch(LORANK_SERVING_SCRATCH(7));
+  const lorank_workspace workspace = scratch.workspace();
+  const lorank_matrix view = train.view();
+  REQUIRE(lorank_model_fold(&items_only, LORANK_USERS, &view, users.data(), &workspace, nullptr) ==
+          LORANK_OK);
+  CHECK(figures(evaluate(items_only, train, test, 5).model) ==
+        figures(evaluate(Model(import(7, items, users)), train, test, 5).model));
+}
+
+TEST_CASE("a retired item is no candidate, and as a test item is a miss") {
+  Model model(import(1, {4, 3, 2, 1}, one));
+  REQUIRE(model.attach(0, 0, 2) == LORANK_OK);
+  for (const uint32_t item : {0, 3}) REQUIRE(lorank_overlay_retire(&model, item, nullptr) == 0);
+  const lorank_evaluation result = evaluate(model, {{0, 0, 0, 0}}, {{0, 1, 0, 1}}, 4);
+  CHECK(result.model.mrr == 1);
+  CHECK(result.model.recall == 0.5);
+  CHECK(result.popularity.mrr == 0.5);
 }

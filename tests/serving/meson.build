@@ -1,1 +1,1 @@
-suite_sources += files('image.cpp', 'overlay.cpp', 'top.cpp')
+suite_sources += files('golden.cpp', 'image.cpp', 'overlay.cpp', 'sketch.cpp', 'top.cpp')

@@ -1,0 +1,50 @@
+// An index that lets top-N rule out nearly all of a large catalogue without reading its rows.
+//
+// It holds each item x as 4-bit levels n, with x = step (n + r), and a margin for what they miss. A
+// query of length 1, scaled by L, is rounded to whole numbers w, each off by at most 1/2. Then
+//
+//     L q . x / step  <=  w . n + margin,    where margin = L |r| + sum |n| / 2,
+//
+// and the right side fits in 16 bits. An item is scored only if that could put it in the list, so
+// lists are the same with a sketch and without. Items lie in panels, longest first: a panel shares
+// one step, good items come early, and the search stops where the rest are too short.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/top.hpp"
+
+namespace lorank {
+
+// A microcontroller has neither the vectors nor the threads to gain by a sketch or by batches, and
+// is spared their code. It still opens images that have a sketch.
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+constexpr bool is_microcontroller = true;
+#else
+constexpr bool is_microcontroller = false;
+#endif
+
+// Smaller catalogues stay in the cache, and are quick enough without.
+constexpr bool deserves_sketch(uint32_t item_count, uint32_t rank) {
+  return uint64_t{item_count} * rank >= 1U << 17;
+}
+
+constexpr uint32_t sketch_panel_count(uint32_t item_count) {
+  return divide_up(item_count, Sketch::panel_size);
+}
+
+// Bytes for each panel: the margins and levels, the rows and the norm.
+constexpr uint32_t sketch_panel_bytes(uint32_t rank) {
+  return Sketch::panel_size * (2 * (1 + divide_up(rank, 4)) + 4) + 4;
+}
+
+// For a model that has one.
+Sketch sketch_of(const lorank_model& model);
+
+// Fills in the zeroed sketch of an image whose items have been written.
+void build_sketch(const lorank_model& model);
+
+// Sets the probe's weights from its floats, which have this length.
+void weigh_for_sketch(Probe& probe, uint32_t rank, float length);
+
+}  // namespace lorank

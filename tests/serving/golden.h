@@ -1,0 +1,78 @@
+/* Bytes that format 1 was released with, as little-endian words. Every later release, on every
+ * target, must read them, so they never change. golden.cpp says what they hold. */
+#ifndef LORANK_GOLDEN_H
+#define LORANK_GOLDEN_H
+
+#include <stdint.h>
+
+/* clang-format off */
+
+/* A ranking model in float32, with ids, labels and histories. */
+static const uint32_t golden_float32[] = {
+    0x726F6C89, 0xA6B6E61, 0xBAA1E851, 0xA839C3D2, 0x1, 0, 0x480, 0, 0xE9E7AD98, 0x983F1488, 0x1,
+    0x3, 0x3D000000, 0x4, 0, 0x3, 0x4, 0x12, 0xC, 0x2, 0x6, 0xFFFFFFFF, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+    0, 0x3F800000, 0, 0x3F000000, 0, 0, 0, 0, 0, 0xBE800000, 0x40000000, 0, 0, 0, 0, 0, 0,
+    0x3F400000, 0x3F400000, 0xBF800000, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x3F8F1BBD,
+    0x4000FF02, 0x3FBA9728, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x7, 0x9, 0xE, 0x12, 0, 0, 0,
+    0, 0, 0, 0, 0, 0, 0, 0, 0x32303030, 0x31343438, 0x66616337, 0x6F6EA9C3, 0x656E, 0, 0, 0, 0, 0,
+    0, 0, 0, 0, 0, 0, 0x11, 0x1, 0x2D98B86B, 0, 0xB405F67A, 0x3, 0xF3B2D9EF, 0x2, 0, 0, 0, 0, 0, 0,
+    0, 0, 0, 0x5, 0x5, 0x8, 0xC, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x73726946, 0x6F775474,
+    0x6F72655A, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x3F800000, 0x3F800000, 0, 0, 0, 0, 0, 0, 0,
+    0xBF800000, 0x40000000, 0, 0, 0, 0, 0, 0x3FB504F3, 0x400F1BBD, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+    0, 0, 0, 0, 0x3, 0x6, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x626E6E61, 0x626F, 0, 0, 0, 0, 0,
+    0, 0, 0, 0, 0, 0, 0, 0, 0, 0x1119CA7D, 0x1, 0xFC5AE065, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+    0x40000000, 0x3F800000, 0x3F800000, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x1, 0x3, 0, 0, 0,
+    0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x1, 0, 0x2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+};
+
+/* Its items alone, in int8, with a sketch. */
+static const uint32_t golden_int8[] = {
+    0x726F6C89, 0xA6B6E61, 0xF51FF5A4, 0xEC6F8351, 0x1, 0x3, 0x500, 0, 0xE9E7AD98, 0x983F1488, 0x1,
+    0x3, 0x3D000000, 0x4, 0, 0xFFFFFFFF, 0x4, 0x12, 0xC, 0, 0xFFFFFFFF, 0xFFFFFFFF, 0, 0, 0, 0, 0,
+    0, 0, 0, 0, 0, 0x40007F, 0, 0, 0, 0x7FF0, 0, 0, 0, 0x815F5F, 0, 0, 0, 0, 0, 0, 0, 0x3C010204,
+    0x3C810204, 0x3C010204, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x3F8F559D, 0x40010306,
+    0x3FBA54D4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x7, 0x9, 0xE, 0x12, 0, 0, 0, 0, 0, 0, 0,
+    0, 0, 0, 0, 0x32303030, 0x31343438, 0x66616337, 0x6F6EA9C3, 0x656E, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+    0, 0, 0x11, 0x1, 0x2D98B86B, 0, 0xB405F67A, 0x3, 0xF3B2D9EF, 0x2, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+    0x5, 0x5, 0x8, 0xC, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x73726946, 0x6F775474, 0x6F72655A, 0, 0,
+    0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x40000000, 0x3F800000, 0x3F800000, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+    0, 0, 0, 0, 0x619063F, 0x8A00571, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+    0, 0, 0, 0, 0, 0, 0, 0, 0, 0x59908D7, 0x888098A, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+    0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x1, 0x2, 0, 0x3, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF,
+    0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF,
+    0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF,
+    0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF,
+    0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF,
+    0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF,
+    0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF,
+    0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF, 0xFFFFFFFF,
+    0xFFFFFFFF, 0x40010306, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+};
+
+/* A topic model. */
+static const uint32_t golden_topics[] = {
+    0x726F6C89, 0xA6B6E61, 0x7E18EB32, 0x1DD6063E, 0x1, 0, 0x200, 0, 0x91CEAD71, 0x508CC3B7, 0x4,
+    0x2, 0, 0, 0x3E000000, 0xFFFFFFFF, 0x4, 0xFFFFFFFF, 0xFFFFFFFF, 0x1, 0xFFFFFFFF, 0xFFFFFFFF, 0,
+    0, 0, 0, 0, 0, 0, 0, 0, 0, 0x3F000000, 0, 0, 0, 0, 0, 0, 0, 0x3E800000, 0x3E000000, 0, 0, 0, 0,
+    0, 0, 0x3E800000, 0x3E000000, 0, 0, 0, 0, 0, 0, 0, 0x3F400000, 0, 0, 0, 0, 0, 0, 0x3F000000,
+    0x3E8F1BBD, 0x3E8F1BBD, 0x3F400000, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x3F400000, 0x3E800000,
+    0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x3F4A62C2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+    0, 0x40800000, 0x40400000, 0x40400000, 0x40C00000, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+};
+
+/* A saved overlay of the ranking model. */
+static const uint32_t golden_overlay[] = {
+    0x766F6C89, 0xA79616C, 0xD04B0385, 0xD6B27BCD, 0x1, 0x3, 0xE9E7AD98, 0x983F1488, 0x4, 0x1, 0x1,
+    0x1, 0x2, 0x3, 0x77656E, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x40400000, 0, 0x3F800000, 0x2, 0x7963, 0,
+    0, 0, 0, 0, 0, 0, 0, 0, 0, 0x3F800000, 0,
+};
+
+/* A saved profile that likes item 0 and dislikes item 1, and two bytes of padding. */
+static const uint32_t golden_profile[] = {
+    0x52504C52, 0x1, 0xE9E7AD98, 0x983F1488, 0x3, 0x2, 0x3E8AAD5A, 0xBF08446B, 0x3F3BC2A6,
+    0x2D98B86B, 0xF9E017DC, 0x1101, 0, 0x82AB0000, 0x777B7A78, 0xC7EC,
+};
+
+/* clang-format on */
+
+#endif /* LORANK_GOLDEN_H */
