@@ -59,7 +59,7 @@ Names Model::names_for(uint32_t side, const Dataset& data) const {
     const std::string& text = data.format == Format::text ? name.shown() : name.id;
     names.add(normalise(text).value_or(text));
     // Labels may repeat. The later row gets a name that no line of a file can hold.
-    if (names.size() == row) names.add(concat('\n', row));
+    if (names.size() == row) names.add(concat('\0', row));
   }
   return names;
 }

@@ -43,12 +43,17 @@ std::optional<size_t> claim_text(Table& table, const ReadOptions& options) {
   if (!options.text_column.empty()) return table.claim(options.text_column);
   if (options.content == Content::interactions || !options.column_column.empty()) return {};
   const std::vector<Column>& columns = table.layout().columns;
-  const auto is_item = [](const Column& column) { return column.role == Role::item; };
-  const bool has_items = std::any_of(columns.begin(), columns.end(), is_item);
-  if (has_items && options.content == Content::either) return {};
-  if (const std::optional<size_t> named = table.claim({Role::text})) return named;
-  for (size_t column = 0; column < columns.size() && !has_items; ++column) {
-    if (columns[column].prose && !columns[0].repeats) return table.claim_at(column);
+  const auto has = [&](Role role) {
+    return std::any_of(columns.begin(), columns.end(),
+                       [&](const Column& one) { return one.role == role; });
+  };
+  const bool has_pairs = has(Role::item) && (has(Role::user) || has(Role::document));
+  if (has_pairs && options.content == Content::either) return {};
+  if (has(Role::text)) return table.claim({Role::text});
+  if (has_pairs || columns[0].repeats) return {};
+  if (has(Role::label) && !has(Role::user)) return table.claim({Role::label});
+  for (size_t column = 0; column < columns.size(); ++column) {
+    if (columns[column].prose) return table.claim_at(column);
   }
   return {};
 }

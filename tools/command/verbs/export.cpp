@@ -51,6 +51,8 @@ class Export : public Verb {
     options.flag("--int8", options_.int8, "Store the factors in a quarter of the space");
     options.flag("--items-only", options_.items_only, "Leave out the users and what they have");
     options.flag("--no-labels", keeps_labels_, "Leave out the labels", false);
+    options.flag("--no-ids", keeps_ids_, "Leave out the ids; rows then go by 0, 1 and so on",
+                 false);
     options.flag("--c-array", c_array_, "Write C source: an aligned array and its size macros");
     options.text("--name", "NAME", name_, "Of the array [lorank_image]");
     return {"export", "Write a model for a device: smaller, or as a C array",
@@ -67,6 +69,7 @@ class Export : public Verb {
     const Model file(path_, session.isa());
     lorank_model model = file.view();
     if (!keeps_labels_) model.items.labels = model.users.labels = {};
+    if (!keeps_ids_) model.items.ids = model.users.ids = {};
     options_.size = sizeof options_;
     const Buffer image = image_of(model, &options_);
     lorank_model written = blank_model();
@@ -87,6 +90,7 @@ class Export : public Verb {
   std::string name_ = "lorank_image";
   lorank_image_options options_{};
   bool keeps_labels_ = true;
+  bool keeps_ids_ = true;
   bool c_array_ = false;
 };
 
