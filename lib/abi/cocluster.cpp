@@ -17,10 +17,12 @@ Status check_request(const lorank_cocluster_options* options, const lorank_matri
                      "cluster_count must be 1 to 256", error));
   LORANK_TRY(require(options->membership_limit > 0 && options->pass_limit > 0,
                      "membership_limit and pass_limit must be above 0", error));
-  LORANK_TRY(require(options->tolerance >= 0 && options->smoothing >= 0 && options->smoothing <= 100,
-                     "tolerance must be 0 or more, and smoothing 0 to 100", error));
-  LORANK_TRY(require(options->fuzzifier > 1 && options->fuzzifier <= 4,
-                     "fuzzifier must be above 1, up to 4", error));
+  LORANK_TRY(
+      require(options->tolerance >= 0 && options->smoothing >= 0 && options->smoothing <= 100,
+              "tolerance must be 0 or more, and smoothing 0 to 100", error));
+  LORANK_TRY(require(
+      options->fuzzifier == LORANK_AUTO || (options->fuzzifier > 1 && options->fuzzifier <= 4),
+      "fuzzifier must be above 1, up to 4", error));
   LORANK_TRY(check_counts(matrix, error));
   const uint32_t kept = std::min(options->membership_limit, options->cluster_count);
   if (std::max(matrix->row_count, matrix->column_count) <= LORANK_MAX_ENTRIES / kept) {

@@ -12,7 +12,7 @@
 namespace lorank {
 
 constexpr lorank_graph_options graph_defaults = {
-    /*size=*/0, /*neighbour_count=*/20, /*tf_idf=*/1,
+    /*size=*/0, /*neighbour_count=*/10, /*tf_idf=*/1,
     /*soft=*/1, /*search_limit=*/2048,  LORANK_ISA_BEST};
 
 inline bool is_dense(const lorank_matrix& matrix) {

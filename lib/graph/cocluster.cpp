@@ -51,6 +51,11 @@ CoclusterLayout::CoclusterLayout(const lorank_cocluster_options& options,
 Coclusterer::Coclusterer(const CoclusterLayout& layout, const lorank_cocluster_options& options,
                          const lorank_matrix& matrix, void* scratch)
     : layout_(layout), options_(options), tag_(matrix), passes_left_(options.pass_limit) {
+  // The points have as many dimensions as there are clusters. The more there are, the more alike
+  // the distances, and the lower the fuzzifier at which centres merge.
+  if (options.fuzzifier == LORANK_AUTO) {
+    options_.fuzzifier = 1 + 3 / static_cast<float>(std::max<uint32_t>(options.cluster_count, 15));
+  }
   layout.near.memberships.clear(this);
   layout.far.memberships.clear(this);
   std::fill_n(layout.singular_values.in(this), options.cluster_count, 0.0F);

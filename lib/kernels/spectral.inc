@@ -2,6 +2,8 @@
 // are left, the spare ones repeat the first.
 void multiply_sparse(const lorank_matrix& matrix, Range rows, Rows<float> table,
                      Recurrence recurrence, Rows<float> current, Rows<float> result) {
+  constexpr uint32_t look_ahead = 16;
+  const uint32_t last_entry = matrix.offsets[rows.end] - 1;
   const size_t width = table.stride;
   for (size_t k0 = 0; k0 < width; k0 += 4 * lanes()) {
     const size_t k1 = k0 + lanes() < width ? k0 + lanes() : k0;
@@ -13,6 +15,8 @@ void multiply_sparse(const lorank_matrix& matrix, Range rows, Rows<float> table,
       Floats sum2 = zero();
       Floats sum3 = zero();
       for (uint32_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
+        prefetch(table[matrix.columns[std::min(entry + look_ahead, last_entry)]] + k0,
+                 4 * lanes() * sizeof(float));
         const float* other = table[matrix.columns[entry]];
         const Floats value = splat(matrix.values[entry]);
         sum0 = mul_add(value, load(other + k0, width - k0), sum0);

@@ -3,6 +3,8 @@
 
 #include "core/matrix.hpp"
 #include "graph/jobs.hpp"
+#include "kernels/pairwise.hpp"
+#include "simd/isa.hpp"
 
 using jobs::Graph;
 using jobs::graph_options;
@@ -177,6 +179,42 @@ TEST_CASE("both co-cluster forms match the float64 formula") {
         options.search_limit = 6;
         CHECK(share_found(options, {features, &view, &clusters, nullptr}) > 0.4);
       }
+    }
+  }
+}
+
+TEST_CASE("the graph kernel follows each co-cluster form's penalty, by finite differences") {
+  const Matrix interactions = support::planted(20, 15, 3, 0.7F, 0.25F);
+  const lorank_matrix view = interactions.view();
+  lorank_cocluster_options clustering = jobs::cocluster_options(3);
+  clustering.fuzzifier = 2;
+  const jobs::Coclusters found(clustering, interactions);
+  REQUIRE(found.view.columns.entry_count > 15);
+  const lorank_graph_input input = {nullptr, &view, &found.view, nullptr};
+  std::vector<float> factors = support::random_rows(15, 1, lorank::row_granule);
+  const lorank::Rows<float> items = {factors.data(), lorank::row_granule};
+  for (const uint32_t soft : {0, 1}) {
+    lorank_graph_options options = graph_options(15);
+    options.soft = soft;
+    const Table weights = reference(options, input);
+    const auto penalty = [&](size_t moved, double shift) {
+      const auto at = [&](size_t item) { return items[item][0] + (item == moved ? shift : 0); };
+      double total = 0;
+      for (size_t i = 0; i < 15; ++i) {
+        for (size_t j = 0; j < 15; ++j) total += weights[i][j] * std::pow(at(i) - at(j), 2) / 2;
+      }
+      return total;
+    };
+    const Matrix graph = Graph(options, input).weights;
+    for (uint32_t item = 0; item < 15; ++item) {
+      const lorank::SparseRow row = lorank::row_of(graph.view(), item);
+      float pulled[lorank::row_granule];
+      lorank::kernels<lorank::PairwiseKernels>(support::isas()[0])
+          .pull(items, item, row, row, /*h=*/2, pulled);
+      // An implicit step of size 1 is minus the gradient where it ends.
+      const double step = double{pulled[0]} - items[item][0];
+      const double gradient = (penalty(item, step + 1e-4) - penalty(item, step - 1e-4)) / 2e-4;
+      CHECK(support::near(-step, gradient, 1e-4));
     }
   }
 }

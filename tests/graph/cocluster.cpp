@@ -245,6 +245,24 @@ TEST_CASE("centres stay apart, so each planted group gets a cluster") {
 #endif
 }
 
+#if defined(LORANK_TEST_THREADS)
+TEST_CASE("centres stay apart in noise too, where a fixed fuzzifier lets them merge") {
+  const Matrix noise = support::planted(500, 400, 1, 0.05F, 0);
+  // Where centres have merged, a row's three memberships are all near a third.
+  const auto mean_largest = [&](float fuzzifier) {
+    lorank_cocluster_options options = cocluster_options(40);
+    options.fuzzifier = fuzzifier;
+    double total = 0;
+    for (const auto& row : table_of(Coclusters(options, noise).view.rows)) {
+      total += *std::max_element(row.begin(), row.end());
+    }
+    return total / noise.row_count();
+  };
+  CHECK(mean_largest(LORANK_AUTO) > 0.6);
+  CHECK(mean_largest(1.2F) < 0.4);
+}
+#endif
+
 TEST_CASE("co-clusters are the same for any workers and budget") {
   const Matrix matrix = support::planted(330, 300, 3, 0.6F, 0.25F);
   lorank_cocluster_options options = cocluster_options(3);
