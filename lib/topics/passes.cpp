@@ -86,9 +86,11 @@ Phase Trainer::judge_pass() {
     return Phase::normalise;
   }
   lorank_progress& progress = plsa_.progress;
-  const auto tolerance = static_cast<double>(options_.tolerance);
-  plsa_.converged =
-      progress.pass_count > 0 && tolerance > 0 && gain <= tolerance * plsa_.token_count;
+  // Gains are small at first too, while the topics are still parting, but then they rise.
+  const float last_gain = std::exchange(plsa_.gain, static_cast<float>(gain));
+  plsa_.converged = progress.pass_count > 1 && options_.tolerance > 0 &&
+                    last_gain <= options_.tolerance * static_cast<float>(plsa_.token_count) &&
+                    plsa_.gain <= std::max(last_gain, 0.0F);
   plsa_.objective = likelihood + log_prior;
   progress.objective = plsa_.token_count > 0 ? likelihood / plsa_.token_count : 0;
   // A fit never ends on an extrapolation, which no pass would have checked.

@@ -90,6 +90,17 @@ TEST_CASE("the default fit converges, and from most seeds separates planted grou
   CHECK(separated >= 18);
 }
 
+TEST_CASE("faint structure is not taken for convergence") {
+  Matrix counts;
+  for (uint32_t row = 0; row < 20; ++row) {
+    Floats values(30, 1000);
+    for (uint32_t term = row % 2; term < 30; term += 2) values[term] = 1150;
+    counts.add_row(values);
+  }
+  Fit fit(defaults(2), counts.view());
+  CHECK(score(fit.finish().model(), fit.counts).explained > 0.9);
+}
+
 TEST_CASE("threads, budgets and memcpy change no bit; the seed does") {
   lorank_plsa_options options = defaults(9);
   options.block_count = 5;
