@@ -39,6 +39,14 @@ def _check_offsets(matrix: Any) -> None:
         raise BadMatrixError(f"{line} {wrong.argmax()}: offsets fall or pass the entry count")
 
 
+def _is_one_tidy_row(rows: Any) -> bool:
+    """For one history, this is much quicker than asking SciPy."""
+    columns = rows.indices
+    if (rows.shape[0], len(rows.indptr), len(rows.data)) != (1, 2, len(columns)):
+        return False
+    return bool((columns[1:] > columns[:-1]).all() and rows.data.all())
+
+
 def _tidy(given: Any) -> Any:
     """Sparse rows with rising columns and no zeros. Repeats are added up, in double precision."""
     if not is_sparse(given):
@@ -48,6 +56,8 @@ def _tidy(given: Any) -> Any:
     if hasattr(given, "indptr"):
         _check_offsets(given)
     if given.format == "csr":
+        if _is_one_tidy_row(given):
+            return given
         # A new object on the same arrays: what the caller's remembers of its order may be stale.
         rows = sparse.csr_matrix((given.data, given.indices, given.indptr), given.shape)
         if rows.has_canonical_format and rows.data.all():
