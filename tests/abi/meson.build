@@ -1,3 +1,5 @@
+suite_sources += files('wrapper.cpp')
+
 # These read the archive and the shared library of a plain optimised build.
 pytest = find_program('pytest-3', 'pytest', required: false)
 plain = get_option('default_library') == 'both' and get_option('buildtype') == 'release' and get_option('b_sanitize') == 'none'
