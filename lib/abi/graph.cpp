@@ -46,7 +46,8 @@ bool is_full(const lorank_matrix& matrix) {
 
 Status check_rows(const lorank_matrix* matrix, bool dense, lorank_error* error) {
   if (!dense) return check_matrix(matrix, error);
-  LORANK_TRY(require(is_dense(*matrix) && is_full(*matrix) && matrix->values != nullptr &&
+  LORANK_TRY(require(is_dense(*matrix) && is_full(*matrix) &&
+                         (matrix->values != nullptr || matrix->entry_count == 0) &&
                          matrix->column_count > 0,
                      "dense features and newcomers need rows x columns entries", error));
   for (uint32_t entry = 0; entry < matrix->entry_count; ++entry) {

@@ -233,8 +233,8 @@ Catalogue GraphBuilder::catalogue(const lorank_graph_input& input, void* scratch
           {layout_.gains.in(scratch), layout_.item_count}};
 }
 
-uint64_t GraphBuilder::visit(const Catalogue& catalogue, uint32_t place, uint32_t worker,
-                             void* scratch) {
+size_t GraphBuilder::visit(const Catalogue& catalogue, uint32_t place, uint32_t worker,
+                           void* scratch) {
   if (phase_ == Phase::gather) return layout_.result.gather(this, place);
   const size_t first = size_t{worker} * layout_.desk_size;
   const SearchDesk desk = {

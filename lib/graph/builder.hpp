@@ -75,7 +75,7 @@ class GraphBuilder {
   void index_dense(const lorank_graph_input& input, void* scratch) const;
   void index_cells(void* scratch) const;
   Catalogue catalogue(const lorank_graph_input& input, void* scratch) const;
-  uint64_t visit(const Catalogue& catalogue, uint32_t place, uint32_t worker, void* scratch);
+  size_t visit(const Catalogue& catalogue, uint32_t place, uint32_t worker, void* scratch);
   uint32_t block_count() const;
 
   GraphLayout layout_;

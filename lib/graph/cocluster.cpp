@@ -10,6 +10,7 @@ namespace {
 
 constexpr uint32_t entries_per_block = 32768;
 constexpr uint32_t most_blocks = 32;
+constexpr uint32_t least_shared_entries = 100000;  // Below it, a phase is too short for threads.
 
 size_t buffer_size(uint32_t width) { return size_t{width} * 2 * tile_rows; }
 
@@ -34,6 +35,7 @@ CoclusterLayout::CoclusterLayout(const lorank_cocluster_options& options,
   // The second bound keeps the blocks' own sums smaller than the vectors.
   block_count = 1 + std::min({matrix.entry_count / entries_per_block, point_count / (4 * width),
                               most_blocks - 1});
+  if (matrix.entry_count < least_shared_entries) block_count = 1;
 
   singular_values = state.take<float>(options.cluster_count);
   transposed_offsets = scratch.take<uint32_t>(matrix.column_count + 1);
@@ -108,8 +110,8 @@ Range Coclusterer::tiles_of_phase() const {
           (near_only ? layout_.far.first_point : layout_.point_count) / tile_rows};
 }
 
-uint64_t Coclusterer::visit(const Tables& tables, uint32_t tile_index, uint32_t block,
-                            void* scratch) {
+size_t Coclusterer::visit(const Tables& tables, uint32_t tile_index, uint32_t block,
+                          void* scratch) {
   const uint32_t first_point = tile_index * tile_rows;
   const auto& side = first_point < layout_.far.first_point ? layout_.near : layout_.far;
   const uint32_t first_row = first_point - side.first_point;

@@ -105,7 +105,7 @@ class Coclusterer {
 
   Tables tables(const lorank_matrix& matrix, void* scratch) const;
   Range tiles_of_phase() const;
-  uint64_t visit(const Tables& tables, uint32_t tile_index, uint32_t block, void* scratch);
+  size_t visit(const Tables& tables, uint32_t tile_index, uint32_t block, void* scratch);
   void end_phase(const Tables& tables, void* scratch);
   void add_products(const Tables& tables, const Tile& tile, Rows<float> left, uint32_t row_count,
                     Rows<float> right) const;

@@ -63,7 +63,7 @@ class NeighbourSearch {
   void find_cells(const float* query, uint32_t count);
 
   const Shortlist& found() const { return found_; }
-  uint64_t work() const { return work_; }
+  size_t work() const { return work_; }
 
  private:
   enum class Walk { meet, complete };
@@ -82,7 +82,7 @@ class NeighbourSearch {
   uint32_t self_;    // The item itself, or LORANK_NONE.
   Shortlist found_;
   bool cut_short_ = false;
-  uint64_t work_ = 1;
+  size_t work_ = 1;
 };
 
 }  // namespace lorank

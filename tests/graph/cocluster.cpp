@@ -264,12 +264,16 @@ TEST_CASE("centres stay apart in noise too, where a fixed fuzzifier lets them me
 #endif
 
 TEST_CASE("co-clusters are the same for any workers and budget") {
-  const Matrix matrix = support::planted(330, 300, 3, 0.6F, 0.25F);
+#if defined(LORANK_TEST_THREADS)
+  const Matrix matrix = support::planted(540, 520, 3, 0.6F, 0.25F);
+#else
+  const Matrix matrix = support::planted(130, 100, 3, 0.6F, 0.25F);
+#endif
   lorank_cocluster_options options = cocluster_options(3);
-  options.fuzzifier = 3;  // So that memberships show every bit.
+  options.fuzzifier = 4;  // So that memberships show every bit.
   const Coclusters whole(options, matrix);
-  CHECK(whole.view.rows.entry_count > 400);
-  CHECK(whole.progress.block_count > 1);
+  CHECK(whole.view.rows.entry_count > matrix.row_count() + 50);
+  CHECK((whole.progress.block_count > 1) == (matrix.row_count() > 500));
   CHECK(whole.step_count == whole.progress.pass_count + 1);
   for (const jobs::Schedule schedule :
        {jobs::Schedule{1, 1}, {2, 20000}, {5, LORANK_UNTIL_FINISHED}}) {
