@@ -1,1 +1,2 @@
 executable('lorank-jobs', 'jobs.cpp', dependencies: lorank_dep)
+subdir('micro')

@@ -1,0 +1,103 @@
+// Times each kernel on each back end, instruction set and rank. Beside the time it gives the
+// speed-up over Highway's scalar target, and the share of the machine's limit as measured here.
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+
+#include "lorank.h"
+#include "micro/case.hpp"
+
+namespace lorank {
+micro::BackEnd back_end();
+}
+namespace lorank_xsimd {
+micro::BackEnd back_end();
+}
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr uint32_t ranks[] = {10, 16, 32, 50, 64, 100, 112, 128};
+
+// Units in a second, in the best of a few runs.
+double measure_limit(const micro::Case& limit) {
+  std::chrono::duration<double> best{1e9};
+  for (const auto end = Clock::now() + std::chrono::milliseconds(300); Clock::now() < end;) {
+    const auto start = Clock::now();
+    limit.run();
+    best = std::min<decltype(best)>(best, Clock::now() - start);
+  }
+  return limit.unit_count / best.count();
+}
+
+std::string isa_name(uint32_t isa) {
+  lorank_library library;
+  lorank_library_describe(&library, nullptr);
+  const uint32_t* found = std::find(library.isas, library.isas + library.isa_count, isa);
+  return found == library.isas + library.isa_count ? std::to_string(isa)
+                                                   : library.isa_names[found - library.isas];
+}
+
+struct Machine {
+  double operations_per_second;
+  double bytes_per_second;
+  std::map<std::string, double> scalar_seconds;  // For one unit, by kernel and rank.
+};
+
+void time_case(benchmark::State& state, const micro::Case& work, uint32_t isa,
+               const std::string& key, Machine& machine) {
+  const auto start = Clock::now();
+  while (state.KeepRunning()) {
+    work.run();
+    benchmark::ClobberMemory();
+  }
+  const double seconds = std::chrono::duration<double>(Clock::now() - start).count() /
+                         (static_cast<double>(state.iterations()) * work.unit_count);
+  if (isa == LORANK_ISA_SCALAR) machine.scalar_seconds[key] = seconds;
+  state.counters["ns"] = 1e9 * seconds;
+  state.counters["speed_up"] =
+      machine.scalar_seconds[key] / seconds;  // 0 if scalar was filtered out.
+  state.counters["limit_%"] = 100 *
+                              std::max(work.operations / machine.operations_per_second,
+                                       work.bytes / machine.bytes_per_second) /
+                              seconds;
+  state.SetLabel(std::string("per ") + work.unit + (work.bytes > 0 ? ", from memory" : ""));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
+  std::vector<micro::BackEnd> back_ends = {lorank::back_end()};
+#if defined(LORANK_BOTH_BACK_ENDS)
+  back_ends.push_back(lorank_xsimd::back_end());
+#endif
+
+  const micro::BackEnd& first = back_ends.front();
+  Machine machine = {measure_limit(first.arithmetic_limit(first.isas.back())),
+                     measure_limit(first.memory_limit(first.isas.back())),
+                     {}};
+  benchmark::AddCustomContext("limit, GFLOP/s",
+                              std::to_string(machine.operations_per_second / 1e9));
+  benchmark::AddCustomContext("limit, GB/s", std::to_string(machine.bytes_per_second / 1e9));
+
+  for (size_t index = 0; index < first.kernels.size(); ++index) {
+    for (const uint32_t rank : ranks) {
+      for (const micro::BackEnd& back_end : back_ends) {
+        const micro::Kernel kernel = back_end.kernels[index];
+        const std::string key = std::string(kernel.name) + "/" + std::to_string(rank);
+        for (const uint32_t isa : back_end.isas) {
+          const std::string name = key + "/" + back_end.name + "/" + isa_name(isa);
+          benchmark::RegisterBenchmark(name.c_str(), [=, &machine](benchmark::State& state) {
+            time_case(state, kernel.make(isa, rank), isa, key, machine);
+          })->MinTime(0.03);
+        }
+      }
+    }
+  }
+  benchmark::RunSpecifiedBenchmarks();
+}
