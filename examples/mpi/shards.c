@@ -33,7 +33,7 @@ static void* allocate(uint64_t size) {
 /* All that lorank needs of MPI. */
 static void sum_over_processes(void* context, float* floats, uint64_t float_count, double* doubles,
                                uint64_t double_count) {
-  const MPI_Comm processes = *(MPI_Comm*)context;
+  MPI_Comm processes = *(MPI_Comm*)context;
   if (float_count > INT_MAX) stop("the topics are too large for one MPI message");
   if (float_count > 0) {
     MPI_Allreduce(MPI_IN_PLACE, floats, (int)float_count, MPI_FLOAT, MPI_SUM, processes);

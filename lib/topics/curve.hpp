@@ -38,11 +38,11 @@ struct Curve {
                                    const lorank_curve_input& input, lorank_sizes& sizes,
                                    lorank_error* error);
 
-[[nodiscard]] Status init_curve(void* state, uint64_t state_size,
+[[nodiscard]] Status init_curve(void* buffer, uint64_t state_size,
                                 const lorank_plsa_options& options, const lorank_curve_input& input,
                                 const lorank_workspace& workspace, lorank_error* error);
 
-[[nodiscard]] Status step_curve(Curve& curve, const lorank_matrix* counts, uint64_t budget,
+[[nodiscard]] Status step_curve(Curve& curve, const lorank_matrix* counts, uint64_t work_limit,
                                 const lorank_workspace& workspace, lorank_error* error);
 
 // The points so far.

@@ -94,9 +94,10 @@ struct Plsa {
                                   lorank_sizes& sizes, lorank_error* error);
 
 // Checks everything, and then writes the state and the scratch.
-[[nodiscard]] Status init_plsa(void* state, uint64_t state_size, const lorank_plsa_options& options,
-                               const lorank_matrix* counts, const lorank_model* start,
-                               const lorank_workspace& workspace, lorank_error* error);
+[[nodiscard]] Status init_plsa(void* buffer, uint64_t state_size,
+                               const lorank_plsa_options& options, const lorank_matrix* counts,
+                               const lorank_model* start, const lorank_workspace& workspace,
+                               lorank_error* error);
 
 // The model as it stands, without the norms and the id that serving needs.
 lorank_model model_of(const Plsa& plsa);
