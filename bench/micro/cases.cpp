@@ -213,10 +213,8 @@ Case dense_product(uint32_t isa, uint32_t rank) {
 }
 
 Case arithmetic_limit(uint32_t isa) {
-  const auto run = [isa, sink = 1.0F]() mutable {
-    return kernels<LimitKernels>(isa).multiply_add(10000, sink);
-  };
-  return {"operation", static_cast<double>(decltype(run)(run)()), 1, 0, run};
+  auto run = [isa, sink = 1.0F]() mutable { return kernels<LimitKernels>(isa).multiply_add(10000, sink); };
+  return {"operation", static_cast<double>(run()), 1, 0, run};
 }
 
 Case memory_limit(uint32_t isa) {
