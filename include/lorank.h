@@ -612,9 +612,9 @@ typedef struct lorank_cocluster_options {
   uint64_t seed;
   uint32_t membership_limit; /* The most clusters that one row or column is in. */
   uint32_t pass_limit;       /* Of the solver, and again of c-means. */
-  float tolerance;           /* Of the singular vectors. */
+  float tolerance;           /* Of the singular vectors, and 5 times this of the centres. */
   float smoothing;           /* Added to each degree, in mean degrees. 0: none. */
-  float fuzzifier;           /* Above 1. */
+  float fuzzifier;           /* Auto. Above 1, up to 4. */
   uint32_t isa;
 } lorank_cocluster_options;
 
@@ -658,7 +658,8 @@ typedef struct lorank_graph_options {
 /* Items are compared by the cosine of their features or, with none, of their columns in
  * `interactions`. With `clusters`, only items that share a co-cluster are joined, and columns are
  * restricted to its users. Features may be dense: leave `offsets` and `columns` NULL, and give
- * rows x columns values of either sign. */
+ * rows x columns values of either sign, with that `entry_count`. Newcomers have the features'
+ * form. */
 typedef struct lorank_graph_input {
   const lorank_matrix* features; /* Items x features. */
   const lorank_matrix* interactions;
