@@ -56,7 +56,7 @@ class Model:
         return Model(job.view(sized("lorank_model")), job.memory)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model.open, (self.image(int8=bool(self.c.items.scales)),)
+        return _unpickle, (self.image(int8=bool(self.c.items.scales)),)
 
     def image(self, int8: bool = False, items_only: bool = False) -> NDArray[np.uint8]:
         form = sized("lorank_image_options", int8=bool(int8), items_only=bool(items_only))
@@ -153,6 +153,12 @@ class Model:
     def set_seen(self, seen: Matrix) -> None:
         self._owners.append(seen)
         self.c.seen = seen.c[0]
+
+
+def _unpickle(image: NDArray[np.uint8]) -> Model:
+    aligned = allocate(len(image))
+    aligned[:] = image
+    return Model.open(aligned)
 
 
 class NotFittedError(ValueError, AttributeError):
