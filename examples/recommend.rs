@@ -27,7 +27,7 @@ struct Text {
 #[repr(C)]
 struct Model {
     size: u32,
-    rest: [u64; 33],
+    rest: [u64; 34],
 }
 #[repr(C)]
 struct Query {

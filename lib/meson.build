@@ -34,6 +34,8 @@ kernel_objects = static_library(
 
 # Without an operating system Meson cannot link a trial program, so it cannot look for libm.
 math_dependency = hosted ? meson.get_compiler('c').find_library('m', required: false) : declare_dependency(link_args: '-lm')
+# Hidden visibility does not reach what the C++ standard library's templates define.
+only_the_abi = host_machine.system() == 'linux' ? ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'] : []
 lorank_library = library(
   'lorank',
   library_sources,
@@ -42,6 +44,7 @@ lorank_library = library(
   gnu_symbol_visibility: 'inlineshidden',
   include_directories: [public_includes, internal_includes],
   install: not get_option('python'),
+  link_args: only_the_abi,
   link_language: 'c',  # There is no use of the C++ run-time.
   objects: kernel_objects,
   soversion: 0,
