@@ -66,7 +66,8 @@ struct Job {
     Status status =
         step(first_state.as<Handle>(), &input, schedule.budget, &workspace, &progress, nullptr);
     state = first_state;
-    const support::Buffer scratch = first_scratch;
+    support::Buffer scratch;
+    scratch = first_scratch;
     workspace = scratch.workspace(&executor);
     for (; status == LORANK_OK && progress.finished == 0; ++step_count) {
       status = step(state.as<Handle>(), &input, schedule.budget, &workspace, &progress, nullptr);
