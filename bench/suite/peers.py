@@ -1,8 +1,11 @@
 """Each side of a comparison, behind one small interface. Peers are imported when first used."""
 
 import subprocess
+import sys
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -100,7 +103,10 @@ class LibmfBPR:
 def enstop_pass(counts: Sparse, rank: int) -> Callable[[], float]:
     """Times the E-step and M-step of enstop's loop, compiled, without its likelihood test."""
     vars(np)["float"] = float  # It still uses this alias.
-    from enstop import plsa
+    if spec := find_spec("enstop"):
+        # Its __init__ compiles UMAP, which takes most of a minute and has no part in PLSA.
+        sys.modules.setdefault("enstop", module_from_spec(spec))
+    plsa = import_module("enstop.plsa")
 
     entries = counts.tocoo()
     random = np.random.default_rng(0)

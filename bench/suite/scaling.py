@@ -104,6 +104,8 @@ def costs(setting: Setting, report: Report) -> None:
         train = setting.matrix(name, "train")
         users_of_items = train.T.tocsr()
         textbook, climf = lorank.BPR(candidates=1), lorank.CLiMF(published=True)
+        for ranker in textbook, climf:
+            fit_ranker(ranker, train, 1)
         clusters = lorank.cocluster(train, 10)
         timers: dict[str, Any] = {
             "textbook BPR epoch": partial(per_pass, partial(fit_ranker, textbook, train), 5),

@@ -27,7 +27,7 @@ ALS_SETTINGS = {
     "citeulike": (100, 100),
     "movietweetings": (10, 100),
     "gowalla": (100, 300),
-    DENSE: (3, 100),
+    DENSE: (5, 75),
 }
 GOWALLA_SETTINGS: dict[str, Any] = {"candidates": 64, "iterations": 40}
 
@@ -53,6 +53,8 @@ def bpr(setting: Setting, report: Report) -> None:
             if setting.libmf:
                 sides["LIBMF"] = peers.LibmfBPR(train, rank, setting.libmf, setting.scratch)
             sides["implicit"] = peers.ImplicitBPR(train, rank)
+            for side in sides.values():
+                side.fit(1)
             timers = {key: partial(per_pass, side.fit, epochs) for key, side in sides.items()}
             times = alternate(timers, setting.rounds)
             row: dict[str, object] = {"set": name, "rank": rank, "epochs": epochs}
@@ -88,6 +90,7 @@ def plsa(setting: Setting, report: Report) -> None:
         counts = setting.matrix(name, "counts")
         for rank in RANKS:
             fit: Any = partial(fit_topics, counts, rank)
+            fit(1)
             timers: dict[str, Any] = {
                 "lorank": partial(per_pass, partial(fit, accelerate=False, **NO_PRIORS), 11),
                 "lorank, default": partial(per_pass, fit, 11),

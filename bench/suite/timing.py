@@ -22,7 +22,10 @@ def seconds(work: Callable[[], object], clock: Callable[[], float] = cpu_time) -
 
 
 def per_pass(run: Callable[[int], object], passes: int) -> float:
-    """By the difference of a long run and a run of one pass, which leaves out all set-up."""
+    """By the difference of a long run and a run of one pass, which leaves out all set-up.
+
+    Call `run` once beforehand: a cold start in the short run would make a pass look cheaper.
+    """
     short = seconds(lambda: run(1))
     return (seconds(lambda: run(passes)) - short) / (passes - 1)
 
