@@ -2,6 +2,7 @@
 
 #include <csv.h>
 
+#include <algorithm>
 #include <memory>
 #include <new>
 
@@ -39,18 +40,17 @@ void Fields::split(std::string_view line, Lines* rest) {
 }
 
 void Fields::split_plain(std::string_view line) {
-  const bool doubled = separator_ == double_colon;
-  const char separator = doubled ? ':' : separator_;
-  const char other = separator_ == spaces ? '\t' : separator;
-  size_t start = 0;
-  for (size_t place = 0; place < line.size(); ++place) {
-    if (line[place] != separator && line[place] != other) continue;
-    if (doubled && line.substr(place, 2) != "::") continue;
-    add({line.data() + start, place - start});
-    if (doubled) ++place;
-    start = place + 1;
+  const auto find_end = [&]() -> size_t {
+    if (separator_ == double_colon) return line.find("::");
+    if (separator_ != spaces) return line.find(separator_);
+    return std::find_if(line.begin(), line.end(), [](char byte) { return is_blank(byte); }) -
+           line.begin();
+  };
+  for (size_t end = find_end(); end < line.size(); end = find_end()) {
+    add({line.data(), end});
+    line.remove_prefix(end + (separator_ == double_colon ? 2 : 1));
   }
-  add(line.substr(start));
+  add(line);
 }
 
 // False if the line's quotes are not CSV's but part of its text, as in: 12" single.

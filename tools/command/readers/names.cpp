@@ -1,6 +1,7 @@
 #include "readers/names.hpp"
 
 #include <chrono>
+#include <cstring>
 #include <functional>
 #include <limits>
 
@@ -11,14 +12,19 @@ namespace {
 
 constexpr size_t longest_short_name = 7;
 
-// Names with the same key have the same length.
-uint64_t key_of(std::string_view name) {
+// Names with the same key have the same length. `readable` bytes follow the name's start.
+inline uint64_t key_of(std::string_view name, size_t readable = 0) {
   if (name.size() > longest_short_name) {
     return uint64_t{1} << 63 | uint64_t{std::hash<std::string_view>{}(name)} << 32 | name.size();
   }
-  uint64_t key = 1;
-  for (const char byte : name) key = key << 8 | static_cast<unsigned char>(byte);
-  return key;
+  const uint64_t end_mark = uint64_t{1} << 8 * name.size();
+  uint64_t bytes = 0;  // Little-endian, as model images are.
+  if (readable >= sizeof bytes) {
+    std::memcpy(&bytes, name.data(), sizeof bytes);  // One load, and no branch on the length.
+  } else {
+    name.copy(reinterpret_cast<char*>(&bytes), name.size());
+  }
+  return end_mark | (bytes & (end_mark - 1));
 }
 
 }  // namespace
@@ -98,7 +104,8 @@ uint32_t Names::add(std::string_view name) { return add(name, key_of(name)); }
 void Names::add_each(const Strings& names, std::vector<uint32_t>& rows) {
   std::vector<uint64_t> keys(names.size());
   for (uint32_t index = 0; index < names.size(); ++index) {
-    keys[index] = key_of(names[index]);
+    const std::string_view name = names[index];
+    keys[index] = key_of(name, names.bytes().data() + names.bytes().size() - name.data());
     __builtin_prefetch(&slots_[home_of(keys[index])]);
   }
   for (uint32_t index = 0; index < names.size(); ++index) {
