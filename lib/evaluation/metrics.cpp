@@ -38,16 +38,20 @@ lorank_metrics metrics_of(const Standing& standing, uint32_t cutoff) {
   const uint32_t best_hits = std::min(standing.relevant_count, cutoff);
   double best_gain = 0;
   for (uint32_t position = 1; position <= best_hits; ++position) best_gain += gain_at(position);
-  return {sums.recall / cutoff,  sums.recall / standing.relevant_count,
-          sums.map / best_hits,  sums.ndcg / best_gain,
-          sums.mrr,              sums.auc / standing.relevant_count};
+  return {sums.recall / cutoff,
+          sums.recall / standing.relevant_count,
+          sums.map / best_hits,
+          sums.ndcg / best_gain,
+          sums.mrr,
+          sums.auc / standing.relevant_count};
 }
 
 // A running mean, taken user by user in order, so that neither budget nor threads alter it.
 void add_to_mean(lorank_metrics& mean, const lorank_metrics& user, uint32_t user_count) {
   using Metrics = lorank_metrics;
-  for (const auto metric : {&Metrics::precision, &Metrics::recall, &Metrics::map, &Metrics::ndcg,
-                            &Metrics::mrr, &Metrics::auc}) {
+  static constexpr double Metrics::*all[] = {&Metrics::precision, &Metrics::recall, &Metrics::map,
+                                             &Metrics::ndcg,      &Metrics::mrr,    &Metrics::auc};
+  for (const auto metric : all) {
     mean.*metric += (user.*metric - mean.*metric) / user_count;
   }
 }
@@ -83,7 +87,8 @@ class Popularity {
     Standing standing{0, 0, reaching_[0], above};
     for (uint32_t entry = test.offsets[user]; entry < test.offsets[user + 1]; ++entry) {
       standing.relevant_count += trial_.is_relevant(user, entry) ? 1 : 0;
-      if (trial_.is_ranked(user, entry)) bars[standing.ranked_count++] = scores_[test.columns[entry]];
+      if (trial_.is_ranked(user, entry))
+        bars[standing.ranked_count++] = scores_[test.columns[entry]];
     }
     const uint32_t count = standing.ranked_count;
     sort_bars(bars, count);
@@ -145,7 +150,8 @@ Status evaluate(lorank_evaluation& evaluation, const lorank_model& model,
   const Popularity popularity(trial, scores.in(scratch), reaching.in(scratch));
   for (uint32_t user = users.begin; user < users.end; ++user) {
     const uint32_t offset = test.offsets[user];
-    Standing standing = popularity.standing_of(user, trial.bars + offset, baseline_above.in(scratch));
+    Standing standing =
+        popularity.standing_of(user, trial.bars + offset, baseline_above.in(scratch));
     if (standing.relevant_count == 0) continue;
     const uint32_t user_count = ++evaluation.user_count;
     add_to_mean(evaluation.popularity, metrics_of(standing, evaluation.cutoff), user_count);

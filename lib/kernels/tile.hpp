@@ -34,7 +34,8 @@ struct TileKernels {
   void (*multiply)(const float* panel, size_t depth, Rows<const float> rows, size_t count,
                    Rows<float> products);
 
-  // Fills the sieve's products and hits. `buffer` has room for tile_rows padded rows.
+  // Fills the sieve's products and hits. `buffer` has room for tile_rows padded rows. Null where
+  // there are no vectors to gain by.
   void (*sift)(const float* panel, size_t rank, const lorank_table& table,
                const Candidates& candidates, float* buffer, Sieve& sieve);
 

@@ -99,4 +99,5 @@ void count_not_below(const float* scores, size_t size, const float* bars, size_t
   }
 }
 
-constexpr TileKernels table = {panel_width, multiply, sift, count_not_below};
+constexpr TileKernels table = {panel_width, multiply, max_lanes > 1 ? sift : nullptr,
+                               count_not_below};

@@ -88,17 +88,18 @@ void run_task(const Request& request, Range queries, void* scratch) {
   uint32_t scanning_count = 0;
   for (uint32_t i = 0; i < queries.size(); ++i) {
     const Probe probe = layout.probes.in(scratch, i);
-    new (finders + i) Finder(request.finder(queries.begin + i, probe, *layout.candidates.in(scratch)));
+    new (finders + i)
+        Finder(request.finder(queries.begin + i, probe, *layout.candidates.in(scratch)));
     if (finders[i].scans()) {
       scanning[scanning_count++] = finders + i;
     } else {
       finders[i].run();
     }
   }
-  const uint32_t width = kernels<TileKernels>(request.model.isa).panel_width();
+  const TileKernels& tile = kernels<TileKernels>(request.model.isa);
   uint32_t next = 0;
-  while (scanning_count - next >= std::min(width, smallest_batch)) {
-    const uint32_t count = std::min(width, scanning_count - next);
+  while (tile.sift != nullptr && scanning_count - next >= smallest_batch) {
+    const uint32_t count = std::min(tile.panel_width(), scanning_count - next);
     search_panel(request, scanning + next, count, layout, scratch);
     next += count;
   }

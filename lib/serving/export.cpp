@@ -1,6 +1,5 @@
 // Writes a model, with the rows of its overlay, as an image.
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 
@@ -25,8 +24,10 @@ uint64_t copy_names(const lorank_model& model, uint32_t side, Names names,
     lorank_text text = text_of(strings, own_row);
     char digits[10];
     if (strings.offsets == nullptr && names == &lorank_table::ids) {
-      const char* end = std::to_chars(digits, digits + sizeof digits, row).ptr;
-      text = {digits, static_cast<uint32_t>(end - digits)};
+      text = {digits + sizeof digits, 0};
+      for (uint32_t left = row; left > 0 || text.size == 0; left /= 10, ++text.size) {
+        *writable(--text.bytes) = static_cast<char>('0' + left % 10);
+      }
     }
     if (out != nullptr) std::memcpy(writable(out->bytes) + size, text.bytes, text.size);
     size += text.size;

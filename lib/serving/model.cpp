@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/top.hpp"
 #include "serving/checksum.hpp"
 #include "serving/overlay.hpp"
 
@@ -13,9 +14,10 @@ Status check_settings(const lorank_model* model, lorank_error* error) {
   LORANK_TRY(require(model != nullptr && model->size == sizeof *model,
                      "a model is NULL or has the wrong size field", error));
   const Overlay* overlay = overlay_of(*model);
-  LORANK_TRY(require(overlay == nullptr || (overlay->signature == Overlay::expected_signature &&
-                                            overlay->model_id == model->id && overlay->rank == model->rank),
-                     "the overlay is not this model's", error));
+  LORANK_TRY(require(
+      overlay == nullptr || (overlay->signature == Overlay::expected_signature &&
+                             overlay->model_id == model->id && overlay->rank == model->rank),
+      "the overlay is not this model's", error));
   return require(has_sound_settings(*model), "a model's kind, rank or setting is out of range",
                  error);
 }
@@ -147,7 +149,7 @@ float norm_of(const float* vector, uint32_t rank) {
 
 uint64_t id_of_factors(const lorank_table& items, uint32_t rank) {
   const size_t element_size = items.scales == nullptr ? sizeof(float) : 1;
-  const Rows<const char> rows{static_cast<const char*>(items.rows), items.stride * element_size};
+  const Rows<const char> rows = bytes_of(items);
   uint64_t id = rank;
   for (uint32_t row = 0; row < items.count; ++row) {
     id = checksum(rows[row], rank * element_size, id);
