@@ -173,7 +173,7 @@ Case top_scan(uint32_t isa, uint32_t rank, bool int8, bool far) {
             Candidates candidates;
             for (Range rows = {0, count}; rows.begin < rows.end;) {
               top.select(table.norms, 0, rows, candidates);
-              top.score({query.data(), units.data(), 1}, table, candidates);
+              top.score({query.data(), units.data(), nullptr, 1, 0}, table, 1e30F, candidates);
             }
           }};
 }
@@ -213,7 +213,9 @@ Case dense_product(uint32_t isa, uint32_t rank) {
 }
 
 Case arithmetic_limit(uint32_t isa) {
-  auto run = [isa, sink = 1.0F]() mutable { return kernels<LimitKernels>(isa).multiply_add(10000, sink); };
+  auto run = [isa, sink = 1.0F]() mutable {
+    return kernels<LimitKernels>(isa).multiply_add(10000, sink);
+  };
   return {"operation", static_cast<double>(run()), 1, 0, run};
 }
 

@@ -12,7 +12,7 @@ constexpr uint32_t entries_per_block = 32768;
 constexpr uint32_t most_blocks = 32;
 constexpr uint32_t least_shared_entries = 100000;  // Below it, a phase is too short for threads.
 
-size_t buffer_size(uint32_t width) { return size_t{width} * 2 * tile_rows; }
+size_t buffer_size(uint32_t width) { return size_t{width} * 2 * strip_rows; }
 
 }  // namespace
 
@@ -28,7 +28,7 @@ CoclusterLayout::CoclusterLayout(const lorank_cocluster_options& options,
   point_count = 0;
   for (Side* side : {&near, &far}) {
     side->first_point = point_count;
-    point_count += round_up(side->count, tile_rows);
+    point_count += round_up(side->count, strip_rows);
     side->values = scratch.take<float>(matrix.entry_count);
     side->memberships = ShortRows(state, side->count, options.cluster_count, membership_limit);
   }
@@ -93,10 +93,10 @@ Coclusterer::Tables Coclusterer::tables(const lorank_matrix& matrix, void* scrat
 void Coclusterer::add_products(const Tables& tables, const Tile& tile, Rows<float> left,
                                uint32_t row_count, Rows<float> right) const {
   const size_t width = layout_.width;
-  for (size_t row = 0; row < row_count; row += tile_rows) {
-    const uint32_t count = std::min(row_count - static_cast<uint32_t>(row), tile_rows);
-    float* products = tile.buffer + tile_rows * width;
-    tables.kernels.multiply_dense({left.data + row, 1, left.stride}, right, count, tile_rows,
+  for (size_t row = 0; row < row_count; row += strip_rows) {
+    const uint32_t count = std::min(row_count - static_cast<uint32_t>(row), strip_rows);
+    float* products = tile.buffer + strip_rows * width;
+    tables.kernels.multiply_dense({left.data + row, 1, left.stride}, right, count, strip_rows,
                                   {products, width});
     for (size_t k = 0; k < count * width; ++k) {
       tile.sums[row * width + k] += static_cast<double>(products[k]);
@@ -106,26 +106,26 @@ void Coclusterer::add_products(const Tables& tables, const Tile& tile, Rows<floa
 
 Range Coclusterer::tiles_of_phase() const {
   const bool near_only = phase_ == Phase::multiply_near || phase_ == Phase::rotate;
-  return {phase_ == Phase::multiply_far ? layout_.far.first_point / tile_rows : 0,
-          (near_only ? layout_.far.first_point : layout_.point_count) / tile_rows};
+  return {phase_ == Phase::multiply_far ? layout_.far.first_point / strip_rows : 0,
+          (near_only ? layout_.far.first_point : layout_.point_count) / strip_rows};
 }
 
 size_t Coclusterer::visit(const Tables& tables, uint32_t tile_index, uint32_t block,
                           void* scratch) {
-  const uint32_t first_point = tile_index * tile_rows;
+  const uint32_t first_point = tile_index * strip_rows;
   const auto& side = first_point < layout_.far.first_point ? layout_.near : layout_.far;
   const uint32_t first_row = first_point - side.first_point;
   const size_t width = layout_.width;
   const Tile tile = {first_point,
                      side,
-                     {first_row, std::min(first_row + tile_rows, side.count)},
+                     {first_row, std::min(first_row + strip_rows, side.count)},
                      layout_.tiles.in(scratch) + block * buffer_size(layout_.width),
                      layout_.sums.in(scratch) + block * width * width,
                      layout_.heaps.in(scratch) + block * width};
   switch (phase_) {
     case Phase::multiply_far:
     case Phase::multiply_near:
-      return tile_rows + multiply(tables, tile);
+      return strip_rows + multiply(tables, tile);
     case Phase::rotate:
       rotate(tables, tile);
       break;
@@ -147,7 +147,7 @@ size_t Coclusterer::visit(const Tables& tables, uint32_t tile_index, uint32_t bl
         side.memberships.gather(this, row);
       }
   }
-  return tile_rows;
+  return strip_rows;
 }
 
 void Coclusterer::end_phase(const Tables& tables, void* scratch) {

@@ -48,9 +48,9 @@ void Coclusterer::find_farthest(const Tables& tables, const Tile& tile) const {
   const Rows<float> products = {tile.buffer, row_granule};
   const uint32_t first_column = newest - newest % row_granule;
   tables.kernels.multiply_dense({tables.points[tile.first_point], layout_.width, 1},
-                                {tables.operand.data + first_column, layout_.width}, tile_rows,
+                                {tables.operand.data + first_column, layout_.width}, strip_rows,
                                 rank_, products);
-  for (uint32_t row = 0; row < tile_rows; ++row) {
+  for (uint32_t row = 0; row < strip_rows; ++row) {
     const uint32_t point = tile.first_point + row;
     const float along = products[row][newest - first_column];
     float& covered = tables.points[point][rank_ + 1];
@@ -88,7 +88,7 @@ void Coclusterer::add_seed(const Tables& tables, const double* block_sums) {
 Rows<float> Coclusterer::weigh(const Tables& tables, const Tile& tile) const {
   const Rows<float> weights = {tile.buffer, padded(rank_)};
   tables.kernels.multiply_dense({tables.points[tile.first_point], layout_.width, 1}, tables.operand,
-                                tile_rows, rank_ + 1, weights);
+                                strip_rows, rank_ + 1, weights);
   tables.kernels.weigh_memberships(weights, options_.fuzzifier);
   return weights;
 }

@@ -151,13 +151,13 @@ void Coclusterer::rotate(const Tables& tables, const Tile& tile) const {
   float* vectors = tables.points[tile.first_point];
   float* next = tables.spare[tile.first_point];
   float* rotated = tile.buffer;
-  float* images = tile.buffer + tile_rows * width;
-  tables.kernels.multiply_dense({swapped_ ? next : vectors, width, 1}, tables.operand, tile_rows,
+  float* images = tile.buffer + strip_rows * width;
+  tables.kernels.multiply_dense({swapped_ ? next : vectors, width, 1}, tables.operand, strip_rows,
                                 layout_.width, {rotated, width});
-  tables.kernels.multiply_dense({swapped_ ? vectors : next, width, 1}, tables.operand, tile_rows,
+  tables.kernels.multiply_dense({swapped_ ? vectors : next, width, 1}, tables.operand, strip_rows,
                                 layout_.width, {images, width});
   const float* singular_values = layout_.singular_values.in(this);
-  for (size_t start = 0; start < tile_rows * width; start += width) {
+  for (size_t start = 0; start < strip_rows * width; start += width) {
     for (uint32_t k = 0; k < options_.cluster_count; ++k) {
       const float value = singular_values[k];
       const float residual = images[start + k] - value * value * rotated[start + k];
@@ -166,7 +166,7 @@ void Coclusterer::rotate(const Tables& tables, const Tile& tile) const {
   }
   const float middle = middle_;
   const float scale = 1 / radius_;
-  for (size_t k = 0; k < tile_rows * width; ++k) {
+  for (size_t k = 0; k < strip_rows * width; ++k) {
     vectors[k] = rotated[k];
     next[k] = (images[k] - middle * rotated[k]) * scale;
   }

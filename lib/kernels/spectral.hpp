@@ -34,12 +34,12 @@ struct SpectralKernels {
   void (*multiply_dense)(Strided left, Rows<float> right, uint32_t row_count, uint32_t depth,
                          Rows<float> result);
 
-  // Replaces each of `tile_rows` rows of squared distances d by u^m, where the memberships u sum to
-  // 1 and are in proportion to d^(-1 / (m - 1)), for the fuzzifier m.
+  // Replaces each of `strip_rows` rows of squared distances d by u^m, where the memberships u sum
+  // to 1 and are in proportion to d^(-1 / (m - 1)), for the fuzzifier m.
   void (*weigh_memberships)(Rows<float> distances, float fuzzifier);
 };
 
 // Dense work goes this many rows at a time, which stay in the first cache.
-constexpr uint32_t tile_rows = 64;
+constexpr uint32_t strip_rows = 64;
 
 }  // namespace lorank

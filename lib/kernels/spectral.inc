@@ -90,8 +90,8 @@ LORANK_INLINE Floats power(Floats base, float exponent) {
 void weigh_memberships(Rows<float> distances, float fuzzifier) {
   constexpr float least_distance = 1e-6F;  // Rounding takes a distance of 0 to either side.
   const size_t width = distances.stride;
-  float scales[tile_rows + max_lanes];
-  for (uint32_t row = 0; row < tile_rows; ++row) {
+  float scales[strip_rows + max_lanes];
+  for (uint32_t row = 0; row < strip_rows; ++row) {
     Floats closeness = zero();
     for (size_t k = 0; k < width; k += lanes()) {
       float* at = distances[row] + k;
@@ -100,7 +100,7 @@ void weigh_memberships(Rows<float> distances, float fuzzifier) {
     }
     scales[row] = 1 / largest(closeness);
   }
-  for (uint32_t row = 0; row < tile_rows; ++row) {
+  for (uint32_t row = 0; row < strip_rows; ++row) {
     Floats total = zero();
     for (size_t k = 0; k < width; k += lanes()) {
       float* at = distances[row] + k;
@@ -111,11 +111,11 @@ void weigh_memberships(Rows<float> distances, float fuzzifier) {
     }
     scales[row] = sum(total);
   }
-  std::fill_n(scales + tile_rows, max_lanes, 1.0F);
-  for (size_t row = 0; row < tile_rows; row += lanes()) {
+  std::fill_n(scales + strip_rows, max_lanes, 1.0F);
+  for (size_t row = 0; row < strip_rows; row += lanes()) {
     store(power(load(scales + row), -fuzzifier), scales + row);
   }
-  for (uint32_t row = 0; row < tile_rows; ++row) {
+  for (uint32_t row = 0; row < strip_rows; ++row) {
     for (size_t k = 0; k < width; k += lanes()) {
       float* at = distances[row] + k;
       store(mul(load(at, width - k), splat(scales[row])), at, width - k);

@@ -64,6 +64,11 @@ uint32_t default_epoch_count(const lorank_matrix& data) {
   return static_cast<uint32_t>(std::clamp(ideal, 15.0F, 100.0F));
 }
 
+// A short run needs long steps to get there, and a long one gains by less noise.
+float default_step_size(uint32_t epoch_count) {
+  return std::clamp(5.7F / std::sqrt(static_cast<float>(epoch_count)), 0.8F, 1.5F);
+}
+
 // Rows with more entries behind them need less holding back. So do easy negatives, whose slopes
 // are small.
 float default_weight_decay(const lorank_matrix& data, uint32_t candidates) {
@@ -92,7 +97,8 @@ lorank_ranker_options settled(lorank_ranker_options options, const lorank_matrix
   if (options.block_count == 0) options.block_count = published ? 1 : default_block_count(counts);
   if (options.candidates == 0) options.candidates = default_candidates(counts);
   if (options.epoch_count == 0) options.epoch_count = default_epoch_count(counts);
-  if (options.step_size == LORANK_AUTO) options.step_size = published ? 0.1F : 0.9F;
+  if (options.step_size == LORANK_AUTO)
+    options.step_size = published ? 0.1F : default_step_size(options.epoch_count);
   if (options.weight_decay == LORANK_AUTO) {
     options.weight_decay = published ? 0.001F : default_weight_decay(counts, options.candidates);
   }

@@ -24,7 +24,8 @@ TEST_CASE("a sparse product, through its recurrence, matches float64") {
         const size_t row = at / width;
         double expected = -0.5 * current[at] - previous[at];
         for (uint32_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
-          expected += 2.0 * matrix.values[entry] * table[matrix.columns[entry] * width + at % width];
+          expected +=
+              2.0 * matrix.values[entry] * table[matrix.columns[entry] * width + at % width];
         }
         right &= near(result[at], row >= 1 && row < 5 ? expected : previous[at]);
       }
@@ -63,7 +64,7 @@ TEST_CASE("fuzzy weights match float64, and ignore centres that are far away") {
     for (const uint32_t rank : support::ranks) {
       const uint32_t width = padded(rank);
       const double fuzzifier = rank % 2 == 0 ? 1.2 : 2;
-      std::vector<float> distances = random_rows(tile_rows, rank, width);
+      std::vector<float> distances = random_rows(strip_rows, rank, width);
       for (size_t at = 0; at < distances.size(); ++at) {
         distances[at] = at % width < rank ? distances[at] + 1.01F : 1e20F;
       }
@@ -72,7 +73,9 @@ TEST_CASE("fuzzy weights match float64, and ignore centres that are far away") {
       distances[0] = 1e-12F;
       kernels<SpectralKernels>(isa).weigh_memberships({weights.data(), width},
                                                       static_cast<float>(fuzzifier));
-      const auto closeness = [&](size_t at) { return std::pow(distances[at], -1 / (fuzzifier - 1)); };
+      const auto closeness = [&](size_t at) {
+        return std::pow(distances[at], -1 / (fuzzifier - 1));
+      };
       bool right = true;
       for (size_t start = 0; start < weights.size(); start += 7 * width) {
         double total = 0;
