@@ -162,8 +162,8 @@ typedef struct lorank_sizes {
   uint64_t scratch; /* Bytes needed only until the job has finished. */
 } lorank_sizes;
 
-/* A step's budget counts the entries and rows that it may visit. It stops at the first row
- * boundary past the budget, and the next step resumes there. */
+/* A step's budget counts the entries and rows that it may visit. It may go up to 32 rows in
+ * each block past the budget, and the next step resumes there. */
 #define LORANK_ONE_PASS ((uint64_t)0) /* To the end of the current pass or epoch. */
 #define LORANK_UNTIL_FINISHED (~(uint64_t)0)
 

@@ -1,8 +1,14 @@
 library_sources += files(
-  '../serving/fold.cpp',
-  '../serving/profile.cpp',
+  'cocluster.cpp',
+  'evaluation.cpp',
   'fold.cpp',
-  'profile.cpp',
+  'graph.cpp',
+  'information.cpp',
   'library.cpp',
+  'model.cpp',
+  'overlay.cpp',
+  'plsa.cpp',
+  'profile.cpp',
   'ranker.cpp',
+  'top.cpp',
 )

@@ -38,10 +38,10 @@ class Epoch {
       return run(block, {begin, std::min(begin + rows_per_unit, rows.end)});
     };
     while (!budget.exhausted()) {
-      const uint32_t task_count = ranker_.phase == Phase::deal ? 1 : options_.block_count;
+      const uint32_t task_count = ranker_.phase == EpochPhase::deal ? 1 : options_.block_count;
       if (!ranker_.stage.run(task_count, budget, executor_, unit_count, run_unit)) continue;
       ranker_.phase = next_phase();
-      if (ranker_.phase == Phase::deal) {
+      if (ranker_.phase == EpochPhase::deal) {
         tally();
         return true;
       }
@@ -50,40 +50,40 @@ class Epoch {
   }
 
  private:
-  Phase next_phase() {
+  EpochPhase next_phase() {
     switch (ranker_.phase) {
-      case Phase::deal:
-        return Phase::shuffle;
-      case Phase::shuffle:
-        return Phase::learn;
-      case Phase::learn:
+      case EpochPhase::deal:
+        return EpochPhase::shuffle;
+      case EpochPhase::shuffle:
+        return EpochPhase::learn;
+      case EpochPhase::learn:
         ranker_.round = (ranker_.round + 1) % options_.block_count;
-        if (ranker_.round != 0) return Phase::learn;
-        return ranker_.has_graph && options_.graph_weight > 0 ? Phase::pull : Phase::deal;
-      case Phase::pull:
-        return Phase::copy_pulled;
+        if (ranker_.round != 0) return EpochPhase::learn;
+        return ranker_.has_graph && options_.graph_weight > 0 ? EpochPhase::pull : EpochPhase::deal;
+      case EpochPhase::pull:
+        return EpochPhase::copy_pulled;
       default:
-        return Phase::deal;
+        return EpochPhase::deal;
     }
   }
 
   // What a block has to go through in this phase.
   Range rows_of(uint32_t block) const {
-    if (ranker_.phase == Phase::learn) return users_of(block);
-    if (ranker_.phase < Phase::learn) return {0, 1};
+    if (ranker_.phase == EpochPhase::learn) return users_of(block);
+    if (ranker_.phase < EpochPhase::learn) return {0, 1};
     return even_part(ranker_.item_count, block, options_.block_count);
   }
 
   // Returns the work done.
   uint32_t run(uint32_t block, Range rows) {
     switch (ranker_.phase) {
-      case Phase::deal:
+      case EpochPhase::deal:
         return deal_chunks();
-      case Phase::shuffle:
+      case EpochPhase::shuffle:
         return shuffle(block);
-      case Phase::learn:
+      case EpochPhase::learn:
         return learn(rows, (block + ranker_.round) % options_.block_count);
-      case Phase::pull:
+      case EpochPhase::pull:
         return pull(rows);
       default:
         return copy_pulled(rows);

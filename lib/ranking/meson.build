@@ -1,1 +1,5 @@
-library_sources += files('epoch.cpp', 'options.cpp', 'ranker.cpp')
+library_sources += files(
+  'epoch.cpp',
+  'options.cpp',
+  'ranker.cpp',
+)

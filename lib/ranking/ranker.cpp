@@ -165,7 +165,7 @@ void begin_run(Ranker& ranker, const lorank_ranker_options& given, const lorank_
   if (options.graph_weight == LORANK_AUTO) {
     ranker.options.graph_weight = ranker.has_graph ? default_graph_weight(*input.graph) : 0;
   }
-  ranker.phase = Phase::deal;
+  ranker.phase = EpochPhase::deal;
   ranker.round = 0;
   ranker.stage = {};
   ranker.progress = {};

@@ -12,7 +12,7 @@ namespace lorank {
 constexpr uint32_t gather_goal = 1024;
 
 // An epoch, in order. `learn` has a round for each block; the last two need a graph.
-enum class Phase : uint32_t { deal, shuffle, learn, pull, copy_pulled };
+enum class EpochPhase : uint32_t { deal, shuffle, learn, pull, copy_pulled };
 
 // What goes with one block of items through an epoch. In each round one task has it.
 struct ItemBlock {
@@ -74,7 +74,7 @@ struct Ranker {
   bool diverged;
   float weight_scale;  // Brings the mean weight to 1. It is 0 where values are not weights.
 
-  Phase phase;
+  EpochPhase phase;
   uint32_t round;
   Stage stage;
   lorank_progress progress;

@@ -4,12 +4,12 @@ library_sources += files(
   'checksum.cpp',
   'export.cpp',
   'finder.cpp',
+  'fold.cpp',
   'ids.cpp',
   'image.cpp',
   'model.cpp',
   'overlay.cpp',
+  'profile.cpp',
   'sketch.cpp',
   'top.cpp',
 )
-kernel_sources += files('../kernels/tile.cpp', '../kernels/top.cpp')
-library_sources += files('../abi/model.cpp', '../abi/overlay.cpp', '../abi/top.cpp')

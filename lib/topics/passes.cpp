@@ -123,11 +123,12 @@ void Trainer::enter(Phase phase) {
   plsa_.wave_begin = wave.begin;
   // A stream keeps no documents, and its batches are not the matrix that init saw.
   const uint32_t documents = plsa_.streaming ? 0 : plsa_.document_count;
+  const bool on_documents = phase == Phase::visit || phase == Phase::settle;
   for (uint32_t block = 0; block < blocks; ++block) {
     scratch(plsa_.tallies)[block].rows =
         phase == Phase::visit && documents > 0
             ? balanced_part(counts_.offsets, wave, block, blocks)
-            : even_part(phase == Phase::settle ? documents : plsa_.term_count, block, blocks);
+            : even_part(on_documents ? documents : plsa_.term_count, block, blocks);
   }
 }
 

@@ -1,2 +1,1 @@
-suite_sources += files(
-)
+suite_sources += files('em.cpp', 'pairwise.cpp', 'spectral.cpp')

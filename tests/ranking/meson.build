@@ -1,1 +1,1 @@
-suite_sources += files('../kernels/pairwise.cpp', 'fold.cpp', 'profile.cpp', 'refusals.cpp', 'training.cpp')
+suite_sources += files('fold.cpp', 'profile.cpp', 'refusals.cpp', 'training.cpp')

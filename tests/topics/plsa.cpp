@@ -164,6 +164,14 @@ TEST_CASE("degenerate and extreme counts give distributions") {
   CHECK(fit.mixtures()[0] == doctest::Approx(0.25));
 }
 
+TEST_CASE("a matrix with no documents gives even topics") {
+  Matrix counts;
+  counts.column_count = 20;
+  Fit fit(defaults(3), counts.view());
+  CHECK(fit.finish().progress.finished == 1);
+  CHECK(fit.topics()[0] == doctest::Approx(0.05));
+}
+
 TEST_CASE("memory stays within its bound, whatever the entries and the workers") {
   const uint32_t shapes[][2] = {{2246, 10473}, {20000, 30000}, {300000, 500}, {200000, 100000}};
   for (const auto& [documents, terms] : shapes) {
