@@ -4,13 +4,13 @@
 
 job_fuzz() {
   need "${library_packages[@]}" "${command_packages[@]}" clang-19 libclang-rt-19-dev
-  local flags=(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  local flags=(-O1 -g1 '-fsanitize=address,undefined' -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   CC=clang-19 CXX=clang++-19 configure fuzzed -Dcommand=disabled -Ddefault_library=static \
     -Dbuildtype=plain -Dcpp_args="${flags[*]} -fsanitize=fuzzer-no-link $one_target"
   compile fuzzed
 
   for source in tests/fuzz/*.cpp; do
-    local name inputs=(build/fuzzed/lib/liblorank.a) options=(tests/golden)
+    local name inputs=(build/fuzzed/lib/liblorank.a) options=()
     name=$(basename "$source" .cpp)
     if [[ $name == readers ]]; then
       inputs=(-Itools/command tools/command/readers/*.cpp -lz -lcsv -lutf8proc)

@@ -29,6 +29,7 @@ job_lint() {
   check mypy build/venv/bin/mypy
   patterns=('.ci/*.py' 'examples/*.py' tests/abi/baseline.py)
   check 'mypy, scripts' on_files build/venv/bin/mypy
-  check shellcheck shellcheck --severity=warning --exclude=SC1090,SC2034,SC2154 \
-    $(git grep -lE '^(#!.*\b(ba)?sh$|# shellcheck)' -- ':!*.md')
+  mapfile -t patterns < <(git grep -lE '^(#!.*\b(ba)?sh$|# shellcheck)' -- ':!*.md')
+  # The jobs share variables across files, and run under `set -e`.
+  check shellcheck on_files shellcheck --severity=warning --exclude=SC1090,SC2034,SC2154,SC2164
 }

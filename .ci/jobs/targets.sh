@@ -28,7 +28,6 @@ on() {
 }
 
 arm64_packages=(g++-aarch64-linux-gnu qemu-user)
-cortex_packages=(gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib qemu-system-arm)
 llvm_packages=(clang-19 lld-19 llvm-19)
 wasm_packages=("${llvm_packages[@]}" wasi-libc libc++-19-dev-wasm32 libc++abi-19-dev-wasm32
   libclang-rt-19-dev-wasm32 nodejs)
@@ -81,12 +80,22 @@ job_wasm() {
   on wasm 'highway wasm x4'
 }
 
-job_cortex_m4() {
-  need "${cortex_packages[@]}"
+build_cortex_m4() {
+  need gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib qemu-system-arm
   build_native # The command trains the firmware's model.
   cross cortex-m4 cortex-m4
+  export LORANK_BOARD_BUILD=build/cortex-m4
+}
+
+job_cortex_m4() {
+  build_cortex_m4
   on cortex-m4 'highway scalar x1'
-  LORANK_BOARD_BUILD=build/cortex-m4 check firmware pytest-3 -qs tests/examples/test_firmware.py
+  check firmware pytest-3 -qs tests/examples/test_firmware.py -k 'not whole_library'
+}
+
+job_library_size() {
+  build_cortex_m4
+  check 'the whole library' pytest-3 -qs tests/examples/test_firmware.py -k whole_library
 }
 
 # Both Highways, on the x86-64 of 2003. The older one has nothing but scalar code for it.

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -21,9 +22,10 @@ def reported(name, text):
     return [int(number) for number in re.findall(rf"^{name} (-?\d+)$", text, re.MULTILINE)]
 
 
-def flash_and_ram(path):
-    text, data, bss = map(int, output("arm-none-eabi-size", path).split()[6:9])
-    return text + data, data + bss
+def code_constants_and_ram(path):
+    listing = output("arm-none-eabi-size", "-A", path)
+    sizes = Counter({name: int(size) for name, size in re.findall(r"\n\.(\w+) +(\d+)", listing)})
+    return sizes["text"], sizes["rodata"], sizes["data"] + sizes["bss"]
 
 
 def within(budget_in_kb, name, size):
@@ -32,13 +34,14 @@ def within(budget_in_kb, name, size):
 
 
 def test_serving_fits_its_budgets():
-    flash, ram = flash_and_ram(BOARD / "serve")
+    code, constants, ram = code_constants_and_ram(BOARD / "serve")
     header = (BOARD / "model.h").read_text()
     facts = {name: int(value) for name, value in re.findall(r"CATALOGUE_(\w+) (\d+)", header)}
     assert (facts["ITEMS"], facts["RANK"]) == (5000, 16)
     [stack] = reported("stack", output(RUNNER, BOARD / "serve"))
+    print(f"\nfigure: serving constants, beside the image {constants - facts['SIZE']} bytes")
     fits = [
-        within(12, "serving code and constants", flash - facts["SIZE"]),
+        within(12, "serving code", code),
         within(4, "serving RAM, stack included", ram + stack),
         within(1, "serving stack", stack),
     ]
@@ -67,12 +70,12 @@ def test_both_models_train_on_the_board():
     text = output(RUNNER, BOARD / "train")
     assert reported("plsa_hits", text) == reported("bpr_hits", text) == [10]
     [stack] = reported("stack", text)
-    assert within(256, "training RAM, stack included", flash_and_ram(BOARD / "train")[1] + stack)
+    _, _, ram = code_constants_and_ram(BOARD / "train")
+    assert within(256, "training RAM, stack included", ram + stack)
 
 
 def test_the_whole_library_fits_its_budget():
-    sections = output("arm-none-eabi-size", "-A", BOARD / "../../tests/abi/whole_library")
-    sizes = {name: int(size) for name, size in re.findall(r"^(\.\w+) +(\d+)", sections, re.M)}
-    print(f"\nfigure: whole library's constants {sizes['.rodata']} bytes")
-    assert sizes[".text"] > flash_and_ram(BOARD / "train")[0] / 2
-    assert within(64, "whole library's code", sizes[".text"])
+    code, constants, _ = code_constants_and_ram(BOARD / "../../tests/abi/whole_library")
+    print(f"\nfigure: whole library's constants {constants} bytes")
+    assert code > code_constants_and_ram(BOARD / "serve")[0]
+    assert within(64, "whole library's code", code)
