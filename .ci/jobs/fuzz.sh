@@ -10,7 +10,7 @@ job_fuzz() {
   compile fuzzed
 
   for source in tests/fuzz/*.cpp; do
-    local name inputs=(build/fuzzed/lib/liblorank.a) options=()
+    local name inputs=(build/fuzzed/lib/liblorank.a) options=(-max_len=800 -len_control=0)
     name=$(basename "$source" .cpp)
     if [[ $name == readers ]]; then
       inputs=(-Itools/command tools/command/readers/*.cpp -lz -lcsv -lutf8proc)

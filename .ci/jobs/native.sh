@@ -51,16 +51,17 @@ job_examples() {
   check 'the examples' pytest-3 -q tests/examples/test_programs.py
 }
 
-# sanitized NAME SANITIZERS [MESON OPTION...]
-sanitized() {
-  build "$1" -Db_sanitize="$2" -Doptimization=1 -Ddefault_library=static \
-    -Dcpp_args="-fno-sanitize-recover=all -g1" "${@:3}"
-  suites "$1"
+job_sanitizers() {
+  build sanitizers -Db_sanitize=address,undefined -Doptimization=1 -Ddefault_library=static \
+    -Dcpp_args='-fsanitize=float-cast-overflow -fno-sanitize-recover=all -g1'
+  suites sanitizers
 }
 
-job_sanitizers() { sanitized sanitizers address,undefined,float-cast-overflow; }
-
-job_thread_sanitizer() { sanitized thread-sanitizer thread; }
+job_thread_sanitizer() {
+  build thread-sanitizer -Db_sanitize=thread -Doptimization=1 -Ddefault_library=static \
+    -Dcpp_args="-g1 $one_target"
+  suites thread-sanitizer
+}
 
 # One instruction set is enough where the subject is the tests, and builds in a third of the time.
 one_target='-march=haswell -DHWY_COMPILE_ONLY_STATIC'
