@@ -78,7 +78,7 @@ Case em_terms(uint32_t isa, uint32_t rank) {
   return {
       "term", row_count, 4.0 * rank, 0, [=] {
         const EmKernels& em = kernels<EmKernels>(isa);
-        em.expect_terms(topics.data(), sums.data(), {row_count, padded(rank)}, nullptr, 0.05F,
+        em.expect_terms(topics.data(), sums.data(), {row_count, padded(rank)}, scales.data(), 0.05F,
                         totals.data());
         em.normalise_terms(topics.data(), sums.data(), {row_count, padded(rank)}, scales.data());
       }};
@@ -214,7 +214,7 @@ Case dense_product(uint32_t isa, uint32_t rank) {
 
 Case arithmetic_limit(uint32_t isa) {
   auto run = [isa, sink = 1.0F]() mutable {
-    return kernels<LimitKernels>(isa).multiply_add(10000, sink);
+    return kernels<LimitKernels>(isa).multiply_add(1000000, sink);
   };
   return {"operation", static_cast<double>(run()), 1, 0, run};
 }

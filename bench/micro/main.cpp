@@ -3,7 +3,7 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
-#include <chrono>
+#include <ctime>
 #include <map>
 
 #include "lorank.h"
@@ -18,19 +18,19 @@ micro::BackEnd back_end();
 
 namespace {
 
-using Clock = std::chrono::steady_clock;
+double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 constexpr uint32_t ranks[] = {10, 16, 32, 50, 64, 100, 112, 128};
 
 // Units in a second, in the best of a few runs.
 double measure_limit(const micro::Case& limit) {
-  std::chrono::duration<double> best{1e9};
-  for (const auto end = Clock::now() + std::chrono::milliseconds(300); Clock::now() < end;) {
-    const auto start = Clock::now();
+  double best = 1e9;
+  for (const double end = cpu_seconds() + 0.3; cpu_seconds() < end;) {
+    const double start = cpu_seconds();
     limit.run();
-    best = std::min<decltype(best)>(best, Clock::now() - start);
+    best = std::min(best, cpu_seconds() - start);
   }
-  return limit.unit_count / best.count();
+  return limit.unit_count / best;
 }
 
 std::string isa_name(uint32_t isa) {
@@ -49,13 +49,13 @@ struct Machine {
 
 void time_case(benchmark::State& state, const micro::Case& work, uint32_t isa,
                const std::string& key, Machine& machine) {
-  const auto start = Clock::now();
+  const double start = cpu_seconds();
   while (state.KeepRunning()) {
     work.run();
     benchmark::ClobberMemory();
   }
-  const double seconds = std::chrono::duration<double>(Clock::now() - start).count() /
-                         (static_cast<double>(state.iterations()) * work.unit_count);
+  const double seconds =
+      (cpu_seconds() - start) / (static_cast<double>(state.iterations()) * work.unit_count);
   if (isa == LORANK_ISA_SCALAR) machine.scalar_seconds[key] = seconds;
   state.counters["ns"] = 1e9 * seconds;
   state.counters["speed_up"] =
