@@ -118,8 +118,14 @@ class Jobs {
         {"bpr", [&] { ranker_ = train(LORANK_BPR, nullptr); }},
         {"bpr-textbook", [&] { train(LORANK_BPR, nullptr, 1); }},
         {"climf", [&] { train(LORANK_CLIMF, nullptr); }},
-        {"graph", [&] { graph({&tags_.view, nullptr, nullptr, nullptr}); }},
-        {"bpr-features", [&] { train_with({&tags_.view, nullptr, nullptr, nullptr}); }},
+        {"graph",
+         [&] {
+           graph({&tags_.view, nullptr, nullptr, nullptr});
+         }},
+        {"bpr-features",
+         [&] {
+           train_with({&tags_.view, nullptr, nullptr, nullptr});
+         }},
         {"bpr-coclusters", [&] { train_with_clusters(); }},
         {"cocluster", [&] { cocluster(); }},
         {"information", [&] { information(); }},

@@ -1,6 +1,6 @@
-// A thin C++17 face on lorank.h, which remains the reference: spans in place of pointers and counts,
-// storage sized at compile time, and results in place of exceptions. Its objects are the C structs
-// or hand them out, so any C call can be mixed in. docs/c-api.md has an example.
+// A thin C++17 face on lorank.h, which remains the reference: spans in place of pointers and
+// counts, storage sized at compile time, and results in place of exceptions. Its objects are the C
+// structs or hand them out, so any C call can be mixed in. docs/c-api.md has an example.
 #ifndef LORANK_HPP
 #define LORANK_HPP
 
@@ -160,8 +160,10 @@ struct Model : lorank_model {
     return Result(lorank_model_fold, this, side, &interactions,
                   holding(vectors, interactions.row_count), &workspace);
   }
-  Result infer(const lorank_matrix& counts, Span<float> mixtures, const Workspace& workspace) const {
-    return Result(lorank_model_infer, this, &counts, holding(mixtures, counts.row_count), &workspace);
+  Result infer(const lorank_matrix& counts, Span<float> mixtures,
+               const Workspace& workspace) const {
+    return Result(lorank_model_infer, this, &counts, holding(mixtures, counts.row_count),
+                  &workspace);
   }
 
   // These two need an Overlay.
@@ -189,9 +191,10 @@ struct Model : lorank_model {
 template <uint32_t rank, uint32_t capacity>
 class Profile {
  public:
-  Result open(const Model& model, const Workspace& workspace, uint32_t flags = 0, Bytes saved = {}) {
-    return Result(lorank_profile_open, handle(), sizeof memory_, &model, capacity, flags, saved.data,
-                  saved.size, &workspace);
+  Result open(const Model& model, const Workspace& workspace, uint32_t flags = 0,
+              Bytes saved = {}) {
+    return Result(lorank_profile_open, handle(), sizeof memory_, &model, capacity, flags,
+                  saved.data, saved.size, &workspace);
   }
   Result update(const Model& model, Span<const uint32_t> items, const Workspace& workspace,
                 uint32_t feedback = LORANK_LIKE) {
@@ -201,7 +204,9 @@ class Profile {
   Result save(Memory bytes, uint64_t& written) const {
     return Result(lorank_profile_save, &**this, bytes.data, bytes.size, &written);
   }
-  const lorank_profile& operator*() const { return *reinterpret_cast<const lorank_profile*>(memory_); }
+  const lorank_profile& operator*() const {
+    return *reinterpret_cast<const lorank_profile*>(memory_);
+  }
 
  private:
   lorank_profile* handle() { return reinterpret_cast<lorank_profile*>(memory_); }
@@ -227,8 +232,8 @@ class Overlay {
   Storage<LORANK_OVERLAY_SIZE(rank, items, users, retired)> memory_ = {};
 };
 
-// A training job: set `options`, init, and step until `progress.finished`. It borrows its input, its
-// state and the workspace's scratch.
+// A training job: set `options`, init, and step until `progress.finished`. It borrows its input,
+// its state and the workspace's scratch.
 template <class Handle, class Options, class Input, auto c_defaults, auto c_measure, auto c_init,
           auto c_step, auto c_view>
 class Trainer {

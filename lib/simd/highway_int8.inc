@@ -56,7 +56,8 @@ LORANK_INLINE Floats to_floats(Totals totals) { return hn::ConvertTo(FloatTag(),
 
 // lanes() values, as load() gives.
 LORANK_INLINE Floats load_as_floats(const int8_t* from, size_t left) {
-  return to_floats(hn::PromoteTo(TotalTag(), load_span(hn::Rebind<int8_t, TotalTag>(), from, left)));
+  return to_floats(
+      hn::PromoteTo(TotalTag(), load_span(hn::Rebind<int8_t, TotalTag>(), from, left)));
 }
 
 #endif
@@ -74,7 +75,8 @@ LORANK_INLINE Words mul_words(Words a, Words b) { return hn::Mul(a, b); }
 // To the right, with zeros coming in.
 template <int bits>
 LORANK_INLINE Words shift_words(Words words) {
-  return hn::BitCast(WordTag(), hn::ShiftRight<bits>(hn::BitCast(hn::RebindToUnsigned<WordTag>(), words)));
+  return hn::BitCast(WordTag(),
+                     hn::ShiftRight<bits>(hn::BitCast(hn::RebindToUnsigned<WordTag>(), words)));
 }
 
 // From the same word in both halves of `pair`.

@@ -45,7 +45,9 @@ LORANK_INLINE Words shift_words(Words words) {
   return words >> bits;
 }
 
-LORANK_INLINE Words splat_words(uint32_t pair) { return Words::broadcast(static_cast<uint16_t>(pair)); }
+LORANK_INLINE Words splat_words(uint32_t pair) {
+  return Words::broadcast(static_cast<uint16_t>(pair));
+}
 
 LORANK_INLINE uint64_t words_at_least(Words words, int16_t bar) {
   using Signed = xsimd::batch<int16_t>;

@@ -104,16 +104,19 @@ void train_ranker(Input& input, const Matrix& interactions, const lorank_matrix*
   options.weighted = input.up_to(1);
   options.block_count = input.up_to(4);
   options.user_capacity = options.item_capacity = 50 * input.up_to(1);
-  vary(input, {&options.step_size, &options.weight_decay, &options.graph_weight, &options.climf_weight});
+  vary(input,
+       {&options.step_size, &options.weight_decay, &options.graph_weight, &options.climf_weight});
   lorank_ranker_input data = {&interactions, graph};
   Job<lorank_ranker> job;
   if (!job.begin(input, options, &data, lorank_ranker_measure, lorank_ranker_init, nullptr)) return;
   job.run(input, &data, lorank_ranker_step);
 
-  const Matrix more(input, interactions.row_count + input.up_to(2), interactions.column_count + input.up_to(2));
+  const Matrix more(input, interactions.row_count + input.up_to(2),
+                    interactions.column_count + input.up_to(2));
   data = {&more, nullptr};
   lorank_sizes sizes;
-  if (input.ConsumeBool() && lorank_ranker_measure(&options, &data, 3, &sizes, nullptr) == LORANK_OK) {
+  if (input.ConsumeBool() &&
+      lorank_ranker_measure(&options, &data, 3, &sizes, nullptr) == LORANK_OK) {
     Bytes scratch(sizes.scratch, '\xFF');
     const lorank_workspace workspace = {scratch.data(), scratch.size(), &job.executor, nullptr};
     if (lorank_ranker_restart(job.handle(), &options, &data, &workspace, nullptr) == LORANK_OK) {
@@ -141,8 +144,8 @@ void build_graph(Input& input, const Matrix& interactions, const lorank_clusters
     features.offsets = features.columns = nullptr;
     features.values = dense.data();
   }
-  const lorank_graph_input data = {input.ConsumeBool() ? &features : nullptr, &interactions, clusters,
-                                   input.rarely() ? &newcomers : nullptr};
+  const lorank_graph_input data = {input.ConsumeBool() ? &features : nullptr, &interactions,
+                                   clusters, input.rarely() ? &newcomers : nullptr};
   Job<lorank_graph> job;
   if (!job.begin(input, options, &data, lorank_graph_measure, lorank_graph_init)) return;
   job.run(input, &data, lorank_graph_step);
@@ -171,7 +174,8 @@ void cocluster(Input& input, const Matrix& matrix) {
 void split_and_score(Input& input, const Matrix& counts) {
   Floats kept(counts.entry_count);
   Floats held(counts.entry_count);
-  lorank_matrix_split(&counts, input.up_to(1), input.number() / 4, 1, kept.data(), held.data(), nullptr);
+  lorank_matrix_split(&counts, input.up_to(1), input.number() / 4, 1, kept.data(), held.data(),
+                      nullptr);
   const uint32_t rank = input.up_to(9);
   const Floats rows(counts.row_count * rank, input.number());
   const Floats columns(counts.column_count * rank, input.number());

@@ -29,7 +29,8 @@ void mend_size(Bytes& image) {
   header.size = lorank::lay_out_image(header, nullptr, model);
   if (header.size > 1 << 16) return;
   Bytes resized(header.size);
-  for (size_t place = 0; place < resized.size(); ++place) resized[place] = image[place % image.size()];
+  for (size_t place = 0; place < resized.size(); ++place)
+    resized[place] = image[place % image.size()];
   std::memcpy(resized.data(), &header, sizeof header);
   image.swap(resized);
 }

@@ -55,8 +55,9 @@ struct Matrix : lorank_matrix {
     for (float& number : numbers) number = input.number();
     if (input.rarely()) starts[input.up_to(height)] = input.up_to(999);
     if (input.rarely() && !entries.empty()) entries.back() = input.up_to(999);
-    static_cast<lorank_matrix&>(*this) = {height,        width,          static_cast<uint32_t>(entries.size()),
-                                          starts.data(), entries.data(), numbers.empty() ? nullptr : numbers.data()};
+    static_cast<lorank_matrix&>(*this) = {
+        height,        width,          static_cast<uint32_t>(entries.size()),
+        starts.data(), entries.data(), numbers.empty() ? nullptr : numbers.data()};
   }
   Matrix(const Matrix&) = delete;
 };

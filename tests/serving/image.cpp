@@ -42,7 +42,8 @@ void use(const lorank_model& model) {
       CHECK(string(label).size() <= 12);
       const uint32_t found = find(model, side, string(id));
       CHECK((found < count || found == LORANK_NONE));
-      if (side == LORANK_USERS) CHECK(top(model, for_users({row}), 9).counts[0] <= model.items.count);
+      if (side == LORANK_USERS)
+        CHECK(top(model, for_users({row}), 9).counts[0] <= model.items.count);
     }
   }
 }
@@ -147,7 +148,8 @@ TEST_CASE("ids are found by their exact spelling, and by key") {
   const Floats rows(3000, 1);
   lorank_model source = import(1, rows, rows);
   Strings ids;
-  for (uint32_t row = 0; row < 3000; ++row) ids.add((row % 2 ? "id" : "") + std::to_string(row ^ 2));
+  for (uint32_t row = 0; row < 3000; ++row)
+    ids.add((row % 2 ? "id" : "") + std::to_string(row ^ 2));
   source.items.ids = ids.view();
   const Model large(source);
   for (uint32_t row = 0; row < 3000; row += 7) {

@@ -49,7 +49,8 @@ inline lorank_model import(uint32_t rank, const Floats& items, const Floats& use
   return model;
 }
 
-inline support::Buffer write(const lorank_model& model, bool int8 = false, bool items_only = false) {
+inline support::Buffer write(const lorank_model& model, bool int8 = false,
+                             bool items_only = false) {
   const lorank_image_options options = {sizeof options, int8, items_only};
   lorank_error error;
   REQUIRE(lorank_image_write(&model, &options, nullptr, 0, &error) == LORANK_SHORT_BUFFER);
@@ -75,7 +76,8 @@ struct Model : lorank_model {
     overlay = nullptr;
     overlay_memory = support::Buffer(LORANK_OVERLAY_SIZE(rank, item_room, user_room, retired_room));
     return lorank_overlay_open(overlay_memory.as<lorank_overlay>(), overlay_memory.size(), this,
-                               &options, saved.empty() ? nullptr : saved.data(), saved.size(), error);
+                               &options, saved.empty() ? nullptr : saved.data(), saved.size(),
+                               error);
   }
   uint32_t add(uint32_t side, const std::string& name, const Floats& vector) {
     uint32_t row = LORANK_NONE;
