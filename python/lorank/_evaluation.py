@@ -62,6 +62,8 @@ def evaluate(
         workspace.call(lib.lorank_evaluation_step, state, fitted.c, known.c, held.c, budget)
         if state.finished:
             break
+    if state.user_count == 0:
+        raise ValueError("test has no entry that is not in train")
     return Evaluation(
         **_figures(state.model),
         popularity=Metrics(**_figures(state.popularity)),

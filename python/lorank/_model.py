@@ -78,6 +78,10 @@ class Model:
     def popularity(self) -> Floats:
         return copy_out(self.c.popularity, self.c.items.count, np.float32)
 
+    def norms(self) -> Floats:
+        """A copy of the items' lengths, which are negative for those that C has retired."""
+        return copy_out(self.c.items.norms, self.c.items.count, np.float32)
+
     def names(self, side: int, kind: str) -> tuple[str, ...] | None:
         """A side's "ids" or "labels"."""
         if not getattr(self.table(side), kind).offsets:

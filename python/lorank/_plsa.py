@@ -57,6 +57,8 @@ class PLSA(Estimator):
     def fit(self, X: MatrixLike, y: object = None, *, start: "PLSA | None" = None) -> "PLSA":
         """Fits the topics afresh, or from those of `start`."""
         counts = Matrix(X)
+        if 0 in counts.shape:
+            raise ValueError(f"X has shape {counts.shape}, so there is nothing to fit")
         job = self._begin(counts, None if start is None else start._fitted)
         job.finish()
         model = Model.view(job).freeze()

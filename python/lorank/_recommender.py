@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from ._abi import lib
@@ -115,6 +115,8 @@ class Recommender(Estimator):
         `user_items` is the user's row, or the matrix of all users.
         """
         liked = histories(user_items)
+        if liked.shape[1] != (count := self._fitted.c.items.count):
+            raise ValueError(f"user_items has shape {liked.shape}, but the model {count} items")
         row = 0 if liked.shape[0] == 1 else row_numbers(userid, liked.shape[0])[0]
         liked = liked.part(slice(row, row + 1))
         return self.similar_items(itemid, N, items=liked.columns)
@@ -124,7 +126,8 @@ class Recommender(Estimator):
     ) -> None:
         """Folds users in, each from a row with their whole history, and keeps them.
 
-        Rows past the last are added. A model with `user_ids` needs `ids` for those.
+        Rows past the last are added. A model with `user_ids` needs `ids` for those, in the order
+        in which `userids` has them.
         """
         self._store(USERS, userids, self._fold(USERS, user_items), histories(user_items), ids)
 
@@ -164,11 +167,12 @@ class Recommender(Estimator):
         rows = row_numbers(given, lib.LORANK_MAX_ROWS)
         if not len(vectors) == len(rows) == len(np.unique(rows)):
             raise ValueError(f"{len(vectors)} rows need as many ids, all different")
-        added = max(0, int(rows.max(initial=-1)) + 1 - model.table(side).count)
+        count = model.table(side).count
+        added = max(0, int(rows.max(initial=-1)) + 1 - count)
         draft = model.draft()
         draft.set_factors(side, _with_rows(model.factors(side), added, rows, vectors))
         if (old_ids := model.names(side, "ids")) is not None or len(ids) > 0:
-            draft.set_names(side, "ids", [*(old_ids or ()), *ids])
+            draft.set_names(side, "ids", [*(old_ids or ()), *_by_row(rows[rows >= count], ids)])
         if (labels := model.names(side, "labels")) is not None:
             draft.set_names(side, "labels", labels + ("",) * added)
         new = None if links is None else links.with_values(links.values)
@@ -179,7 +183,27 @@ class Recommender(Estimator):
             draft.c.popularity = draft.hold("float", popularity)
         if model.c.seen.offsets:
             draft.set_seen(_seen_with(draft, side, rows, new))
-        self._model = draft.freeze(int8=bool(model.c.items.scales))
+        updated = draft.freeze(int8=bool(model.c.items.scales))
+        if side == ITEMS:
+            updated = _retiring(updated, np.setdiff1d(np.flatnonzero(model.norms() < 0), rows))
+        self._model = updated
+
+
+def _by_row(new_rows: Rows, ids: Sequence[str]) -> list[str]:
+    if isinstance(ids, str) or len(ids) != len(new_rows):
+        raise ValueError(f"ids must be a list with one for each of the {len(new_rows)} new rows")
+    return [name for _, name in sorted(zip(new_rows, ids, strict=True))]
+
+
+def _retiring(model: Model, items: NDArray[np.intp]) -> Model:
+    """New factors come without the marks on retired items, so this puts them back."""
+    if len(items) == 0:
+        return model
+    norms = model.norms()
+    norms[items] = -1
+    draft = model.draft()
+    draft.c.items.norms = draft.hold("float", norms)
+    return draft.freeze(int8=bool(model.c.items.scales))
 
 
 def _with_rows(table: Floats, added: int, rows: Rows, vectors: Floats) -> Floats:

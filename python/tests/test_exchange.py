@@ -84,3 +84,15 @@ def test_topic_models_go_both_ways(plsa, tmp_path):
     plsa.save(path)
     nearest = command("similar", path, "w1", "-n", "3")["similar"]
     assert {plsa.term_ids.index(term["id"]) % 4 for term in nearest} == {1}
+
+
+def test_the_command_serves_known_scores(tmp_path):
+    def listed(factors, verb, *options):
+        lorank.BPR.from_factors([[1] * len(factors[0])], factors).save(tmp_path / "model")
+        (rows,) = command(verb, tmp_path / "model", *options).values()
+        return [(int(row["id"]), round(row["score"], 5)) for row in rows]
+
+    falling, user = [[5], [4], [3], [2], [1]], ("--user", "0")
+    assert listed(falling, "recommend", *user, "--exclude", "0,4", "-n", "2") == [(1, 4), (2, 3)]
+    assert listed([[1], [2], [2]], "recommend", *user) == [(1, 2), (2, 2), (0, 1)]
+    assert listed([[3, 4], [6, 8], [0, 0]], "similar", "0") == [(1, 1), (2, 0)]

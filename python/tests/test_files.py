@@ -1,12 +1,17 @@
 import copy
 import pickle
 import resource
+import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import lorank
+from lorank._abi import ffi, lib
+from lorank._calls import allocate, call, sized
 
 USERS = np.arange(120)
 
@@ -49,7 +54,7 @@ def test_ids_and_labels_are_kept(bpr, likes, path):
     assert bpr.item_ids is None
     bpr.user_ids = [f"{user:07}" for user in range(120)]
     bpr.item_labels = ["Amélie", "", "a\0b", "not UTF-8: \udcff"] * 15
-    with pytest.raises(ValueError, match="120 ids for 121"):
+    with pytest.raises(ValueError, match="each of the 1 new rows"):
         bpr.partial_fit_users([120], likes[0])
     with pytest.raises(ValueError, match="same id"):
         bpr.item_ids = ["same"] * 60
@@ -62,6 +67,52 @@ def test_ids_and_labels_are_kept(bpr, likes, path):
     assert (loaded.find_user("0000007"), loaded.find_user("new")) == (7, 120)
     with pytest.raises(KeyError, match="'7'"):
         loaded.find_user("7")
+
+
+def test_new_ids_go_with_their_rows(bpr, likes):
+    bpr.user_ids = range(120)
+    bpr.partial_fit_users([121, 5, 120], likes[:3], ids=["last", "first"])
+    assert bpr.user_ids[120:] == ("first", "last")
+    with pytest.raises(ValueError, match="a list"):
+        bpr.partial_fit_users([122, 123], likes[:2], ids="ab")
+    with pytest.raises(ValueError, match="123 ids for 125"):
+        bpr.partial_fit_users([124], likes[0], ids=["past a gap"])
+
+
+@pytest.mark.parametrize("int8", [False, True])
+def test_updating_a_loaded_model_changes_no_other_row_nor_its_file(bpr, likes, path, int8):
+    bpr.save(path, int8=int8)
+    saved, model = path.read_bytes(), lorank.load(path)
+    users, items = model.user_factors, model.item_factors
+    model.partial_fit_items([60], likes.T.tocsr()[2])
+    model.partial_fit_users([120], np.eye(61)[1])
+    assert_allclose(model.user_factors[:120], users, rtol=1e-6)
+    assert_allclose(model.item_factors[:60], items, rtol=1e-6)
+    assert model.recommend(120, N=1)[0] % 4 == 1
+    assert path.read_bytes() == saved
+
+
+def test_an_item_that_c_retired_stays_retired(bpr, likes, path):
+    device = bpr._fitted.draft()
+    memory = allocate(4096)
+    overlay = ffi.cast("lorank_overlay*", ffi.from_buffer(memory))
+    room = sized("lorank_overlay_options", retired_capacity=1)
+    call(lib.lorank_overlay_open, overlay, len(memory), device.c, room, ffi.NULL, 0)
+    call(lib.lorank_overlay_retire, device.c, 7)
+    path.write_bytes(device.image().data)
+    model = lorank.load(path)
+    model.partial_fit_items([60], likes.T.tocsr()[2])
+    assert set(model.recommend(0, np.zeros(61), N=61)[0]) == set(range(61)) - {7}
+
+
+def test_a_kill_while_saving_leaves_the_old_file(bpr, path):
+    bpr.save(path)
+    before = path.read_bytes()
+    script = f"""import os, lorank
+os.fsync = lambda _: os.kill(os.getpid(), {signal.SIGKILL:d})
+lorank.PLSA(1).fit([[1]]).save({str(path)!r})"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == -signal.SIGKILL
+    assert path.read_bytes() == before
 
 
 def test_a_mapped_model_outlives_its_file(bpr, plsa, path):

@@ -23,13 +23,18 @@ EXAMPLE = np.array([[4, 2, 0, 1], [0, 1, 3, 2], [3, 0, 0, 1]])
         ([[9, 0], [0, 1]], [0.9, 0.1]),
         ([[9.0, 0], [0, 1.0]], [0.9, 0.1]),
         ([[1e9, 1e-45], [0, 3e9]], [0.25, 0.75]),
-        (np.tile([4097, 1], (5000, 1)), [4097 / 4098, 1 / 4098]),  # Over 2^24 of one word.
     ],
 )
 def test_one_topic_is_the_frequencies(X, topic):
     plsa = lorank.PLSA(1, **TEXTBOOK).fit(X)
-    assert_allclose(plsa.components_, [topic], rtol=1e-4)
+    assert_allclose(plsa.components_, [topic], rtol=1e-5)
     assert np.isfinite(plsa.log_likelihood_)
+
+
+def test_over_2_to_the_24_tokens_of_one_word():
+    """Each document's addition to a float32 sum may be off by 2^-24 of it, and all one way."""
+    plsa = lorank.PLSA(1, **TEXTBOOK).fit(np.tile([4097, 1], (5000, 1)))
+    assert_allclose(plsa.components_, [[4097 / 4098, 1 / 4098]], rtol=1e-4)
 
 
 def test_two_separate_topics():
@@ -79,6 +84,12 @@ def test_empty_documents_and_unknown_words():
     assert_allclose(plsa.transform([[0, 0, 0], [0, 0, 5]]), 0.5)
     assert plsa.perplexity([[0, 0, 0], [2, 1, 5]]) == plsa.perplexity([[2, 1, 0]])
     assert np.isfinite(plsa.perplexity([[0, 0, 5]]))
+
+
+@pytest.mark.parametrize("shape", [(0, 3), (3, 0)])
+def test_no_documents_or_no_terms(shape):
+    with pytest.raises(ValueError, match="nothing to fit"):
+        lorank.PLSA(2).fit(np.zeros(shape))
 
 
 def test_shape_errors_give_both_shapes():
