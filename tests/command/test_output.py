@@ -3,8 +3,10 @@
 import contextlib
 import os
 import pty
+import re
 import resource
 import shlex
+import signal
 import subprocess
 from pathlib import Path
 
@@ -51,6 +53,7 @@ def test_version(lorank):
         ("train interactions.csv -o m --graph g --features f", "cannot be used"),
         ("train interactions.csv --hold-out 20", "fraction"),
         ("recommend m", "--user"),
+        ("export m -o m.h --items-only --keep-users", "cannot be used"),
         ("export m -o m.h --name a*/", "identifier"),
     ],
 )
@@ -129,11 +132,15 @@ def test_export(lorank, shop):
     assert "--items" in lorank.fails(4, "recommend small --user u1")
 
 
+def compile_c(*arguments):
+    subprocess.run([*shlex.split(os.environ.get("CC", "cc")), *arguments], check=True)
+
+
 @pytest.mark.parametrize("name", ["model.h", "model.c"])
 def test_a_c_array_compiles_to_the_image(lorank, write, name):
     write("data", 'user,item\nu1,*/\nu1,"""??/"\nu2,tea\n')
     lorank("train data -k 3 -o model")
-    lorank(f"export model --c-array --name shop -o {name}")
+    lorank(f"export model --c-array --keep-users --name shop -o {name}")
     write(
         "main.c",
         f"""#include <stdint.h>
@@ -145,9 +152,21 @@ def test_a_c_array_compiles_to_the_image(lorank, write, name):
         }}
         """,
     )
-    compiler = shlex.split(os.environ.get("CC", "cc"))
-    subprocess.run([*compiler, "-std=c99", "-pedantic", "-Wall", "-Werror", "main.c"], check=True)
+    compile_c("-std=c99", "-pedantic", "-Wall", "-Werror", "main.c")
     assert subprocess.check_output(["./a.out"]) == Path("model").read_bytes()
+
+
+def test_a_c_array_holds_nothing_of_the_users(lorank, write):
+    write("data", "user,item\nsecret-one,tea\nsecret-two,jam\n")
+    lorank("train data -o model")
+    assert lorank("export model --c-array -o model.h")["users"] == 0
+    lorank("export model --items-only -o small")
+    image = bytes.fromhex("".join(re.findall(r"0x(\w\w),", Path("model.h").read_text())))
+    assert image == Path("small").read_bytes()
+    assert b"secret" not in image
+    assert b"secret" in Path("model").read_bytes()
+    assert lorank("info small")["seen"] == 0
+    assert lorank("export model --int8 -o server")["users"] == 2
 
 
 def test_a_damaged_model_is_refused(lorank, shop, write):
@@ -180,8 +199,19 @@ def test_a_full_disk_leaves_the_old_model(lorank, shop):
     assert (shop.read_bytes(), set(Path().iterdir())) == before
 
 
+def test_a_kill_while_saving_leaves_the_old_model(lorank, shop, write):
+    """The command is killed when it has written the new model and asks for it to reach the disk."""
+    write("kill.c", "#include <signal.h>\nint fsync(int file) { return raise(SIGKILL); }\n")
+    compile_c("-shared", "-fPIC", "kill.c", "-o", "kill.so")
+    before = shop.read_bytes()
+    preload = {"LD_PRELOAD": "./kill.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    done = lorank.run("train interactions.csv --rank 2 -o shop", env=os.environ | preload)
+    assert done.returncode == -signal.SIGKILL
+    assert shop.read_bytes() == before
+
+
 def test_a_save_never_writes_into_the_old_file(lorank, shop):
-    """So a kill at any moment leaves it whole, and a process that has mapped it is safe."""
+    """So a process that has mapped it is safe."""
     shop.chmod(0o640)
     Path("link").symlink_to(shop)
     before = shop.read_bytes()

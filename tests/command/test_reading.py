@@ -101,6 +101,15 @@ def test_options_choose_columns_and_rows(lorank, write):
     assert '"a", "b", "c"' in lorank.fails(3, "info --data data --separator + --item-column d")
 
 
+@pytest.mark.parametrize(
+    "content", [",u,i,r\n0,7,8,1\n1,9,8,2\n", "u,i,r,t\n7,8,1,5\n9,8,2,6\n7,8,1,7\n"]
+)
+def test_pairs_of_numbers_are_not_taken_for_a_grid(lorank, write, content):
+    write("data", content)
+    result = lorank("info --data data")
+    assert (result["first_row_id"], result["first_column_id"]) == ("7", "8")
+
+
 def test_options_settle_the_header(lorank, write):
     write("data", "who,what\nx,tea\ny,milk\n")
     assert lorank("info --data data --header")["rows"] == 2
@@ -138,6 +147,8 @@ def test_a_bad_row_is_named(lorank, write, row, cause):
         ("", "empty"),
         (table(rows=[]), "no data"),
         ("one\ntwo\n", "no separator"),
+        ("user,tea,milk,jam\nu1,1,0,1\nu2,0,1,1\n", "a column for each item"),
+        ('{"user":"u1","item":"tea"}\n{"user":"u2","item":"jam"}\n', "JSON"),
         ("user,rating,date\nu1,4,2020-01-01\n", "--item-column"),
         ("u1;tea;1,234\n", "thousands"),
         ("12,tea\n12.0,milk\n", "both 12 and 12.0"),

@@ -99,6 +99,11 @@ def test_similar(lorank, shop):
     assert [int(user["id"][1:]) % 4 for user in users] == [2] * 5
 
 
+def test_an_empty_matrix_is_refused_by_name(lorank, matrix):
+    matrix("data", [[0] * 3] * 3)
+    assert "no entry" in lorank.fails(3, "train data -o model")
+
+
 def test_unknown_ids(lorank, shop):
     assert 'no user "u0"' in lorank.fails(4, "recommend shop --user u0")
     assert 'no item "tnet"' in lorank.fails(4, "recommend shop --items tarp,tnet")
@@ -147,6 +152,38 @@ def test_warm_start_matches_rows_by_id(lorank, shop, write):
     assert [item["label"] for item in new] == [item["label"] for item in old]
 
 
+@pytest.mark.parametrize("form", ["", "--int8"])
+def test_warm_start_leaves_absent_users_behind(lorank, shop, write, form):
+    lorank(f"export shop {form} -o start")
+    rows = [row for row in rows_of("interactions.csv") if row[0] != "u2"]
+    write("less.csv", "".join(",".join(row) + "\n" for row in rows))
+    line = "train less.csv --warm-start start --epochs 1 --step-size 1e-6 -o "
+    assert lorank(line + "new")["users"] == 119
+    assert 'no user "u2"' in lorank.fails(4, "recommend new --user u2")
+    for user in "u1", "u3", "u120":
+        assert lorank.ids("new -n 3 --user", user) == lorank.ids("start -n 3 --user", user)
+    assert "is an input" in lorank.fails(2, line + "start")
+    lorank("train interactions.csv --warm-start start -o start")
+
+
+@pytest.mark.parametrize(
+    ("option", "content"),
+    [
+        ("--features", None),
+        ("--graph", "source,target\nyurt,tent\nyurt,tarp\n"),
+        ("--graph", "source,target\ntent,yurt\ntarp,yurt\n"),
+    ],
+)
+def test_an_item_that_only_the_catalogue_has_joins_its_kind(lorank, write, option, content):
+    write("catalogue.csv", Path("items.csv").read_text() + "yurt,Felt yurt,camping\n")
+    write("more", content or Path("catalogue.csv").read_text())
+    assert lorank(TRAIN + f"{option} more --labels catalogue.csv -o model")["items"] == 41
+    assert hobbies(item["id"] for item in lorank("similar model yurt -n 3")["similar"]) == {
+        "camping"
+    }
+    assert lorank("recommend model --items tent --only yurt")["items"][0]["label"] == "Felt yurt"
+
+
 def test_topic_mixtures_are_features(lorank, write):
     lorank("topics items.csv --text-column tags -k 4 -o topics")
     write("mixtures", lorank.text("infer topics items.csv --text-column tags"))
@@ -188,6 +225,14 @@ def test_unknown_test_users_count(baseline):
     result, metrics = baseline("x,i1\nstranger,i2\n")
     assert (result["test_users"], result["new_users"]) == (2, 1)
     assert metrics["mrr"] == approx(0.75)
+
+
+def test_testing_on_the_training_data_is_refused(lorank):
+    assert "in the training data" in lorank.fails(3, TRAIN + "--test interactions.csv")
+
+
+def test_training_items_are_no_candidates(baseline):
+    assert baseline("u0,i0\n")[1]["mrr"] == 1  # User u0 has every more popular item.
 
 
 def test_ties_count_against_the_ranking(lorank, matrix):

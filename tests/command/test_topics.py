@@ -1,6 +1,7 @@
 """topics, information, infer and cocluster."""
 
 import math
+import re
 
 import pytest
 from pytest import approx
@@ -105,6 +106,13 @@ def test_warm_start(lorank):
     again = lorank("topics documents.txt --warm-start model")
     for old, new in zip(first["topics"], again["topics"], strict=True):
         assert new["words"][0] in old["words"]
+
+
+def test_a_warm_start_has_its_own_number_of_topics(lorank):
+    lorank("topics documents.txt -k 4 -o model")
+    done = lorank.run("topics documents.txt -k 7 --warm-start model")
+    assert done.returncode != 0
+    assert {"4", "7"} <= set(re.findall(r"\d+", done.stderr.decode().splitlines()[-1]))
 
 
 def test_similar_terms(lorank):

@@ -53,6 +53,9 @@ void Evaluation::report(Session& session, const lorank_model& model, const Datas
   }
 
   const lorank_evaluation result = evaluate(session, model, had.view(), view, cutoff_);
+  if (result.user_count == 0) {
+    throw Failure(Exit::bad_input, test.name, ": all of its entries are in the training data");
+  }
   const std::string at = concat('@', result.cutoff);
   report.listings.push_back(
       {"metrics",

@@ -39,13 +39,13 @@ void ItemGraph::declare(Options& options) {
   options.number("--neighbours", options_.neighbour_count, "Neighbours to keep for each item", 1);
 }
 
-void ItemGraph::read(const Session& session, const Dataset& data) {
+void ItemGraph::read(const Session& session, Dataset& data) {
   const bool is_graph = !graph_path_.empty();
   if (is_graph && (!features_path_.empty() || cluster_count_)) {
     throw Failure(Exit::usage, "--graph cannot be used with --features or --coclusters");
   }
   if (path().empty()) return;
-  const Names& items = data.columns;
+  Names& items = data.columns;
   const Stage stage = session.stage("reading");
   Lines lines(path());
   if (is_graph) {
@@ -57,6 +57,11 @@ void ItemGraph::read(const Session& session, const Dataset& data) {
     file_ = read_features(lines, feature_columns_, items.size());
   }
   note_reading(session, file_);
+  const uint32_t had_count = items.size();
+  if (!file_.is_positional() && !data.is_positional()) {
+    items.add_all(file_.rows);
+    if (is_graph) items.add_all(file_.columns);
+  }
   const uint32_t column_count = is_graph ? items.size() : file_.columns.size();
   if (file_.is_positional() && data.is_positional() &&
       (file_.rows.size() != items.size() || file_.columns.size() != column_count)) {
@@ -65,14 +70,21 @@ void ItemGraph::read(const Session& session, const Dataset& data) {
   }
 
   const std::vector<uint32_t> rows = items.find_all(file_.rows);
-  file_.matrix = file_.matrix.moved(
-      rows, items.size(), is_graph ? items.find_all(file_.columns) : in_order(column_count),
-      column_count);
-  if (file_.matrix.entry_count() == 0) {
+  const std::vector<uint32_t> columns =
+      is_graph ? items.find_all(file_.columns) : in_order(column_count);
+  file_.matrix = file_.matrix.moved(rows, items.size(), columns, column_count);
+  const auto has_old_item = [&](const std::vector<uint32_t>& places) {
+    return std::any_of(places.begin(), places.end(), [&](uint32_t one) { return one < had_count; });
+  };
+  if (file_.matrix.entry_count() == 0 ||
+      !(has_old_item(rows) || (is_graph && has_old_item(columns)))) {
     throw Failure(Exit::bad_input, file_.name, ": it says nothing of any item in ", data.name);
   }
   const auto unknown = std::count(rows.begin(), rows.end(), LORANK_NONE);
   if (unknown > 0) session.note(concat(unknown, " of its items are not in ", data.name));
+  if (items.size() == had_count) return;
+  data.matrix = data.matrix.moved(in_order(had_count), items.size());
+  session.note(concat(items.size() - had_count, " of its items, which no one has yet, are added"));
 }
 
 std::optional<Matrix> ItemGraph::build(const Session& session, const lorank_matrix& interactions,

@@ -16,7 +16,8 @@ class ItemGraph {
   void declare(Options& options);
 
   // Reads the files that the options name, and matches their ids to the columns of `data`.
-  void read(const Session& session, const Dataset& data);
+  // Items that only those files name become empty columns, unless either side goes by position.
+  void read(const Session& session, Dataset& data);
 
   // None unless an option asks for one.
   std::optional<Matrix> build(const Session& session, const lorank_matrix& interactions,

@@ -44,8 +44,11 @@ uint32_t Model::find(uint32_t side, std::string_view id) const {
 uint32_t Model::row(uint32_t side, std::string_view id) const {
   const uint32_t found = find(side, id);
   if (found != LORANK_NONE) return found;
-  const char* const noun = side == LORANK_USERS ? "user" : "item";
-  if (table_of(model_, side).count == 0) throw Failure(Exit::not_found, path_, " holds no users");
+  const char* noun = side == LORANK_USERS ? "user" : "item";
+  if (is_topics()) noun = side == LORANK_USERS ? "document" : "term";
+  if (table_of(model_, side).count == 0) {
+    throw Failure(Exit::not_found, path_, " holds no ", noun, "s");
+  }
   throw Failure(Exit::not_found, path_, " has no ", noun, " ", excerpt(id), "; its first is ",
                 excerpt(name_of(model_, side, 0).id));
 }

@@ -89,6 +89,16 @@ struct PairColumns {
   std::optional<size_t> value;
 };
 
+// In a grid, as from a pivot table, the ids are in the header and the cells would pass for them.
+bool looks_like_grid(const Layout& layout, size_t row) {
+  const auto is_cell = [](const Column& one) {
+    return one.has_numbers && one.role == Role::unknown;
+  };
+  const Column& ids = layout.columns[row];
+  const auto cell_count = std::count_if(layout.columns.begin(), layout.columns.end(), is_cell);
+  return layout.has_header && !ids.repeats && cell_count - (is_cell(ids) ? 1 : 0) >= 3;
+}
+
 // Options come first, then known names, then the order of the columns.
 PairColumns claim_pairs(Table& table, const ReadOptions& options) {
   const bool wants_value = options.value_column != "none";
@@ -103,6 +113,10 @@ PairColumns claim_pairs(Table& table, const ReadOptions& options) {
   if (!row && column == 0U && options.column_column.empty()) std::swap(row, column);
   if (!row && columns[0].role == Role::id && columns[0].repeats) row = table.claim({Role::id});
   if (!row) row = table.claim_next("users or documents", "--user-column");
+  if (!column && looks_like_grid(table.layout(), *row)) {
+    throw Failure(Exit::bad_input, table.lines().name(), ": it seems to have a column for each ",
+                  "item or term; give a row for each pair, or name the ids with --item-column");
+  }
   if (!column) column = table.claim_next("items or terms", "--item-column");
   // Beside known names, an unknown one may be a price or a position, but counts go by many names.
   const bool by_order =
@@ -211,6 +225,9 @@ Dataset read_any(Lines& lines, const ReadOptions& options) {
   if (format == Format::matrix_market) return read_matrix_market(lines, options);
   if (format == Format::uci) return read_uci(lines, options);
   if (format == Format::text) return read_text(lines, options);
+  if (!format && trim(lines.head()[0]).substr(0, 2) == "{\"") {
+    throw Failure(Exit::bad_input, lines.name(), ": it seems to be JSON; convert it to CSV");
+  }
 
   const Layout layout =
       choose_layout(lines, {options.separator,

@@ -53,11 +53,12 @@ class Export : public Verb {
     options.flag("--no-labels", keeps_labels_, "Leave out the labels", false);
     options.flag("--no-ids", keeps_ids_, "Leave out the ids; rows then go by 0, 1 and so on",
                  false);
-    options.flag("--c-array", c_array_, "Write C source: an aligned array and its size macros");
+    options.flag("--c-array", c_array_, "Write C source for a device, with the items only");
+    options.flag("--keep-users", keeps_users_, "Put the users and what they have in a C array too");
     options.text("--name", "NAME", name_, "Of the array [lorank_image]");
     return {"export", "Write a model for a device: smaller, or as a C array",
             "  lorank export model.lorank -o small.lorank --int8 --items-only\n"
-            "  lorank export model.lorank -o model.h --int8 --items-only --c-array",
+            "  lorank export model.lorank -o model.h --int8 --c-array",
             options};
   }
 
@@ -65,6 +66,11 @@ class Export : public Verb {
     if (!is_identifier(name_)) {
       throw Failure(Exit::usage, "--name takes a C identifier, not ", excerpt(name_));
     }
+    if (keeps_users_ && options_.items_only != 0) {
+      throw Failure(Exit::usage, "--keep-users and --items-only cannot be used together");
+    }
+    // Whoever holds a device can read its program.
+    if (c_array_ && !keeps_users_) options_.items_only = 1;
     check_output(output_, {path_});
     const Model file(path_, session.isa());
     lorank_model model = file.view();
@@ -81,6 +87,8 @@ class Export : public Verb {
     Report report;
     report.add("output", "wrote", output_);
     report.add("bytes", "image bytes", image.size());
+    report.add("users", file.is_topics() ? "documents in it" : "users in it, with their data",
+               uint64_t{written.users.count});
     return report;
   }
 
@@ -91,6 +99,7 @@ class Export : public Verb {
   lorank_image_options options_{};
   bool keeps_labels_ = true;
   bool keeps_ids_ = true;
+  bool keeps_users_ = false;
   bool c_array_ = false;
 };
 

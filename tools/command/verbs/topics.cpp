@@ -25,8 +25,6 @@ class Fitting {
     options.flag("--textbook", textbook_, "Plain EM: no pseudo-counts and no momentum");
   }
 
-  uint32_t& topic_count() { return options_.topic_count; }
-
   [[nodiscard]] lorank_plsa_options options() const {
     lorank_plsa_options options = options_;
     if (textbook_) {
@@ -62,7 +60,8 @@ class Topics : public Verb {
   Usage usage() override {
     Options options;
     options.text("FILE", "PATH", path_, documents_help).required = true;
-    options.number("-k,--topics", fitting_.topic_count(), "Topics to find", 1);
+    options.number("-k,--topics", topic_count_,
+                   concat("Topics to find [", fitting_.options().topic_count, "]").c_str(), 1);
     options.number("-n,--words", word_count_, "Words to show for each", 1);
     options.text("--vocab", "FILE", vocabulary_, "The terms' names; for text, the words to keep");
     options.text("-o,--output", "MODEL", output_, "Save the model");
@@ -93,6 +92,7 @@ class Topics : public Verb {
       labels_ =
           vocabulary_.empty() ? old->labels_for(data_.columns) : labels_of(data_, vocabulary_);
     }
+    options.topic_count = topic_count_.value_or(options.topic_count);
     Parts parts{std::move(data_.matrix), {}};
     if (held_share_) parts = hold_out(parts.kept, LORANK_SPLIT_TOKENS, *held_share_, options.seed);
 
@@ -164,6 +164,7 @@ class Topics : public Verb {
   std::string output_;
   std::string start_;
   uint32_t word_count_ = 10;
+  std::optional<uint32_t> topic_count_;
   std::optional<float> held_share_;
   Fitting fitting_;
   Input input_{Content::documents};

@@ -10,17 +10,50 @@
 namespace command {
 namespace {
 
-// Puts the users and items of `model` first, in its order, as a warm start needs them.
-void follow(const Model& model, Dataset& data) {
-  Names users = model.names_for(LORANK_USERS, data);
-  Names items = model.names_for(LORANK_ITEMS, data);
-  if (data.columns.size() < items.size()) check_shape(data, users.size(), items);
-  const std::vector<uint32_t> rows = users.add_all(data.rows);
-  const std::vector<uint32_t> columns = items.add_all(data.columns);
-  data.matrix = data.matrix.moved(rows, users.size(), columns, items.size());
-  data.rows = std::move(users);
-  data.columns = std::move(items);
-}
+// A model's factors as the start of training. Users whom the data lacks are left behind, since
+// nothing would say what they have, and they may have asked to be forgotten.
+class WarmStart {
+ public:
+  WarmStart(const std::string& path, uint32_t isa) : file_(path, isa), start_(file_.view()) {
+    file_.require_topics(false);
+  }
+
+  // Puts the model's users and items first in `data`, in its order.
+  void lead(Dataset& data) {
+    const Names known = file_.names_for(LORANK_USERS, data);
+    Names items = file_.names_for(LORANK_ITEMS, data);
+    if (data.columns.size() < items.size()) check_shape(data, known.size(), items);
+    Names users;
+    for (uint32_t row = 0; row < known.size(); ++row) {
+      if (data.rows.find(known[row]) == LORANK_NONE) continue;
+      const size_t place = size_t{users.add(known[row])} * start_.rank;
+      factors_.resize(place + start_.rank);
+      call(lorank_model_read, &file_.view(), uint32_t{LORANK_USERS}, row, 1U, &factors_[place]);
+    }
+    start_.seen = {};
+    start_.users = {};
+    start_.users.count = users.size();
+    start_.users.stride = start_.rank;
+    start_.users.rows = factors_.data();
+
+    const std::vector<uint32_t> rows = users.add_all(data.rows);
+    const std::vector<uint32_t> columns = items.add_all(data.columns);
+    data.matrix = data.matrix.moved(rows, users.size(), columns, items.size());
+    data.rows = std::move(users);
+    data.columns = std::move(items);
+  }
+
+  [[nodiscard]] uint32_t left_behind() const {
+    return file_.view().users.count - start_.users.count;
+  }
+  [[nodiscard]] const Model& file() const { return file_; }
+  [[nodiscard]] const lorank_model& view() const { return start_; }
+
+ private:
+  Model file_;
+  lorank_model start_;
+  std::vector<float> factors_;
+};
 
 class Train : public Verb {
  public:
@@ -59,8 +92,8 @@ class Train : public Verb {
 
   Report run(Session& session) override {
     check_options();
-    std::optional<Model> start;
-    if (!start_path_.empty()) start.emplace(start_path_, session.isa()).require_topics(false);
+    std::optional<WarmStart> start;
+    if (!start_path_.empty()) start.emplace(start_path_, session.isa());
     options_.rank = rank_.value_or(start ? start->view().rank : options_.rank);
 
     // Every file is read before the long work starts.
@@ -68,11 +101,16 @@ class Train : public Verb {
     if (options_.weighted != 0 && !data.has_values) {
       throw Failure(Exit::bad_input, data.name, ": --weighted needs values; see --value-column");
     }
-    if (start) follow(*start, data);
-    const Strings labels = start && labels_path_.empty() ? start->labels_for(data.columns)
+    if (start) start->lead(data);
+    if (start && start->left_behind() > 0) {
+      session.note(concat(start->left_behind(), " users of ", start_path_, " are not in ",
+                          data.name, ", and are left out"));
+      if (!output_.empty()) check_output(output_, {start_path_});
+    }
+    graph_.read(session, data);
+    const Strings labels = start && labels_path_.empty() ? start->file().labels_for(data.columns)
                                                          : labels_of(data, labels_path_);
     const std::optional<Dataset> test = take_test(session, data);
-    graph_.read(session, data);
 
     const Finished ranker = train(session, data, start ? &start->view() : nullptr);
     lorank_model model = blank_model();
