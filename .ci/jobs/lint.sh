@@ -15,7 +15,7 @@ job_lint() {
   # the build leaves out takes the flags of its nearest neighbour, and these.
   local flags tidy=(clang-tidy-14 --quiet)
   flags="-DHWY_COMPILE_ONLY_STATIC -I$root/include -I$root/lib -I$root/tests"
-  flags+=" -I$root/tools/command -Wno-error $(pkg-config --cflags ompi | sed 's/-I/-isystem/g')"
+  flags+=" -I$root/bench -I$root/tools/command -Wno-error $(pkg-config --cflags ompi | sed 's/-I/-isystem/g')"
   for flag in $flags; do tidy+=("--extra-arg=$flag"); done
   patterns=('*.c' '*.cpp' ':!*/cortex-m4.c')
   check clang-tidy on_files -n 1 -P "${JOBS:-$(nproc)}" "${tidy[@]}" -p build/native
