@@ -12,7 +12,7 @@ build_native() {
 # Debian's own Python, with the package installed in it.
 build_python() {
   need "${library_packages[@]}" python3-dev python3-venv
-  [[ -x build/venv/bin/pip ]] || /usr/bin/python3 -m venv build/venv
+  [[ -x build/venv/bin/pip ]] || /usr/bin/python3 -m venv --clear build/venv
   [[ -f $results/python.done ]] || build/venv/bin/pip install --quiet '.[test,lint]'
   touch "$results/python.done" # Once in a run.
 }
