@@ -27,7 +27,7 @@ elif host_machine.system() == 'wasi'
 endif
 
 # The tests spend their time in the library, so they are built for a quick compile.
-test_options = ['optimization=1']
+test_options = [get_option('b_sanitize') == 'none' ? 'optimization=1' : 'optimization=0']
 test_dep = declare_dependency(
   compile_args: test_arguments,
   dependencies: [doctest_dependency, internal_dep] + (hosted ? [lorank_threads_dep] : []),
