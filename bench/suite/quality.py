@@ -158,18 +158,27 @@ def new_users(setting: Setting, report: Report) -> None:
     """New users on an int8, items-only image."""
     report.method = (
         "Mean NDCG@20 of a tenth of the users, another tenth for each seed: trained in, or left "
-        "out and then folded in or fed one click at a time. The last two columns are of all users."
+        "out and then folded in or fed one click at a time. Leaving them out also takes a tenth of "
+        "the data from the items, so 'same size' trains them in with another tenth left out. The "
+        "last two columns are of all users."
     )
     for name in setting.sets("lastfm", "citeulike"):
         train, test = setting.parts(name)
+        tenth = np.arange(train.shape[0]) % 10
         scores = defaultdict(list)
         for seed in range(setting.rounds):
-            new = np.arange(train.shape[0]) % 10 == seed
-            whole = lorank.BPR(random_state=seed).fit(train, show_progress=False)
-            rest = lorank.BPR(random_state=seed).fit(train[~new], show_progress=False)
+            new = tenth == seed
+            whole, rest, same_size = (
+                lorank.BPR(random_state=seed).fit(train[kept], show_progress=False)
+                for kept in (tenth >= 0, ~new, tenth != 9 - seed)
+            )
             device, theirs = stored(rest, setting, items_only=True), (train[new], test[new])
-            trained_in = lorank.BPR.from_factors(whole.user_factors[new], whole.item_factors)
-            scores["trained in"].append(lorank.evaluate(trained_in, *theirs).ndcg)
+            for key, model, rows in (
+                ("trained in", whole, new),
+                ("same size", same_size, new[tenth != 9 - seed]),
+            ):
+                trained = lorank.BPR.from_factors(model.user_factors[rows], model.item_factors)
+                scores[key].append(lorank.evaluate(trained, *theirs).ndcg)
             scores["folded in"].append(lorank.evaluate(device, *theirs).ndcg)
             scores["by clicks"].append(ndcg_by_clicks(device, *theirs))
             scores["float32"].append(lorank.evaluate(whole, train, test).ndcg)
@@ -178,6 +187,7 @@ def new_users(setting: Setting, report: Report) -> None:
         report.rows.append({"set": name} | {key: f"{value:.4f}" for key, value in means.items()})
         for key, base, bound in (
             ("folded in", "trained in", 0.97),
+            ("folded in", "same size", 0.97),
             ("by clicks", "trained in", 0.93),
             ("int8", "float32", 0.995),
         ):

@@ -2,14 +2,19 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "kernels/step.hpp"
+#include "lorank.h"
 
 namespace lorank {
 
 struct FoldKernels {
-  // scores[i] = vector . rows[i], for four rows.
-  void (*score)(const float* vector, const float* const* rows, size_t width, float* scores);
+  float (*dot)(const float* a, const float* b, size_t width);
+
+  // scores[i] = vector . row rows[i] of a table in float32 or int8. `count` is a multiple of 4.
+  void (*score)(const float* vector, size_t width, const lorank_table& table, const uint32_t* rows,
+                uint32_t count, float* scores);
 
   // y = a x + b y.
   void (*combine)(float a, const float* x, float b, float* y, size_t width);

@@ -13,7 +13,8 @@ namespace lorank {
 constexpr uint32_t norm_block = 8 * sizeof(size_t);
 
 inline Rows<const char> bytes_of(const lorank_table& table) {
-  return {static_cast<const char*>(table.rows), table.stride * (table.scales == nullptr ? sizeof(float) : 1)};
+  return {static_cast<const char*>(table.rows),
+          table.stride * (table.scales == nullptr ? sizeof(float) : 1)};
 }
 
 // Rows that are waiting for their scores. Kernels may fill both arrays past `count`.
@@ -40,13 +41,13 @@ struct Probe {
 // The index that serving/sketch.hpp explains. In a damaged image it may hold any numbers.
 struct Sketch {
   static constexpr uint32_t panel_size = 64;
-  static constexpr float full_score = 13200;  // Of an item along the query, at its panel's norm.
+  static constexpr float full_score = 13200;   // Of an item along the query, at its panel's norm.
   static constexpr float least_norm = 1e-30F;  // Keeps a panel's step clear of underflow.
 
   Rows<const int16_t> panels;  // A margin for each item, and then word_count words for each.
   const uint32_t* rows;        // For each item of each panel.
   const float* norms;          // The largest in each panel.
-  Rows<const char> items;  // The rows themselves, to prefetch.
+  Rows<const char> items;      // The rows themselves, to prefetch.
   uint32_t word_count;
   uint32_t panel_count;
   uint32_t item_count;

@@ -6,6 +6,7 @@
 
 #include "core/random.hpp"
 #include "ranking/options.hpp"
+#include "serving/fold.hpp"
 #include "serving/model.hpp"
 
 namespace lorank {
@@ -76,12 +77,6 @@ Status check_run(const lorank_ranker_options& options, const lorank_ranker_input
   LORANK_TRY(arena.check(workspace.scratch_size, error));
   LORANK_TRY(check_matrix(input.interactions, error));
   return input.graph == nullptr ? LORANK_OK : check_matrix(input.graph, error);
-}
-
-uint32_t count_held(SparseRow entries) {
-  uint32_t count = 0;
-  for (uint32_t entry = 0; entry < entries.size; ++entry) count += entries.holds(entry) ? 1 : 0;
-  return count;
 }
 
 // Counts each item's users, and finds the mean weight.

@@ -11,24 +11,34 @@
 namespace lorank {
 namespace {
 
-constexpr uint32_t group_size = 4;
-constexpr uint32_t most_candidates = 128;
+constexpr uint32_t group_size = 16;
+constexpr uint32_t most_candidates = 64;
+
+// A new row starts with about this score against a row that lies along it.
+constexpr float start_score = 3;
 
 // For factors that were imported, and so carry no settings.
 constexpr uint32_t default_candidates = 16;
 constexpr float default_weight_decay = 0.05F;
 
 // Short lists take more passes, as they need about as many steps.
-uint32_t pass_count(SparseRow list) { return std::clamp<uint32_t>(512 / list.size, 4, 24); }
+uint32_t pass_count(SparseRow list) { return std::clamp<uint32_t>(192 / count_held(list), 4, 8); }
 
-// The steps shrink to nothing, and scale with the row so that they suit factors of any size.
+// The steps shrink to nothing, and scale with the row so that they suit factors of any size. The
+// other rows were not fitted to this one, so it does better with more decay than in training.
 Step step_for(const lorank_model& model, float row_length, uint32_t passes_left,
               uint32_t pass_count) {
-  return {0.35F * row_length * static_cast<float>(passes_left) / static_cast<float>(pass_count),
-          model.candidates == 0 ? default_weight_decay : model.weight_decay};
+  return {0.2F * row_length * static_cast<float>(passes_left) / static_cast<float>(pass_count),
+          1.5F * (model.candidates == 0 ? default_weight_decay : model.weight_decay)};
 }
 
 }  // namespace
+
+uint32_t count_held(SparseRow entries) {
+  uint32_t count = 0;
+  for (uint32_t entry = 0; entry < entries.size; ++entry) count += entries.holds(entry) ? 1 : 0;
+  return count;
+}
 
 Status check_ranking_model(const lorank_model* model, lorank_error* error) {
   LORANK_TRY(check_servable(model, error));
@@ -42,10 +52,7 @@ Folder::Folder(const lorank_model& model, float* scratch)
       scratch_{scratch, padded(model.rank)} {}
 
 float Folder::dot(const float* a, const float* b) const {
-  const float* rows[group_size] = {b, b, b, b};
-  float scores[group_size];
-  kernels_.score(a, rows, scratch_.stride, scores);
-  return scores[0];
+  return kernels_.dot(a, b, scratch_.stride);
 }
 
 float Folder::length(const float* row) const { return std::sqrt(dot(row, row)); }
@@ -81,23 +88,21 @@ float Folder::sum_rows(uint32_t side, SparseRow rows, bool weighted) {
   return mean_length;
 }
 
-// The highest-scoring of some random items that are not known, or null if all of them were.
+// The highest-scoring of some random items that are not known, or null if all of them were. There
+// are twice as many as in training, as there are far fewer steps.
 const float* Folder::hardest_rival(const float* user, SparseRow known, Random& random) {
-  const uint32_t wanted =
-      model_.candidates == 0 ? default_candidates : std::min(model_.candidates, most_candidates);
-  const uint32_t item_count = row_count(model_, LORANK_ITEMS);
+  const uint32_t trained = model_.candidates == 0 ? default_candidates : model_.candidates;
   uint32_t hardest = LORANK_NONE;
   float hardest_score = -INFINITY;
-  for (uint32_t first = 0; first < wanted; first += group_size) {
+  for (uint32_t left = 2 * std::min(trained, most_candidates);
+       left > 0 && model_.items.count > 0;) {
     uint32_t items[group_size];
-    const float* rows[group_size];
     float scores[group_size];
-    for (uint32_t i = 0; i < group_size; ++i) {
-      items[i] = random.below(item_count);
-      rows[i] = read_row(model_, LORANK_ITEMS, items[i], scratch_[first_candidate_row + i]);
-    }
-    kernels_.score(user, rows, scratch_.stride, scores);
-    for (uint32_t i = 0; i < std::min(group_size, wanted - first); ++i) {
+    const uint32_t count = std::min(left, group_size);
+    left -= count;
+    for (uint32_t& item : items) item = random.below(model_.items.count);
+    kernels_.score(user, scratch_.stride, model_.items, items, round_up(count, 4), scores);
+    for (uint32_t i = 0; i < count; ++i) {
       if (!(scores[i] > hardest_score) || contains(known, items[i])) continue;
       hardest = items[i];
       hardest_score = scores[i];
@@ -107,10 +112,10 @@ const float* Folder::hardest_rival(const float* user, SparseRow known, Random& r
                                 : read_row(model_, LORANK_ITEMS, hardest, scratch_[rival_row]);
 }
 
-// A liked item from a random place on. There must be one.
-const float* Folder::next_liked(SparseRow history, Random& random) {
-  uint32_t entry = random.below(history.size);
-  while (!(history.value(entry) > 0)) entry = (entry + 1) % history.size;
+// The liked item that comes `skip` likes into the history.
+const float* Folder::liked_item(SparseRow history, uint32_t skip) {
+  uint32_t entry = 0;
+  while (!(history.value(entry) > 0) || skip-- > 0) ++entry;
   return read_row(model_, LORANK_ITEMS, history.columns[entry], scratch_[rival_row]);
 }
 
@@ -120,19 +125,22 @@ const float* Folder::user(SparseRow history) {
   float* const direction = scratch_[direction_row];
   const float item_length = sum_rows(LORANK_ITEMS, history, false);
   if (item_length == 0) return user;
-  const float start_length = 3 / item_length;
+  const float start_length = start_score / item_length;
   kernels_.combine(0, user, start_length, user, width);
 
   float sum = 4 * item_length * item_length;
   const uint32_t passes = pass_count(history);
+  uint32_t like_count = 0;
+  for (uint32_t entry = 0; entry < history.size; ++entry)
+    like_count += history.value(entry) > 0 ? 1 : 0;
   for (uint32_t pass = 0; pass < passes; ++pass) {
     for (uint32_t entry = 0; entry < history.size; ++entry) {
       if (!history.holds(entry)) continue;
       // A liked item must beat a rival, and a disliked one must lose to a liked one.
       const bool liked = history.value(entry) > 0;
       Random random(pass, history.columns[entry]);
-      const float* other =
-          liked ? hardest_rival(user, history, random) : next_liked(history, random);
+      const float* other = liked ? hardest_rival(user, history, random)
+                                 : liked_item(history, random.below(like_count));
       if (other == nullptr) continue;
       const float sign = liked ? 1 : -1;
       std::copy_n(read_row(model_, LORANK_ITEMS, history.columns[entry], scratch_[known_row]),
@@ -149,8 +157,8 @@ const float* Folder::item(SparseRow users) {
   const size_t width = scratch_.stride;
   float* const item = scratch_[result_row];
   const float user_length = sum_rows(LORANK_USERS, users, false);
-  if (user_length == 0 || row_count(model_, LORANK_ITEMS) == 0) return item;
-  const float start_length = 3 / user_length;
+  if (user_length == 0) return item;
+  const float start_length = start_score / user_length;
   kernels_.combine(0, item, start_length, item, width);
 
   float sum = 4 * user_length * user_length;
@@ -168,10 +176,11 @@ const float* Folder::item(SparseRow users) {
   return finite_result();
 }
 
-// A plain mean is shorter than its parts, and would lose to them in every list.
+// A plain mean is shorter than its parts, and would lose to them in every list. At their full
+// length it would beat them, being the more typical.
 const float* Folder::blend(uint32_t side, SparseRow neighbours) {
   float* const result = scratch_[result_row];
-  kernels_.combine(0, result, sum_rows(side, neighbours, true), result, scratch_.stride);
+  kernels_.combine(0, result, 0.85F * sum_rows(side, neighbours, true), result, scratch_.stride);
   return finite_result();
 }
 

@@ -10,6 +10,9 @@
 
 namespace lorank {
 
+// The entries that are not stored zeros.
+uint32_t count_held(SparseRow entries);
+
 // That a model is servable, and is not a topic model.
 [[nodiscard]] Status check_ranking_model(const lorank_model* model, lorank_error* error);
 
@@ -17,7 +20,7 @@ namespace lorank {
 // follows the length of the list, and not the size of the model.
 class Folder {
  public:
-  static constexpr uint32_t scratch_rows = 8;
+  static constexpr uint32_t scratch_rows = 4;
 
   // `scratch` has scratch_rows x padded(rank) floats.
   Folder(const lorank_model& model, float* scratch);
@@ -36,14 +39,14 @@ class Folder {
 
  private:
   // What the scratch's rows are for.
-  enum : uint32_t { result_row, known_row, rival_row, direction_row, first_candidate_row };
+  enum : uint32_t { result_row, known_row, rival_row, direction_row };
 
   float dot(const float* a, const float* b) const;
   float length(const float* row) const;
   const float* finite_result();
   float sum_rows(uint32_t side, SparseRow rows, bool weighted);
   const float* hardest_rival(const float* user, SparseRow known, Random& random);
-  const float* next_liked(SparseRow history, Random& random);
+  const float* liked_item(SparseRow history, uint32_t skip);
 
   const lorank_model& model_;
   const FoldKernels& kernels_;

@@ -53,6 +53,7 @@ TEST_CASE("BPR and default CLiMF find planted groups on every instruction set") 
 TEST_CASE("published CLiMF lowers its loss") {
   const Matrix data = three_groups();
   Trainer trainer(trainer::options(7, 10, LORANK_CLIMF_PUBLISHED), data);
+  trainer.options.step_size = 0.9F;  // The default suits a hundred epochs.
   REQUIRE(trainer.init() == LORANK_OK);
   REQUIRE(trainer.step(LORANK_ONE_PASS) == LORANK_OK);
   CHECK(trainer.progress.pass_count == 1);
