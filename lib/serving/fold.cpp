@@ -173,6 +173,8 @@ const float* Folder::item(SparseRow users) {
       if (rival != nullptr) kernels_.descend(item, sum, user, -dot(user, rival), width, step);
     }
   }
+  // A trained item is also held back by being others' negative, which leaves it about this long.
+  kernels_.combine(0, item, 0.7F, item, width);
   return finite_result();
 }
 
