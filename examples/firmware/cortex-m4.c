@@ -7,8 +7,9 @@ extern uint32_t data_in_flash[], data_start[], data_end[], end[], stack_top[];
 int main(void);
 void reset(void);
 
-/* Programs that use the C library define this, to start it. */
-__attribute__((weak)) int board_start(void) { return main(); }
+/* Programs that use the C library define this, to start it. Inlined into `reset`, it could touch
+ * the FPU before that is on. */
+__attribute__((weak, noinline)) int board_start(void) { return main(); }
 
 enum { WRITE_TEXT = 0x04, EXIT = 0x18, SUCCESS = 0x20026, FAILURE = 0x20023 };
 

@@ -32,6 +32,7 @@ foreach name, program : programs
   executable(
     name,
     program['sources'],
+    c_args: on_board ? '-flto' : [],
     dependencies: [board_dep, lorank_dep],
     link_args: on_board ? ['-flto', '-Os', '--specs=nano.specs', '-Wl,--defsym=ram_size=' + program['ram'], '-Wl,-Map=' + map] : [],
     link_language: 'c',

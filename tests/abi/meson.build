@@ -15,7 +15,7 @@ if pytest.found() and plain and not meson.is_cross_build()
   )
 endif
 
-# Every exported function and nothing of the C library, for tests/examples/test_firmware.py to size.
+# Every exported function, with what they take from libm, for tests/examples/test_firmware.py to size.
 if host_machine.cpu() == 'cortex-m4'
   roots = []
   foreach declaration : import('fs').read('../../include/lorank.h').split('LORANK_API int32_t ')

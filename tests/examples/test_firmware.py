@@ -39,9 +39,8 @@ def test_serving_fits_its_budgets():
     facts = {name: int(value) for name, value in re.findall(r"CATALOGUE_(\w+) (\d+)", header)}
     assert (facts["ITEMS"], facts["RANK"]) == (5000, 16)
     [stack] = reported("stack", output(RUNNER, BOARD / "serve"))
-    print(f"\nfigure: serving constants, beside the image {constants - facts['SIZE']} bytes")
     fits = [
-        within(12, "serving code", code),
+        within(12, "serving code and constants", code + constants - facts["SIZE"]),
         within(4, "serving RAM, stack included", ram + stack),
         within(1, "serving stack", stack),
     ]
@@ -50,7 +49,7 @@ def test_serving_fits_its_budgets():
 
 def test_serving_links_no_heap_printf_or_double_precision():
     kept = (BOARD / "serve.map").read_text().partition("Linker script and memory map")[2]
-    assert "lorank_model_top" in kept
+    assert "stack_top" in kept
     assert re.findall(r"\w*(?:malloc|sbrk|printf|__aeabi_d|__aeabi_\w+2d|df[23]\b)\w*", kept) == []
 
 
