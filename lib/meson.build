@@ -20,6 +20,10 @@ library_arguments = cpp.get_supported_arguments(
 if host_machine.system() == 'none' and get_option('optimization') == 's'
   # Firmware that links with -flto is smaller. The archive also links without.
   library_arguments += cpp.get_supported_arguments('-flto', '-ffat-lto-objects')
+  # These passes copy code, or keep values in more registers than short instructions reach.
+  foreach pass : ['caller-saves', 'move-loop-invariants', 'schedule-insns2', 'thread-jumps', 'tree-dominator-opts', 'tree-loop-im']
+    library_arguments += cpp.get_supported_arguments('-fno-' + pass)
+  endforeach
 endif
 
 # The vector code is explicit, and the scalar target must stay scalar to be a baseline.

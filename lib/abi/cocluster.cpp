@@ -43,11 +43,9 @@ int32_t lorank_cocluster_measure(const lorank_cocluster_options* options,
                                  lorank_sizes* sizes, lorank_error* error) {
   LORANK_TRY(check_request(options, matrix, error));
   LORANK_TRY(require_all(error, sizes));
-  Arena state(nullptr, sizeof(Coclusterer));
-  Arena scratch(nullptr);
-  const CoclusterLayout layout(*options, *matrix, state, scratch);
-  LORANK_TRY(scratch.measure(sizes->scratch, error));
-  return state.measure(sizes->state, error);
+  Arenas arenas(sizeof(Coclusterer));
+  const CoclusterLayout layout(*options, *matrix, arenas.state, arenas.scratch);
+  return arenas.measure(*sizes, error);
 }
 
 int32_t lorank_cocluster_init(lorank_cocluster* cocluster, uint64_t state_size,
@@ -59,11 +57,9 @@ int32_t lorank_cocluster_init(lorank_cocluster* cocluster, uint64_t state_size,
   lorank_workspace work;
   LORANK_TRY(read_workspace(workspace, work, error));
   LORANK_TRY(check_matrix(matrix, error));
-  Arena state(cocluster, sizeof(Coclusterer));
-  Arena scratch(work.scratch);
-  const CoclusterLayout layout(chosen, *matrix, state, scratch);
-  LORANK_TRY(state.check(state_size, error));
-  LORANK_TRY(scratch.check(work.scratch_size, error));
+  Arenas arenas(cocluster, sizeof(Coclusterer), work);
+  const CoclusterLayout layout(chosen, *matrix, arenas.state, arenas.scratch);
+  LORANK_TRY(arenas.check(state_size, work, error));
   new (cocluster) Coclusterer(layout, chosen, *matrix, work.scratch);
   return LORANK_OK;
 }

@@ -8,8 +8,9 @@ using namespace lorank;
 
 namespace {
 
+using Make = FunctionRef<const float*(Folder& folder, SparseRow row)>;
+
 // Writes make(folder, row) for each row of a matrix whose columns are rows of `column_side`.
-template <class Make>
 Status make_vectors(const lorank_model* model, uint32_t column_side, const lorank_matrix* matrix,
                     float* vectors, const lorank_workspace* given, lorank_error* error, Make make) {
   constexpr uint32_t rows_per_task = 16;

@@ -83,18 +83,14 @@ int32_t lorank_graph_measure(const lorank_graph_options* options, const lorank_g
   LORANK_TRY(check_request(options, input, error));
   LORANK_TRY(require_all(error, sizes));
   // The counts cannot tell dense features from sparse ones with no gap, so allow for both.
-  lorank_sizes most = {};
+  uint64_t least_scratch = 0;
   for (const bool dense : {false, input->features != nullptr && is_full(*input->features)}) {
-    Arena state(nullptr, sizeof(GraphBuilder));
-    Arena scratch(nullptr);
-    const GraphLayout layout(*options, *input, dense, std::max<uint32_t>(worker_count, 1U), state,
-                             scratch);
-    uint64_t scratch_size = 0;
-    LORANK_TRY(state.measure(most.state, error));
-    LORANK_TRY(scratch.measure(scratch_size, error));
-    most.scratch = std::max(most.scratch, scratch_size);
+    Arenas arenas(sizeof(GraphBuilder));
+    const GraphLayout layout(*options, *input, dense, std::max<uint32_t>(worker_count, 1U),
+                             arenas.state, arenas.scratch);
+    LORANK_TRY(arenas.measure(*sizes, error));
+    least_scratch = sizes->scratch = std::max(least_scratch, sizes->scratch);
   }
-  *sizes = most;
   return LORANK_OK;
 }
 
@@ -108,11 +104,10 @@ int32_t lorank_graph_init(lorank_graph* graph, uint64_t state_size,
   LORANK_TRY(read_workspace(workspace, work, error));
   const bool dense = input->features != nullptr && is_dense(*input->features);
   LORANK_TRY(check_input(*input, dense, error));
-  Arena state(graph, sizeof(GraphBuilder));
-  Arena scratch(work.scratch);
-  const GraphLayout layout(chosen, *input, dense, worker_count(work.executor), state, scratch);
-  LORANK_TRY(state.check(state_size, error));
-  LORANK_TRY(scratch.check(work.scratch_size, error));
+  Arenas arenas(graph, sizeof(GraphBuilder), work);
+  const GraphLayout layout(chosen, *input, dense, worker_count(work.executor), arenas.state,
+                           arenas.scratch);
+  LORANK_TRY(arenas.check(state_size, work, error));
   new (graph) GraphBuilder(layout, chosen, *input, work.scratch);
   return LORANK_OK;
 }

@@ -7,6 +7,17 @@
 
 using namespace lorank;
 
+namespace {
+
+Status check_table(const float* factors, uint32_t row_count, uint32_t rank, lorank_error* error) {
+  for (uint32_t row = 0; row < row_count; ++row, factors += rank) {
+    LORANK_TRY(check_amounts(factors, rank, row, error));
+  }
+  return LORANK_OK;
+}
+
+}  // namespace
+
 int32_t lorank_model_score(const lorank_model* model, const lorank_matrix* counts,
                            const float* mixtures, lorank_fit* fit,
                            const lorank_workspace* workspace, lorank_error* error) {
@@ -16,7 +27,7 @@ int32_t lorank_model_score(const lorank_model* model, const lorank_matrix* count
   if (mixtures == nullptr) {
     LORANK_TRY(check_shape(*counts, model->users.count, counts->column_count, error));
   } else {
-    LORANK_TRY(check_factors({mixtures, model->rank}, counts->row_count, model->rank, error));
+    LORANK_TRY(check_table(mixtures, counts->row_count, model->rank, error));
   }
   LORANK_TRY(read_workspace(workspace, work, error));
   return score_model(*model, *counts, mixtures, *fit, work, error);
@@ -31,8 +42,8 @@ int32_t lorank_matrix_score(const lorank_matrix* counts, uint32_t rank, const fl
   LORANK_TRY(require(rank <= LORANK_MAX_RANK, "the rank is over 1024", error));
   if (rank > 0) {
     LORANK_TRY(require_all(error, row_factors, column_factors));
-    LORANK_TRY(check_factors({row_factors, rank}, counts->row_count, rank, error));
-    LORANK_TRY(check_factors({column_factors, rank}, counts->column_count, rank, error));
+    LORANK_TRY(check_table(row_factors, counts->row_count, rank, error));
+    LORANK_TRY(check_table(column_factors, counts->column_count, rank, error));
   }
   LORANK_TRY(read_workspace(workspace, work, error));
   return score_factors(*counts, rank, row_factors, column_factors, *fit, work, error);

@@ -1,4 +1,5 @@
 library_sources += files(
+  'arguments.cpp',
   'cocluster.cpp',
   'evaluation.cpp',
   'fold.cpp',

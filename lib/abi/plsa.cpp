@@ -10,24 +10,26 @@ using namespace lorank;
 namespace {
 
 // What a step and a stream both need.
-Status resume(lorank_plsa* handle, Plsa*& plsa, const lorank_workspace* given,
-              lorank_workspace& workspace, lorank_error* error) {
+[[gnu::noinline]] Status resume(lorank_plsa* handle, Plsa*& plsa, const lorank_workspace* given,
+                                lorank_workspace& workspace, lorank_error* error) {
   LORANK_TRY(open_handle(handle, plsa, error));
   LORANK_TRY(read_workspace(given, workspace, error));
-  return check_buffer(workspace.scratch, workspace.scratch_size, plsa->scratch_size,
-                      buffer_alignment, error);
+  return check_scratch(workspace, plsa->scratch_size, error);
 }
 
 }  // namespace
 
 int32_t lorank_plsa_defaults(lorank_plsa_options* options, uint32_t size, lorank_error* error) {
-  lorank_plsa_options defaults{};
-  defaults.topic_count = 10;
-  defaults.pass_limit = 200;
-  defaults.tolerance = 1e-4F;
-  defaults.document_prior = 0.1F;
-  defaults.term_prior = 0.05F;
-  defaults.accelerate = 1;
+  static constexpr lorank_plsa_options defaults = [] {
+    lorank_plsa_options chosen{};
+    chosen.topic_count = 10;
+    chosen.pass_limit = 200;
+    chosen.tolerance = 1e-4F;
+    chosen.document_prior = 0.1F;
+    chosen.term_prior = 0.05F;
+    chosen.accelerate = 1;
+    return chosen;
+  }();
   return write_defaults(defaults, options, size, error);
 }
 
@@ -56,8 +58,9 @@ int32_t lorank_plsa_step(lorank_plsa* plsa, const lorank_matrix* counts, uint64_
   lorank_workspace work;
   LORANK_TRY(resume(plsa, state, workspace, work, error));
   LORANK_TRY(require(!state->streaming, "a stream takes no steps", error));
-  LORANK_TRY(require(work.shards == nullptr ? state->process_count == 1 : work.shards->sum != nullptr,
-                     "a step needs the shards that init had", error));
+  LORANK_TRY(
+      require(work.shards == nullptr ? state->process_count == 1 : work.shards->sum != nullptr,
+              "a step needs the shards that init had", error));
   LORANK_TRY(state->tag.check(counts, error));
   Budget left(budget);
   Trainer(*state, *counts, work).step(left);

@@ -85,8 +85,7 @@ int32_t lorank_ranker_step(lorank_ranker* ranker, const lorank_ranker_input* inp
   LORANK_TRY(state->interactions.check(input->interactions, error));
   if (state->has_graph) LORANK_TRY(state->graph.check(input->graph, error));
   if (state->progress.finished == 0) {
-    LORANK_TRY(check_buffer(space.scratch, space.scratch_size, state->scratch_size,
-                            buffer_alignment, error));
+    LORANK_TRY(check_scratch(space, state->scratch_size, error));
     step_ranker(*state, *input, Budget(budget), space);
   }
   if (progress != nullptr) *progress = state->progress;

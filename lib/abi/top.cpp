@@ -27,10 +27,10 @@ Status read_search(const lorank_model& model, const lorank_query& query, Search&
   const bool to_end = query.row_count == 0 || query.row_count > count - first;
   search = {query.side,
             query.metric,
-            {},
             {query.deny, nullptr, query.deny_count},
             {query.allow, nullptr, query.allow_count},
-            {first, to_end ? count : first + query.row_count}};
+            {first, to_end ? count : first + query.row_count},
+            {}};
   LORANK_TRY(check_filter(model, query.side, search.allow, error));
   LORANK_TRY(check_filter(model, query.side, search.deny, error));
   if (query.seen == nullptr) return LORANK_OK;
@@ -41,11 +41,11 @@ Status read_search(const lorank_model& model, const lorank_query& query, Search&
                      std::clamp(query.seen->column_count, own_count, count), error);
 }
 
-Status check_query(const lorank_model& model, const lorank_query& query, uint32_t index,
-                   lorank_error* error) {
+Status check_query(const lorank_model& model, const lorank_query& query, const float* vectors,
+                   uint32_t index, lorank_error* error) {
   if (query.users != nullptr) return check_in_range(model, LORANK_USERS, query.users[index], error);
   if (query.items != nullptr) return check_in_range(model, LORANK_ITEMS, query.items[index], error);
-  return check_vector(query.vectors + size_t{index} * model.rank, model.rank, index, error);
+  return check_vector(vectors + size_t{index} * model.rank, model.rank, index, error);
 }
 
 }  // namespace
@@ -58,7 +58,8 @@ int32_t lorank_model_top(const lorank_model* model, const lorank_query* given,
   LORANK_TRY(check_list(list, error));
   lorank_workspace workspace;
   LORANK_TRY(read_workspace(given_workspace, workspace, error));
-  lorank_query query = *given;
+  const lorank_query& query = *given;
+  const float* vectors = query.vectors;
   const int source_count = (query.users != nullptr) + (query.items != nullptr) +
                            (query.vectors != nullptr) + (query.profile != nullptr);
   LORANK_TRY(require(source_count == 1 || (source_count == 0 && query.count == 0),
@@ -71,13 +72,13 @@ int32_t lorank_model_top(const lorank_model* model, const lorank_query* given,
     LORANK_TRY(check_profile(profile, *model, error));
     LORANK_TRY(require(query.count == 1 && query.side == LORANK_ITEMS,
                        "a profile is one query, for items", error));
-    query.vectors = profile->vector();
+    vectors = profile->vector();
     search.history = profile->history();
   }
   for (uint32_t index = 0; index < query.count; ++index) {
-    LORANK_TRY(check_query(*model, query, index, error));
+    LORANK_TRY(check_query(*model, query, vectors, index, error));
     LORANK_TRY(require(query.first_row == 0 || list->counts[index] <= list->capacity,
                        "a list to merge into is over its capacity", error));
   }
-  return top_rows({*model, search, query, *list}, workspace, error);
+  return top_rows({*model, search, query, vectors, *list}, workspace, error);
 }

@@ -37,44 +37,47 @@ class Arena {
  public:
   // The first `header_size` bytes are kept for the object itself. Arrays start on cache lines of
   // this buffer, which is a matter of speed alone. It may be null, to measure.
-  explicit Arena(const void* buffer, size_t header_size = 0)
-      : buffer_(buffer),
-        shift_((0 - reinterpret_cast<uintptr_t>(buffer)) % cache_line),
-        used_(round_up(header_size, cache_line)) {}
+  explicit Arena(const void* buffer, size_t header_size = 0);
 
   template <class Element>
   Slot<Element> take(size_t row_count, size_t row_size = 1) {
-    const Slot<Element> slot{shift_ + used_};
-    size_t bytes = 0;
-    overflowed_ |= __builtin_mul_overflow(row_count, row_size, &bytes);
-    overflowed_ |= __builtin_mul_overflow(bytes, sizeof(Element), &bytes);
-    overflowed_ |= __builtin_add_overflow(used_, bytes, &used_);
-    overflowed_ |= used_ > SIZE_MAX - 2 * cache_line;
-    used_ = round_up(used_, cache_line);
-    return slot;
+    return {take_bytes(row_count, row_size, sizeof(Element))};
   }
 
   // Allows for the worst shift, so it is the same wherever the buffer lies.
   size_t size() const { return used_ + cache_line - buffer_alignment; }
 
-  [[nodiscard]] Status measure(uint64_t& bytes, lorank_error* error) const {
-    if (overflowed_) return fail(error, LORANK_TOO_LARGE, "the size overflows the address space");
-    bytes = size();
-    return LORANK_OK;
-  }
+  [[nodiscard]] Status measure(uint64_t& bytes, lorank_error* error) const;
 
   // Checks that the buffer holds all that was taken.
-  [[nodiscard]] Status check(uint64_t buffer_size, lorank_error* error) const {
-    uint64_t needed = 0;
-    LORANK_TRY(measure(needed, error));
-    return check_buffer(buffer_, buffer_size, size(), buffer_alignment, error);
-  }
+  [[nodiscard]] Status check(uint64_t buffer_size, lorank_error* error) const;
 
  private:
+  size_t take_bytes(size_t row_count, size_t row_size, size_t element_size);
+
   const void* buffer_;
   size_t shift_;
   size_t used_;
   bool overflowed_ = false;
 };
+
+// A job's two buffers.
+struct Arenas {
+  // To measure a job whose state starts with a header of this size.
+  explicit Arenas(size_t header_size) : state(nullptr, header_size), scratch(nullptr) {}
+  Arenas(const void* state_buffer, size_t header_size, const lorank_workspace& workspace)
+      : state(state_buffer, header_size), scratch(workspace.scratch) {}
+
+  [[nodiscard]] Status measure(lorank_sizes& sizes, lorank_error* error) const;
+  [[nodiscard]] Status check(uint64_t state_size, const lorank_workspace& workspace,
+                             lorank_error* error) const;
+
+  Arena state;
+  Arena scratch;
+};
+
+// For a step: that the scratch is as large as init found that it must be.
+[[nodiscard]] Status check_scratch(const lorank_workspace& workspace, size_t needed,
+                                   lorank_error* error);
 
 }  // namespace lorank

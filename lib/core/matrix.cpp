@@ -45,11 +45,18 @@ uint64_t hash_samples(const lorank_matrix& matrix) {
 
 }  // namespace
 
-float mean_of(SparseRow entries, uint32_t count) {
+[[gnu::noinline]] double sum_of(SparseRow entries, double* column_totals) {
   double total = 0;
-  for (uint32_t entry = 0; entry < entries.size; ++entry)
-    total += static_cast<double>(entries.value(entry));
-  return static_cast<float>(total) / static_cast<float>(std::max<uint32_t>(count, 1));
+  for (uint32_t entry = 0; entry < entries.size; ++entry) {
+    const auto value = static_cast<double>(entries.value(entry));
+    total += value;
+    if (column_totals != nullptr) column_totals[entries.columns[entry]] += value;
+  }
+  return total;
+}
+
+float mean_of(SparseRow entries, uint32_t count) {
+  return static_cast<float>(sum_of(entries)) / static_cast<float>(std::max<uint32_t>(count, 1));
 }
 
 Status check_counts(const lorank_matrix* matrix, lorank_error* error) {

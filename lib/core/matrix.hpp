@@ -33,6 +33,9 @@ inline SparseRow row_of(const lorank_matrix& matrix, uint32_t row) {
   return entries_of(matrix, {matrix.offsets[row], matrix.offsets[row + 1]});
 }
 
+// The sum of the values. Adds each to its column's total too, unless those are null.
+double sum_of(SparseRow entries, double* column_totals = nullptr);
+
 // The sum of the values, divided by `count` if that is above 0.
 float mean_of(SparseRow entries, uint32_t count);
 
@@ -70,7 +73,7 @@ Range balanced_part(const uint32_t* offsets, Range rows, uint32_t part, uint32_t
 // Part `part` of `count` things, cut evenly.
 inline Range even_part(uint32_t count, uint32_t part, uint32_t part_count) {
   const auto edge = [&](uint32_t index) {
-    return count / part_count * index + count % part_count * index / part_count;
+    return static_cast<uint32_t>(uint64_t{count} * index / part_count);
   };
   return {edge(part), edge(part + 1)};
 }

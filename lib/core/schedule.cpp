@@ -33,4 +33,14 @@ bool Stage::run(uint32_t block_count, Budget& budget, const lorank_executor* exe
   return done;
 }
 
+bool Stage::run_evenly(uint32_t block_count, Budget& budget, const lorank_executor* executor,
+                       Range units, Visit visit) {
+  const auto part = [&](uint32_t block) { return even_part(units.size(), block, block_count); };
+  return run(
+      block_count, budget, executor, [&](uint32_t block) { return part(block).size(); },
+      [&](uint32_t block, uint32_t unit, uint32_t worker) {
+        return visit(block, units.begin + part(block).begin + unit, worker);
+      });
+}
+
 }  // namespace lorank

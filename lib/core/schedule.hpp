@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "core/function_ref.hpp"
+#include "core/matrix.hpp"
 #include "lorank.h"
 
 namespace lorank {
@@ -51,6 +52,10 @@ class Stage {
   // Visits the next units of each block. Returns true, ready for another stage, when all are done.
   bool run(uint32_t block_count, Budget& budget, const lorank_executor* executor,
            UnitCount unit_count, Visit visit);
+
+  // The same for units that are numbered across the blocks, and shared out evenly.
+  bool run_evenly(uint32_t block_count, Budget& budget, const lorank_executor* executor,
+                  Range units, Visit visit);
 
  private:
   struct Block {

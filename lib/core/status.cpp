@@ -2,11 +2,10 @@
 
 namespace lorank {
 
-void describe(lorank_error* error, Status status, uint32_t index, const char* reason,
-              const size_t* numbers) {
+void describe(lorank_error* error, Status status, const char* reason, const size_t* numbers) {
   if (error == nullptr) return;
   error->status = status;
-  error->index = index;
+  error->index = LORANK_NONE;
   error->needed = 0;
   char* out = error->reason;
   const char* const end = out + sizeof error->reason - 1;
@@ -24,6 +23,15 @@ void describe(lorank_error* error, Status status, uint32_t index, const char* re
     ++reason;
   }
   *out = '\0';
+}
+
+void describe_at(lorank_error* error, Status status, const char* reason, const size_t* numbers) {
+  describe(error, status, reason, numbers);
+  if (error != nullptr) error->index = static_cast<uint32_t>(numbers[0]);
+}
+
+void describe_bad_argument(lorank_error* error, const char* reason) {
+  describe(error, LORANK_BAD_ARGUMENT, reason, nullptr);
 }
 
 Status check_buffer(const void* buffer, uint64_t size, size_t needed, size_t alignment,

@@ -17,33 +17,42 @@ namespace lorank {
 
 using Status = int32_t;
 
-// Fills `error`, unless it is null. Each "{}" in the reason becomes the next number.
-void describe(lorank_error* error, Status status, uint32_t index, const char* reason,
-              const size_t* numbers);
+// These fill `error`, unless it is null. Each "{}" in the reason becomes the next number. They stay
+// out of line, with all their arguments in registers, as there are hundreds of calls.
+[[gnu::cold]] void describe(lorank_error* error, Status status, const char* reason,
+                            const size_t* numbers);
+[[gnu::cold]] void describe_at(lorank_error* error, Status status, const char* reason,
+                               const size_t* numbers);
+[[gnu::cold, gnu::noinline]] void describe_bad_argument(lorank_error* error, const char* reason);
 
+// These are always inlined, so that the compiler sees that a failure is not LORANK_OK.
 template <class... Numbers>
-[[nodiscard]] Status fail(lorank_error* error, Status status, const char* reason,
-                          Numbers... numbers) {
+[[nodiscard, gnu::always_inline]] inline Status fail(lorank_error* error, Status status,
+                                                     const char* reason, Numbers... numbers) {
   if constexpr (sizeof...(numbers) == 0) {
-    describe(error, status, LORANK_NONE, reason, nullptr);
+    describe(error, status, reason, nullptr);
   } else {
     const size_t list[] = {static_cast<size_t>(numbers)...};
-    describe(error, status, LORANK_NONE, reason, list);
+    describe(error, status, reason, list);
   }
   return status;
 }
 
 // The same for a fault in one row or element, whose index is the reason's first number.
 template <class... Numbers>
-[[nodiscard]] Status fail_at(lorank_error* error, Status status, const char* reason, uint32_t index,
-                             Numbers... numbers) {
+[[nodiscard, gnu::always_inline]] inline Status fail_at(lorank_error* error, Status status,
+                                                        const char* reason, uint32_t index,
+                                                        Numbers... numbers) {
   const size_t list[] = {index, static_cast<size_t>(numbers)...};
-  describe(error, status, index, reason, list);
+  describe_at(error, status, reason, list);
   return status;
 }
 
-[[nodiscard]] inline Status require(bool holds, const char* reason, lorank_error* error) {
-  return holds ? LORANK_OK : fail(error, LORANK_BAD_ARGUMENT, reason);
+[[nodiscard, gnu::always_inline]] inline Status require(bool holds, const char* reason,
+                                                        lorank_error* error) {
+  if (holds) return LORANK_OK;
+  describe_bad_argument(error, reason);
+  return LORANK_BAD_ARGUMENT;
 }
 
 // Checks that a caller's buffer is there, aligned and long enough. `alignment` is a power of 2.

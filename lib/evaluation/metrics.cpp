@@ -21,29 +21,35 @@ struct Standing {
   const uint32_t* above;  // For each ranked item from the best down, the others that are above it.
 };
 
-double gain_at(uint32_t position) { return 1 / std::log(position + 1.0); }
+[[gnu::noinline]] double gain_at(uint32_t position) {
+  return 1 / std::log(static_cast<double>(position + 1));
+}
 
 lorank_metrics metrics_of(const Standing& standing, uint32_t cutoff) {
-  lorank_metrics sums{};
-  for (uint32_t found = 1; found <= standing.ranked_count; ++found) {
-    const uint32_t above = standing.above[found - 1];
-    const uint32_t position = found + above;
-    if (found == 1) sums.mrr = 1.0 / position;
-    sums.auc += 1 - static_cast<double>(above) / std::max(standing.other_count, uint32_t{1});
+  uint32_t hits = 0;
+  uint64_t pairs_in_order = 0;
+  double precisions = 0;
+  double gain = 0;
+  // With no other candidate, each ranked item counts as one pair in order.
+  const uint32_t other_count = std::max(standing.other_count, uint32_t{1});
+  for (uint32_t place = 0; place < standing.ranked_count; ++place) {
+    pairs_in_order += other_count - standing.above[place];
+    const uint32_t position = place + 1 + standing.above[place];
     if (position > cutoff) continue;
-    sums.recall += 1;
-    sums.map += static_cast<double>(found) / position;
-    sums.ndcg += gain_at(position);
+    precisions += static_cast<double>(++hits) / position;
+    gain += gain_at(position);
   }
   const uint32_t best_hits = std::min(standing.relevant_count, cutoff);
   double best_gain = 0;
   for (uint32_t position = 1; position <= best_hits; ++position) best_gain += gain_at(position);
-  return {sums.recall / cutoff,
-          sums.recall / standing.relevant_count,
-          sums.map / best_hits,
-          sums.ndcg / best_gain,
-          sums.mrr,
-          sums.auc / standing.relevant_count};
+  const auto hit_count = static_cast<double>(hits);
+  const auto relevant_count = static_cast<double>(standing.relevant_count);
+  return {hit_count / cutoff,
+          hit_count / relevant_count,
+          precisions / best_hits,
+          gain / best_gain,
+          standing.ranked_count == 0 ? 0 : 1.0 / (1 + standing.above[0]),
+          static_cast<double>(pairs_in_order) / other_count / relevant_count};
 }
 
 // A running mean, taken user by user in order, so that neither budget nor threads alter it.

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/arena.hpp"
+#include "core/sort.hpp"
 #include "kernels/tile.hpp"
 #include "serving/fold.hpp"
 #include "serving/model.hpp"
@@ -187,10 +188,7 @@ bool Trial::is_offered(uint32_t item) const {
   return item < item_count && !is_retired(model, item);
 }
 
-void sort_bars(float* bars, uint32_t count) {
-  std::make_heap(bars, bars + count, std::greater<>());
-  std::sort_heap(bars, bars + count, std::greater<>());
-}
+void sort_bars(float* bars, uint32_t count) { heap_sort(bars, count, std::greater<>()); }
 
 void tally(float score, const float* bars, uint32_t count, uint32_t* tallies) {
   const float* reached = std::lower_bound(bars, bars + count, score, std::greater<>());

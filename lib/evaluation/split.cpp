@@ -16,9 +16,14 @@ float hold_whole(float value, float fraction, Random& random) {
   return random.unit() < fraction ? value : 0;
 }
 
+// For a value that is not negative. From 2^23 on, every float is whole.
+float whole_part(float value) {
+  return value < 0x1p23F ? static_cast<float>(static_cast<int32_t>(value)) : value;
+}
+
 // A binomial draw. What is left over from whole tokens goes to one side.
 float hold_tokens(float count, float fraction, Random& random) {
-  const float tokens = std::floor(count);
+  const float tokens = whole_part(count);
   float held = 0;
   if (tokens <= most_tokens_drawn) {
     for (auto left = static_cast<uint32_t>(tokens); left > 0; --left) {
@@ -28,8 +33,8 @@ float hold_tokens(float count, float fraction, Random& random) {
     float normal = -6;  // Twelve uniform numbers add up to a variance of 1.
     for (int draw = 0; draw < 12; ++draw) normal += random.unit();
     const float mean = tokens * fraction;
-    held = std::clamp(std::floor(mean + normal * std::sqrt(mean * (1 - fraction)) + 0.5F), 0.0F,
-                      tokens);
+    held = whole_part(
+        std::clamp(mean + normal * std::sqrt(mean * (1 - fraction)) + 0.5F, 0.0F, tokens));
   }
   return count == tokens ? held : held + hold_whole(count - tokens, fraction, random);
 }

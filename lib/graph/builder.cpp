@@ -47,8 +47,8 @@ void write_rarity(const lorank_matrix& features, uint32_t* holder_counts, float*
     if (all.holds(entry)) ++holder_counts[all.columns[entry]];
   }
   for (uint32_t feature = 0; feature < features.column_count; ++feature) {
-    rarity[feature] = 1 + std::log(static_cast<float>(1 + features.row_count) /
-                                   static_cast<float>(holder_counts[feature]));
+    rarity[feature] = 1 + static_cast<float>(std::log(static_cast<double>(1 + features.row_count) /
+                                                      holder_counts[feature]));
   }
 }
 
@@ -274,20 +274,16 @@ Status GraphBuilder::step(const lorank_graph_input& input, Budget budget,
   for (size_t index = 0; index < matrices.size(); ++index) {
     if (matrices[index] != nullptr) LORANK_TRY(tags_[index].check(matrices[index], error));
   }
-  LORANK_TRY(check_buffer(workspace.scratch, workspace.scratch_size, layout_.scratch_size,
-                          buffer_alignment, error));
+  LORANK_TRY(check_scratch(workspace, layout_.scratch_size, error));
 
   const Catalogue tables = catalogue(input, workspace.scratch);
   while (!finished() && !budget.exhausted()) {
     const uint32_t count = phase_ == Phase::find_cells ? layout_.item_count : layout_.row_count;
     const uint32_t blocks = phase_ == Phase::gather ? 1 : block_count();
-    const bool done = stage_.run(
-        blocks, budget, workspace.executor,
-        [&](uint32_t block) { return even_part(count, block, blocks).size(); },
-        [&](uint32_t block, uint32_t unit, uint32_t worker) {
-          return visit(tables, even_part(count, block, blocks).begin + unit, worker,
-                       workspace.scratch);
-        });
+    const bool done = stage_.run_evenly(blocks, budget, workspace.executor, {0, count},
+                                        [&](uint32_t /*block*/, uint32_t place, uint32_t worker) {
+                                          return visit(tables, place, worker, workspace.scratch);
+                                        });
     if (!done) continue;
     if (phase_ == Phase::find_cells) index_cells(workspace.scratch);
     phase_ = static_cast<Phase>(static_cast<uint32_t>(phase_) + 1);

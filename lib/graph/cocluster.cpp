@@ -177,19 +177,14 @@ Status Coclusterer::step(const lorank_matrix* matrix, Budget budget,
                          const lorank_workspace& workspace, lorank_error* error) {
   if (finished()) return LORANK_OK;
   LORANK_TRY(tag_.check(matrix, error));
-  LORANK_TRY(check_buffer(workspace.scratch, workspace.scratch_size, layout_.scratch_size,
-                          buffer_alignment, error));
+  LORANK_TRY(check_scratch(workspace, layout_.scratch_size, error));
   const Tables seen = tables(*matrix, workspace.scratch);
   while (!finished() && !budget.exhausted()) {
-    const Range tiles = tiles_of_phase();
     const uint32_t blocks = phase_ == Phase::gather ? 1 : layout_.block_count;
-    const bool done = stage_.run(
-        blocks, budget, workspace.executor,
-        [&](uint32_t block) { return even_part(tiles.size(), block, blocks).size(); },
-        [&](uint32_t block, uint32_t unit, uint32_t /*worker*/) {
-          const uint32_t first = tiles.begin + even_part(tiles.size(), block, blocks).begin;
-          return visit(seen, first + unit, block, workspace.scratch);
-        });
+    const bool done = stage_.run_evenly(blocks, budget, workspace.executor, tiles_of_phase(),
+                                        [&](uint32_t block, uint32_t tile, uint32_t /*worker*/) {
+                                          return visit(seen, tile, block, workspace.scratch);
+                                        });
     if (!done) continue;
     const uint32_t passes_before = pass_count_;
     end_phase(seen, workspace.scratch);
@@ -199,10 +194,14 @@ Status Coclusterer::step(const lorank_matrix* matrix, Budget budget,
 }
 
 lorank_progress Coclusterer::progress() const {
-  return {finished() ? 1U : 0U, finished() && converged_ ? 1U : 0U,
-          pass_count_,          2 * options_.pass_limit,
-          layout_.block_count,  0,
-          update_count_,        clusters().loss};
+  return {finished() ? 1U : 0U,
+          finished() && converged_ ? 1U : 0U,
+          pass_count_,
+          options_.pass_limit > UINT32_MAX / 2 ? UINT32_MAX : 2 * options_.pass_limit,
+          layout_.block_count,
+          0,
+          update_count_,
+          clusters().loss};
 }
 
 // With orthonormal A and B, the loss expands to |A|^2 + |B|^2 - 2 trace(A^T M B).

@@ -10,6 +10,8 @@ namespace {
 constexpr double noise = 1e-7;
 constexpr uint32_t sweep_limit = 30;
 
+double hypotenuse(double a, double b) { return std::sqrt(a * a + b * b); }
+
 // Replaces basis vectors p and q by pp p + pq q and qp p + qq q. Where p is q, the second counts.
 struct Change {
   uint32_t p;
@@ -56,10 +58,11 @@ class Pencil {
         const double coupling = 2 * h_[p][q];
         const double gap = h_[p][p] - h_[q][q];
         if (std::abs(coupling) <= noise * std::abs(h_[p][p] + h_[q][q]) + 1e-30) continue;
-        const double root = std::sqrt(gap * gap + coupling * coupling);
-        const double tangent = coupling / (gap < 0 ? gap - root : gap + root);
-        const double cosine = 1 / std::sqrt(1 + tangent * tangent);
-        change({p, q, cosine, cosine * tangent, -cosine * tangent, cosine});
+        const double root = hypotenuse(gap, coupling);
+        const double tangent = coupling / (gap + std::copysign(root, gap));
+        const double cosine = 1 / hypotenuse(1, tangent);
+        const double sine = cosine * tangent;
+        change({p, q, cosine, sine, -sine, cosine});
         rotated = true;
       }
     }

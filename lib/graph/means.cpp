@@ -8,6 +8,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/exponential.hpp"
 #include "graph/cocluster.hpp"
 #include "simd/isa.hpp"
 
@@ -17,6 +18,12 @@ namespace {
 constexpr float settled_movement = 5;     // Of the centres in a pass (RMS), in tolerances.
 constexpr float least_membership = 0.1F;  // As a share of the point's largest.
 constexpr float far_away = 1e20F;         // The distance to a centre that is only padding.
+
+// For a base above 0, up to about 1.
+float power(float base, float exponent) {
+  return 1 / static_cast<float>(
+                 exponential(-std::log(static_cast<double>(base)) * static_cast<double>(exponent)));
+}
 
 }  // namespace
 
@@ -121,7 +128,7 @@ void Coclusterer::place_centres(const Tables& tables, Rows<double> sums) {
 // Keeps each point's largest memberships, renormalised.
 void Coclusterer::assign(const Tables& tables, const Tile& tile) {
   const Rows<float> weights = weigh(tables, tile);
-  const float least_weight = std::pow(least_membership, options_.fuzzifier);
+  const float least_weight = power(least_membership, options_.fuzzifier);
   for (uint32_t row = 0; row < tile.rows.size(); ++row) {
     if (tables.points[tile.first_point + row][rank_] == 0) continue;
     uint32_t clusters[LORANK_MAX_CLUSTERS];
@@ -130,7 +137,7 @@ void Coclusterer::assign(const Tables& tables, const Tile& tile) {
     for (uint32_t cluster = 0; cluster < rank_; ++cluster) {
       if (kept.scores[cluster] < least_weight * largest) continue;
       clusters[kept.count] = cluster;
-      kept.scores[kept.count++] = std::pow(kept.scores[cluster], 1 / options_.fuzzifier);
+      kept.scores[kept.count++] = power(kept.scores[cluster], 1 / options_.fuzzifier);
     }
     keep_best(kernels<NeighbourKernels>(options_.isa), kept, layout_.membership_limit, 0,
               Order::by_item, tile.heap);

@@ -23,16 +23,13 @@ void write_scales(const lorank_matrix& matrix, float smoothing, float* scales) {
   double total = 0;
   uint32_t filled_count = 0;
   for (uint32_t row = 0; row < matrix.row_count; ++row) {
-    const SparseRow entries = row_of(matrix, row);
-    double degree = 0;
-    for (uint32_t entry = 0; entry < entries.size; ++entry) {
-      degree += static_cast<double>(entries.value(entry));
-    }
+    const double degree = sum_of(row_of(matrix, row));
     scales[row] = static_cast<float>(degree);
     total += degree;
-    if (degree > 0) ++filled_count;
+    if (scales[row] > 0) ++filled_count;
   }
-  const float added = smoothing * static_cast<float>(total / std::max<uint32_t>(filled_count, 1U));
+  const float added = smoothing * static_cast<float>(total) /
+                      static_cast<float>(std::max<uint32_t>(filled_count, 1U));
   for (uint32_t row = 0; row < matrix.row_count; ++row) {
     if (scales[row] > 0) scales[row] = 1 / std::sqrt(scales[row] + added);
   }

@@ -1,6 +1,6 @@
 #include "serving/best.hpp"
 
-#include <algorithm>
+#include <utility>
 
 namespace lorank {
 
@@ -13,8 +13,10 @@ Status check_list(const lorank_list* list, lorank_error* error) {
 // Worst first, a sorted list is a heap.
 void Best::resume(uint32_t count) {
   count_ = count;
-  std::reverse(rows_, rows_ + count);
-  std::reverse(scores_, scores_ + count);
+  for (uint32_t low = 0; low + 1 < count; ++low) {
+    std::swap(rows_[low], rows_[--count]);
+    std::swap(scores_[low], scores_[count]);
+  }
 }
 
 void Best::offer(uint32_t row, float score) {

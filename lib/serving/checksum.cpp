@@ -5,6 +5,16 @@
 #include "core/random.hpp"
 
 namespace lorank {
+namespace {
+
+constexpr size_t seal_offset = 8;
+constexpr size_t sealed_from = seal_offset + sizeof(uint64_t);
+
+uint64_t seal_for(const void* bytes, size_t size) {
+  return checksum(static_cast<const char*>(bytes) + sealed_from, size - sealed_from);
+}
+
+}  // namespace
 
 // No word waits for the one before it, so the multiplies overlap.
 uint64_t checksum(const void* bytes, size_t size, uint64_t seed) {
@@ -21,6 +31,17 @@ uint64_t checksum(const void* bytes, size_t size, uint64_t seed) {
     sum += mix(word + seed);
   }
   return sum;
+}
+
+void seal(void* bytes, size_t size) {
+  const uint64_t sum = seal_for(bytes, size);
+  std::memcpy(static_cast<char*>(bytes) + seal_offset, &sum, sizeof sum);
+}
+
+bool is_sealed(const void* bytes, size_t size) {
+  uint64_t sum = 0;
+  std::memcpy(&sum, static_cast<const char*>(bytes) + seal_offset, sizeof sum);
+  return sum == seal_for(bytes, size);
 }
 
 }  // namespace lorank

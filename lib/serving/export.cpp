@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/sort.hpp"
 #include "serving/checksum.hpp"
 #include "serving/ids.hpp"
 #include "serving/image.hpp"
@@ -161,8 +162,7 @@ Status write_index(const lorank_table& table, lorank_error* error) {
     if (a.key != b.key) return a.key < b.key;
     return compare(text_of(table.ids, a.row), text_of(table.ids, b.row)) < 0;
   };
-  std::make_heap(index, index + table.count, before);
-  std::sort_heap(index, index + table.count, before);
+  heap_sort(index, table.count, before);
   for (uint32_t place = 1; place < table.count; ++place) {
     if (before(index[place - 1], index[place])) continue;
     const auto [first, second] = std::minmax(index[place - 1].row, index[place].row);
@@ -210,9 +210,7 @@ Status write_image(const lorank_model& model, const lorank_image_options& option
 
   if (model.items.norms == nullptr) header.model_id = id_of_factors(model.items, model.rank);
   std::memcpy(image, &header, sizeof header);
-  header.checksum = checksum(static_cast<const char*>(image) + ImageHeader::checked_from,
-                             needed - ImageHeader::checked_from);
-  std::memcpy(image, &header, sizeof header);
+  seal(image, needed);
   return LORANK_OK;
 }
 

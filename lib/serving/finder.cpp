@@ -20,14 +20,17 @@ Part take_part(const lorank_model& model, uint32_t side, Range& rows) {
   return part;
 }
 
-Finder::Finder(const lorank_model& model, const Search& search, Probe probe, Best best, Candidates& candidates)
+Finder::Finder(const lorank_model& model, const Search& search, SparseRow seen, Probe probe,
+               Best best, Candidates& candidates)
     : model_(model),
       search_(search),
+      seen_(seen),
       best_(best),
       probe_(probe),
       candidates_(candidates),
       kernels_(kernels<TopKernels>(model.isa)) {
-  if (model.overlay != nullptr && search.side == LORANK_ITEMS) retired_ = overlay_of(model)->retired();
+  if (model.overlay != nullptr && search.side == LORANK_ITEMS)
+    retired_ = overlay_of(model)->retired();
   prepare_probe();
 }
 
@@ -97,7 +100,8 @@ void Finder::bound(float& slope, float& floor) const {
 // Items that the image has retired never come this far.
 void Finder::offer(uint32_t row, float score) {
   if (!best_.admits(row, score)) return;
-  for (const SparseRow* excluded : {&search_.seen, &search_.deny, &search_.history, &retired_}) {
+  const SparseRow* const lists[] = {&seen_, &search_.deny, &search_.history, &retired_};
+  for (const SparseRow* excluded : lists) {
     if (excluded->size > 0 && contains(*excluded, row)) return;
   }
   best_.offer(row, score);
@@ -112,7 +116,8 @@ void Finder::try_candidates(const lorank_table& table, uint32_t first) {
   for (uint32_t i = 0; i < candidates_.count; ++i) {
     const uint32_t row = candidates_.rows[i];
     float score = by_popularity ? popularity_of(model_, first + row) : candidates_.scores[i];
-    if (cosine) score = table.norms[row] > 0 ? std::clamp(score / table.norms[row], -1.0F, 1.0F) : 0;
+    if (cosine)
+      score = table.norms[row] > 0 ? std::clamp(score / table.norms[row], -1.0F, 1.0F) : 0;
     if (score >= best_.threshold()) offer(first + row, score);
   }
 }
@@ -129,7 +134,8 @@ void Finder::try_allowed(const Part& part) {
     uint32_t count = 0;
     for (; entry < allow.size && count < Candidates::capacity; ++entry) {
       const uint32_t row = allow.columns[entry] - part.first;
-      if (row - part.rows.begin < part.rows.size() && allow.holds(entry) && part.table.norms[row] >= 0) {
+      if (row - part.rows.begin < part.rows.size() && allow.holds(entry) &&
+          part.table.norms[row] >= 0) {
         candidates_.rows[count++] = row;
       }
     }

@@ -13,15 +13,14 @@
 
 namespace lorank {
 
-// Which rows a query ranks, and by what. Stored zeros in the lists count as no entry.
+// Which rows the queries of a call rank, and by what. Stored zeros in the lists count as no entry.
 struct Search {
   uint32_t side;
   uint32_t metric;
-  SparseRow seen;   // Rising.
   SparseRow deny;   // Rising.
   SparseRow allow;  // In any order. With null columns, everything is allowed.
   Range rows;
-  SparseRow history = {};  // A profile's: left out as well as `seen`. Rising.
+  SparseRow history;  // A profile's. Rising.
 };
 
 // The rows of a search that lie in one table, the model's or the overlay's, in its own numbering.
@@ -38,7 +37,8 @@ class Finder {
  public:
   // probe.floats holds the query's `rank` values. The probe's arrays have room for
   // LORANK_PADDED(rank), and are the finder's from now on. Finders may share `candidates`.
-  Finder(const lorank_model& model, const Search& search, Probe probe, Best best,
+  // `seen` is rising, and is left out as `deny` is. The search must outlive the finder.
+  Finder(const lorank_model& model, const Search& search, SparseRow seen, Probe probe, Best best,
          Candidates& candidates);
 
   // The whole search.
@@ -68,7 +68,8 @@ class Finder {
   float least_reach() const;
 
   const lorank_model& model_;
-  Search search_;
+  const Search& search_;
+  SparseRow seen_;
   SparseRow retired_ = {};  // By the overlay.
   Best best_;
   Probe probe_;

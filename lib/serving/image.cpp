@@ -88,7 +88,8 @@ uint64_t lay_out_image(const ImageHeader& header, const void* image, lorank_mode
     sections.take(model.seen.columns, header.seen_count);
   }
   if ((header.flags & ImageHeader::sketch_flag) != 0) {
-    model.sketch = sections.next(sketch_panel_count(model.items.count), sketch_panel_bytes(model.rank));
+    model.sketch =
+        sections.next(sketch_panel_count(model.items.count), sketch_panel_bytes(model.rank));
   }
   return sections.size();
 }
@@ -96,7 +97,8 @@ uint64_t lay_out_image(const ImageHeader& header, const void* image, lorank_mode
 Status open_image(const void* image, uint64_t size, lorank_model& model, lorank_error* error) {
   ImageHeader header;
   LORANK_TRY(read_header(image, size, header, error));
-  const bool sound = lay_out_image(header, image, model) == header.size && header.flags <= (ImageHeader::int8_flag | ImageHeader::sketch_flag) &&
+  const bool sound = lay_out_image(header, image, model) == header.size &&
+                     header.flags <= (ImageHeader::int8_flag | ImageHeader::sketch_flag) &&
                      model.items.count <= LORANK_MAX_ROWS && model.users.count <= LORANK_MAX_ROWS &&
                      has_sound_settings(model);
   if (!sound) return damaged(error);
@@ -106,11 +108,10 @@ Status open_image(const void* image, uint64_t size, lorank_model& model, lorank_
 Status verify_image(const void* image, uint64_t size, lorank_error* error) {
   lorank_model model;
   LORANK_TRY(open_image(image, size, model, error));
-  ImageHeader header;
-  std::memcpy(&header, image, sizeof header);
-  const uint64_t sum = checksum(static_cast<const char*>(image) + ImageHeader::checked_from,
-                                static_cast<size_t>(header.size) - ImageHeader::checked_from);
-  if (sum != header.checksum) return damaged(error);
+  uint64_t own_size = 0;
+  std::memcpy(&own_size, static_cast<const char*>(image) + offsetof(ImageHeader, size),
+              sizeof own_size);
+  if (!is_sealed(image, static_cast<size_t>(own_size))) return damaged(error);
   return LORANK_OK;
 }
 

@@ -13,7 +13,6 @@ constexpr size_t image_header_size = 128;
 // An image is aligned to only 4 bytes, so its header is copied in and out.
 struct ImageHeader {
   static constexpr uint64_t expected_magic = 0x0A6B6E61726F6C89;  // "\x89lorank\n"
-  static constexpr size_t checked_from = 16;                      // What follows the checksum.
 
   static constexpr uint32_t int8_flag = 1;
   static constexpr uint32_t sketch_flag = 2;

@@ -99,11 +99,18 @@ Status check_vector(const float* vector, uint32_t rank, uint32_t index, lorank_e
   return fail_at(error, LORANK_BAD_ARGUMENT, "vector {} has a NaN or a value over 1e15", index);
 }
 
+Status check_amounts(const float* values, uint32_t count, uint32_t index, lorank_error* error) {
+  LORANK_TRY(check_vector(values, count, index, error));
+  for (uint32_t k = 0; k < count; ++k) {
+    if (values[k] < 0)
+      return fail_at(error, LORANK_BAD_ARGUMENT, "vector {} has a negative value", index);
+  }
+  return LORANK_OK;
+}
+
 Status check_factors(const lorank_model& model, const float* values, uint32_t count, uint32_t index,
                      lorank_error* error) {
-  LORANK_TRY(check_vector(values, count, index, error));
-  if (model.kind != LORANK_PLSA || *std::min_element(values, values + count) >= 0) return LORANK_OK;
-  return fail_at(error, LORANK_BAD_ARGUMENT, "vector {} has a negative probability", index);
+  return (model.kind == LORANK_PLSA ? check_amounts : check_vector)(values, count, index, error);
 }
 
 uint32_t row_count(const lorank_model& model, uint32_t side) {

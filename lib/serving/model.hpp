@@ -40,7 +40,11 @@ bool has_sound_settings(const lorank_model& model);
 [[nodiscard]] Status check_vector(const float* vector, uint32_t rank, uint32_t index,
                                   lorank_error* error);
 
-// The same for values that a model is to keep, which in a topic model are also not negative.
+// That none is negative either.
+[[nodiscard]] Status check_amounts(const float* values, uint32_t count, uint32_t index,
+                                   lorank_error* error);
+
+// One of those two, for values that a model is to keep: a topic model's are amounts.
 [[nodiscard]] Status check_factors(const lorank_model& model, const float* values, uint32_t count,
                                    uint32_t index, lorank_error* error);
 

@@ -10,11 +10,15 @@
 namespace lorank {
 namespace {
 
+struct SavedId {
+  uint32_t size;
+  char bytes[LORANK_OVERLAY_ID_BYTES];
+};
+
 // The saved form of docs/format.md: this header, the retired items, and then each added item and
 // user as a SavedId followed by `rank` floats. It may lie at any alignment.
 struct SavedHeader {
   static constexpr uint64_t expected_magic = 0x0A79616C766F6C89;  // "\x89lovlay\n"
-  static constexpr size_t checked_from = 16;                      // What follows the checksum.
 
   uint64_t magic;
   uint64_t checksum;
@@ -25,28 +29,24 @@ struct SavedHeader {
   uint32_t retired_count;
   uint32_t counts[2];
 
-  size_t row_size() const;
-  uint64_t row_start(uint64_t row) const {
-    return sizeof(SavedHeader) + uint64_t{retired_count} * sizeof(uint32_t) + row * row_size();
-  }
-  uint64_t size() const { return row_start(uint64_t{counts[0]} + counts[1]); }
-  uint64_t checksum_of(const char* bytes) const {
-    return lorank::checksum(bytes + checked_from, static_cast<size_t>(size()) - checked_from);
+  size_t row_size() const { return sizeof(SavedId) + size_t{rank} * sizeof(float); }
+  // For counts that are known to fit in memory.
+  size_t rows_start() const { return sizeof(SavedHeader) + retired_count * sizeof(uint32_t); }
+  uint64_t size() const {
+    return sizeof(SavedHeader) + uint64_t{retired_count} * sizeof(uint32_t) +
+           (uint64_t{counts[0]} + counts[1]) * row_size();
   }
 };
-
-struct SavedId {
-  uint32_t size;
-  char bytes[LORANK_OVERLAY_ID_BYTES];
-};
-
-size_t SavedHeader::row_size() const { return sizeof(SavedId) + size_t{rank} * sizeof(float); }
 
 template <class Value>
 Value value_at(const char* bytes) {
   Value value;
   std::memcpy(&value, bytes, sizeof value);
   return value;
+}
+
+lorank_text id_at(const char* saved_row) {
+  return {saved_row + offsetof(SavedId, bytes), value_at<uint32_t>(saved_row)};
 }
 
 float* vector_of(const lorank_table& table, uint32_t row) {
@@ -93,11 +93,11 @@ Status damaged(lorank_error* error) {
 Status read_saved_header(const char* saved, uint64_t size, const lorank_model& model,
                          SavedHeader& header, lorank_error* error) {
   if (size < sizeof header) return damaged(error);
-  header = value_at<SavedHeader>(saved);
+  std::memcpy(&header, saved, sizeof header);
   if (header.magic != SavedHeader::expected_magic) return damaged(error);
   LORANK_TRY(check_version(header.version, error));
   if (header.rank > LORANK_MAX_RANK || header.size() > size ||
-      header.checksum != header.checksum_of(saved)) {
+      !is_sealed(saved, static_cast<size_t>(header.size()))) {
     return damaged(error);
   }
   if (header.model_id == model.id && header.rank == model.rank &&
@@ -116,14 +116,14 @@ Status check_saved_rows(const char* saved, const SavedHeader& header, const lora
     if (item < least || item >= model.items.count + header.counts[0]) return damaged(error);
     least = item + 1;
   }
-  for (uint32_t place = 0; place < header.counts[0] + header.counts[1]; ++place) {
-    const char* next = saved + header.row_start(place);
-    const auto id = value_at<SavedId>(next);
+  const char* next = saved + header.rows_start();
+  for (uint32_t place = 0; place < header.counts[0] + header.counts[1];
+       ++place, next += header.row_size()) {
     const uint32_t side = place < header.counts[0] ? LORANK_ITEMS : LORANK_USERS;
     uint32_t row = 0;
-    LORANK_TRY(check_id(model, side, {id.bytes, id.size}, row, error));
+    LORANK_TRY(check_id(model, side, id_at(next), row, error));
     for (size_t k = 0; k < model.rank; ++k) {
-      const auto value = value_at<float>(next + sizeof id + k * sizeof(float));
+      const auto value = value_at<float>(next + sizeof(SavedId) + k * sizeof(float));
       if (check_factors(model, &value, 1, place, nullptr) != LORANK_OK) return damaged(error);
     }
   }
@@ -134,11 +134,11 @@ void load(const char* saved, const SavedHeader& header, Overlay& overlay) {
   overlay.retired_count = header.retired_count;
   std::memcpy(writable(overlay.retired().columns), saved + sizeof header,
               header.retired_count * sizeof(uint32_t));
-  for (uint32_t place = 0; place < header.counts[0] + header.counts[1]; ++place) {
-    const char* next = saved + header.row_start(place);
-    const auto id = value_at<SavedId>(next);
-    append(overlay, place < header.counts[0] ? LORANK_ITEMS : LORANK_USERS, {id.bytes, id.size},
-           next + sizeof id);
+  const char* next = saved + header.rows_start();
+  for (uint32_t place = 0; place < header.counts[0] + header.counts[1];
+       ++place, next += header.row_size()) {
+    append(overlay, place < header.counts[0] ? LORANK_ITEMS : LORANK_USERS, id_at(next),
+           next + sizeof(SavedId));
   }
 }
 
@@ -239,25 +239,25 @@ Status save_overlay(const Overlay& overlay, void* buffer, uint64_t size, uint64_
                         overlay.model_item_count,
                         overlay.retired_count,
                         {overlay.sides[0].count, overlay.sides[1].count}};
-  LORANK_TRY(check_buffer(buffer, size, static_cast<size_t>(header.size()), 1, error));
+  const auto needed = static_cast<size_t>(header.size());
+  LORANK_TRY(check_buffer(buffer, size, needed, 1, error));
   auto* bytes = static_cast<char*>(buffer);
   std::memcpy(bytes, &header, sizeof header);
   std::memcpy(bytes + sizeof header, overlay.retired().columns,
               overlay.retired_count * sizeof(uint32_t));
-  char* next = bytes + header.row_start(0);
+  char* next = bytes + header.rows_start();
   for (uint32_t side = LORANK_ITEMS; side <= LORANK_USERS; ++side) {
     const lorank_table table = overlay.table(side);
     for (uint32_t row = 0; row < table.count; ++row, next += header.row_size()) {
       const lorank_text text = text_of(table.ids, row);
-      SavedId id = {text.size, {}};
-      std::memcpy(id.bytes, text.bytes, text.size);
-      std::memcpy(next, &id, sizeof id);
-      std::memcpy(next + sizeof id, vector_of(table, row), overlay.rank * sizeof(float));
+      std::memset(next, 0, sizeof(SavedId));
+      std::memcpy(next, &text.size, sizeof text.size);
+      std::memcpy(next + offsetof(SavedId, bytes), text.bytes, text.size);
+      std::memcpy(next + sizeof(SavedId), vector_of(table, row), overlay.rank * sizeof(float));
     }
   }
-  header.checksum = header.checksum_of(bytes);
-  std::memcpy(bytes, &header, sizeof header);
-  written = header.size();
+  seal(bytes, needed);
+  written = needed;
   return LORANK_OK;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/sort.hpp"
 #include "serving/model.hpp"
 
 namespace lorank {
@@ -37,7 +38,8 @@ void encode(const Value* values, float steps_per_value, uint32_t rank, int16_t* 
     int16_t& word = lane[(1 + k / 4) * panel_size];
     word = static_cast<int16_t>(word | code << (4 * (k % 4)));
   }
-  lane[0] = static_cast<int16_t>(query_scale(rank) * std::sqrt(missed) + level_sum / 2 + spare_margin);
+  lane[0] =
+      static_cast<int16_t>(query_scale(rank) * std::sqrt(missed) + level_sum / 2 + spare_margin);
 }
 
 }  // namespace
@@ -63,8 +65,7 @@ void build_sketch(const lorank_model& model) {
   const auto longer = [norms = items.norms](uint32_t a, uint32_t b) {
     return norms[a] > norms[b] || (norms[a] == norms[b] && a < b);
   };
-  std::make_heap(rows, rows + items.count, longer);
-  std::sort_heap(rows, rows + items.count, longer);
+  heap_sort(rows, items.count, longer);
 
   for (uint32_t place = 0; place < items.count; ++place) {
     const uint32_t item = rows[place];

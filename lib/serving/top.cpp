@@ -22,19 +22,20 @@ SparseRow seen_by(const lorank_model& model, uint32_t user) {
 }  // namespace
 
 Finder Request::finder(uint32_t index, Probe probe, Candidates& candidates) const {
-  Search own = search;
+  SparseRow seen{};
   if (query.users != nullptr) {
     copy_row(model, LORANK_USERS, query.users[index], probe.floats);
-    if (own.side == LORANK_ITEMS && query.keep_seen == 0) own.seen = seen_by(model, query.users[index]);
+    if (search.side == LORANK_ITEMS && query.keep_seen == 0)
+      seen = seen_by(model, query.users[index]);
   } else if (query.items != nullptr) {
     copy_row(model, LORANK_ITEMS, query.items[index], probe.floats);
   } else {
-    std::copy_n(query.vectors + size_t{index} * model.rank, model.rank, probe.floats);
+    std::copy_n(vectors + size_t{index} * model.rank, model.rank, probe.floats);
   }
-  if (query.seen != nullptr) own.seen = row_of(*query.seen, index);
+  if (query.seen != nullptr) seen = row_of(*query.seen, index);
   Best best(list, index);
   if (query.first_row > 0) best.resume(list.counts[index]);
-  return {model, own, probe, best, candidates};
+  return {model, search, seen, probe, best, candidates};
 }
 
 Status top_rows(const Request& request, const lorank_workspace& workspace, lorank_error* error) {
@@ -46,21 +47,12 @@ Status top_rows(const Request& request, const lorank_workspace& workspace, loran
   const ProbeSlots probes(arena, request.model.rank, 1);
   LORANK_TRY(arena.check(workspace.scratch_size, error));
   for (uint32_t index = 0; index < request.query.count; ++index) {
-    Finder finder = request.finder(index, probes.in(workspace.scratch, 0), *candidates.in(workspace.scratch));
+    Finder finder =
+        request.finder(index, probes.in(workspace.scratch, 0), *candidates.in(workspace.scratch));
     finder.run();
     request.list.counts[index] = finder.finish();
   }
   return LORANK_OK;
-}
-
-Status top_rows(const lorank_model& model, const Search& search, uint32_t query_side,
-                uint32_t query_row, const lorank_list& list, const lorank_workspace& workspace,
-                lorank_error* error) {
-  lorank_query query{};
-  query.count = 1;
-  query.keep_seen = 1;
-  (query_side == LORANK_ITEMS ? query.items : query.users) = &query_row;
-  return top_rows({model, search, query, list}, workspace, error);
 }
 
 }  // namespace lorank

@@ -1,4 +1,4 @@
-// Top-N, for a checked lorank_query or for one of the model's own rows.
+// Top-N for a checked lorank_query.
 #pragma once
 
 #include <cstdint>
@@ -11,8 +11,9 @@ namespace lorank {
 // A checked call of lorank_model_top.
 struct Request {
   const lorank_model& model;
-  const Search& search;  // What the queries share. Each has its own `seen`.
+  const Search& search;
   const lorank_query& query;
+  const float* vectors;  // The query's or its profile's, unless it names rows.
   const lorank_list& list;
 
   // Reads query number `index` into the probe, and starts or resumes its list.
@@ -30,7 +31,8 @@ class ProbeSlots {
 
   Probe in(void* scratch, size_t index) const {
     const size_t start = index * width_;
-    return {floats_.in(scratch) + start, units_.in(scratch) + start, weights_.in(scratch) + start, 0, 0};
+    return {floats_.in(scratch) + start, units_.in(scratch) + start, weights_.in(scratch) + start,
+            0, 0};
   }
 
  private:
@@ -40,13 +42,8 @@ class ProbeSlots {
   Slot<uint32_t> weights_;
 };
 
-// These check the scratch.
+// Checks the scratch.
 [[nodiscard]] Status top_rows(const Request& request, const lorank_workspace& workspace,
                               lorank_error* error);
-
-// One list, for row `query_row` of `query_side`.
-[[nodiscard]] Status top_rows(const lorank_model& model, const Search& search, uint32_t query_side,
-                              uint32_t query_row, const lorank_list& list,
-                              const lorank_workspace& workspace, lorank_error* error);
 
 }  // namespace lorank

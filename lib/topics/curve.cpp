@@ -54,11 +54,6 @@ Status lay_out(Curve& curve, const lorank_curve_input& input, Arena& state, Aren
   return LORANK_OK;
 }
 
-lorank_matrix with_values(lorank_matrix counts, const float* values) {
-  counts.values = values;
-  return counts;
-}
-
 // The likelihood of the known tokens, under the term frequencies that the model was trained on.
 double frequency_likelihood(const Plsa& plsa, const lorank_matrix& counts) {
   const float* popularity = plsa.popularity.in(&plsa);
@@ -117,11 +112,9 @@ Status measure_curve(const lorank_plsa_options& options, const lorank_curve_inpu
                      lorank_sizes& sizes, lorank_error* error) {
   Curve curve{};
   curve.options = options;
-  Arena state(nullptr, sizeof curve);
-  Arena scratch(nullptr);
-  LORANK_TRY(lay_out(curve, input, state, scratch, error));
-  LORANK_TRY(scratch.measure(sizes.scratch, error));
-  return state.measure(sizes.state, error);
+  Arenas arenas(sizeof curve);
+  LORANK_TRY(lay_out(curve, input, arenas.state, arenas.scratch, error));
+  return arenas.measure(sizes, error);
 }
 
 Status init_curve(void* buffer, uint64_t state_size, const lorank_plsa_options& options,
@@ -129,11 +122,9 @@ Status init_curve(void* buffer, uint64_t state_size, const lorank_plsa_options& 
                   lorank_error* error) {
   Curve curve{};
   curve.options = options;
-  Arena state(buffer, sizeof curve);
-  Arena scratch(workspace.scratch);
-  LORANK_TRY(lay_out(curve, input, state, scratch, error));
-  LORANK_TRY(state.check(state_size, error));
-  LORANK_TRY(scratch.check(workspace.scratch_size, error));
+  Arenas arenas(buffer, sizeof curve, workspace);
+  LORANK_TRY(lay_out(curve, input, arenas.state, arenas.scratch, error));
+  LORANK_TRY(arenas.check(state_size, workspace, error));
   LORANK_TRY(check_matrix(input.counts, error));
   lorank_fit margins;
   const lorank_workspace work{curve.work.in(workspace.scratch), curve.work_size, nullptr, nullptr};
@@ -154,9 +145,11 @@ Status step_curve(Curve& curve, const lorank_matrix* counts, uint64_t work_limit
                   const lorank_workspace& workspace, lorank_error* error) {
   LORANK_TRY(curve.tag.check(counts, error));
   void* scratch = workspace.scratch;
-  LORANK_TRY(
-      check_buffer(scratch, workspace.scratch_size, curve.scratch_size, buffer_alignment, error));
-  const lorank_matrix kept = with_values(*counts, curve.kept.in(scratch));
+  LORANK_TRY(check_scratch(workspace, curve.scratch_size, error));
+  lorank_matrix kept = *counts;
+  lorank_matrix held = *counts;
+  kept.values = curve.kept.in(scratch);
+  held.values = curve.held.in(scratch);
   const lorank_workspace work{curve.work.in(scratch), curve.work_size, workspace.executor, nullptr};
   Plsa& plsa = *Slot<Plsa>{curve.trainer.offset}.in(scratch);
   lorank_progress& progress = curve.progress;
@@ -175,7 +168,7 @@ Status step_curve(Curve& curve, const lorank_matrix* counts, uint64_t work_limit
     if (plsa.progress.finished == 0) break;
 
     // Scoring is a small part of the work, and on one thread needs no scratch for each worker.
-    LORANK_TRY(score_point(curve, plsa, kept, with_values(*counts, curve.held.in(scratch)),
+    LORANK_TRY(score_point(curve, plsa, kept, held,
                            {work.scratch, work.scratch_size, nullptr, nullptr}, error));
     progress.update_count += plsa.progress.update_count;
     budget.spend(kept.entry_count);

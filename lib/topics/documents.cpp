@@ -30,27 +30,6 @@ Status check_documents(const lorank_model* model, const lorank_matrix* counts,
   return check_shape(*counts, counts->row_count, row_count(*model, LORANK_ITEMS), error);
 }
 
-Status check_factors(Rows<const float> rows, uint32_t row_count, uint32_t rank,
-                     lorank_error* error) {
-  for (uint32_t row = 0; row < row_count && rank > 0; ++row) {
-    LORANK_TRY(check_vector(rows[row], rank, row, error));
-    if (*std::min_element(rows[row], rows[row] + rank) < 0) {
-      return fail_at(error, LORANK_BAD_ARGUMENT, "vector {} has a negative value", row);
-    }
-  }
-  return LORANK_OK;
-}
-
-double add_counts(SparseRow entries, double* column_totals) {
-  double total = 0;
-  for (uint32_t entry = 0; entry < entries.size; ++entry) {
-    const auto count = static_cast<double>(entries.value(entry));
-    total += count;
-    if (column_totals != nullptr) column_totals[entries.columns[entry]] += count;
-  }
-  return total;
-}
-
 // A document that fits is gathered once for all its steps. One document alone must do with
 // LORANK_SERVING_SCRATCH, which has room for four rows. Capacities are whole groups of the kernel,
 // so they do not alter a mixture's bits.

@@ -17,13 +17,6 @@ namespace lorank {
 [[nodiscard]] Status check_documents(const lorank_model* model, const lorank_matrix* counts,
                                      lorank_error* error);
 
-// That no factor is negative, NaN or too large.
-[[nodiscard]] Status check_factors(Rows<const float> rows, uint32_t row_count, uint32_t rank,
-                                   lorank_error* error);
-
-// Returns the sum of the counts. Adds each to its column's total too, unless those are null.
-double add_counts(SparseRow entries, double* column_totals);
-
 inline bool knows_term(const lorank_model& model, uint32_t term) {
   return term < model.items.count && (model.popularity == nullptr || model.popularity[term] > 0);
 }

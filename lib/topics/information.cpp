@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/exponential.hpp"
 #include "core/schedule.hpp"
 #include "serving/model.hpp"
 #include "simd/isa.hpp"
@@ -20,6 +21,8 @@ namespace {
 // Most counts are 1.
 double x_log_x(double x) { return x == 0 || x == 1 ? 0 : x * std::log(x); }
 
+double x_log_ratio(double x, double y) { return x > 0 && y > 0 ? x * std::log(x / y) : 0; }
+
 // What the rows of one task add up to.
 struct Sums {
   double tokens;
@@ -29,6 +32,10 @@ struct Sums {
   double row_excess;       // sum R log(R / the row's mass).
   double mass;             // Of the factors' product.
 };
+
+constexpr double Sums::*sum_fields[] = {&Sums::tokens,          &Sums::unknown_tokens,
+                                        &Sums::best_likelihood, &Sums::likelihood,
+                                        &Sums::row_excess,      &Sums::mass};
 
 struct Layout {
   Layout(Arena& arena, const lorank_model& model, const lorank_matrix& counts, uint32_t workers)
@@ -94,7 +101,7 @@ struct Scorer {
     if (!is_normalised) {
       const double mass = normalise(reader.mixture());
       sums.mass += mass;
-      if (tokens > 0 && mass > 0) sums.row_excess += tokens * std::log(tokens / mass);
+      sums.row_excess += x_log_ratio(tokens, mass);
     }
     sums.likelihood += reader.log_likelihood(entries);
   }
@@ -102,7 +109,7 @@ struct Scorer {
   // sum C log(C / N): the likelihood of the column margin alone.
   double margin_likelihood(double* column_totals, double tokens) const {
     std::fill_n(column_totals, counts.column_count, 0);
-    add_counts(entries_of(counts, {0, counts.entry_count}), column_totals);
+    sum_of(entries_of(counts, {0, counts.entry_count}), column_totals);
     double likelihood = -x_log_x(tokens);
     for (uint32_t column = 0; column < counts.column_count; ++column) {
       if (knows_term(model, column)) likelihood += x_log_x(column_totals[column]);
@@ -137,23 +144,19 @@ struct Scorer {
     });
     Sums all{};
     for (uint32_t task = 0; task < layout.task_count; ++task) {
-      for (double Sums::*field : {&Sums::tokens, &Sums::unknown_tokens, &Sums::best_likelihood,
-                                  &Sums::likelihood, &Sums::row_excess, &Sums::mass}) {
+      for (double Sums::*field : sum_fields)
         all.*field += layout.task_sums.in(workspace.scratch)[task].*field;
-      }
     }
     const double margin =
         layout.one_row ? all.best_likelihood
                        : margin_likelihood(layout.column_totals.in(workspace.scratch), all.tokens);
     if (model.rank == 0) all.likelihood = margin;
     const double per_token = all.tokens > 0 ? 1 / all.tokens : 0;
-    if (all.mass > 0 && all.tokens > 0) {
-      all.row_excess += all.tokens * std::log(all.mass * per_token);
-    }
+    all.row_excess -= x_log_ratio(all.tokens, all.mass);
     fit.token_count = all.tokens;
     fit.unknown_count = all.unknown_tokens;
     fit.log_likelihood = all.likelihood * per_token;
-    fit.perplexity = std::exp(-fit.log_likelihood);
+    fit.perplexity = exponential(-fit.log_likelihood);
     set_information(fit, (all.best_likelihood - margin) * per_token,
                     (all.best_likelihood - all.likelihood + all.row_excess) * per_token);
     return LORANK_OK;
@@ -162,8 +165,9 @@ struct Scorer {
 
 }  // namespace
 
-Status score_model(const lorank_model& model, const lorank_matrix& counts, const float* mixtures,
-                   lorank_fit& fit, const lorank_workspace& workspace, lorank_error* error) {
+[[gnu::noinline]] Status score_model(const lorank_model& model, const lorank_matrix& counts,
+                                     const float* mixtures, lorank_fit& fit,
+                                     const lorank_workspace& workspace, lorank_error* error) {
   return Scorer{model, counts, mixtures, true, nullptr}.score(fit, workspace, error);
 }
 
@@ -189,7 +193,7 @@ size_t scoring_size(const lorank_matrix& counts, uint32_t rank) {
 }
 
 // Neither is ever negative, and independent margins give exactly 0, whatever the rounding.
-void set_information(lorank_fit& fit, double mutual, double excess) {
+[[gnu::noinline]] void set_information(lorank_fit& fit, double mutual, double excess) {
   fit.mutual_information = mutual < 1e-12 ? 0 : mutual;
   fit.excess_information = std::max(excess, 0.0);
   fit.explained = fit.mutual_information == 0 ? 1 : 1 - fit.excess_information / mutual;

@@ -16,7 +16,8 @@ Status check_options(const lorank_plsa_options& options, lorank_error* error) {
   LORANK_TRY(require(options.topic_count >= 1 && options.topic_count <= LORANK_MAX_RANK,
                      "the topic count must be from 1 to 1024", error));
   LORANK_TRY(require(options.pass_limit >= 1, "the pass limit must be at least 1", error));
-  LORANK_TRY(require(options.block_count <= LORANK_MAX_BLOCKS, "the block count is over 64", error));
+  LORANK_TRY(
+      require(options.block_count <= LORANK_MAX_BLOCKS, "the block count is over 64", error));
   return require(is_amount(options.tolerance) && is_amount(options.document_prior) &&
                      is_amount(options.term_prior),
                  "the tolerance and the priors must be from 0 to 1e15", error);
@@ -74,7 +75,8 @@ Status lay_out(Plsa& plsa, const lorank_matrix* counts, Arena& state, Arena& scr
   plsa.popularity = state.take<float>(terms);
   plsa.norms = state.take<float>(terms + documents);
 
-  const uint32_t open_documents = blocks == 1 ? std::min(run_rows, documents) : divide_up(documents, waves);
+  const uint32_t open_documents =
+      blocks == 1 ? std::min(run_rows, documents) : divide_up(documents, waves);
   plsa.term_sums = scratch.take<float>(terms, width);
   plsa.earlier_sums = scratch.take<float>(waves > 1 ? terms : 0, width);
   plsa.mixture_sums = scratch.take<float>(std::max<uint32_t>(open_documents, 1), width);
@@ -97,11 +99,6 @@ Status check_start(const lorank_model& start, const Plsa& plsa, lorank_error* er
     return fail(error, LORANK_SHAPE_MISMATCH, "the start is {} x {} where {} x {} is expected",
                 start.rank, start.items.count, plsa.options.topic_count, plsa.term_count);
   }
-  for (const lorank_table* table : {&start.items, &start.users}) {
-    if (table->scales != nullptr) continue;  // Only the library writes int8, from checked rows.
-    LORANK_TRY(check_factors({static_cast<const float*>(table->rows), table->stride}, table->count,
-                             start.rank, error));
-  }
   return LORANK_OK;
 }
 
@@ -111,14 +108,9 @@ Status measure_plsa(const lorank_plsa_options& options, const lorank_matrix* cou
                     lorank_sizes& sizes, lorank_error* error) {
   Plsa plsa{};
   plsa.options = options;
-  Arena state(nullptr, sizeof plsa);
-  Arena scratch(nullptr);
-  LORANK_TRY(lay_out(plsa, counts, state, scratch, error));
-  lorank_sizes measured{};
-  LORANK_TRY(state.measure(measured.state, error));
-  LORANK_TRY(scratch.measure(measured.scratch, error));
-  sizes = measured;
-  return LORANK_OK;
+  Arenas arenas(sizeof plsa);
+  LORANK_TRY(lay_out(plsa, counts, arenas.state, arenas.scratch, error));
+  return arenas.measure(sizes, error);
 }
 
 Status init_plsa(void* buffer, uint64_t state_size, const lorank_plsa_options& options,
@@ -126,17 +118,16 @@ Status init_plsa(void* buffer, uint64_t state_size, const lorank_plsa_options& o
                  const lorank_workspace& workspace, lorank_error* error) {
   Plsa plsa{};
   plsa.options = options;
-  Arena state(buffer, sizeof plsa);
-  Arena scratch(workspace.scratch);
-  LORANK_TRY(lay_out(plsa, counts, state, scratch, error));
-  LORANK_TRY(state.check(state_size, error));
-  LORANK_TRY(scratch.check(workspace.scratch_size, error));
+  Arenas arenas(buffer, sizeof plsa, workspace);
+  LORANK_TRY(lay_out(plsa, counts, arenas.state, arenas.scratch, error));
+  LORANK_TRY(arenas.check(state_size, workspace, error));
   LORANK_TRY(check_matrix(counts, error));
   if (start != nullptr) {
     LORANK_TRY(check_start(*start, plsa, error));
     const uintptr_t place =
         reinterpret_cast<uintptr_t>(start->items.rows) - reinterpret_cast<uintptr_t>(buffer);
-    LORANK_TRY(require(place >= state.size(), "the start lies in the new state's buffer", error));
+    LORANK_TRY(
+        require(place >= arenas.state.size(), "the start lies in the new state's buffer", error));
   }
   plsa.signature = Plsa::expected_signature;
   plsa.tag = MatrixTag(*counts);
@@ -147,7 +138,7 @@ Status init_plsa(void* buffer, uint64_t state_size, const lorank_plsa_options& o
   return LORANK_OK;
 }
 
-lorank_model model_of(const Plsa& plsa) {
+[[gnu::noinline]] lorank_model model_of(const Plsa& plsa) {
   lorank_model model{};
   model.size = sizeof model;
   model.kind = LORANK_PLSA;

@@ -71,6 +71,7 @@ struct Plsa {
   Slot<float> carried;        // What each topic keeps of a stream's past, in tokens.
 
   double token_count;       // Of all shards; in a stream, so far.
+  float margin_likelihood;  // Of a token, under the term frequencies alone.
   float start_tokens;       // What the start was trained on, if there is one and it says.
   float process_count;      // Of the shards.
   double objective;         // The likelihood plus the priors' terms, which the guard watches.

@@ -17,6 +17,12 @@ void Trainer::start(const lorank_model* model) {
   sum_shards(0, totals, 2);
   plsa_.process_count = static_cast<float>(totals[0]);
   plsa_.token_count = totals[1];
+  double margin_likelihood = 0;
+  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
+    const auto share = static_cast<double>(frequency(term));
+    margin_likelihood += share * std::log(share);
+  }
+  plsa_.margin_likelihood = static_cast<float>(margin_likelihood);
 
   // The M-step multiplies its sums by the rows that are there, which makes no change if they are 1.
   std::fill_n(topics(), plsa_.width, 0.0F);
@@ -47,7 +53,7 @@ double Trainer::count_terms() {
   double* term_tokens = Slot<double>{plsa_.term_sums.offset}.in(workspace_.scratch);
   double token_count = 0;
   for (uint32_t document = 0; document < counts_.row_count; ++document) {
-    const double tokens = add_counts(row_of(counts_, document), term_tokens);
+    const double tokens = sum_of(row_of(counts_, document), term_tokens);
     token_count += tokens;
     plsa_.progress.skipped_rows += tokens == 0 ? 1 : 0;
   }

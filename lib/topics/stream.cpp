@@ -55,7 +55,7 @@ double Trainer::learn(Range documents) {
     const Range chunk{first, std::min(first + room, documents.end)};
     infer_chunk(chunk);
     for (uint32_t document = chunk.begin; document < chunk.end; ++document) {
-      const double length = add_counts(row_of(counts_, document), nullptr);
+      const double length = sum_of(row_of(counts_, document));
       float* row = mixture(document - first);
       // A topic that began with no document of its own would lose every one to those that did.
       if (plsa_.unseeded_count > 0 && length > 0) {

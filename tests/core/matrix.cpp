@@ -79,6 +79,14 @@ TEST_CASE("balanced parts cover the rows once and share the work") {
   CHECK(next == 200);
 }
 
+TEST_CASE("even parts reach the end when there are more than 65,536 of them") {
+  constexpr uint32_t part_count = 100000;
+  constexpr uint32_t count = 2049 * part_count - 1;
+  const lorank::Range last = lorank::even_part(count, part_count - 1, part_count);
+  CHECK(last.end == count);
+  CHECK(last.size() == 2049);
+}
+
 TEST_CASE("the transpose leaves stored zeros out") {
   Matrix matrix = {{1, 0, 2}, {3, 4, 5}};
   matrix.values[3] = 0;
