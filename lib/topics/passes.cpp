@@ -10,6 +10,9 @@
 namespace lorank {
 namespace {
 
+constexpr float least_lead = 1e-3F;  // In nats a token.
+constexpr uint32_t patient_passes = 100;
+
 // Makes `previous` what an M-step without momentum leaves there, or goes back to it.
 void keep_or_restore(Outcome outcome, float* rows, float* previous, RowRun run) {
   if (outcome == Outcome::plain) std::copy_n(rows, run.size(), previous);
@@ -86,13 +89,16 @@ Phase Trainer::judge_pass() {
     return Phase::normalise;
   }
   lorank_progress& progress = plsa_.progress;
-  // Gains are small at first too, while the topics are still parting, but then they rise.
-  const float last_gain = std::exchange(plsa_.gain, static_cast<float>(gain));
-  plsa_.converged = progress.pass_count > 1 && options_.tolerance > 0 &&
-                    last_gain <= options_.tolerance * static_cast<float>(plsa_.token_count) &&
-                    plsa_.gain <= std::max(last_gain, 0.0F);
   plsa_.objective = likelihood + log_prior;
   progress.objective = plsa_.token_count > 0 ? likelihood / plsa_.token_count : 0;
+  // Gains are small at first too, while the topics are still parting, but then they rise. Until the
+  // model beats the term frequencies, rounding can hide that rise, so it is given more passes.
+  const bool parted = options_.topic_count == 1 || plsa_.token_count == 0 ||
+                      static_cast<float>(progress.objective) > plsa_.margin_likelihood + least_lead;
+  const float last_gain = std::exchange(plsa_.gain, static_cast<float>(gain));
+  plsa_.converged = progress.pass_count > (parted ? 1 : patient_passes) && options_.tolerance > 0 &&
+                    last_gain <= options_.tolerance * static_cast<float>(plsa_.token_count) &&
+                    plsa_.gain <= std::max(last_gain, 0.0F);
   // A fit never ends on an extrapolation, which no pass would have checked.
   const bool is_last = plsa_.converged || progress.pass_count + 1 == options_.pass_limit;
   plsa_.outcome = options_.accelerate != 0 && !is_last ? Outcome::momentum : Outcome::plain;

@@ -97,8 +97,14 @@ TEST_CASE("faint structure is not taken for convergence") {
     for (uint32_t term = row % 2; term < 30; term += 2) values[term] = 1150;
     counts.add_row(values);
   }
-  Fit fit(defaults(2), counts.view());
-  CHECK(score(fit.finish().model(), fit.counts).explained > 0.9);
+  lorank_plsa_options options = defaults(2);
+  for (const uint32_t isa : support::isas()) {
+    options.isa = isa;
+    for (options.seed = 0; options.seed < 4; ++options.seed) {
+      Fit fit(options, counts.view());
+      CHECK(score(fit.finish().model(), fit.counts).explained > 0.9);
+    }
+  }
 }
 
 TEST_CASE("threads, budgets and memcpy change no bit; the seed does") {
