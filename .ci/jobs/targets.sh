@@ -61,7 +61,8 @@ job_armv7() {
 build_rvv() {
   need "${llvm_packages[@]}" g++-riscv64-linux-gnu qemu-user
   use_new_simd
-  cross rvv rvv
+  # qemu 7.2 aborts on vfcvt.rtz, which Clang uses where it vectorises a plain loop by itself.
+  cross rvv rvv -Dcpp_args='-fno-vectorize -fno-slp-vectorize'
 }
 
 job_rvv() {
@@ -108,15 +109,25 @@ job_sse2() {
   on new-highway 'highway sse2 x4' --wrapper 'qemu-x86_64 -cpu Opteron_G1'
 }
 
+# on_bochs SUITE: links a native suite again, statically, and runs it on an emulated CPU.
+on_bochs() {
+  local program=build/native/tests/test_$1
+  g++ -static "$program".p/*.o build/native/{tests/libtest_main,threads/liblorank_threads,lib/liblorank}.a \
+    -o "$program.static"
+  tools/cross/run-bochs "$program.static" | tee "$program.bochs"
+}
+
 job_avx512() {
+  build_native
   if grep -qw avx512bw /proc/cpuinfo; then
-    build_native
     on native 'highway avx512 x16'
-  else
-    need bochs bochsbios bochs-term vgabios
-    cross bochs bochs
-    on bochs 'highway avx512 x16'
+    return
   fi
+  need bochs bochsbios bochs-term vgabios
+  for suite in simd kernels serving evaluation graph topics ranking; do
+    check "$suite, under Bochs" on_bochs $suite
+  done
+  check 'Bochs chose avx512' grep 'target: highway avx512 x16' build/native/tests/test_simd.bochs
 }
 
 job_clang() {
