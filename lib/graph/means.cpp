@@ -8,7 +8,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/exponential.hpp"
+#include "core/doubles.hpp"
 #include "graph/cocluster.hpp"
 #include "simd/isa.hpp"
 

@@ -61,9 +61,12 @@ void keep_best(const NeighbourKernels& kernels, Shortlist& candidates, uint32_t 
     threshold = score_of(heap[0]);
   }
 
-  // One heap sort gives either order: it puts the highest key first, so by item the keys lead with ~item.
+  // One heap sort gives either order: it puts the highest key first, so by item the keys lead with
+  // ~item.
   const bool by_item = order == Order::by_item;
-  const auto item_of = [&](uint64_t key) { return static_cast<uint32_t>(key) * unscramble + anchor; };
+  const auto item_of = [&](uint64_t key) {
+    return static_cast<uint32_t>(key) * unscramble + anchor;
+  };
   for (uint32_t place = 0; by_item && place < size; ++place) {
     heap[place] = uint64_t{~item_of(heap[place])} << 32 | heap[place] >> 32;
   }

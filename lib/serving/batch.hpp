@@ -1,6 +1,6 @@
-// Top-N for many queries, on threads. Where there is no sketch to use, a matrix product sifts out the
-// few rows that might enter each list. The query's own Finder scores those again, so the lists are
-// just what single queries give.
+// Top-N for many queries, on threads. Where there is no sketch to use, a matrix product sifts out
+// the few rows that might enter each list. The query's own Finder scores those again, so the lists
+// are just what single queries give.
 #pragma once
 
 #include "serving/top.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/doubles.hpp"
 #include "kernels/top.hpp"
 #include "serving/checksum.hpp"
 #include "serving/overlay.hpp"
@@ -151,7 +152,7 @@ float norm_of(const float* vector, uint32_t rank) {
     const auto value = static_cast<double>(vector[k]);
     sum += value * value;
   }
-  return static_cast<float>(std::sqrt(sum));
+  return static_cast<float>(square_root(sum));
 }
 
 uint64_t id_of_factors(const lorank_table& items, uint32_t rank) {

@@ -42,7 +42,7 @@ struct Overlay {
 [[nodiscard]] Status add_row(const lorank_model& model, uint32_t side, lorank_text id,
                              const float* vector, uint32_t& row, lorank_error* error);
 [[nodiscard]] Status retire_item(const lorank_model& model, uint32_t item, lorank_error* error);
-[[nodiscard]] Status save_overlay(const Overlay& overlay, void* bytes, uint64_t size,
+[[nodiscard]] Status save_overlay(const Overlay& overlay, void* buffer, uint64_t size,
                                   uint64_t& written, lorank_error* error);
 
 // Null where there is none.

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/exponential.hpp"
+#include "core/doubles.hpp"
 #include "core/schedule.hpp"
 #include "serving/model.hpp"
 #include "simd/isa.hpp"

@@ -295,6 +295,11 @@ TEST_CASE("the pass limit ends both halves, and the membership limit holds") {
   CHECK(result.progress.pass_count == 2);
   CHECK(labels(result.view.rows, 2).size() == 40);
   CHECK(result.view.rows.entry_count == 80);
+
+  options = cocluster_options(2);
+  options.pass_limit = 1U << 31;
+  const Coclusters unlimited(options, support::planted(40, 50, 2, 0.3F, 0.2F));
+  CHECK(unlimited.progress.pass_limit == UINT32_MAX);
 }
 
 TEST_CASE("co-clustering takes empty, tiny, low-rank and extreme matrices") {
