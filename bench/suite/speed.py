@@ -29,7 +29,12 @@ ALS_SETTINGS = {
     "gowalla": (100, 300),
     DENSE: (5, 75),
 }
-GOWALLA_SETTINGS: dict[str, Any] = {"candidates": 64, "iterations": 40}
+GOWALLA_SETTINGS: dict[str, Any] = {
+    "candidates": 128,
+    "iterations": 60,
+    "step_size": 1.2,
+    "weight_decay": 0.035,
+}
 
 
 def ndcg(model: lorank.Recommender, train: Sparse, test: Sparse) -> float:

@@ -107,7 +107,8 @@ LORANK_INLINE Floats plan_batch(Batch& batch, const float* own_slopes, Step step
   return loss;
 }
 
-LORANK_INLINE void move_rows(const Batch& batch, uint32_t t, size_t width) {
+// Also fetches a row that the next batch will need.
+LORANK_INLINE void move_rows(const Batch& batch, uint32_t t, size_t width, const float* upcoming) {
   float* const user = batch.users.rows[t];
   float* const positive = batch.positives.rows[t];
   float* const negative = batch.negatives.rows[t];
@@ -120,6 +121,7 @@ LORANK_INLINE void move_rows(const Batch& batch, uint32_t t, size_t width) {
   const Floats gain_j = splat(batch.negatives.gains[t]);
   for (size_t k = 0; k < width; k += lanes()) {
     const size_t left = width - k;
+    if (for_speed && (max_lanes > 1 || k % row_granule == 0)) __builtin_prefetch(upcoming + k);
     const Floats p = load(user + k, left);
     const Floats q_i = load(positive + k, left);
     const Floats q_j = load(negative + k, left);
@@ -149,9 +151,7 @@ float descend(const Factors& shared_factors, Visit& visit, const float* own_slop
       factors.user_squares[visit.users[triple.visitor]] += batch.users.squares[t];
       factors.item_states[triple.positive].squares += batch.positives.squares[t];
       factors.item_states[triple.negative].squares += batch.negatives.squares[t];
-      prefetch(factors.items[triples[t + batch_size].positive], width * sizeof(float));
-      prefetch(factors.items[triples[t + batch_size].negative], width * sizeof(float));
-      move_rows(batch, t, width);
+      move_rows(batch, t, width, factors.items[triples[t + batch_size].positive]);
     }
   }
   return sum(loss);

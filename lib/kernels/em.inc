@@ -3,13 +3,6 @@
 
 // ---- The E-step ----
 
-// A build for a microcontroller has no cache to prefetch into, and no room for copies of a loop.
-#if defined(__OPTIMIZE_SIZE__)
-constexpr bool for_speed = false;
-#else
-constexpr bool for_speed = true;
-#endif
-
 // Entries go in groups of one document, and groups in batches that run across documents, so that
 // loops have a fixed length however short the visits are. A batch's rows are read twice, for the
 // dot products and for the sums, and must stay in L1 meanwhile.

@@ -83,6 +83,8 @@ LORANK_INLINE uint32_t choose_uniform(const Factors& factors, Visit& visit, Ring
     Triple* const end = visit.triples + std::min(first + run_count, visit.triple_count);
     for (Triple* triple = visit.triples + first; triple != end; ++triple) {
       triple->negative = *next_run(again, 1);
+      if (for_speed && first == 0)
+        prefetch(factors.items[triple->negative], factors.items.stride * sizeof(float));
       if (owns(factors, triple->visitor, triple->negative) && !choose_again(factors, *triple, ring))
         --chosen;
     }
