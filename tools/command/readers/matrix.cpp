@@ -1,5 +1,6 @@
 #include "readers/matrix.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace command {
@@ -24,12 +25,15 @@ Matrix::Matrix(const Entries& entries, uint32_t row_count, uint32_t column_count
   PageVector<Cell> by_row(entries.all().size());
   {
     PageVector<Cell> by_column(by_row.size());
+    constexpr uint32_t ahead = 16;
+    auto upcoming = entries.all().begin() + std::min<ptrdiff_t>(ahead, by_column.size());
     for (const Entries::Entry& entry : entries.all()) {
+      if (upcoming != entries.all().end())
+        __builtin_prefetch(&by_column[column_ends[upcoming++->column]], 1);
       by_column[column_ends[entry.column]++] = {entry.row, entry.value};
     }
     for (uint32_t column = 0, place = 0; column < column_count; ++column) {
       for (; place < column_ends[column]; ++place) {
-        constexpr uint32_t ahead = 16;
         if (place + ahead < by_column.size())
           __builtin_prefetch(&by_row[row_ends[by_column[place + ahead].index]], 1);
         by_row[row_ends[by_column[place].index]++] = {column, by_column[place].value};

@@ -19,6 +19,8 @@ void check_width(size_t field_count, const Lines& lines) {
 }  // namespace
 
 double value_of(std::string_view text, const Lines& lines) {
+  // Most values are counts or stars, and integers are read several times as fast.
+  if (const std::optional<uint32_t> whole = parse<uint32_t>(text)) return *whole;
   const std::optional<double> value = parse<double>(text);
   if (!value) lines.refuse(excerpt(text), " is not a number");
   if (std::abs(*value) <= 1e15) return *value;
