@@ -15,7 +15,7 @@ both_back_ends = get_option('simd') == 'highway' and xsimd_package.found() and n
 if both_back_ends
   micro_parts += static_library(
     'micro_xsimd',
-    ['cases.cpp', 'limits.cpp', '../../lib/core/status.cpp', '../../lib/simd/isa.cpp', kernel_sources],
+    ['cases.cpp', 'limits.cpp', '../../lib/core/arena.cpp', '../../lib/core/status.cpp', '../../lib/simd/isa.cpp', kernel_sources],
     cpp_args: ['-DLORANK_XSIMD', '-DNDEBUG', '-Dlorank=lorank_xsimd', '-march=native', '-fno-math-errno', '-fno-tree-vectorize'],
     dependencies: xsimd_package,
     include_directories: micro_includes,
