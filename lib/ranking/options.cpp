@@ -107,7 +107,7 @@ lorank_ranker_options settled(lorank_ranker_options options, const lorank_matrix
 
 float default_graph_weight(const lorank_matrix& graph) {
   const float mean_row_sum = mean_of(entries_of(graph, {0, graph.entry_count}), graph.row_count);
-  return mean_row_sum > 1e-20F ? 0.22F / mean_row_sum : 0;
+  return mean_row_sum > 1e-20F ? 0.3F / mean_row_sum : 0;
 }
 
 }  // namespace lorank

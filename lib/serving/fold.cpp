@@ -22,7 +22,7 @@ constexpr uint32_t default_candidates = 16;
 constexpr float default_weight_decay = 0.05F;
 
 // Short lists take more passes, as they need about as many steps.
-uint32_t pass_count(SparseRow list) { return std::clamp<uint32_t>(192 / count_held(list), 4, 8); }
+uint32_t pass_count(SparseRow list) { return std::clamp<uint32_t>(384 / count_held(list), 4, 16); }
 
 // The steps shrink to nothing, and scale with the row so that they suit factors of any size. The
 // other rows were not fitted to this one, so it does better with more decay than in training.
