@@ -17,7 +17,7 @@ namespace lorank {
 constexpr lorank_cocluster_options cocluster_defaults = {
     /*size=*/0,         /*cluster_count=*/10,
     /*seed=*/0,         /*membership_limit=*/3,
-    /*pass_limit=*/100, /*tolerance=*/5e-3F,
+    /*pass_limit=*/100, /*tolerance=*/3e-3F,
     /*smoothing=*/0.5F, /*fuzzifier=*/LORANK_AUTO, LORANK_ISA_BEST};
 
 // The sizes of a job, which follow from the options and the counts, and where its arrays lie.
