@@ -32,10 +32,10 @@ build() {
 
 # counted NAME COMMAND...: runs a command that calls `meson test` in build/NAME.
 counted() {
-  local log=build/$1/meson-logs/testlog.json status=0
-  rm -f "$log"
+  local logs=build/$1/meson-logs status=0
+  rm -f "$logs"/testlog* # A wrapper's name is added to theirs.
   "${@:2}" || status=$?
-  cp "$log" "$(mktemp -p "$results" --suffix=.json)"
+  cp "$logs"/testlog*.json "$(mktemp -p "$results" --suffix=.json)"
   return $status
 }
 

@@ -24,7 +24,7 @@ cross() {
 # Highway fall back to scalar code in silence, so it also asserts what the library chose.
 on() {
   suites "$1" --suite library "${@:3}" || true
-  check "$1 chose $2" grep -q "target: $2\b" "build/$1/meson-logs/testlog.txt"
+  check "$1 chose $2" grep -q "target: $2\b" "build/$1"/meson-logs/testlog*.txt
 }
 
 arm64_packages=(g++-aarch64-linux-gnu qemu-user)

@@ -217,8 +217,10 @@ class Epoch {
       if (place + 2 * lead < ranker_.user_count) {
         prefetch(data_.offsets + order[place + 2 * lead], 1);
         const SparseRow ahead = row_of(data_, order[place + lead]);
-        prefetch(ahead.columns, 2 * cache_line);
-        if (ahead.values != nullptr) prefetch(ahead.values, 2 * cache_line);
+        const size_t bytes =
+            ahead.size == 0 ? 0 : 2 * cache_line;  // An empty matrix has no arrays.
+        prefetch(ahead.columns, bytes);
+        if (ahead.values != nullptr) prefetch(ahead.values, bytes);
       }
       gather(order[place], block, visit);
       if (visit.triple_count >= (place + 1 == places.end ? 1 : gather_goal)) {

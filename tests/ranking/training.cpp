@@ -176,6 +176,14 @@ TEST_CASE("tiny and empty data give finite factors") {
   }
 }
 
+TEST_CASE("many users with no entries, and so no arrays, train to nothing") {
+  Matrix data;
+  for (int user = 0; user < 20; ++user) data.add_row({0, 0, 0});
+  Trainer trainer(trainer::options(4, 2), data);
+  CHECK(served::read(trainer.fit(), LORANK_USERS, 20) == served::Floats(80));
+  CHECK(trainer.progress.update_count == 0);
+}
+
 TEST_CASE("a wild step size never gives success with NaN") {
   const Matrix data = three_groups();
   for (const uint32_t loss : losses) {
