@@ -141,9 +141,10 @@ job_new_highway() {
   use_new_simd
   build new-highway
   on new-highway 'highway \(avx2\|avx512\)'
-  # Unlike the old one it uses all of a 384-bit vector, where rows end in the middle of one.
   cross new-highway-aarch64 aarch64
-  QEMU_CPU=max,sve-default-vector-length=48 on new-highway-aarch64 'highway sve x12'
+  QEMU_CPU=max,sve-default-vector-length=32 on new-highway-aarch64 'highway sve x8'
+  # Unlike the old one it would use all of a 384-bit vector, which the kernels cannot.
+  QEMU_CPU=max,sve-default-vector-length=48 on new-highway-aarch64 'highway neon x4'
 }
 
 job_xsimd() {

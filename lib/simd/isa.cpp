@@ -36,8 +36,13 @@ bool cpu_has(uint32_t isa) {
 
 #elif defined(__aarch64__) && defined(__linux__)
 
+// The kernels' tiles need a vector length that is a power of 2. Any other length gets NEON.
 bool cpu_has(uint32_t isa) {
-  return isa != LORANK_ISA_SVE || (getauxval(AT_HWCAP) & HWCAP_SVE) != 0;
+  if (isa != LORANK_ISA_SVE) return true;
+  if ((getauxval(AT_HWCAP) & HWCAP_SVE) == 0) return false;
+  uint64_t bytes = 0;
+  asm volatile(".arch_extension sve\n cntb %0" : "=r"(bytes));
+  return (bytes & (bytes - 1)) == 0;
 }
 
 #else
