@@ -169,7 +169,8 @@ def test_warm_start_leaves_absent_users_behind(lorank, shop, write, form):
 @pytest.mark.parametrize(
     ("option", "content"),
     [
-        ("--features", None),
+        # At the default weight, being a negative moves such an item about as much as its tags do.
+        ("--graph-weight 0.3 --features", None),
         ("--graph", "source,target\nyurt,tent\nyurt,tarp\n"),
         ("--graph", "source,target\ntent,yurt\ntarp,yurt\n"),
     ],
