@@ -95,7 +95,7 @@ struct Ranking {
   std::vector<Triple> triples = std::vector<Triple>(entry_count + list_slack);
   std::vector<uint32_t> ring = std::vector<uint32_t>(2 * ring_size);
   std::vector<float> slopes = std::vector<float>(triples.size());
-  std::vector<float> spare = std::vector<float>(triples.size());
+  std::vector<float> spare = std::vector<float>(size_t{seat_count} * LORANK_MAX_RANK);
   Visit visit = {list_count, {}, {}, triples.data(), entry_count};
   Factors factors = {users.rows(), items.rows(), user_squares.data(), states.data()};
 

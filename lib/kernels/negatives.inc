@@ -1,19 +1,19 @@
 // Choosing BPR's negatives.
 //
-// A triple's candidates are a run of the ring. Triple t takes run t mod R, and R is such that a
-// run serves several users while it is in the first-level cache, but seldom one user twice.
+// A triple's candidates are a run of the ring. With R runs, triple t takes run t mod R, so a run
+// serves several users while it is in the first-level cache.
 
 // A user who has nearly every item may get no negative for a triple, but never a long wait.
 constexpr uint32_t max_further_tries = 64;
 
-LORANK_INLINE uint32_t count_runs(const Visit& visit) {
-  constexpr uint32_t enough_for_one_user = 256;
+// Enough runs that each has at most `uses` triples, and that only a user with more than `spared`
+// triples meets one twice.
+LORANK_INLINE uint32_t count_runs(const Visit& visit, uint32_t uses, uint32_t spared) {
   uint32_t longest = visit.ends[0];
   for (uint32_t v = 1; v < visit.visitor_count; ++v) {
     longest = std::max(longest, visit.ends[v] - visit.ends[v - 1]);
   }
-  return std::max(divide_up(visit.triple_count, max_run_uses),
-                  std::min(longest, enough_for_one_user));
+  return std::max(divide_up(visit.triple_count, uses), std::min(longest, spared));
 }
 
 LORANK_INLINE const uint32_t* next_run(Ring& ring, uint32_t length) {
@@ -27,42 +27,6 @@ LORANK_INLINE bool owns(const Factors& factors, uint32_t visitor, uint32_t item)
   return (factors.item_states[item].owners >> visitor & 1) != 0;
 }
 
-// Scores a run, and follows it with a vector of minus infinity.
-LORANK_INLINE void score_run(const float* user, Rows<float> items, const uint32_t* run,
-                             uint32_t length, float* scores) {
-  for (uint32_t i = 0; i < length; i += row_group) {
-    dot_group(user, items[run[i]], items[run[i + 1]], items[run[i + 2]], items[run[i + 3]],
-              items.stride, scores + i);
-  }
-  store(splat(-INFINITY), scores + length);
-}
-
-// The place of a run's largest score, or `length` if none is above minus infinity.
-LORANK_INLINE uint32_t place_of_largest(const float* scores, uint32_t length) {
-  Floats most = splat(std::numeric_limits<float>::lowest());
-  for (size_t i = 0; i < length; i += lanes()) most = max(most, load(scores + i));
-  const Floats bar = splat(largest(most));
-  uint32_t place = length;
-  for (uint32_t i = 0; i < length; i += lanes()) {
-    const uint32_t hits = lanes_at_least(load(scores + i), bar);
-    const uint32_t hit = i + __builtin_ctz(hits | 1U << 31);
-    place = hits != 0 ? hit : place;
-  }
-  return place;
-}
-
-// Few candidates are the user's own, so only a winner is checked.
-LORANK_INLINE uint32_t hardest_of(const Factors& factors, uint32_t visitor, const uint32_t* run,
-                                  uint32_t length, float* scores) {
-  for (uint32_t tries = length; tries > 0; --tries) {
-    const uint32_t place = place_of_largest(scores, length);
-    if (place >= length) break;
-    if (!owns(factors, visitor, run[place])) return run[place];
-    scores[place] = -INFINITY;
-  }
-  return LORANK_NONE;
-}
-
 // For a triple whose run held only the user's own items: the next item of the ring that is not.
 inline bool choose_again(const Factors& factors, Triple& triple, Ring& ring) {
   for (uint32_t tries = max_further_tries; tries > 0; --tries) {
@@ -74,7 +38,7 @@ inline bool choose_again(const Factors& factors, Triple& triple, Ring& ring) {
 }
 
 LORANK_INLINE uint32_t choose_uniform(const Factors& factors, Visit& visit, Ring& ring) {
-  const uint32_t run_count = std::min(count_runs(visit), ring.size);
+  const uint32_t run_count = std::min(count_runs(visit, 8, 256), ring.size);
   const Ring start = ring;
   next_run(ring, run_count);
   uint32_t chosen = visit.triple_count;
@@ -92,39 +56,128 @@ LORANK_INLINE uint32_t choose_uniform(const Factors& factors, Visit& visit, Ring
   return chosen;
 }
 
-LORANK_INLINE uint32_t choose_hardest(const Factors& factors, Visit& visit, Ring& ring,
-                                      uint32_t candidates, float* scores) {
-  const uint32_t run_count = count_runs(visit);
-  uint32_t chosen = visit.triple_count;
-  for (uint32_t first = 0; first < run_count; ++first) {
-    const uint32_t* run = next_run(ring, candidates);
-    // All the scores first, so that they have reached memory before vectors load them back.
-    const uint32_t use_count = divide_up(visit.triple_count - first, run_count);
-    const uint32_t share = divide_up(candidates, use_count);
-    float* own_scores = scores;
-    uint32_t ahead = 0;
-    for (uint32_t t = first; t < visit.triple_count;
-         t += run_count, own_scores += score_stride(candidates)) {
-      for (const uint32_t end = std::min(ahead + share, candidates); ahead < end; ++ahead) {
-        prefetch(factors.items[ring.items[ring.position + ahead]],
-                 factors.items.stride * sizeof(float));
-      }
-      score_run(factors.users[visit.users[visit.triples[t].visitor]], factors.items, run,
-                candidates, own_scores);
+// The triples that share a run. Each has a lane, so that scoring the run is a small matrix product,
+// and finding the hardest takes no step across lanes.
+struct Seats {
+  float* panel;               // Element [k * seat_count + s] is value k of the user in seat s.
+  uint32_t bits[seat_count];  // Of each seat's visitor, as in ItemState::owners.
+  float scores[seat_count];   // The highest so far.
+  float places[seat_count];   // Where in the run that was.
+};
+
+struct CandidateGroup {
+  const float* rows[row_group];
+  const float* upcoming[row_group];
+  uint32_t owners[row_group];
+  float first_place;
+};
+
+LORANK_INLINE void take_seat(Seats& seats, uint32_t seat, uint32_t visitor, const float* user,
+                             size_t width) {
+  seats.scores[seat] = -INFINITY;
+  if (seats.bits[seat] == 1U << visitor) return;
+  seats.bits[seat] = 1U << visitor;
+  float* to = seats.panel + seat;
+  for (const float* end = user + width; user != end; user += row_granule) {
+    for (size_t k = 0; k < row_granule; ++k, to += seat_count) *to = user[k];
+  }
+}
+
+LORANK_INLINE void keep_harder(Floats score, const CandidateGroup& group, uint32_t i, size_t seat,
+                               Seats& seats) {
+  const Floats best = load(seats.scores + seat);
+  score = if_bit(group.owners[i], seats.bits + seat, best, score);
+  const Floats place = splat(group.first_place + static_cast<float>(i));
+  store(if_less(best, score, place, load(seats.places + seat)), seats.places + seat);
+  store(max(best, score), seats.scores + seat);
+}
+
+// Scores a group for two vectors of seats: eight chains of multiply-adds, for two multipliers.
+LORANK_INLINE void score_group(const CandidateGroup& group, size_t width, size_t left, size_t right,
+                               Seats& seats) {
+  Floats left0 = zero(), left1 = zero(), left2 = zero(), left3 = zero();
+  Floats right0 = zero(), right1 = zero(), right2 = zero(), right3 = zero();
+  for (size_t first = 0; first < width; first += row_group) {
+    // A line at a time, from each row in turn: a burst would stall the multipliers.
+    if (for_speed) __builtin_prefetch(group.upcoming[first / row_group % row_group] + first);
+    for (size_t i = 0; i < row_group; ++i) {
+      const size_t k = first + i;
+      const Floats left_users = load(seats.panel + k * seat_count + left);
+      const Floats right_users = load(seats.panel + k * seat_count + right);
+      add_scaled(group.rows[0][k], left_users, right_users, left0, right0);
+      add_scaled(group.rows[1][k], left_users, right_users, left1, right1);
+      add_scaled(group.rows[2][k], left_users, right_users, left2, right2);
+      add_scaled(group.rows[3][k], left_users, right_users, left3, right3);
     }
-    own_scores = scores;
-    for (uint32_t t = first; t < visit.triple_count;
-         t += run_count, own_scores += score_stride(candidates)) {
+  }
+  keep_harder(left0, group, 0, left, seats);
+  keep_harder(left1, group, 1, left, seats);
+  keep_harder(left2, group, 2, left, seats);
+  keep_harder(left3, group, 3, left, seats);
+  keep_harder(right0, group, 0, right, seats);
+  keep_harder(right1, group, 1, right, seats);
+  keep_harder(right2, group, 2, right, seats);
+  keep_harder(right3, group, 3, right, seats);
+}
+
+LORANK_INLINE void score_run(const Factors& factors, const uint32_t* run, uint32_t length,
+                             Seats& seats) {
+  constexpr uint32_t lead = 2 * row_group;  // The ring goes on into the next run.
+  const size_t width = factors.items.stride;
+  for (uint32_t first = 0; first < length; first += row_group) {
+    CandidateGroup group;
+    group.first_place = static_cast<float>(first);
+    for (uint32_t i = 0; i < row_group; ++i) {
+      const uint32_t place = first + i;
+      group.rows[i] = factors.items[run[place]];
+      group.owners[i] = place < length ? factors.item_states[run[place]].owners : ~0U;
+      if (!for_speed) continue;
+      group.upcoming[i] = factors.items[run[place + lead]];
+      prefetch(factors.item_states + run[place + lead], 1);
+    }
+    // Where one vector holds all the seats, it is both halves.
+    for (size_t seat = 0; seat < seat_count; seat += 2 * lanes()) {
+      score_group(group, width, seat, (seat + lanes()) % seat_count, seats);
+    }
+  }
+}
+
+// A user who meets each run m times gets each negative m times. That is noisier than m different
+// ones, and a weight of 1 / sqrt(m) makes up for it.
+LORANK_INLINE void discount_repeats(Visit& visit, uint32_t run_count) {
+  for (uint32_t v = 0, begin = 0; v < visit.visitor_count; begin = visit.ends[v++]) {
+    const uint32_t count = visit.ends[v] - begin;
+    if (count <= run_count) continue;
+    const float share = std::sqrt(static_cast<float>(run_count) / static_cast<float>(count));
+    for (uint32_t t = begin; t < visit.ends[v]; ++t) visit.triples[t].weight *= share;
+  }
+}
+
+LORANK_INLINE uint32_t choose_hardest(const Factors& factors, Visit& visit, Ring& ring,
+                                      uint32_t candidates, float* panel) {
+  const uint32_t run_count = count_runs(visit, seat_count, 8);
+  discount_repeats(visit, run_count);
+  uint32_t chosen = visit.triple_count;
+  Seats seats = {panel, {}, {}, {}};
+  for (uint32_t first = 0; first < run_count; ++first) {
+    for (uint32_t seat = 0; seat < seat_count; ++seat) {
+      const uint32_t t = std::min(first + seat * run_count, visit.triple_count - 1);
+      const uint32_t visitor = visit.triples[t].visitor;
+      take_seat(seats, seat, visitor, factors.users[visit.users[visitor]], factors.users.stride);
+    }
+    const uint32_t* run = next_run(ring, candidates);
+    score_run(factors, run, candidates, seats);
+    for (uint32_t t = first, seat = 0; t < visit.triple_count; t += run_count, ++seat) {
       Triple& triple = visit.triples[t];
-      triple.negative = hardest_of(factors, triple.visitor, run, candidates, own_scores);
-      if (triple.negative == LORANK_NONE && !choose_again(factors, triple, ring)) --chosen;
+      triple.negative = run[static_cast<uint32_t>(seats.places[seat])];
+      if (!(seats.scores[seat] > -INFINITY) && !choose_again(factors, triple, ring)) --chosen;
     }
   }
   return chosen;
 }
 
 uint32_t choose_negatives(const Factors& shared_factors, Visit& visit, Ring& shared_ring,
-                          uint32_t candidates, float* scores) {
+                          uint32_t candidates, float* panel) {
   // Copies, which no store to a triple can alias.
   const Factors factors = shared_factors;
   Ring ring = shared_ring;
@@ -132,9 +185,8 @@ uint32_t choose_negatives(const Factors& shared_factors, Visit& visit, Ring& sha
   for (const Triple* triple = visit.triples; triple != end; ++triple) {
     factors.item_states[triple->positive].owners |= 1U << triple->visitor;
   }
-  const uint32_t chosen = candidates == 1
-                              ? choose_uniform(factors, visit, ring)
-                              : choose_hardest(factors, visit, ring, candidates, scores);
+  const uint32_t chosen = candidates == 1 ? choose_uniform(factors, visit, ring)
+                                          : choose_hardest(factors, visit, ring, candidates, panel);
   for (const Triple* triple = visit.triples; triple != end; ++triple) {
     factors.item_states[triple->positive].owners = 0;
   }

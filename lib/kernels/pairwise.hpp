@@ -61,16 +61,14 @@ struct ClimfForm {
   uint32_t sample_shift;  // Picks the sample, for a user with very many items.
 };
 
-// A run of candidates serves at most this many triples, whose scores are kept together.
-constexpr uint32_t max_run_uses = 8;
-constexpr size_t score_stride(uint32_t candidates) { return padded(candidates) + list_slack; }
+// A run of candidates serves at most this many triples, which are scored together.
+constexpr uint32_t seat_count = 16;
 
 struct PairwiseKernels {
   // Gives each triple the hardest of `candidates` items that its user lacks, or weight 0 if a
-  // bounded search finds none. Returns how many got one. `scores` is room for max_run_uses rows
-  // of score_stride floats.
+  // bounded search finds none. Returns how many got one. `panel` is room for seat_count rows.
   uint32_t (*choose_negatives)(const Factors& factors, Visit& visit, Ring& ring,
-                               uint32_t candidates, float* scores);
+                               uint32_t candidates, float* panel);
 
   // A step of stochastic gradient descent for each triple. `own_slopes`, if any, are those of
   // climf_slopes. Returns the sum of the triples' weighted -log s(x).

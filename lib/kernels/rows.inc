@@ -76,3 +76,10 @@ LORANK_INLINE void combine(float a, const float* x, float b, float* y, size_t wi
     store(mul_add(splat(a), load(x + k, left), mul(splat(b), load(y + k, left))), y + k, left);
   }
 }
+
+// One value of a row, against two vectors of a panel.
+LORANK_INLINE void add_scaled(float value, Floats left, Floats right, Floats& left_sum,
+                              Floats& right_sum) {
+  left_sum = mul_add(splat(value), left, left_sum);
+  right_sum = mul_add(splat(value), right, right_sum);
+}

@@ -1,12 +1,7 @@
+#include "kernels/rows.inc"
 #include "simd/int8.inc"
 
 uint32_t panel_width() { return static_cast<uint32_t>(2 * lanes()); }
-
-LORANK_INLINE void add_scaled(float value, Floats left, Floats right, Floats& left_sum,
-                              Floats& right_sum) {
-  left_sum = mul_add(splat(value), left, left_sum);
-  right_sum = mul_add(splat(value), right, right_sum);
-}
 
 LORANK_INLINE void store_pair(Floats left, Floats right, float* to) {
   store(left, to);

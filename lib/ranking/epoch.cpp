@@ -25,7 +25,9 @@ class Epoch {
         executor_(workspace.executor),
         data_(*input.interactions),
         graph_(input.graph),
-        kernels_(kernels<PairwiseKernels>(ranker.options.isa)) {}
+        kernels_(kernels<PairwiseKernels>(ranker.options.isa)) {
+    if (!ranker.reads_values) data_.values = nullptr;
+  }
 
   // Returns true at the end of the epoch, and false if the budget ran out first.
   bool resume(Budget& budget) {
@@ -278,7 +280,7 @@ class Epoch {
   const RankerScratch& layout_;
   void* scratch_;
   const lorank_executor* executor_;
-  const lorank_matrix& data_;
+  lorank_matrix data_;
   const lorank_matrix* graph_;
   const PairwiseKernels& kernels_;
 };

@@ -33,9 +33,9 @@ Status check_ranges(const lorank_ranker_options& options, lorank_error* error) {
 }
 
 // More blocks feed more threads, but shorten each visit to a user, whose cost is then shared by
-// fewer updates.
-uint32_t default_block_count(const lorank_matrix& data) {
-  constexpr uint32_t least_entries_per_task = 32768;
+// fewer updates. Hard negatives make a task about twice as long.
+uint32_t default_block_count(const lorank_matrix& data, uint32_t candidates) {
+  const uint32_t least_entries_per_task = candidates == 1 ? 32768 : 16384;
   constexpr uint32_t least_entries_per_visit = 6;
   uint32_t count = 1;
   for (uint32_t more = 2; more <= LORANK_MAX_BLOCKS; more *= 2) {
@@ -55,13 +55,14 @@ float entries_per(uint32_t count, const lorank_matrix& data) {
 uint32_t default_candidates(const lorank_matrix& data) {
   const float history = std::max(1.0F, entries_per(data.row_count, data));
   const float ideal = static_cast<float>(data.column_count) / (80 * std::sqrt(history));
-  return ideal < 1 ? 2
-                   : round_up(std::min(static_cast<uint32_t>(ideal), most_default_candidates), 4);
+  return ideal < 1 ? 2 : round_up(std::min<uint32_t>(static_cast<uint32_t>(ideal), 48), 4);
 }
 
-uint32_t default_epoch_count(const lorank_matrix& data) {
-  const float ideal = 12000 / std::sqrt(static_cast<float>(data.entry_count + 1));
-  return static_cast<uint32_t>(std::clamp(ideal, 15.0F, 100.0F));
+// An epoch with few candidates teaches less, and costs less.
+uint32_t default_epoch_count(const lorank_matrix& data, uint32_t candidates) {
+  const float ideal = 10500 / std::sqrt(static_cast<float>(data.entry_count + 1));
+  return std::clamp<uint32_t>(static_cast<uint32_t>(ideal),
+                              std::max<uint32_t>(15, 1000 / (candidates + 24)), 100);
 }
 
 // A short run needs long steps to get there, and a long one gains by less noise.
@@ -94,9 +95,11 @@ Status check_options(lorank_ranker_options& options, const lorank_matrix& intera
 lorank_ranker_options settled(lorank_ranker_options options, const lorank_matrix& counts) {
   const bool published = options.loss == LORANK_CLIMF_PUBLISHED;
   // The published sum over pairs needs all of a user's items in one block.
-  if (options.block_count == 0) options.block_count = published ? 1 : default_block_count(counts);
+  if (options.block_count == 0)
+    options.block_count = published ? 1 : default_block_count(counts, options.candidates);
   if (options.candidates == 0) options.candidates = default_candidates(counts);
-  if (options.epoch_count == 0) options.epoch_count = default_epoch_count(counts);
+  if (options.epoch_count == 0)
+    options.epoch_count = default_epoch_count(counts, options.candidates);
   if (options.step_size == LORANK_AUTO)
     options.step_size = published ? 0.1F : default_step_size(options.epoch_count);
   if (options.weight_decay == LORANK_AUTO) {

@@ -21,8 +21,6 @@ constexpr lorank_ranker_options default_ranker_options = {sizeof(lorank_ranker_o
                                                           /*block_count=*/0,
                                                           LORANK_ISA_BEST};
 
-constexpr uint32_t most_default_candidates = 48;
-
 // Also chooses the instruction set. The capacities must be set.
 [[nodiscard]] Status check_options(lorank_ranker_options& options,
                                    const lorank_matrix& interactions, lorank_error* error);

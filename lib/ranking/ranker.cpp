@@ -52,11 +52,10 @@ RankerScratch lay_out_scratch(const lorank_ranker_options& options,
   scratch.blocks = arena.take<ItemBlock>(block_count);
   scratch.rings = arena.take<uint32_t>(block_count, scratch.list_size);
   scratch.triples = arena.take<Triple>(block_count, scratch.list_size);
-  scratch.spare_size =
-      max_run_uses * score_stride(std::max(options.candidates, most_default_candidates));
+  scratch.spare_size = size_t{seat_count} * padded(options.rank);
   if (options.loss != LORANK_BPR) {
     scratch.own_slopes = arena.take<float>(block_count, scratch.list_size);
-    scratch.spare_size = std::max(scratch.spare_size, scratch.list_size);  // Also above any rank.
+    scratch.spare_size = std::max(scratch.spare_size, scratch.list_size);
   }
   scratch.spare = arena.take<float>(block_count, scratch.spare_size);
 
@@ -155,6 +154,7 @@ void begin_run(Ranker& ranker, const lorank_ranker_options& given, const lorank_
   ranker.scratch = lay_out_scratch(options, input, arena);
   ranker.scratch_size = arena.size();
   ranker.interactions = MatrixTag(data);
+  ranker.reads_values = options.weighted != 0 || counts.entry_count != data.entry_count;
   ranker.has_graph = input.graph != nullptr;
   if (ranker.has_graph) ranker.graph = MatrixTag(*input.graph);
   if (options.graph_weight == LORANK_AUTO) {

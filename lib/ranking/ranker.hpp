@@ -72,6 +72,7 @@ struct Ranker {
   MatrixTag graph;
   bool has_graph;
   bool diverged;
+  bool reads_values;   // They are weights, or some are 0.
   float weight_scale;  // Brings the mean weight to 1. It is 0 where values are not weights.
 
   EpochPhase phase;

@@ -65,6 +65,13 @@ LORANK_INLINE Floats if_less(Floats a, Floats b, Floats yes, Floats no) {
   return hn::IfThenElse(hn::Lt(a, b), yes, no);
 }
 
+// Lane i is `yes` if `bits` has the one bit that is set in masks[i], and otherwise `no`.
+LORANK_INLINE Floats if_bit(uint32_t bits, const uint32_t* masks, Floats yes, Floats no) {
+  const hn::RebindToUnsigned<FloatTag> tag;
+  const auto holds = hn::TestBit(hn::Set(tag, bits), hn::LoadU(tag, masks));
+  return hn::IfThenElse(hn::RebindMask(FloatTag(), holds), yes, no);
+}
+
 // e^x = 2^n e^r, where n is the integer nearest to x / ln 2. It is 0 below -88 and infinite above
 // 88.4. On the scalar target, Highway's own would call double-precision helpers.
 LORANK_INLINE Floats exp(Floats x) {

@@ -72,6 +72,13 @@ LORANK_INLINE Floats if_less(Floats a, Floats b, Floats yes, Floats no) {
   return xsimd::select(a < b, yes, no);
 }
 
+LORANK_INLINE Floats if_bit(uint32_t bits, const uint32_t* masks, Floats yes, Floats no) {
+  using Integers = xsimd::batch<int32_t>;
+  const Integers common = Integers::broadcast(static_cast<int32_t>(bits)) &
+                          Integers::load_unaligned(reinterpret_cast<const int32_t*>(masks));
+  return xsimd::select(xsimd::to_float(common) == zero(), no, yes);
+}
+
 LORANK_INLINE float sum(Floats x) {
 #if XSIMD_VERSION_MAJOR >= 9
   return xsimd::reduce_add(x);

@@ -159,14 +159,18 @@ TEST_CASE("a list of several batches steps every triple once") {
     Scene scene = random_scene(7, 2 * owned, owned);
     for (uint32_t t = 0; t < owned; ++t) scene.triples[t].negative = owned + t;
     const Doubles before = scene.point();
-    kernels<PairwiseKernels>(isa).descend(scene.factors(), scene.visit, nullptr, {1, 0});
+    const float loss =
+        kernels<PairwiseKernels>(isa).descend(scene.factors(), scene.visit, nullptr, {1, 0});
+    double expected_loss = 0;
     for (uint32_t t = 0; t < owned; ++t) {
       const size_t i = (1 + t) * 8;
       const size_t j = (1 + owned + t) * 8;
       const double slope = sigmoid(dot(&before[0], &before[j], 8) - dot(&before[0], &before[i], 8));
       CHECK(near(1000 * (scene.rows[i] - before[i]), slope * before[0], 0.01));
       CHECK(near(1000 * (scene.rows[j] - before[j]), -slope * before[0], 0.01));
+      expected_loss -= std::log(1 - slope);
     }
+    CHECK(near(loss, expected_loss, 1e-3));
   }
 }
 
@@ -281,9 +285,9 @@ TEST_CASE("the negative is the hardest candidate that the user lacks") {
           return dot(&point[0], &point[(1 + item) * scene.width], scene.width);
         };
         Ring ring = {ring_items.data(), item_count, 2};
-        std::vector<float> scores(max_run_uses * score_stride(candidates));
+        std::vector<float> panel(seat_count * scene.width);
         CHECK(kernels<PairwiseKernels>(isa).choose_negatives(scene.factors(), scene.visit, ring,
-                                                             candidates, scores.data()) == 12);
+                                                             candidates, panel.data()) == 12);
         for (uint32_t t = 0; t < 12; ++t) CHECK(scene.triples[t].negative >= 12);
         for (uint32_t place = 2; place < 2 + candidates; ++place) {
           if (ring_items[place] >= 12)
@@ -295,16 +299,64 @@ TEST_CASE("the negative is the hardest candidate that the user lacks") {
   }
 }
 
+TEST_CASE("users who share a run each get their own hardest, and repeats weigh less") {
+  constexpr uint32_t item_count = 150;
+  constexpr uint32_t candidates = 22;
+  constexpr uint32_t run_count = 13;  // For 204 triples, 16 at a time.
+  const auto size_of = [](uint32_t visitor) { return visitor == 31 ? 52 : 2 + visitor % 4 * 2; };
+  const auto has = [&](uint32_t visitor, uint32_t item) {
+    return item >= visitor && item < visitor + size_of(visitor);
+  };
+  std::vector<uint32_t> ring_items(item_count + candidates + list_slack);
+  for (uint32_t i = 0; i < ring_items.size(); ++i) ring_items[i] = i * 7 % item_count;
+  for (const uint32_t isa : support::isas()) {
+    for (const uint32_t rank : {7, 50}) {
+      Scene scene = random_scene(rank, item_count, 0);
+      auto users = support::random_rows(max_visitors, rank, scene.width);
+      scene.triples.clear();
+      for (uint32_t v = 0; v < max_visitors; ++v) {
+        for (uint32_t i = 0; i < size_of(v); ++i) scene.triples.push_back({v, v + i, 0, 1});
+        scene.visit.users[v] = v;
+        scene.visit.ends[v] = scene.visit.triple_count = scene.triples.size();
+      }
+      scene.visit.visitor_count = max_visitors;
+      scene.visit.triples = scene.triples.data();
+      REQUIRE(divide_up(scene.visit.triple_count, seat_count) == run_count);
+      Factors factors = scene.factors();
+      factors.users.data = users.data();
+      Ring ring = {ring_items.data(), item_count, 0};
+      std::vector<float> panel(seat_count * scene.width);
+      kernels<PairwiseKernels>(isa).choose_negatives(factors, scene.visit, ring, candidates,
+                                                     panel.data());
+
+      for (uint32_t t = 0; t < scene.visit.triple_count; ++t) {
+        const Triple triple = scene.triples[t];
+        const float* user = factors.users[triple.visitor];
+        const auto score = [&](uint32_t item) {
+          return has(triple.visitor, item)
+                     ? -HUGE_VAL
+                     : std::inner_product(user, user + rank, factors.items[item], 0.0);
+        };
+        const uint32_t* run = &ring_items[t % run_count * candidates % item_count];
+        CHECK(triple.negative ==
+              *std::max_element(run, run + candidates,
+                                [&](uint32_t a, uint32_t b) { return score(a) < score(b); }));
+        CHECK(triple.weight == (triple.visitor == 31 ? 0.5F : 1));
+      }
+    }
+  }
+}
+
 TEST_CASE("a user with all but one of 1000 items gets that one or nothing") {
   std::vector<uint32_t> ring_items(1000 + 4 + list_slack);
   for (uint32_t i = 0; i < ring_items.size(); ++i) ring_items[i] = i % 1000;
   for (const uint32_t candidates : {1, 4}) {
     Scene scene = random_scene(1, 1000, 999);
     Ring ring = {ring_items.data(), 1000, 0};
-    std::vector<float> scores(max_run_uses * score_stride(candidates));
+    std::vector<float> panel(seat_count * scene.width);
     const uint32_t chosen =
         kernels<PairwiseKernels>(support::isas()[0])
-            .choose_negatives(scene.factors(), scene.visit, ring, candidates, scores.data());
+            .choose_negatives(scene.factors(), scene.visit, ring, candidates, panel.data());
     uint32_t used = 0;
     for (uint32_t t = 0; t < 999; ++t) {
       if (scene.triples[t].weight == 0) continue;
@@ -323,9 +375,9 @@ TEST_CASE("the search for a negative ends when scores are NaN") {
     Scene scene = random_scene(1, 24, 23);
     for (uint32_t item = 0; item < 16; ++item) scene.rows[(1 + item) * scene.width] = NAN;
     Ring ring = {ring_items.data(), 24, 0};
-    std::vector<float> scores(max_run_uses * score_stride(24));
+    std::vector<float> panel(seat_count * scene.width);
     CHECK(kernels<PairwiseKernels>(isa).choose_negatives(scene.factors(), scene.visit, ring, 24,
-                                                         scores.data()) == 23);
+                                                         panel.data()) == 23);
   }
 }
 

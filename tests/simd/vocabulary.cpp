@@ -10,6 +10,7 @@ struct Reductions {
   float sum;
   float largest;
   uint32_t at_least;
+  uint32_t chosen;  // By if_bit, from the top bit of 0xA5C30000 down.
   float sums[4];
 };
 
@@ -134,6 +135,7 @@ TEST_CASE("sums, maxima and comparisons see every lane") {
       CHECK(result.sum == sums[0]);
       CHECK(result.largest == *std::max_element(values.data(), values.data() + lanes));
       CHECK(result.at_least == at_least);
+      CHECK(result.chosen == (0xC3A5 & ((1U << lanes) - 1)));
       CHECK(std::equal(sums, sums + 4, result.sums));
     }
   }

@@ -25,7 +25,10 @@ void apply(Word word, const float* a, const float* b, float* out, size_t width) 
 Reductions reduce(const float* values) {
   const Floats first = load(values);
   const Floats second = load(values + lanes());
-  Reductions result = {sum(first), largest(first), lanes_at_least(first, second), {}};
+  Reductions result = {sum(first), largest(first), lanes_at_least(first, second), 0, {}};
+  uint32_t masks[max_lanes];
+  for (size_t i = 0; i < max_lanes; ++i) masks[i] = 1U << (31 - i);
+  result.chosen = lanes_at_least(if_bit(0xA5C30000, masks, splat(1), zero()), splat(1));
   store_sums(first, second, load(values + 2 * lanes()), load(values + 3 * lanes()), result.sums);
   return result;
 }
