@@ -184,6 +184,7 @@ float visit_documents(const EmVisit& visit) {
     if (visit.width == 16) return visit_at_width(visit, 16);
     if (visit.width == 24) return visit_at_width(visit, 24);
     if (visit.width == 32) return visit_at_width(visit, 32);
+    if (visit.width == 64) return visit_at_width(visit, 64);
   }
   return visit_at_width(visit, visit.width);
 }
@@ -207,9 +208,10 @@ LORANK_INLINE Floats normalised(Floats count, Floats scale) {
 }
 
 // Multiplicative momentum: result (1.9 q + 0.1) / (0.1 q + 1.9), where q = result / previous within
-// [1/4, 4]. Both sides of the fraction are multiplied by 10 previous, which saves a division.
+// [3/4, 4]. A fall is pushed less than a rise, as what fell too far takes many passes to grow back.
+// Both sides of the fraction are multiplied by 10 previous, which saves a division.
 LORANK_INLINE Floats extrapolated(Floats result, Floats previous) {
-  const Floats clipped = min(max(result, mul(previous, splat(0.25F))), mul(previous, splat(4)));
+  const Floats clipped = min(max(result, mul(previous, splat(0.75F))), mul(previous, splat(4)));
   const Floats factor =
       div(mul_add(splat(19), clipped, previous), mul_add(splat(19), previous, clipped));
   return unless_padding(result, mul(result, factor));
