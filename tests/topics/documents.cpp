@@ -16,7 +16,7 @@ TEST_CASE("one document is inferred within the serving scratch, as in a batch, a
   const Matrix counts = support::planted(8, 300, 2, 0.8F, 0.1F);
   for (const uint32_t rank : {2, 16, 50}) {
     lorank_plsa_options options = defaults(rank);
-    options.pass_limit = 5;
+    options.pass_limit = 40;  // Until the topics have parted, rounding can pick between twins.
     Fit fit(options, counts.view());
     const Matrix pair = slice(counts, 0, 2);
     const Floats exact = infer(fit.finish().model(), pair.view());
@@ -24,7 +24,7 @@ TEST_CASE("one document is inferred within the serving scratch, as in a batch, a
       const Buffer image = served::write(fit.model(), int8, true);
       const lorank_model model = open(image);
       const Floats batch = infer(model, pair.view());
-      CHECK(all_near(batch, exact, int8 ? 0.02 : 0));
+      CHECK(all_near(batch, exact, int8 ? 0.002 : 0));
 
       const Matrix first = slice(counts, 0, 1);
       const lorank_matrix one = first.view();
