@@ -15,7 +15,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "lorank needs a little-
 // several pieces, pass each result as the next seed.
 uint64_t checksum(const void* bytes, size_t size, uint64_t seed = 0);
 
-// An image and a saved overlay start with 8 bytes of magic, and then the checksum of all the rest.
+// Each format starts with 8 bytes of magic, and then the checksum of all the rest.
 void seal(void* bytes, size_t size);
 bool is_sealed(const void* bytes, size_t size);
 

@@ -11,16 +11,13 @@
 namespace lorank {
 namespace {
 
-constexpr uint32_t saved_version = 1;
 constexpr size_t saved_entry_size = sizeof(uint64_t) + 1;  // The key, then 1 for a like.
 
-static_assert(sizeof(SavedProfile::Header) == 24);
+static_assert(sizeof(SavedProfile::Header) == 40);
 static_assert(sizeof(Profile) % 8 == 0 && sizeof(Profile) <= LORANK_PROFILE_SIZE(0, 0));
 
-size_t entries_offset(uint32_t rank) { return sizeof(SavedProfile::Header) + rank * sizeof(float); }
-
-size_t checksum_offset(uint32_t rank, uint32_t count) {
-  return entries_offset(rank) + count * saved_entry_size;
+size_t entry_offset(uint32_t rank, uint32_t entry) {
+  return sizeof(SavedProfile::Header) + rank * sizeof(float) + entry * saved_entry_size;
 }
 
 // Moves the entries from `from` to the end, so that they begin at `to`.
@@ -80,41 +77,38 @@ Status check_profile(const Profile* profile, const lorank_model& model, lorank_e
              : check_in_range(model, LORANK_ITEMS, profile->items()[profile->count - 1], error);
 }
 
-size_t saved_size(const Profile& profile) {
-  return checksum_offset(profile.rank, profile.count) + sizeof(uint64_t);
-}
+size_t saved_size(const Profile& profile) { return entry_offset(profile.rank, profile.count); }
 
 void save_profile(const Profile& profile, void* bytes) {
   auto* const out = static_cast<unsigned char*>(bytes);
-  const SavedProfile::Header header = {Profile::expected_signature, saved_version, profile.model_id,
-                                       profile.rank, profile.count};
+  const SavedProfile::Header header = {SavedProfile::Header::expected_magic,
+                                       0,
+                                       LORANK_FORMAT_VERSION,
+                                       profile.rank,
+                                       profile.model_id,
+                                       profile.count,
+                                       0};
   std::memcpy(out, &header, sizeof header);
   std::memcpy(out + sizeof header, profile.vector(), profile.rank * sizeof(float));
   for (uint32_t entry = 0; entry < profile.count; ++entry) {
     const float turn = profile.turns()[entry];
     unsigned char* place =
-        out + checksum_offset(profile.rank, static_cast<uint32_t>(std::abs(turn)) - 1);
+        out + entry_offset(profile.rank, static_cast<uint32_t>(std::abs(turn)) - 1);
     std::memcpy(place, profile.keys() + entry, sizeof(uint64_t));
     place[sizeof(uint64_t)] = turn > 0 ? 1 : 0;
   }
-  const size_t end = checksum_offset(profile.rank, profile.count);
-  const uint64_t sum = checksum(out, end);
-  std::memcpy(out + end, &sum, sizeof sum);
+  seal(out, saved_size(profile));
 }
 
 Status SavedProfile::open(const void* bytes, uint64_t size, lorank_error* error) {
   bytes_ = static_cast<const unsigned char*>(bytes);
   if (size >= sizeof header_) std::memcpy(&header_, bytes, sizeof header_);
-  if (header_.magic == Profile::expected_signature && header_.version > saved_version) {
-    return fail(error, LORANK_UNSUPPORTED, "the profile has version {}, after {}", header_.version,
-                saved_version);
-  }
-  if (header_.magic == Profile::expected_signature && header_.rank <= LORANK_MAX_RANK &&
-      header_.count <= max_history) {
-    const size_t end = checksum_offset(header_.rank, header_.count);
-    if (size >= end + sizeof(uint64_t)) {
-      const uint64_t sum = checksum(bytes, end);
-      if (std::memcmp(bytes_ + end, &sum, sizeof sum) == 0) return LORANK_OK;
+  if (header_.magic == Header::expected_magic) {
+    LORANK_TRY(check_version(header_.version, error));
+    const size_t own_size = entry_offset(header_.rank, header_.count);
+    if (header_.rank <= LORANK_MAX_RANK && header_.count <= max_history && own_size <= size &&
+        is_sealed(bytes, own_size)) {
+      return LORANK_OK;
     }
   }
   return fail(error, LORANK_CORRUPT, "the saved profile is damaged");
@@ -126,7 +120,7 @@ void SavedProfile::read_vector(float* vector) const {
 
 uint32_t SavedProfile::read_entry(uint32_t entry, const lorank_model& model, uint64_t& key,
                                   bool& liked) const {
-  const unsigned char* place = bytes_ + checksum_offset(header_.rank, entry);
+  const unsigned char* place = bytes_ + entry_offset(header_.rank, entry);
   std::memcpy(&key, place, sizeof key);
   liked = place[sizeof key] != 0;
   return find_row(model, LORANK_ITEMS, key);

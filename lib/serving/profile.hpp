@@ -60,11 +60,15 @@ class SavedProfile {
   uint32_t read_entry(uint32_t entry, const lorank_model& model, uint64_t& key, bool& liked) const;
 
   struct Header {
-    uint32_t magic;
+    static constexpr uint64_t expected_magic = 0x0A6C69666F727089;  // "\x89profil\n"
+
+    uint64_t magic;
+    uint64_t checksum;
     uint32_t version;
-    uint64_t model_id;
     uint32_t rank;
+    uint64_t model_id;
     uint32_t count;
+    uint32_t zero;
   };
 
  private:

@@ -35,11 +35,6 @@ void mend_size(Bytes& image) {
   image.swap(resized);
 }
 
-void mend_checksum(Bytes& bytes, size_t place, size_t begin, size_t end) {
-  const uint64_t sum = lorank::checksum(&bytes[begin], end - begin);
-  std::memcpy(&bytes[place], &sum, sizeof sum);
-}
-
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
@@ -54,13 +49,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   Bytes overlay;
   if (input.ConsumeBool()) {
     overlay = edited(input, golden_overlay);
-    mend_checksum(overlay, 8, 16, overlay.size());
+    lorank::seal(overlay.data(), overlay.size());
   }
   Bytes profile;
   if (input.ConsumeBool()) {
     profile = edited(input, golden_profile);
-    const size_t end = profile.size() - 2 - sizeof(uint64_t);
-    mend_checksum(profile, end, 0, end);
+    lorank::seal(profile.data(), profile.size() - 2);  // Less its padding.
   }
 
   lorank_image_verify(image.data(), image.size(), nullptr);

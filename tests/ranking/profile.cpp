@@ -123,7 +123,7 @@ TEST_CASE("a saved profile comes back whole, and any damage is noticed") {
   for (size_t place = 0; place < saved.size(); ++place) {
     Bytes changed = saved;
     changed[place] ^= 0x10;
-    CHECK(restored.open(0, changed) == (place / 4 == 1 ? LORANK_UNSUPPORTED : LORANK_CORRUPT));
+    CHECK(restored.open(0, changed) == (place / 4 == 4 ? LORANK_UNSUPPORTED : LORANK_CORRUPT));
     if (place > 0)
       CHECK(restored.open(0, Bytes(saved.data(), saved.data() + place)) == LORANK_CORRUPT);
   }
