@@ -45,6 +45,26 @@ uint64_t hash_samples(const lorank_matrix& matrix) {
 
 }  // namespace
 
+uint32_t count_held(SparseRow entries) {
+  uint32_t count = 0;
+  for (uint32_t entry = 0; entry < entries.size; ++entry) count += entries.holds(entry) ? 1 : 0;
+  return count;
+}
+
+// Which half it lies in cannot be predicted, so this takes no branch on it.
+uint32_t place_of(SparseRow entries, uint32_t column) {
+  uint32_t first = 0;
+  for (uint32_t size = entries.size; size > 0; size /= 2) {
+    first += entries.columns[first + size / 2] < column ? size - size / 2 : 0;
+  }
+  return first;
+}
+
+float value_at(SparseRow entries, uint32_t column) {
+  const uint32_t place = place_of(entries, column);
+  return place < entries.size && entries.columns[place] == column ? entries.value(place) : 0;
+}
+
 [[gnu::noinline]] double sum_of(SparseRow entries, double* column_totals) {
   double total = 0;
   for (uint32_t entry = 0; entry < entries.size; ++entry) {

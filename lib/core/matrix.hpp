@@ -33,6 +33,15 @@ inline SparseRow row_of(const lorank_matrix& matrix, uint32_t row) {
   return entries_of(matrix, {matrix.offsets[row], matrix.offsets[row + 1]});
 }
 
+// The entries that are not stored zeros.
+uint32_t count_held(SparseRow entries);
+
+// In a row with rising columns, the first entry whose column is not below `column`, and the value
+// in that column. Both are safe whatever the columns are.
+uint32_t place_of(SparseRow entries, uint32_t column);
+float value_at(SparseRow entries, uint32_t column);
+inline bool contains(SparseRow entries, uint32_t column) { return value_at(entries, column) != 0; }
+
 // The sum of the values. Adds each to its column's total too, unless those are null.
 double sum_of(SparseRow entries, double* column_totals = nullptr);
 

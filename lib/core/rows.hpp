@@ -21,9 +21,16 @@ struct Rows {
   Element* operator[](size_t row) const { return data + row * stride; }
 };
 
+// A build for a microcontroller has no cache to prefetch into, and no room for copies of a loop.
+#if defined(__OPTIMIZE_SIZE__)
+constexpr bool for_speed = false;
+#else
+constexpr bool for_speed = true;
+#endif
+
 // Always inlined, or GCC sees no effect in the call and drops it.
 [[gnu::always_inline]] inline void prefetch(const void* memory, size_t bytes) {
-  for (size_t offset = 0; offset < bytes; offset += cache_line) {
+  for (size_t offset = 0; for_speed && offset < bytes; offset += cache_line) {
     __builtin_prefetch(static_cast<const char*>(memory) + offset);
   }
 }

@@ -7,24 +7,6 @@
 #include "core/random.hpp"
 
 namespace lorank {
-namespace {
-
-// The first entry whose column is not below `column`. Which half it lies in cannot be predicted,
-// so this takes no branch on it.
-uint32_t place_of(SparseRow entries, uint32_t column) {
-  uint32_t first = 0;
-  for (uint32_t size = entries.size; size > 0; size /= 2) {
-    first += entries.columns[first + size / 2] < column ? size - size / 2 : 0;
-  }
-  return first;
-}
-
-float value_at(SparseRow entries, uint32_t column) {
-  const uint32_t place = place_of(entries, column);
-  return place < entries.size && entries.columns[place] == column ? entries.value(place) : 0;
-}
-
-}  // namespace
 
 bool Catalogue::is_in(uint32_t feature, uint32_t cluster) const {
   return user_clusters == nullptr || value_at(row_of(*user_clusters, feature), cluster) != 0;

@@ -26,9 +26,9 @@ struct EmVisit {
   size_t width;
   const float* mixtures;
   const float* topics;  // phi, indexed by the entries' columns.
-  float* mixture_sums;  // Laid out as `mixtures`; each row gains r phi. May be null.
-  float*
-      term_sums;  // Laid out as `topics`; each row gains r theta. May be null, and is if those are.
+  // Laid out as `mixtures` and `topics`. The second may be null, or both.
+  float* mixture_sums;  // Each row gains r phi.
+  float* term_sums;     // Each row gains r theta.
 };
 
 // Of one document, which is `entries` of these arrays, and with no sums yet.

@@ -5,13 +5,6 @@
 
 constexpr uint32_t row_group = 4;
 
-// A build for a microcontroller has no cache to prefetch into, and no room for copies of a loop.
-#if defined(__OPTIMIZE_SIZE__)
-[[maybe_unused]] constexpr bool for_speed = false;
-#else
-[[maybe_unused]] constexpr bool for_speed = true;
-#endif
-
 LORANK_INLINE float dot(const float* a, const float* b, size_t width) {
   Floats total = zero();
   for (size_t k = 0; k < width; k += lanes()) {

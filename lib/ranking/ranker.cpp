@@ -197,15 +197,10 @@ uint32_t copy_start(const lorank_model& start, uint32_t side, Rows<float> rows) 
 
 Status measure_ranker(const lorank_ranker_options& options, const lorank_ranker_input& input,
                       lorank_sizes& sizes, lorank_error* error) {
-  Arena state(nullptr, sizeof(Ranker));
-  Arena scratch(nullptr);
-  lay_out_tables(options, state);
-  lay_out_scratch(settled(options, *input.interactions), input, scratch);
-  lorank_sizes measured = {};
-  LORANK_TRY(state.measure(measured.state, error));
-  LORANK_TRY(scratch.measure(measured.scratch, error));
-  sizes = measured;
-  return LORANK_OK;
+  Arenas arenas(sizeof(Ranker));
+  lay_out_tables(options, arenas.state);
+  lay_out_scratch(settled(options, *input.interactions), input, arenas.scratch);
+  return arenas.measure(sizes, error);
 }
 
 Status init_ranker(void* state, uint64_t state_size, const lorank_ranker_options& options,

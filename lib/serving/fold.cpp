@@ -34,12 +34,6 @@ Step step_for(const lorank_model& model, float row_length, uint32_t passes_left,
 
 }  // namespace
 
-uint32_t count_held(SparseRow entries) {
-  uint32_t count = 0;
-  for (uint32_t entry = 0; entry < entries.size; ++entry) count += entries.holds(entry) ? 1 : 0;
-  return count;
-}
-
 Status check_ranking_model(const lorank_model* model, lorank_error* error) {
   LORANK_TRY(check_servable(model, error));
   if (model->kind != LORANK_PLSA) return LORANK_OK;

@@ -10,9 +10,6 @@
 
 namespace lorank {
 
-// The entries that are not stored zeros.
-uint32_t count_held(SparseRow entries);
-
 // That a model is servable, and is not a topic model.
 [[nodiscard]] Status check_ranking_model(const lorank_model* model, lorank_error* error);
 

@@ -166,14 +166,4 @@ uint64_t id_of_factors(const lorank_table& items, uint32_t rank) {
   return id;
 }
 
-bool contains(SparseRow entries, uint32_t column) {
-  if (entries.size == 0) return false;
-  // Halving without a branch on the data, which could not be predicted.
-  uint32_t first = 0;
-  for (uint32_t size = entries.size; size > 1; size -= size / 2) {
-    first += entries.columns[first + size / 2] <= column ? size / 2 : 0;
-  }
-  return entries.columns[first] == column && entries.holds(first);
-}
-
 }  // namespace lorank

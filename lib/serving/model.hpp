@@ -98,7 +98,4 @@ float norm_of(const float* vector, uint32_t rank);
 // What lorank_model::id is for a table of items.
 uint64_t id_of_factors(const lorank_table& items, uint32_t rank);
 
-// Whether a row with rising columns holds `column`. Safe whatever the columns are.
-bool contains(SparseRow entries, uint32_t column);
-
 }  // namespace lorank

@@ -5,9 +5,12 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace lorank::HWY_NAMESPACE {
+
+// Outside the unnamed namespace, so that a build for size links one copy of each word.
+#include "simd/highway.inc"
+
 namespace {
 
-#include "simd/highway.inc"
 #include LORANK_FAMILY_SOURCE
 
 constexpr Target target = {target_isa, &table};
