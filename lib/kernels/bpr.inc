@@ -85,9 +85,9 @@ LORANK_INLINE Floats plan_rows(BatchRows& rows, size_t t, Floats slope, Floats l
   return unit_gain;
 }
 
-// Returns the triples' losses, lane by lane.
-LORANK_INLINE Floats plan_batch(Batch& batch, const float* own_slopes, Step step) {
-  Floats loss = zero();
+// Adds the triples' weighted losses, and their weights, lane by lane.
+LORANK_INLINE void plan_batch(Batch& batch, const float* own_slopes, Step step, Floats& loss,
+                              Floats& weights) {
   for (size_t t = 0; t < batch_size; t += lanes()) {
     const size_t left = batch_size - t;
     const Floats x = load(batch.margins + t, left);
@@ -103,8 +103,8 @@ LORANK_INLINE Floats plan_batch(Batch& batch, const float* own_slopes, Step step
     const Floats unit_gain = plan_rows(batch.users, t, a, gap_square, weight, batch_size, step);
     store(mul(unit_gain, b), batch.negative_gains_of_users + t, left);
     loss = mul_add(weight, logistic_loss(x, slope), loss);
+    weights = add(weights, weight);
   }
-  return loss;
 }
 
 // Also fetches a row that the next batch will need.
@@ -121,7 +121,7 @@ LORANK_INLINE void move_rows(const Batch& batch, uint32_t t, size_t width, const
   const Floats gain_j = splat(batch.negatives.gains[t]);
   for (size_t k = 0; k < width; k += lanes()) {
     const size_t left = width - k;
-    if (for_speed && (max_lanes > 1 || k % row_granule == 0)) __builtin_prefetch(upcoming + k);
+    if (max_lanes > 1 || k % row_granule == 0) prefetch(upcoming + k, 1);
     const Floats p = load(user + k, left);
     const Floats q_i = load(positive + k, left);
     const Floats q_j = load(negative + k, left);
@@ -131,21 +131,22 @@ LORANK_INLINE void move_rows(const Batch& batch, uint32_t t, size_t width, const
   }
 }
 
-float descend(const Factors& shared_factors, Visit& visit, const float* own_slopes, Step step) {
+LORANK_INLINE float descend_at_width(const Factors& shared_factors, Visit& visit,
+                                     const float* own_slopes, Step step, size_t width) {
   const Factors factors = shared_factors;  // A copy, which no store to a row can alias.
-  const size_t width = factors.items.stride;
   const uint32_t count = visit.triple_count;
   Triple idle = visit.triples[count - 1];
   idle.weight = 0;
   std::fill_n(visit.triples + count, list_slack, idle);
 
   Floats loss = zero();
+  Floats weights = zero();
   Batch batch;
   for (uint32_t first = 0; first < count; first += batch_size) {
     const Triple* const triples = visit.triples + first;
     fill_batch(batch, factors, visit.users, triples);
     measure_batch(batch, width);
-    loss = add(loss, plan_batch(batch, own_slopes == nullptr ? nullptr : own_slopes + first, step));
+    plan_batch(batch, own_slopes == nullptr ? nullptr : own_slopes + first, step, loss, weights);
     for (uint32_t t = 0; t < batch_size; ++t) {
       const Triple triple = triples[t];
       factors.user_squares[visit.users[triple.visitor]] += batch.users.squares[t];
@@ -154,5 +155,16 @@ float descend(const Factors& shared_factors, Visit& visit, const float* own_slop
       move_rows(batch, t, width, factors.items[triples[t + batch_size].positive]);
     }
   }
-  return sum(loss);
+  return sum(loss) / std::max(sum(weights), std::numeric_limits<float>::min());
+}
+
+// As in em.inc, the compiler is told the width where a loop would cost as much as its arithmetic.
+float descend(const Factors& factors, Visit& visit, const float* own_slopes, Step step) {
+  const size_t width = factors.items.stride;
+  if (for_speed) {
+    if (width == 16) return descend_at_width(factors, visit, own_slopes, step, 16);
+    if (width == 32) return descend_at_width(factors, visit, own_slopes, step, 32);
+    if (width == 64) return descend_at_width(factors, visit, own_slopes, step, 64);
+  }
+  return descend_at_width(factors, visit, own_slopes, step, width);
 }

@@ -6,14 +6,21 @@
 // A user who has nearly every item may get no negative for a triple, but never a long wait.
 constexpr uint32_t max_further_tries = 64;
 
-// Enough runs that each has at most `uses` triples, and that only a user with more than `spared`
-// triples meets one twice.
-LORANK_INLINE uint32_t count_runs(const Visit& visit, uint32_t uses, uint32_t spared) {
+struct Sharing {
+  uint32_t uses;    // The most triples of one run.
+  uint32_t spared;  // Only a user with more triples than this may meet a run twice.
+};
+
+// A single item costs one row to fetch, but a run of candidates costs the same however few use it.
+constexpr Sharing uniform_sharing = {8, 256};
+constexpr Sharing hardest_sharing = {seat_count, 8};
+
+LORANK_INLINE uint32_t count_runs(const Visit& visit, Sharing sharing) {
   uint32_t longest = visit.ends[0];
   for (uint32_t v = 1; v < visit.visitor_count; ++v) {
     longest = std::max(longest, visit.ends[v] - visit.ends[v - 1]);
   }
-  return std::max(divide_up(visit.triple_count, uses), std::min(longest, spared));
+  return std::max(divide_up(visit.triple_count, sharing.uses), std::min(longest, sharing.spared));
 }
 
 LORANK_INLINE const uint32_t* next_run(Ring& ring, uint32_t length) {
@@ -38,7 +45,7 @@ inline bool choose_again(const Factors& factors, Triple& triple, Ring& ring) {
 }
 
 LORANK_INLINE uint32_t choose_uniform(const Factors& factors, Visit& visit, Ring& ring) {
-  const uint32_t run_count = std::min(count_runs(visit, 8, 256), ring.size);
+  const uint32_t run_count = std::min(count_runs(visit, uniform_sharing), ring.size);
   const Ring start = ring;
   next_run(ring, run_count);
   uint32_t chosen = visit.triple_count;
@@ -47,7 +54,7 @@ LORANK_INLINE uint32_t choose_uniform(const Factors& factors, Visit& visit, Ring
     Triple* const end = visit.triples + std::min(first + run_count, visit.triple_count);
     for (Triple* triple = visit.triples + first; triple != end; ++triple) {
       triple->negative = *next_run(again, 1);
-      if (for_speed && first == 0)
+      if (first == 0)
         prefetch(factors.items[triple->negative], factors.items.stride * sizeof(float));
       if (owns(factors, triple->visitor, triple->negative) && !choose_again(factors, *triple, ring))
         --chosen;
@@ -89,7 +96,7 @@ LORANK_INLINE void keep_harder(Floats score, const CandidateGroup& group, uint32
   score = if_bit(group.owners[i], seats.bits + seat, best, score);
   const Floats place = splat(group.first_place + static_cast<float>(i));
   store(if_less(best, score, place, load(seats.places + seat)), seats.places + seat);
-  store(max(best, score), seats.scores + seat);
+  store(if_less(best, score, score, best), seats.scores + seat);
 }
 
 // Scores a group for two vectors of seats: eight chains of multiply-adds, for two multipliers.
@@ -99,7 +106,7 @@ LORANK_INLINE void score_group(const CandidateGroup& group, size_t width, size_t
   Floats right0 = zero(), right1 = zero(), right2 = zero(), right3 = zero();
   for (size_t first = 0; first < width; first += row_group) {
     // A line at a time, from each row in turn: a burst would stall the multipliers.
-    if (for_speed) __builtin_prefetch(group.upcoming[first / row_group % row_group] + first);
+    prefetch(group.upcoming[first / row_group % row_group] + first, 1);
     for (size_t i = 0; i < row_group; ++i) {
       const size_t k = first + i;
       const Floats left_users = load(seats.panel + k * seat_count + left);
@@ -131,7 +138,6 @@ LORANK_INLINE void score_run(const Factors& factors, const uint32_t* run, uint32
       const uint32_t place = first + i;
       group.rows[i] = factors.items[run[place]];
       group.owners[i] = place < length ? factors.item_states[run[place]].owners : ~0U;
-      if (!for_speed) continue;
       group.upcoming[i] = factors.items[run[place + lead]];
       prefetch(factors.item_states + run[place + lead], 1);
     }
@@ -155,7 +161,7 @@ LORANK_INLINE void discount_repeats(Visit& visit, uint32_t run_count) {
 
 LORANK_INLINE uint32_t choose_hardest(const Factors& factors, Visit& visit, Ring& ring,
                                       uint32_t candidates, float* panel) {
-  const uint32_t run_count = count_runs(visit, seat_count, 8);
+  const uint32_t run_count = count_runs(visit, hardest_sharing);
   discount_repeats(visit, run_count);
   uint32_t chosen = visit.triple_count;
   Seats seats = {panel, {}, {}, {}};

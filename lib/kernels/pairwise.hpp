@@ -66,12 +66,13 @@ constexpr uint32_t seat_count = 16;
 
 struct PairwiseKernels {
   // Gives each triple the hardest of `candidates` items that its user lacks, or weight 0 if a
-  // bounded search finds none. Returns how many got one. `panel` is room for seat_count rows.
+  // bounded search finds none. A negative that a user gets several times weighs less. Returns how
+  // many triples got one. `panel` is room for seat_count rows.
   uint32_t (*choose_negatives)(const Factors& factors, Visit& visit, Ring& ring,
                                uint32_t candidates, float* panel);
 
   // A step of stochastic gradient descent for each triple. `own_slopes`, if any, are those of
-  // climf_slopes. Returns the sum of the triples' weighted -log s(x).
+  // climf_slopes. Returns the weighted mean of the triples' -log s(x).
   float (*descend)(const Factors& factors, Visit& visit, const float* own_slopes, Step step);
 
   // CLiMF's c for each triple's positive. Returns the sum of the weighted -log s(f). Both arrays

@@ -198,9 +198,10 @@ class Epoch {
     if (loss != LORANK_CLIMF_PUBLISHED) {
       Ring ring = {ring_of(block), state.ring_size, state.ring_position};
       const uint32_t candidates = std::min(options_.candidates, ring.size);
-      state.update_count += kernels_.choose_negatives(factors, visit, ring, candidates, spare);
+      const uint32_t count = kernels_.choose_negatives(factors, visit, ring, candidates, spare);
+      state.update_count += count;
       state.ring_position = ring.position;
-      state.loss += static_cast<double>(kernels_.descend(factors, visit, slopes, step));
+      state.loss += count * static_cast<double>(kernels_.descend(factors, visit, slopes, step));
     }
     // A user's sum takes in every row that the visit read.
     for (uint32_t v = 0; v < visit.visitor_count; ++v) {

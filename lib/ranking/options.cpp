@@ -22,7 +22,7 @@ Status check_ranges(const lorank_ranker_options& options, lorank_error* error) {
       require(options.candidates <= max_candidates, "candidates must be at most 1024", error));
   LORANK_TRY(require(options.block_count <= LORANK_MAX_BLOCKS, "blocks must be at most 64", error));
   LORANK_TRY(require(is_auto_or_up_to(options.step_size, 1e32F) && options.step_size != 0,
-                     "the step size must be above 0 and finite", error));
+                     "the step size must be above 0 and at most 1e32", error));
   LORANK_TRY(require(is_auto_or_up_to(options.weight_decay, 1e6F) &&
                          is_auto_or_up_to(options.graph_weight, 1e6F) &&
                          options.climf_weight >= 0 && options.climf_weight <= 1e6F,
@@ -37,9 +37,11 @@ Status check_ranges(const lorank_ranker_options& options, lorank_error* error) {
 uint32_t default_block_count(const lorank_matrix& data, uint32_t candidates) {
   const uint32_t least_entries_per_task = candidates == 1 ? 32768 : 16384;
   constexpr uint32_t least_entries_per_visit = 6;
+  constexpr uint32_t least_items = 16;
   uint32_t count = 1;
   for (uint32_t more = 2; more <= LORANK_MAX_BLOCKS; more *= 2) {
     if (data.entry_count / (more * more) < least_entries_per_task) break;
+    if (data.column_count / more < least_items) break;
     if (data.entry_count / more / least_entries_per_visit < data.row_count && more > 2) break;
     count = more;
   }
@@ -94,12 +96,15 @@ Status check_options(lorank_ranker_options& options, const lorank_matrix& intera
 
 lorank_ranker_options settled(lorank_ranker_options options, const lorank_matrix& counts) {
   const bool published = options.loss == LORANK_CLIMF_PUBLISHED;
+  if (options.candidates == 0) options.candidates = default_candidates(counts);
   // The published sum over pairs needs all of a user's items in one block.
   if (options.block_count == 0)
     options.block_count = published ? 1 : default_block_count(counts, options.candidates);
-  if (options.candidates == 0) options.candidates = default_candidates(counts);
+  // A block must have room for a positive and a negative.
+  options.block_count = std::clamp<uint32_t>(counts.column_count / 2, 1, options.block_count);
   if (options.epoch_count == 0)
-    options.epoch_count = default_epoch_count(counts, options.candidates);
+    options.epoch_count =
+        default_epoch_count(counts, published ? max_candidates : options.candidates);
   if (options.step_size == LORANK_AUTO)
     options.step_size = published ? 0.1F : default_step_size(options.epoch_count);
   if (options.weight_decay == LORANK_AUTO) {

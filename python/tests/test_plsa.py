@@ -163,3 +163,9 @@ def test_parameters(plsa):
 def test_bad_topic_counts(n_components):
     with pytest.raises(ValueError, match="topic"):
         lorank.PLSA(n_components).fit(EXAMPLE)
+
+
+@pytest.mark.parametrize("X", [np.eye(2), np.diag([0, 1, 0])])
+def test_tiny_data(X):
+    assert np.isfinite(lorank.PLSA(16).fit_transform(X)).all()
+    assert np.isfinite(lorank.cocluster(X, 2).row_memberships.sum())

@@ -104,6 +104,20 @@ def test_a_user_with_every_item_is_skipped():
     assert lorank.BPR(4).fit([[1, 1, 1], [1, 0, 0]]).skipped_users == 1
 
 
+def test_many_users_of_two_items_are_trained():
+    X = sparse.csr_matrix(np.tile(np.eye(2), (35_000, 1)))
+    assert lorank.BPR(2, iterations=1).fit(X).update_count == 70_000
+
+
+@pytest.mark.parametrize("block_count", [1, 64])
+def test_every_item_is_drawn_as_a_negative(block_count):
+    X = [[1] + [0] * 12]
+    model = lorank.BPR(2, iterations=400, block_count=block_count)
+    after = model.fit(X).item_factors
+    model.step_size = 1e-20
+    assert (after != model.fit(X).item_factors).all()
+
+
 def test_a_user_with_all_but_one_item():
     model = lorank.BPR(4, iterations=3).fit([[1] * 999 + [0]])
     assert (model.item_factors @ model.user_factors[0]).argmin() == 999

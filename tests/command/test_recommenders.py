@@ -61,6 +61,7 @@ def test_a_user_with_all_items_but_one(lorank, matrix):
     matrix("data", [[1] * 999 + [0]])
     lorank("train data -o model")
     assert lorank.ids("model --user 1") == ["1000"]
+    assert lorank("recommend model --user 1")["items"][0]["score"] < 0
 
 
 def test_an_item_that_no_one_has(lorank, matrix):
@@ -74,10 +75,15 @@ def test_tiny_data(lorank, matrix, rows):
     matrix("data", rows)
     lorank("train data --rank 16 -o model")
     assert all(math.isfinite(i["score"]) for i in lorank("recommend model --all-users")["items"])
+    assert math.isfinite(lorank("topics data -k 16")["perplexity"])
+    done = lorank.run("cocluster data --clusters 2 --json")
+    assert done.returncode == 0 or b"clusters" in done.stderr
+    assert b"nan" not in done.stdout.lower()
 
 
-def test_a_huge_step_never_saves_nan(lorank):
-    done = lorank.run(TRAIN + "--step-size 1e30 -o model")
+@pytest.mark.parametrize("loss", ["bpr", "climf", "climf-published"])
+def test_a_huge_step_never_saves_nan(lorank, loss):
+    done = lorank.run(TRAIN + "--step-size 1e30 -o model --loss", loss)
     if done.returncode == 0:
         assert all(math.isfinite(i["score"]) for i in lorank("recommend model --user u1")["items"])
     else:
@@ -86,9 +92,10 @@ def test_a_huge_step_never_saves_nan(lorank):
         assert not Path("model").exists()
 
 
-def test_climf_with_a_very_long_history(lorank, write):
+@pytest.mark.parametrize("loss", ["climf", "climf-published"])
+def test_climf_with_a_very_long_history(lorank, write, loss):
     write("data", "".join(f"u1,i{item}\n" for item in range(100_000)) + "u2,other\n")
-    assert lorank("train data --loss climf-published -k 4 --epochs 1 -o model")["epochs"] == 1
+    assert lorank("train data -k 4 --epochs 1 -o model --loss", loss)["epochs"] == 1
 
 
 def test_similar(lorank, shop):
@@ -135,10 +142,15 @@ def test_each_option_changes_the_model_and_beats_popularity(lorank, option):
     assert result["entries"] + result["test_entries"] == len(rows_of("interactions.csv"))
 
 
-def test_threads_and_instruction_sets(lorank):
-    lorank(TRAIN + "--threads 1 -o one")
-    lorank(TRAIN + "--threads 5 -o five")
+def test_threads_change_nothing(lorank, write):
+    write("data", "".join(f"u{n % 1009},i{n % 499}\n" for n in range(70_000)))  # Two blocks.
+    lorank("train data -k 8 --epochs 2 --threads 1 -o one")
+    lorank("train data -k 8 --epochs 2 --threads 5 -o five")
     assert Path("one").read_bytes() == Path("five").read_bytes()
+
+
+def test_instruction_sets_agree(lorank):
+    lorank(TRAIN + "-o one")
     for isa in lorank("info")["isas"]:
         assert lorank.ids("one --user u1 -n 3 --isa", isa) == lorank.ids("one --user u1 -n 3")
 

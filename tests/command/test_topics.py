@@ -48,6 +48,9 @@ def test_one_topic_is_the_term_frequencies(lorank, matrix, rows, topic):
 def test_repeats_add_up_past_what_a_float_counts(lorank, write):
     write("data", f"d,t,{2**24}\n" + "d,t,1\n" * 1000)
     assert lorank("info --data data")["total"] == 2**24 + 1000
+    write("data", f"d,t,{2**25}\nd,other,{2**13}\n")
+    topic = lorank("topics data -k 1 --textbook")["topics"][0]
+    assert topic["probabilities"] == approx([4096 / 4097, 1 / 4097], rel=1e-5)
 
 
 def test_two_exact_topics(lorank, matrix):

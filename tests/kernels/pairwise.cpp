@@ -147,7 +147,7 @@ TEST_CASE("a BPR step follows finite differences of its weighted triple") {
       scene.triples[0].weight = 1.5F;
       const float loss =
           kernels<PairwiseKernels>(isa).descend(scene.factors(), scene.visit, nullptr, {100, 0.3F});
-      CHECK(near(loss, 1.5 * triple_loss(start.point(), start.width, 0)));
+      CHECK(near(loss, triple_loss(start.point(), start.width, 0)));
       scene.check_descent(start.point(), gradient, 0.1, 1.5 * 0.3);
     }
   }
@@ -168,7 +168,7 @@ TEST_CASE("a list of several batches steps every triple once") {
       const double slope = sigmoid(dot(&before[0], &before[j], 8) - dot(&before[0], &before[i], 8));
       CHECK(near(1000 * (scene.rows[i] - before[i]), slope * before[0], 0.01));
       CHECK(near(1000 * (scene.rows[j] - before[j]), -slope * before[0], 0.01));
-      expected_loss -= std::log(1 - slope);
+      expected_loss -= std::log(1 - slope) / owned;
     }
     CHECK(near(loss, expected_loss, 1e-3));
   }

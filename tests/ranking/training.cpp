@@ -141,15 +141,32 @@ TEST_CASE("every item meets every other, in any number of blocks") {
   data.column_count = 13;
   data.add(0);
   data.end_row();
-  for (const uint32_t block_count : {1, 4, 6}) {
-    Trainer trainer(trainer::options(2, 200), data);
-    trainer.options.block_count = block_count;
-    trainer.options.candidates = 1;
-    REQUIRE(trainer.init() == LORANK_OK);
-    const served::Floats before = trainer.factors();
-    REQUIRE(trainer.step() == LORANK_OK);
-    const served::Floats after = trainer.factors();
-    for (size_t item = 0; item < 13; ++item) CHECK(before[2 * item] != after[2 * item]);
+  for (const uint32_t block_count : {1, 4, 6, 64}) {
+    for (const uint32_t candidates : {1, 2}) {
+      Trainer trainer(trainer::options(2, 400), data);
+      trainer.options.block_count = block_count;
+      trainer.options.candidates = candidates;
+      REQUIRE(trainer.init() == LORANK_OK);
+      const served::Floats before = trainer.factors();
+      REQUIRE(trainer.step() == LORANK_OK);
+      const served::Floats after = trainer.factors();
+      CHECK(trainer.progress.block_count == std::min<uint32_t>(block_count, 6));
+      for (size_t item = 0; item < 13; ++item) CHECK(before[2 * item] != after[2 * item]);
+    }
+  }
+}
+
+TEST_CASE("a user who lacks one item of 1000 learns that it is the worst, from a loss of ln 2") {
+  std::vector<float> row(1000, 1);
+  row[999] = 0;
+  const Matrix data = {row};
+  for (const uint32_t candidates : {1, 8}) {
+    Trainer trainer(trainer::options(4, 3), data);
+    trainer.options.candidates = candidates;
+    CHECK(served::top(trainer.fit(), served::for_users({0}), 1000)[0].back() == 999);
+    trainer.options.step_size = 1e-9F;
+    trainer.fit();
+    CHECK(support::near(trainer.progress.objective, std::log(2)));
   }
 }
 
