@@ -162,7 +162,7 @@ def overhead(setting: Setting, report: Report) -> None:
     )
     for name, part, feature, passes in (
         ("20ng", "counts", "topics", 50),
-        ("gowalla", "train", "bpr", 6),
+        ("gowalla", "train", "bpr", 15),
     ):
         if not setting.sets(name):
             continue

@@ -29,11 +29,13 @@ ALS_SETTINGS = {
     "gowalla": (100, 300),
     DENSE: (5, 75),
 }
+# Chosen on a validation part, cut from the training part.
 GOWALLA_SETTINGS: dict[str, Any] = {
-    "candidates": 128,
-    "iterations": 60,
-    "step_size": 1.2,
-    "weight_decay": 0.035,
+    "candidates": 96,
+    "iterations": 100,
+    "step_size": 0.8,
+    "weight_decay": 0.032,
+    "graph_weight": 3,
 }
 
 
@@ -208,11 +210,19 @@ def als(setting: Setting, report: Report) -> None:
 def lightgcn(setting: Setting, report: Report) -> None:
     """Gowalla beside LightGCN's published figures."""
     shown = ", ".join(f"{key}={value}" for key, value in GOWALLA_SETTINGS.items())
-    report.method = f"`BPR(64, {shown})`, run once. LightGCN's figures are its authors'."
+    report.method = (
+        f"`BPR(64, {shown}).fit(X, item_graph(X.T, 3, tf_idf=False))`, run once; the time "
+        "includes the graph. LightGCN's figures are its authors'."
+    )
+
+    def fit(model: lorank.BPR, train: Sparse) -> None:
+        graph = lorank.item_graph(train.T, 3, tf_idf=False, num_threads=1)
+        model.fit(train, graph, show_progress=False)
+
     for name in setting.sets("gowalla"):
         train, test = setting.parts(name)
         model = lorank.BPR(64, num_threads=1, **GOWALLA_SETTINGS)
-        taken = seconds(partial(model.fit, train, show_progress=False))
+        taken = seconds(partial(fit, model, train))
         model.num_threads = 0
         result = lorank.evaluate(model, train, test)
         figures = {"Recall@20": f"{result.recall:.4f}", "NDCG@20": f"{result.ndcg:.4f}"}

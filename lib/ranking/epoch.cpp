@@ -15,6 +15,9 @@ namespace {
 
 constexpr uint32_t rows_per_unit = max_visitors;
 
+// All that is known of an item that no one has is its neighbours, so they pull it this much harder.
+constexpr float cold_boost = 500;
+
 class Epoch {
  public:
   Epoch(Ranker& ranker, const lorank_ranker_input& input, const lorank_workspace& workspace)
@@ -247,8 +250,9 @@ class Epoch {
     uint32_t work = items.size();
     for (uint32_t item = items.begin; item < items.end; ++item) {
       const float rate = step_size() / std::sqrt(layout_.item_states.in(scratch_)[item].squares);
+      const float boost = ranker_.tables.popularity.in(&ranker_)[item] == 0 ? cold_boost : 1;
       kernels_.pull(ranker_.items(), item, row_of(*graph_, item), row_of(back, item),
-                    2 * rate * options_.graph_weight, pulled[item]);
+                    2 * rate * boost * options_.graph_weight, pulled[item]);
       work += row_of(*graph_, item).size + row_of(back, item).size;
     }
     return work;

@@ -111,6 +111,10 @@ def test_an_empty_matrix_is_refused_by_name(lorank, matrix):
     assert "no entry" in lorank.fails(3, "train data -o model")
 
 
+def test_a_graph_weight_needs_a_graph(lorank):
+    assert "--features" in lorank.fails(2, TRAIN + "--graph-weight 1 -o model")
+
+
 def test_unknown_ids(lorank, shop):
     assert 'no user "u0"' in lorank.fails(4, "recommend shop --user u0")
     assert 'no item "tnet"' in lorank.fails(4, "recommend shop --items tarp,tnet")
@@ -181,8 +185,7 @@ def test_warm_start_leaves_absent_users_behind(lorank, shop, write, form):
 @pytest.mark.parametrize(
     ("option", "content"),
     [
-        # At the default weight, being a negative moves such an item about as much as its tags do.
-        ("--graph-weight 0.3 --features", None),
+        ("--features", None),
         ("--graph", "source,target\nyurt,tent\nyurt,tarp\n"),
         ("--graph", "source,target\ntent,yurt\ntarp,yurt\n"),
     ],

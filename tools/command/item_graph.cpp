@@ -90,7 +90,7 @@ void ItemGraph::read(const Session& session, Dataset& data) {
 std::optional<Matrix> ItemGraph::build(const Session& session, const lorank_matrix& interactions,
                                        uint64_t seed) {
   if (!graph_path_.empty()) return std::move(file_.matrix);
-  if (features_path_.empty() && !cluster_count_) return std::nullopt;
+  if (!is_wanted()) return std::nullopt;
 
   std::vector<float> values;
   const lorank_matrix sparse = file_.matrix.view();

@@ -23,6 +23,7 @@ class ItemGraph {
   std::optional<Matrix> build(const Session& session, const lorank_matrix& interactions,
                               uint64_t seed);
 
+  [[nodiscard]] bool is_wanted() const { return !path().empty() || cluster_count_; }
   [[nodiscard]] const std::string& path() const {
     return graph_path_.empty() ? features_path_ : graph_path_;
   }

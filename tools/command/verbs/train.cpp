@@ -140,6 +140,9 @@ class Train : public Verb {
     if (held_share_ && !test_path_.empty()) {
       throw Failure(Exit::usage, "--test and --hold-out cannot be used together");
     }
+    if (options_.graph_weight != LORANK_AUTO && !graph_.is_wanted()) {
+      throw Failure(Exit::usage, "--graph-weight needs --features, --graph or --coclusters");
+    }
     if (!output_.empty()) {
       check_output(output_, {path_, labels_path_, test_path_, graph_.path()});
     } else if (!held_share_ && test_path_.empty()) {
