@@ -60,8 +60,9 @@ struct EmKernels {
   // sums = topics (sums + carried) + prior.
   void (*expect_terms)(const float* topics, float* sums, RowRun run, const float* carried,
                        float prior, float* totals);
+  // As extrapolate_mixtures, of sums x scales. Nothing is left below `least`.
   void (*extrapolate_terms)(float* sums, float* previous, RowRun run, const float* scales,
-                            float* totals);
+                            float least, float* totals);
   // topics = sums x scales. Clears `sums`.
   void (*normalise_terms)(float* topics, float* sums, RowRun run, const float* scales);
 

@@ -210,11 +210,11 @@ LORANK_INLINE Floats normalised(Floats count, Floats scale) {
 // Multiplicative momentum: result (1.9 q + 0.1) / (0.1 q + 1.9), where q = result / previous within
 // [3/4, 4]. A fall is pushed less than a rise, as what fell too far takes many passes to grow back.
 // Both sides of the fraction are multiplied by 10 previous, which saves a division.
-LORANK_INLINE Floats extrapolated(Floats result, Floats previous) {
+LORANK_INLINE Floats extrapolated(Floats result, Floats previous, float least) {
   const Floats clipped = min(max(result, mul(previous, splat(0.75F))), mul(previous, splat(4)));
   const Floats factor =
       div(mul_add(splat(19), clipped, previous), mul_add(splat(19), previous, clipped));
-  return unless_padding(result, mul(result, factor));
+  return unless_padding(result, max(mul(result, factor), splat(least)));
 }
 
 float update_mixture(float* mixture, float* sums, size_t width, float prior) {
@@ -243,7 +243,7 @@ void extrapolate_mixtures(float* mixtures, float* previous, RowRun run) {
     for (size_t k = 0; k < run.width; k += lanes()) {
       const size_t left = run.width - k;
       const Floats result = load(mixtures + row + k, left);
-      const Floats pushed = extrapolated(result, load(previous + row + k, left));
+      const Floats pushed = extrapolated(result, load(previous + row + k, left), 0);
       store(result, previous + row + k, left);
       store(pushed, mixtures + row + k, left);
       total = add(total, pushed);
@@ -269,13 +269,13 @@ void expect_terms(const float* topics, float* sums, RowRun run, const float* car
   }
 }
 
-void extrapolate_terms(float* sums, float* previous, RowRun run, const float* scales,
+void extrapolate_terms(float* sums, float* previous, RowRun run, const float* scales, float least,
                        float* totals) {
   for (size_t row = 0; row < run.size(); row += run.width) {
     for (size_t k = 0; k < run.width; k += lanes()) {
       const size_t left = run.width - k;
       const Floats result = normalised(load(sums + row + k, left), load(scales + k, left));
-      const Floats pushed = extrapolated(result, load(previous + row + k, left));
+      const Floats pushed = extrapolated(result, load(previous + row + k, left), least);
       store(result, previous + row + k, left);
       store(pushed, sums + row + k, left);
       store(add(pushed, load(totals + k, left)), totals + k, left);

@@ -11,6 +11,7 @@ namespace lorank {
 namespace {
 
 constexpr float least_lead = 1e-3F;  // In nats a token.
+constexpr float lift_fade = 0.85F;
 constexpr uint32_t patient_passes = 100;
 
 // Makes `previous` what an M-step without momentum leaves there, or goes back to it.
@@ -102,6 +103,7 @@ Phase Trainer::judge_pass() {
   // A fit never ends on an extrapolation, which no pass would have checked.
   const bool is_last = plsa_.converged || progress.pass_count + 1 == options_.pass_limit;
   plsa_.outcome = options_.accelerate != 0 && !is_last ? Outcome::momentum : Outcome::plain;
+  plsa_.lift *= lift_fade;
   return Phase::expect;
 }
 
@@ -216,7 +218,7 @@ void Trainer::sweep_terms(uint32_t slice, Range terms) {
     if (plsa_.phase == Phase::expect) {
       kernels_.expect_terms(rows, sums, run, scratch(plsa_.carried), plsa_.term_prior, totals);
     } else {
-      kernels_.extrapolate_terms(sums, previous(), run, scales, totals);
+      kernels_.extrapolate_terms(sums, previous(), run, scales, plsa_.lift, totals);
     }
     double* slice_totals = scratch(plsa_.slice_totals, slice);
     for (size_t topic = 0; topic < run.width; ++topic) {

@@ -76,6 +76,7 @@ struct Plsa {
   float process_count;      // Of the shards.
   double objective;         // The likelihood plus the priors' terms, which the guard watches.
   float gain;               // Of the objective, in the last pass that was kept.
+  float lift;               // Momentum leaves no term below this probability. It fades.
   float term_prior;         // What the next M-step adds.
   uint32_t unseeded_count;  // Topics that wait for a document of the stream to be their seed.
   bool converged;

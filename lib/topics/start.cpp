@@ -39,6 +39,8 @@ void Trainer::start(const lorank_model* model) {
   }
   if (model == nullptr) {
     seed_topics();
+    // Young topics drop terms that they later need, and which would take many passes to grow back.
+    plsa_.lift = 0.04F / static_cast<float>(plsa_.term_count);
     if (plsa_.document_count < options_.topic_count) plsa_.unseeded_count = options_.topic_count;
   } else {
     copy_topics(*model);

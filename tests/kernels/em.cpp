@@ -52,6 +52,20 @@ TEST_CASE("an EM pass with momentum, and a last one without, match float64") {
   }
 }
 
+TEST_CASE("momentum lifts the terms that a topic has dropped") {
+  Matrix counts = ragged();
+  counts.column_count += 5;  // That no document has.
+  lorank_plsa_options options = defaults(7);
+  options.term_prior = 0;
+  Fit fit(options, counts.view());
+  const Reference start(fit);
+  Reference expected = start;
+  expected.step(counts, options.document_prior, 0);
+  expected.extrapolate(start);
+  CHECK(all_near(fit.step().topics(), expected.topics, 1e-6));
+  CHECK(fit.topics().back() > 6e-4);
+}
+
 TEST_CASE("fold-in ends at a fixed point of the float64 step") {
   const Matrix counts = slice(ragged(), 15, 21);
   for (const uint32_t isa : support::isas()) {

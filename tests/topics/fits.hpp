@@ -198,6 +198,7 @@ struct Reference {
     return likelihood / tokens;
   }
 
+  // As in the first pass.
   void extrapolate(const Reference& previous) {
     const auto push = [](std::vector<double>& values, const std::vector<double>& before) {
       for (size_t i = 0; i < values.size(); ++i) {
@@ -207,6 +208,8 @@ struct Reference {
     };
     push(topics, previous.topics);
     push(mixtures, previous.mixtures);
+    const double lift = 0.04 * 0.85 * rank / static_cast<double>(topics.size());
+    for (double& value : topics) value = std::max(value, lift);
     normalise();
   }
 };
