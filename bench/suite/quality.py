@@ -14,6 +14,7 @@ from .setting import INTERACTION_SETS, Setting, Sparse, hold_out_documents, plan
 QUICK_SETS = "lastfm", "ap", "classic3", "planted"
 CLUSTERS = 10
 CUTOFF = 20
+STREAM_BATCH = 128
 
 _plain: dict[str, list[lorank.Evaluation]] = {}
 
@@ -115,24 +116,28 @@ def rank(setting: Setting, report: Report) -> None:
         report.at_most(f"rank, seed {seed}", suggested, 12)
 
 
+def streamed(counts: Sparse, passes: int) -> lorank.PLSA:
+    model = lorank.PLSA(32)
+    for first in passes * [*range(0, counts.shape[0], STREAM_BATCH)]:
+        model.partial_fit(counts[first : first + STREAM_BATCH])
+    return model
+
+
 def stream(setting: Setting, report: Report) -> None:
     """Streamed PLSA beside batch PLSA."""
-    batch_size, passes = 128, 5
+    passes = 5
     report.method = (
         f"Held-out perplexity at 32 topics. The stream is {passes} passes in batches of "
-        f"{batch_size}. A tenth of the documents is held out, and scored by halves."
+        f"{STREAM_BATCH}. A tenth of the documents is held out, and scored by halves."
     )
     for name in setting.sets("ap"):
         train, held = hold_out_documents(setting.matrix(name, "counts"))
         whole = np.exp(-lorank.PLSA(32).fit(train).score(held))
-        model = lorank.PLSA(32)
         row = {"set": name, "batch": whole}
         for number in range(1, passes + 1):
-            for first in range(0, train.shape[0], batch_size):
-                model.partial_fit(train[first : first + batch_size])
-            row[f"pass {number}"] = streamed = np.exp(-model.score(held))
+            row[f"pass {number}"] = last = np.exp(-streamed(train, number).score(held))
         report.rows.append(row)
-        report.at_most("streamed / batch", streamed / whole, 1.05)
+        report.at_most("streamed / batch", last / whole, 1.05)
 
 
 def stored(model: lorank.BPR, setting: Setting, items_only: bool) -> Any:

@@ -13,6 +13,7 @@ import numpy as np
 import lorank
 
 from . import peers
+from .quality import streamed
 from .report import Report
 from .setting import INTERACTION_SETS, Setting, Sparse, dense_million, hold_out_documents
 from .timing import alternate, per_pass, seconds
@@ -352,11 +353,16 @@ def lda(setting: Setting, report: Report) -> None:
     for name in setting.sets("ap", "kos"):
         train, held = hold_out_documents(setting.matrix(name, "counts"))
         observed, scored = lorank.split(held, 0.5, tokens=True)
+        models = {
+            "PLSA": lorank.PLSA(32).fit(train),
+            "textbook": lorank.PLSA(32, accelerate=False, **NO_PRIORS).fit(train),
+            "streamed once": streamed(train, 1),
+            "streamed twice": streamed(train, 2),
+            "LDA": LatentDirichletAllocation(32, random_state=0).fit(train),
+        }
         perplexities = {}
-        peer = LatentDirichletAllocation(32, random_state=0)
-        for key, model in ("PLSA", lorank.PLSA(32)), ("LDA", peer):
-            topics = model.fit(train).components_
-            topics = topics / topics.sum(axis=1, keepdims=True)
+        for key, model in models.items():
+            topics = model.components_ / model.components_.sum(axis=1, keepdims=True)
             perplexities[key] = np.exp(-log_likelihood(scored, model.transform(observed), topics))
         report.rows.append({"set": name, **perplexities})
         report.at_most(f"PLSA / LDA, {name}", perplexities["PLSA"] / perplexities["LDA"], 0.88)
