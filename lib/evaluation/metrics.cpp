@@ -1,9 +1,9 @@
 #include "evaluation/metrics.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/arena.hpp"
+#include "core/doubles.hpp"
 #include "core/schedule.hpp"
 #include "evaluation/ranks.hpp"
 #include "serving/model.hpp"
@@ -22,7 +22,7 @@ struct Standing {
 };
 
 [[gnu::noinline]] double gain_at(uint32_t position) {
-  return 1 / std::log(static_cast<double>(position + 1));
+  return 1 / logarithm(static_cast<double>(position + 1));
 }
 
 lorank_metrics metrics_of(const Standing& standing, uint32_t cutoff) {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/doubles.hpp"
 #include "core/random.hpp"
 #include "simd/isa.hpp"
 
@@ -47,8 +48,8 @@ void write_rarity(const lorank_matrix& features, uint32_t* holder_counts, float*
     if (all.holds(entry)) ++holder_counts[all.columns[entry]];
   }
   for (uint32_t feature = 0; feature < features.column_count; ++feature) {
-    rarity[feature] = 1 + static_cast<float>(std::log(static_cast<double>(1 + features.row_count) /
-                                                      holder_counts[feature]));
+    rarity[feature] = 1 + static_cast<float>(logarithm(static_cast<double>(1 + features.row_count) /
+                                                       holder_counts[feature]));
   }
 }
 

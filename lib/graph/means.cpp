@@ -21,8 +21,8 @@ constexpr float far_away = 1e20F;         // The distance to a centre that is on
 
 // For a base above 0, up to about 1.
 float power(float base, float exponent) {
-  return 1 / static_cast<float>(
-                 exponential(-std::log(static_cast<double>(base)) * static_cast<double>(exponent)));
+  return 1 / static_cast<float>(exponential(-logarithm(static_cast<double>(base)) *
+                                            static_cast<double>(exponent)));
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include "topics/curve.hpp"
 
 #include <algorithm>
-#include <cmath>
 
+#include "core/doubles.hpp"
 #include "evaluation/split.hpp"
 #include "topics/documents.hpp"
 #include "topics/information.hpp"
@@ -61,7 +61,7 @@ double frequency_likelihood(const Plsa& plsa, const lorank_matrix& counts) {
   for (uint32_t entry = 0; entry < counts.entry_count; ++entry) {
     const auto seen = static_cast<double>(popularity[counts.columns[entry]]);
     if (counts.values[entry] == 0 || seen == 0) continue;
-    likelihood += static_cast<double>(counts.values[entry]) * std::log(seen / plsa.token_count);
+    likelihood += static_cast<double>(counts.values[entry]) * logarithm(seen / plsa.token_count);
   }
   return likelihood;
 }

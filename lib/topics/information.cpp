@@ -7,7 +7,6 @@
 #include "topics/information.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/doubles.hpp"
 #include "core/schedule.hpp"
@@ -19,9 +18,9 @@ namespace lorank {
 namespace {
 
 // Most counts are 1.
-double x_log_x(double x) { return x == 0 || x == 1 ? 0 : x * std::log(x); }
+double x_log_x(double x) { return x == 0 || x == 1 ? 0 : x * logarithm(x); }
 
-double x_log_ratio(double x, double y) { return x > 0 && y > 0 ? x * std::log(x / y) : 0; }
+double x_log_ratio(double x, double y) { return x > 0 && y > 0 ? x * logarithm(x / y) : 0; }
 
 // What the rows of one task add up to.
 struct Sums {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/doubles.hpp"
 #include "serving/model.hpp"
 #include "topics/documents.hpp"
 #include "topics/plsa.hpp"
@@ -20,7 +21,7 @@ void Trainer::start(const lorank_model* model) {
   double margin_likelihood = 0;
   for (uint32_t term = 0; term < plsa_.term_count; ++term) {
     const auto share = static_cast<double>(frequency(term));
-    margin_likelihood += share * std::log(share);
+    margin_likelihood += share * logarithm(share);
   }
   plsa_.margin_likelihood = static_cast<float>(margin_likelihood);
 

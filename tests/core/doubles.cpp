@@ -12,6 +12,13 @@ TEST_CASE("the exponential agrees with the standard one") {
   CHECK(std::isinf(lorank::exponential(800)));
 }
 
+TEST_CASE("the small logarithm agrees with the standard one") {
+  for (const double x : {1e-300, 1e-45, 0.3, 0.7071, 0.7072, 1 - 1e-12, 1.414, 1.415, 2.0, 1e60}) {
+    CHECK(std::abs(lorank::small_logarithm(x) / std::log(x) - 1) < 1e-15);
+  }
+  CHECK(lorank::small_logarithm(1) == 0);
+}
+
 TEST_CASE("the square root agrees with the standard one, down to the square of the least float") {
   for (const double x : {2e-90, 3e-50, 9e-31, 2e-30, 0.3, 2.0, 1e33, 1e38}) {
     CHECK(std::abs(lorank::square_root(x) / std::sqrt(x) - 1) < 1e-13);

@@ -36,7 +36,10 @@ struct AddCell {
   void operator()(double number) const {
     line.push_back(formatted(std::abs(number) < 1e12 ? "%.4f" : "%.4g", number));
   }
-  void operator()(Share share) const { line.push_back(formatted("%.1f%%", 100 * share.value)); }
+  void operator()(Share share) const {
+    // Rounding error below 0 would show as -0.0%.
+    line.push_back(formatted("%.1f%%", std::abs(share.value) < 5e-4 ? 0 : 100 * share.value));
+  }
   void operator()(bool truth) const { line.emplace_back(truth ? "yes" : "no"); }
   void operator()(const std::vector<float>& numbers) const {
     for (const float number : numbers) (*this)(static_cast<double>(number));
