@@ -53,11 +53,12 @@ uint32_t count_held(SparseRow entries) {
 
 // Which half it lies in cannot be predicted, so this takes no branch on it.
 uint32_t place_of(SparseRow entries, uint32_t column) {
+  if (entries.size == 0) return 0;
   uint32_t first = 0;
-  for (uint32_t size = entries.size; size > 0; size /= 2) {
-    first += entries.columns[first + size / 2] < column ? size - size / 2 : 0;
+  for (uint32_t size = entries.size; size > 1; size -= size / 2) {
+    first += entries.columns[first + size / 2] < column ? size / 2 : 0;
   }
-  return first;
+  return first + (entries.columns[first] < column ? 1 : 0);
 }
 
 float value_at(SparseRow entries, uint32_t column) {
