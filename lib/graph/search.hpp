@@ -35,7 +35,7 @@ struct Catalogue {
   bool is_in(uint32_t feature, uint32_t cluster) const;
 };
 
-// What one worker writes. Each array but the heap has a place  for every item.
+// What one worker writes. Each array but the heap has a place for every item.
 struct SearchDesk {
   float* sums;  // All zero between searches.
   uint32_t* items;

@@ -69,6 +69,13 @@ Matrix::Matrix(const lorank_matrix& matrix) : column_count_(matrix.column_count)
 
 Matrix Matrix::moved(const std::vector<uint32_t>& rows, uint32_t row_count,
                      const std::vector<uint32_t>& columns, uint32_t column_count) const {
+  // Where ids come in the same order, as they mostly do, there is nothing to sort.
+  if (rows == in_order(view().row_count) && columns == in_order(column_count_)) {
+    Matrix grown = *this;
+    grown.offsets_.resize(size_t{row_count} + 1, entry_count());
+    grown.column_count_ = column_count;
+    return grown;
+  }
   Entries entries;
   for (size_t row = 0; row < rows.size(); ++row) {
     if (rows[row] == LORANK_NONE) continue;
