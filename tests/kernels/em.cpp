@@ -101,6 +101,16 @@ TEST_CASE("the sum of logarithms skips padding and survives the floor") {
   }
 }
 
+TEST_CASE("a mixture's update says how far it moved, over all of a wide row") {
+  for (const uint32_t isa : support::isas()) {
+    Floats mixture(64, 1.0F / 64);
+    Floats sums(64, 1);
+    std::fill_n(sums.begin(), 32, 3.0F);
+    const auto& kernels = lorank::kernels<lorank::EmKernels>(isa);
+    CHECK(support::near(kernels.update_mixture(mixture.data(), sums.data(), 64, 0), 0.5));
+  }
+}
+
 TEST_CASE("draining moves sums") {
   for (const uint32_t isa : support::isas()) {
     Floats from(24, 2);
