@@ -12,7 +12,8 @@ std::vector<Cell> cells_of(std::string ranking, const lorank_metrics& metrics) {
 
 lorank_evaluation evaluate(Session& session, const lorank_model& model, const lorank_matrix& train,
                            const lorank_matrix& test, uint32_t cutoff) {
-  constexpr uint64_t users_a_step = 4096;
+  // Each step reads all of the data, so their number must not grow with it.
+  const uint64_t users_a_step = std::max<uint64_t>(4096, test.row_count / 10 + 1);
   lorank_evaluation result{};
   result.size = sizeof result;
   result.cutoff = cutoff;
