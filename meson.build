@@ -23,7 +23,7 @@ endif
 subdir('include')
 subdir('lib')
 if hosted
-  subdir('threads')
+  subdir('lib/threads')
 endif
 if get_option('command').require(hosted).allowed()
   subdir('tools')

@@ -1,6 +1,6 @@
 # Each layer includes only those before it.
 library_sources = []
-foreach layer : ['core', 'simd', 'kernels', 'serving', 'evaluation', 'graph', 'topics', 'ranking', 'abi']
+foreach layer : ['core', 'simd', 'kernels', 'model', 'search', 'evaluation', 'graph', 'cocluster', 'plsa', 'ranker', 'abi']
   subdir(layer)
 endforeach
 

@@ -112,7 +112,7 @@ job_sse2() {
 # on_bochs SUITE: links a native suite again, statically, and runs it on an emulated CPU.
 on_bochs() {
   local program=build/native/tests/test_$1
-  g++ -static "$program".p/*.o build/native/{tests/libtest_main,threads/liblorank_threads,lib/liblorank}.a \
+  g++ -static "$program".p/*.o build/native/{tests/libtest_main,lib/threads/liblorank_threads,lib/liblorank}.a \
     -o "$program.static"
   tools/cross/run-bochs "$program.static" | tee "$program.bochs"
 }
@@ -124,7 +124,7 @@ job_avx512() {
     return
   fi
   need bochs bochsbios bochs-term vgabios
-  for suite in simd kernels serving evaluation graph topics ranking; do
+  for suite in simd kernels model search evaluation graph cocluster plsa ranker; do
     check "$suite, under Bochs" on_bochs $suite
   done
   check 'Bochs chose avx512' grep 'target: highway avx512 x16' build/native/tests/test_simd.bochs

@@ -1,4 +1,4 @@
-#include "graph/cocluster.hpp"
+#include "cocluster/cocluster.hpp"
 
 #include <new>
 

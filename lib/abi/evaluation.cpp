@@ -2,7 +2,7 @@
 #include "core/matrix.hpp"
 #include "evaluation/metrics.hpp"
 #include "evaluation/split.hpp"
-#include "serving/model.hpp"
+#include "model/model.hpp"
 
 using namespace lorank;
 

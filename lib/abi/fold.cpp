@@ -1,8 +1,8 @@
-#include "serving/fold.hpp"
+#include "search/fold_in.hpp"
 
 #include "abi/arguments.hpp"
 #include "core/schedule.hpp"
-#include "serving/model.hpp"
+#include "model/model.hpp"
 
 using namespace lorank;
 

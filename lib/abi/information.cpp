@@ -1,9 +1,9 @@
-#include "topics/information.hpp"
+#include "plsa/information.hpp"
 
 #include "abi/arguments.hpp"
-#include "serving/model.hpp"
-#include "topics/curve.hpp"
-#include "topics/documents.hpp"
+#include "model/model.hpp"
+#include "plsa/curve.hpp"
+#include "plsa/documents.hpp"
 
 using namespace lorank;
 

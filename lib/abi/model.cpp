@@ -1,9 +1,9 @@
 // Images, and the names and rows of a model.
-#include "serving/model.hpp"
+#include "model/model.hpp"
 
 #include "abi/arguments.hpp"
-#include "serving/ids.hpp"
-#include "serving/image.hpp"
+#include "model/ids.hpp"
+#include "model/image.hpp"
 #include "simd/isa.hpp"
 
 using namespace lorank;

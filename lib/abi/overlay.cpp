@@ -1,7 +1,7 @@
-#include "serving/overlay.hpp"
+#include "model/overlay.hpp"
 
 #include "abi/arguments.hpp"
-#include "serving/model.hpp"
+#include "model/model.hpp"
 
 using namespace lorank;
 

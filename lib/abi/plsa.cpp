@@ -1,9 +1,9 @@
-#include "topics/plsa.hpp"
+#include "plsa/plsa.hpp"
 
 #include "abi/arguments.hpp"
-#include "serving/best.hpp"
-#include "serving/model.hpp"
-#include "topics/documents.hpp"
+#include "core/top_k.hpp"
+#include "model/model.hpp"
+#include "plsa/documents.hpp"
 
 using namespace lorank;
 

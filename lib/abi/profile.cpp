@@ -1,13 +1,13 @@
-#include "serving/profile.hpp"
+#include "search/profile.hpp"
 
 #include <cmath>
 #include <new>
 
 #include "abi/arguments.hpp"
-#include "serving/best.hpp"
-#include "serving/fold.hpp"
-#include "serving/ids.hpp"
-#include "serving/model.hpp"
+#include "core/top_k.hpp"
+#include "model/ids.hpp"
+#include "model/model.hpp"
+#include "search/fold_in.hpp"
 
 using namespace lorank;
 

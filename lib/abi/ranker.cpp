@@ -1,7 +1,7 @@
-#include "ranking/ranker.hpp"
+#include "ranker/ranker.hpp"
 
 #include "abi/arguments.hpp"
-#include "ranking/options.hpp"
+#include "ranker/options.hpp"
 
 using namespace lorank;
 

@@ -1,8 +1,8 @@
-#include "serving/top.hpp"
+#include "search/top_n.hpp"
 
 #include "abi/arguments.hpp"
-#include "serving/model.hpp"
-#include "serving/profile.hpp"
+#include "model/model.hpp"
+#include "search/profile.hpp"
 
 using namespace lorank;
 

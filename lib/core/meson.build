@@ -1,1 +1,1 @@
-library_sources += files('arena.cpp', 'matrix.cpp', 'schedule.cpp', 'status.cpp')
+library_sources += files('arena.cpp', 'matrix.cpp', 'schedule.cpp', 'status.cpp', 'top_k.cpp')

@@ -1,5 +1,1 @@
-library_sources += files(
-  'metrics.cpp',
-  'ranks.cpp',
-  'split.cpp',
-)
+library_sources += files('metrics.cpp', 'ranks.cpp', 'split.cpp')

@@ -6,7 +6,7 @@
 #include "core/doubles.hpp"
 #include "core/schedule.hpp"
 #include "evaluation/ranks.hpp"
-#include "serving/model.hpp"
+#include "model/model.hpp"
 
 namespace lorank {
 namespace {

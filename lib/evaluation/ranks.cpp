@@ -9,8 +9,8 @@
 #include "core/arena.hpp"
 #include "core/sort.hpp"
 #include "kernels/tile.hpp"
-#include "serving/fold.hpp"
-#include "serving/model.hpp"
+#include "model/model.hpp"
+#include "search/fold_in.hpp"
 #include "simd/isa.hpp"
 
 namespace lorank {

@@ -38,7 +38,7 @@ struct Probe {
   uint32_t offset;
 };
 
-// The index that serving/sketch.hpp explains. In a damaged image it may hold any numbers.
+// The index that model/sketch.hpp explains. In a damaged image it may hold any numbers.
 struct Sketch {
   static constexpr uint32_t panel_size = 64;
   static constexpr float full_score = 13200;   // Of an item along the query, at its panel's norm.

@@ -1,7 +1,7 @@
 #include <array>
 #include <numeric>
 
-#include "serving/served.hpp"
+#include "model/served.hpp"
 
 using namespace served;
 using support::Matrix;

@@ -14,7 +14,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["LORANK_BUILD"]).resolve()
-LIBRARIES = f"{BUILD}/threads/liblorank_threads.a {BUILD}/lib/liblorank.a -lm -pthread"
+LIBRARIES = f"{BUILD}/lib/threads/liblorank_threads.a {BUILD}/lib/liblorank.a -lm -pthread"
 COMPILE_AND_RUN = f"-Wall -Werror -I{ROOT}/include -o example {LIBRARIES} && ./example"
 COMMANDS = {
     "sh": "bash -e -o pipefail example.sh",

@@ -1,10 +1,10 @@
 // An image that opens is safe to use whatever its bytes, and so is saved state. The input edits the
 // golden bytes, so no corpus is needed, and may have sizes and checksums mended to match.
-#include "serving/image.hpp"
+#include "model/image.hpp"
 
 #include "fuzz/serve.hpp"
-#include "serving/checksum.hpp"
-#include "serving/golden.h"
+#include "model/checksum.hpp"
+#include "model/golden.h"
 
 using namespace fuzz;
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "lorank.h"
-#include "serving/model.hpp"
+#include "model/model.hpp"
 
 namespace fuzz {
 

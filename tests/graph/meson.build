@@ -1,1 +1,1 @@
-suite_sources += files('builder.cpp', 'cocluster.cpp', 'refusals.cpp')
+suite_sources += files('builder.cpp', 'refusals.cpp')

@@ -3,8 +3,8 @@
 #include "kernels/em.hpp"
 
 #include "core/rows.hpp"
+#include "plsa/fits.hpp"
 #include "simd/isa.hpp"
-#include "topics/fits.hpp"
 
 using namespace fits;
 

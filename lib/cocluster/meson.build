@@ -1,0 +1,1 @@
+library_sources += files('cocluster.cpp', 'eigen.cpp', 'means.cpp', 'spectrum.cpp')

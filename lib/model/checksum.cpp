@@ -1,0 +1,47 @@
+#include "model/checksum.hpp"
+
+#include <cstring>
+
+#include "core/random.hpp"
+
+namespace lorank {
+namespace {
+
+constexpr size_t seal_offset = 8;
+constexpr size_t sealed_from = seal_offset + sizeof(uint64_t);
+
+uint64_t seal_for(const void* bytes, size_t size) {
+  return checksum(static_cast<const char*>(bytes) + sealed_from, size - sealed_from);
+}
+
+}  // namespace
+
+// No word waits for the one before it, so the multiplies overlap.
+uint64_t checksum(const void* bytes, size_t size, uint64_t seed) {
+  const auto* next = static_cast<const unsigned char*>(bytes);
+  uint64_t sum = seed + size;
+  for (size_t done = 0; done < size; done += sizeof sum) {
+    uint64_t word = 0;
+    if (size - done >= sizeof word) {
+      std::memcpy(&word, next + done, sizeof word);
+    } else {
+      for (size_t byte = size; byte-- > done;) word = word << 8 | next[byte];
+    }
+    seed += 0x9E3779B97F4A7C15U;
+    sum += mix(word + seed);
+  }
+  return sum;
+}
+
+void seal(void* bytes, size_t size) {
+  const uint64_t sum = seal_for(bytes, size);
+  std::memcpy(static_cast<char*>(bytes) + seal_offset, &sum, sizeof sum);
+}
+
+bool is_sealed(const void* bytes, size_t size) {
+  uint64_t sum = 0;
+  std::memcpy(&sum, static_cast<const char*>(bytes) + seal_offset, sizeof sum);
+  return sum == seal_for(bytes, size);
+}
+
+}  // namespace lorank

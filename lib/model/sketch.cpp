@@ -1,0 +1,107 @@
+#include "model/sketch.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/sort.hpp"
+#include "model/model.hpp"
+
+namespace lorank {
+namespace {
+
+constexpr uint32_t panel_size = Sketch::panel_size;
+
+// Levels run from -7.5 to 7.5. For values with a normal spread, the least error is with a step of a
+// third of their deviation. That is norm / steps_in_norm.
+constexpr float middle_code = 7.5F;
+float steps_in_norm(uint32_t rank) { return 3 * std::sqrt(static_cast<float>(rank)); }
+
+// Covers all rounding, in the sketch and in a row's real score.
+constexpr float spare_margin = 8;
+
+// L in the formula. As |n| <= 3.5 sqrt(rank) and |r| <= 3.05 sqrt(rank), no bound passes
+// 6.55 L sqrt(rank) + 3.5 rank + spare_margin + 1, which is below 2^15.
+float query_scale(uint32_t rank) { return Sketch::full_score / steps_in_norm(rank); }
+
+// Writes a lane's levels, four to a word, and its margin.
+template <class Value>
+void encode(const Value* values, float steps_per_value, uint32_t rank, int16_t* lane) {
+  float missed = 0;
+  float level_sum = 0;
+  for (uint32_t k = 0; k < rank; ++k) {
+    const float steps = static_cast<float>(values[k]) * steps_per_value;
+    const auto code = static_cast<int>(std::clamp(steps + middle_code + 0.5F, 0.0F, 15.0F));
+    const float level = static_cast<float>(code) - middle_code;
+    missed += (steps - level) * (steps - level);
+    level_sum += std::abs(level);
+    int16_t& word = lane[(1 + k / 4) * panel_size];
+    word = static_cast<int16_t>(word | code << (4 * (k % 4)));
+  }
+  lane[0] =
+      static_cast<int16_t>(query_scale(rank) * std::sqrt(missed) + level_sum / 2 + spare_margin);
+}
+
+}  // namespace
+
+Sketch sketch_of(const lorank_model& model) {
+  Sketch sketch{};
+  sketch.item_count = model.items.count;
+  sketch.panel_count = sketch_panel_count(sketch.item_count);
+  sketch.word_count = divide_up(model.rank, 4);
+  sketch.panels = {static_cast<const int16_t*>(model.sketch), (1 + sketch.word_count) * panel_size};
+  sketch.rows = reinterpret_cast<const uint32_t*>(sketch.panels[sketch.panel_count]);
+  sketch.norms = reinterpret_cast<const float*>(sketch.rows + sketch.panel_count * panel_size);
+  sketch.items = bytes_of(model.items);
+  return sketch;
+}
+
+void build_sketch(const lorank_model& model) {
+  const lorank_table& items = model.items;
+  const Sketch sketch = sketch_of(model);
+  uint32_t* rows = writable(sketch.rows);
+  std::fill_n(rows, sketch.panel_count * panel_size, LORANK_NONE);
+  std::iota(rows, rows + items.count, 0);
+  const auto longer = [norms = items.norms](uint32_t a, uint32_t b) {
+    return norms[a] > norms[b] || (norms[a] == norms[b] && a < b);
+  };
+  heap_sort(rows, items.count, longer);
+
+  for (uint32_t place = 0; place < items.count; ++place) {
+    const uint32_t item = rows[place];
+    float& norm = writable(sketch.norms)[place / panel_size];
+    if (place % panel_size == 0) norm = std::max(items.norms[item], Sketch::least_norm);
+    if (is_retired(model, item)) {
+      rows[place] = LORANK_NONE;
+      continue;
+    }
+    const float steps = steps_in_norm(model.rank) / norm;
+    int16_t* lane = writable(sketch.panels[place / panel_size]) + place % panel_size;
+    const size_t start = size_t{item} * items.stride;
+    if (items.scales == nullptr) {
+      encode(static_cast<const float*>(items.rows) + start, steps, model.rank, lane);
+    } else {
+      const float scale = items.norms[item] > 0 ? items.scales[item] : 0;  // Or it could overflow.
+      encode(static_cast<const int8_t*>(items.rows) + start, steps * scale, model.rank, lane);
+    }
+  }
+}
+
+// The kernel shifts each word but masks nothing. A word shifted by j places still holds 16 times
+// the word shifted by j + 1, so the next weight takes that away again. All of it is modulo 2^16.
+void weigh_for_sketch(Probe& probe, uint32_t rank, float length) {
+  const float scale = query_scale(rank) / length;
+  int32_t sum = 0;
+  int32_t previous = 0;
+  for (uint32_t k = 0; k < round_up(rank, 4); ++k) {
+    const float exact = probe.floats[k] * scale;
+    const auto whole = static_cast<int32_t>(exact + std::copysign(0.5F, exact));
+    const auto weight = static_cast<uint16_t>(k % 4 == 0 ? whole : whole - 16 * previous);
+    probe.weights[k] = weight * uint32_t{0x10001};
+    sum += previous = whole;
+  }
+  const auto offset = static_cast<int32_t>(-middle_code * static_cast<float>(sum));
+  probe.offset = static_cast<uint16_t>(offset) * uint32_t{0x10001};
+}
+
+}  // namespace lorank

@@ -1,0 +1,171 @@
+// Where a fit begins. The start is written as the sums of an E-step, and the M-step normalises it.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "core/doubles.hpp"
+#include "model/model.hpp"
+#include "plsa/documents.hpp"
+#include "plsa/plsa.hpp"
+
+namespace lorank {
+
+void Trainer::start(const lorank_model* model) {
+  if (options_.block_count > 1) split_documents();
+  std::fill_n(plsa_.popularity.in(&plsa_), plsa_.term_count, 0.0F);
+  plsa_.token_count = count_terms();
+  double totals[] = {1, plsa_.token_count};
+  sum_shards(0, totals, 2);
+  plsa_.process_count = static_cast<float>(totals[0]);
+  plsa_.token_count = totals[1];
+  double margin_likelihood = 0;
+  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
+    const auto share = static_cast<double>(frequency(term));
+    margin_likelihood += share * logarithm(share);
+  }
+  plsa_.margin_likelihood = static_cast<float>(margin_likelihood);
+
+  // The M-step multiplies its sums by the rows that are there, which makes no change if they are 1.
+  std::fill_n(topics(), plsa_.width, 0.0F);
+  std::fill_n(topics(), options_.topic_count, 1.0F);
+  float* sums = scratch(plsa_.mixture_sums);
+  const bool has_mixtures = model != nullptr && model->users.count == plsa_.document_count;
+  for (uint32_t document = 0; document < plsa_.document_count; ++document) {
+    std::copy_n(topics(), plsa_.width, mixture(document));
+    if (has_mixtures) copy_row(*model, LORANK_USERS, document, sums);
+    kernels_.update_mixture(mixture(document), sums, plsa_.width, 0);
+  }
+  for (uint32_t term = 1; term < plsa_.term_count; ++term) {
+    std::copy_n(topics(), plsa_.width, topics(term));
+  }
+  if (model == nullptr) {
+    seed_topics();
+    // Young topics drop terms that they later need, and which would take many passes to grow back.
+    plsa_.lift = 0.04F / static_cast<float>(plsa_.term_count);
+    if (plsa_.document_count < options_.topic_count) plsa_.unseeded_count = options_.topic_count;
+  } else {
+    copy_topics(*model);
+  }
+  maximise();
+  plsa_.term_prior = options_.term_prior;
+}
+
+// Adds the counts of all shards to the popularity, and returns the tokens of this one. Between
+// passes the term sums are all zero, so their memory is borrowed to count in double.
+double Trainer::count_terms() {
+  double* term_tokens = Slot<double>{plsa_.term_sums.offset}.in(workspace_.scratch);
+  double token_count = 0;
+  for (uint32_t document = 0; document < counts_.row_count; ++document) {
+    const double tokens = sum_of(row_of(counts_, document), term_tokens);
+    token_count += tokens;
+    plsa_.progress.skipped_rows += tokens == 0 ? 1 : 0;
+  }
+  sum_shards(0, term_tokens, plsa_.term_count);
+  float* popularity = plsa_.popularity.in(&plsa_);
+  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
+    popularity[term] += static_cast<float>(term_tokens[term]);
+  }
+  std::memset(term_tokens, 0, plsa_.term_count * sizeof(double));
+  return token_count;
+}
+
+// Cuts the terms into runs with about equal numbers of entries, and each document where they meet.
+void Trainer::split_documents() {
+  uint32_t* offsets = Slot<uint32_t>{plsa_.term_sums.offset}.in(workspace_.scratch);
+  for (uint32_t entry = 0; entry < counts_.entry_count; ++entry) {
+    ++offsets[counts_.columns[entry] + 1];
+  }
+  for (uint32_t term = 0; term < plsa_.term_count; ++term) offsets[term + 1] += offsets[term];
+  const uint32_t blocks = options_.block_count;
+  uint32_t ends[LORANK_MAX_BLOCKS];
+  for (uint32_t block = 0; block < blocks; ++block) {
+    ends[block] = balanced_part(offsets, {0, plsa_.term_count}, block, blocks).end;
+  }
+  std::memset(offsets, 0, (plsa_.term_count + 1) * sizeof(uint32_t));
+
+  const Rows<uint32_t> splits{scratch(plsa_.splits), plsa_.document_count};
+  for (uint32_t document = 0; document < plsa_.document_count; ++document) {
+    uint32_t entry = counts_.offsets[document];
+    for (uint32_t block = 0; block + 1 < blocks; ++block) {
+      while (entry < counts_.offsets[document + 1] && counts_.columns[entry] < ends[block]) ++entry;
+      splits[block][document] = entry;
+    }
+  }
+}
+
+// Leans a topic towards one of a few documents, drawn by length: the one whose terms the seeds so
+// far cover least. Two seeds from one subject are the usual way into a poor local optimum.
+void Trainer::add_seed(uint32_t topic, Random& random, float* coverage) {
+  constexpr uint32_t candidate_count = 16;
+  SparseRow seed{};
+  float seed_tokens = 0;
+  float least = HUGE_VALF;
+  for (uint32_t candidate = 0; candidate < candidate_count && counts_.entry_count > 0;
+       ++candidate) {
+    const uint32_t* end = std::upper_bound(counts_.offsets, counts_.offsets + counts_.row_count,
+                                           random.below(counts_.entry_count));
+    const SparseRow entries = entries_of(counts_, {end[-1], end[0]});
+    float tokens = 0;
+    float covered = 0;
+    for (uint32_t entry = 0; entry < entries.size; ++entry) {
+      tokens += entries.value(entry);
+      covered += entries.value(entry) * coverage[entries.columns[entry]];
+    }
+    if (tokens > 0 && covered / tokens < least) {
+      least = covered / tokens;
+      seed = entries;
+      seed_tokens = tokens;
+    }
+  }
+  const float leaning = 0.25F / plsa_.process_count;
+  for (uint32_t entry = 0; entry < seed.size; ++entry) {
+    const uint32_t term = seed.columns[entry];
+    const float share = leaning * (seed.value(entry) / seed_tokens);
+    scratch(plsa_.term_sums, term)[topic] = share;
+    coverage[term] += share / frequency(term);
+  }
+}
+
+float Trainer::frequency(uint32_t term) const {
+  const float tokens = plsa_.popularity.in(&plsa_)[term];
+  return (tokens > 0 ? tokens / static_cast<float>(plsa_.token_count) : 0) + probability_floor;
+}
+
+// Each topic is the corpus frequencies plus a seed. Noise parts the topics even where their seeds
+// are alike.
+void Trainer::seed_topics() {
+  // Each term's probability in the seeds, over that in the corpus. Only a view needs the norms.
+  float* coverage = plsa_.norms.in(&plsa_);
+  std::fill_n(coverage, plsa_.term_count, 0.0F);
+  Random choice(options_.seed);
+  Random noise(options_.seed, 1);  // Apart, so that it is the same in every shard.
+  const uint32_t topic_count = options_.topic_count;
+  for (uint32_t topic = 0; topic < topic_count; ++topic) add_seed(topic, choice, coverage);
+  sum_shards(table_size(), nullptr, 0);
+  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
+    const float mean = frequency(term);
+    float* sums = scratch(plsa_.term_sums, term);
+    for (uint32_t topic = 0; topic < topic_count; ++topic)
+      sums[topic] += mean * (0.5F + noise.unit());
+  }
+}
+
+// What the start had seen stays known, even where these counts lack it.
+void Trainer::copy_topics(const lorank_model& model) {
+  float* popularity = plsa_.popularity.in(&plsa_);
+  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
+    copy_row(model, LORANK_ITEMS, term, scratch(plsa_.term_sums, term));
+    const float seen = popularity_of(model, term);
+    if (seen > popularity[term]) popularity[term] = seen;
+    if (seen > 0) plsa_.start_tokens += seen;
+  }
+}
+
+// Replaces the first term sums, and the doubles, by their sums over all processes.
+void Trainer::sum_shards(size_t term_sum_count, double* doubles, size_t double_count) const {
+  const lorank_shards* shards = workspace_.shards;
+  if (shards == nullptr) return;
+  shards->sum(shards->context, scratch(plsa_.term_sums), term_sum_count, doubles, double_count);
+}
+
+}  // namespace lorank

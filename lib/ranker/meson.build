@@ -1,0 +1,1 @@
+library_sources += files('epoch.cpp', 'options.cpp', 'ranker.cpp')

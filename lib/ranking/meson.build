@@ -1,5 +1,0 @@
-library_sources += files(
-  'epoch.cpp',
-  'options.cpp',
-  'ranker.cpp',
-)

@@ -1,0 +1,1 @@
+library_sources += files('batch.cpp', 'finder.cpp', 'fold_in.cpp', 'profile.cpp', 'top_n.cpp')

@@ -1,0 +1,1 @@
+suite_sources += files('golden.cpp', 'image.cpp', 'overlay.cpp')

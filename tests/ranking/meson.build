@@ -1,1 +1,0 @@
-suite_sources += files('fold.cpp', 'profile.cpp', 'refusals.cpp', 'training.cpp')

@@ -1,0 +1,112 @@
+// Fold-in belongs to serving, but is judged on trained models.
+#include "kernels/fold.hpp"
+
+#include "core/rows.hpp"
+#include "ranker/trainer.hpp"
+#include "simd/isa.hpp"
+
+using served::Floats;
+using support::Matrix;
+
+namespace {
+
+using Maker = int32_t (*)(const lorank_model*, uint32_t, const lorank_matrix*, float*,
+                          const lorank_workspace*, lorank_error*);
+
+Floats make(Maker maker, const lorank_model& model, uint32_t side, const Matrix& rows,
+            const lorank_executor* executor = nullptr) {
+  const lorank_matrix matrix = rows.view();
+  Floats vectors(size_t{matrix.row_count} * model.rank);
+  const support::Buffer scratch(LORANK_SERVING_SCRATCH(model.rank) * (executor == nullptr ? 1 : 3));
+  const lorank_workspace workspace = scratch.workspace(executor);
+  REQUIRE(maker(&model, side, &matrix, vectors.data(), &workspace, nullptr) == LORANK_OK);
+  return vectors;
+}
+
+Matrix one_row(uint32_t column_count, std::initializer_list<uint32_t> columns) {
+  Matrix matrix;
+  matrix.column_count = column_count;
+  for (const uint32_t column : columns) matrix.add(column);
+  matrix.end_row();
+  return matrix;
+}
+
+}  // namespace
+
+TEST_CASE("fold-in's step matches float64") {
+  for (const uint32_t isa : support::isas()) {
+    for (const uint32_t rank : support::ranks) {
+      const uint32_t width = lorank::padded(rank);
+      const Floats before = support::random_rows(2, rank, width);
+      Floats row = before;
+      const float* direction = before.data() + width;
+      float sum = 2;
+      lorank::kernels<lorank::FoldKernels>(isa).descend(row.data(), sum, direction, 0.5F, width,
+                                                        {0.7F, 0.1F});
+      const double slope = 1 / (1 + std::exp(served::dot(before.data(), direction, rank) + 0.5));
+      const double squares = 2 + slope * slope * served::dot(direction, direction, rank);
+      const double rate = 0.7 / std::sqrt(squares);
+      CHECK(support::near(sum, squares));
+      for (uint32_t k = 0; k < width; ++k) {
+        CHECK(support::near(row[k], (before[k] + rate * slope * direction[k]) / (1 + rate * 0.1)));
+      }
+    }
+  }
+}
+
+TEST_CASE("new users and items land in their planted groups, in float32 and int8") {
+  const Matrix data = support::planted(90, 60, 3, 0.4F, 0.01F);
+  trainer::Trainer trainer(trainer::options(7, 20), data);
+  const lorank_model trained = trainer.fit();
+  const Matrix newcomers = support::planted(40, 60, 3, 0.3F, 0.01F, 2);
+  for (const bool int8 : {false, true}) {
+    const served::Model model(trained, int8);
+    const Floats users = make(lorank_model_fold, model, LORANK_USERS, newcomers);
+    const Floats items = served::read(model, LORANK_ITEMS, 60);
+    CHECK(trainer::group_precision(served::Model(served::import(7, items, users)), 3) > 0.95);
+    const lorank_executor executor = support::executor(3);
+    CHECK(make(lorank_model_fold, model, LORANK_USERS, newcomers, &executor) == users);
+
+    const Floats old_users = served::read(model, LORANK_USERS, 90);
+    for (const Floats& item :
+         {make(lorank_model_fold, model, LORANK_ITEMS, one_row(90, {1, 4, 7, 10})),
+          make(lorank_model_blend, model, LORANK_ITEMS, one_row(60, {1, 4, 7}))}) {
+      const auto score = [&](size_t user) {
+        return served::dot(item.data(), &old_users[7 * user], 7);
+      };
+      CHECK(score(13) > score(12) + 1);
+      CHECK(score(13) > score(14) + 1);
+    }
+  }
+}
+
+TEST_CASE("a blend lies along its neighbours' weighted mean, and an empty row is zeros") {
+  const served::Model model(served::import(2, {5, 0, 0, 5, -5, 0}, {}));
+  const Floats blends =
+      make(lorank_model_blend, model, LORANK_ITEMS, {{3, 4, 0}, {0, 0, 0}, {1, 0, 1}});
+  CHECK(support::near(blends[0] / blends[1], 0.75));
+  CHECK(Floats(blends.begin() + 2, blends.end()) == Floats(4));
+  CHECK(make(lorank_model_fold, model, LORANK_USERS, {{0, 0, 0}}) == Floats(2));
+  CHECK(make(lorank_model_fold, model, LORANK_USERS, {{1, 1, 1}})[1] > 0);  // There is no rival.
+}
+
+TEST_CASE("fold-in refuses a wrong shape, a bad row, short scratch and a topic model") {
+  const Floats rows = {1, 0, 0, 1, 1, 1};
+  lorank_model source = served::import(2, rows, {});
+  const served::Model model(source);
+  const support::Buffer scratch(LORANK_SERVING_SCRATCH(2));
+  Floats vector = {7, 7};
+  lorank_error error;
+  const auto fold = [&](const lorank_model& target, const Matrix& matrix, uint64_t scratch_size) {
+    const lorank_matrix view = matrix.view();
+    const lorank_workspace workspace = {scratch.as(), scratch_size, nullptr, nullptr};
+    return lorank_model_fold(&target, LORANK_USERS, &view, vector.data(), &workspace, &error);
+  };
+  CHECK(fold(model, {{1, 0, 0, 1}}, scratch.size()) == LORANK_SHAPE_MISMATCH);
+  CHECK(support::says(error, "1 x 4 where 1 x 3"));
+  CHECK(fold(model, {{1, NAN, 0}}, scratch.size()) == LORANK_BAD_MATRIX);
+  CHECK(fold(model, {{1, 0, 0}}, 8) == LORANK_SHORT_BUFFER);
+  source.kind = LORANK_PLSA;
+  CHECK(fold(served::Model(source), {{1, 0, 0}}, scratch.size()) == LORANK_WRONG_MODEL);
+  CHECK(vector == Floats{7, 7});
+}

@@ -1,0 +1,1 @@
+suite_sources += files('fold.cpp', 'profile.cpp', 'sketch.cpp', 'top.cpp')

@@ -1,1 +1,0 @@
-suite_sources += files('golden.cpp', 'image.cpp', 'overlay.cpp', 'sketch.cpp', 'top.cpp')
