@@ -3,6 +3,7 @@
 A C struct does not keep alive what it points to. Whoever fills one in holds on to those objects.
 """
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
@@ -17,6 +18,9 @@ Floats: TypeAlias = NDArray[np.float32]
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
 CACHE_LINE = 64
+_STEP_SECONDS = 0.1  # A wait for Ctrl-C that no one notices.
+_MOST_GROWTH = 8  # Of a budget from one step to the next, as a short step is timed roughly.
+_LARGEST_BUDGET = 2**40  # More than any pass, and far from overflow.
 _EXCEPTIONS = {lib.LORANK_DIVERGED: FloatingPointError, lib.LORANK_NOT_FOUND: KeyError}
 
 
@@ -117,13 +121,19 @@ class Workspace:
 
 
 def budgets(first: int) -> Iterator[int]:
-    """Budgets for steps of about a tenth of a second, between which Python sees Ctrl-C."""
-    budget = first
+    """Budgets for steps that are short enough for Python to see Ctrl-C between them.
+
+    Some calls have a cost that no budget lessens. So that it never dominates, no budget is under
+    the first, and a step may always take several times as long as the quickest did.
+    """
+    budget, quickest = first, math.inf
     while True:
         start = time.perf_counter()
         yield budget
-        share = (time.perf_counter() - start) / 0.1
-        budget = max(1, min(int(budget / max(share, 1 / 8)), 2**40))
+        seconds = time.perf_counter() - start
+        quickest = min(quickest, seconds)
+        share = seconds / max(_STEP_SECONDS, _MOST_GROWTH * quickest)
+        budget = max(first, min(int(budget / max(share, 1 / _MOST_GROWTH)), _LARGEST_BUDGET))
 
 
 class Job:

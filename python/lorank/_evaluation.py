@@ -6,7 +6,7 @@ import numpy as np
 
 from ._abi import lib
 from ._calls import CData, Seed, Workspace, budgets, call, floats, options, seed_of, sized
-from ._matrix import Matrix, MatrixLike, Sparse
+from ._matrix import FIRST_BATCH, Matrix, MatrixLike, Sparse, interactions
 from ._recommender import Recommender
 
 
@@ -38,7 +38,7 @@ def split(
 
     With `tokens`, each unit of a count picks its own side, as suits documents.
     """
-    matrix = Matrix(X)
+    matrix = Matrix(X) if tokens else interactions(X)
     kept, held = np.empty_like(matrix.values), np.empty_like(matrix.values)
     unit = lib.LORANK_SPLIT_TOKENS if tokens else lib.LORANK_SPLIT_ENTRIES
     seed = options("ranker", seed=seed_of(random_state)).seed
@@ -55,10 +55,10 @@ def evaluate(
     """
     if K is not None and K < 1:
         raise ValueError("K must be at least 1")
-    fitted, known, held = model._fitted, Matrix(train), Matrix(test)
+    fitted, known, held = model._fitted, interactions(train), interactions(test)
     state = sized("lorank_evaluation", cutoff=K or 0)
-    workspace = Workspace(model.num_threads)
-    for budget in budgets(1024):
+    workspace = Workspace(model.num_threads)  # Later steps rely on what the first leaves in it.
+    for budget in budgets(FIRST_BATCH):
         workspace.call(lib.lorank_evaluation_step, state, fitted.c, known.c, held.c, budget)
         if state.finished:
             break

@@ -7,7 +7,7 @@ import numpy as np
 
 from ._abi import ffi
 from ._calls import CData, Floats, Job, Seed, copy_out, floats, options, seed_of
-from ._matrix import Matrix, MatrixLike, Sparse, dense, is_sparse, to_scipy
+from ._matrix import Matrix, MatrixLike, Sparse, dense, interactions, is_sparse, to_scipy
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ def cocluster(
     A row or column is in at most `membership_limit` clusters. `smoothing` is added to each degree,
     in mean degrees. `fuzzifier`, above 1, is that of c-means.
     """
-    matrix = Matrix(X)
+    matrix = interactions(X)
     settings = options(
         "cocluster",
         cluster_count=n_clusters,
@@ -115,7 +115,7 @@ def cocluster_graph(
         clusters = cocluster(X, clusters, num_threads=num_threads)
     users, items = Matrix(clusters.row_memberships), Matrix(clusters.column_memberships)
     memberships = ffi.new("lorank_clusters*", (users.c[0], items.c[0]))
-    parts: dict[str, Any] = {"interactions": Matrix(X)}
+    parts: dict[str, Any] = {"interactions": interactions(X)}
     if features is not None:
         parts["features"] = _form_of(features)(features)
     settings = options("graph", neighbour_count=neighbours, soft=soft, search_limit=search_limit)

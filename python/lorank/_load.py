@@ -1,19 +1,20 @@
 """Opening a saved model as the class that trained it."""
 
 from ._abi import lib
-from ._files import PathLike, map_file
+from ._files import PathLike, map_file, read_file
 from ._model import Model
 from ._plsa import PLSA
 from ._ranker import BPR, CLiMF
 
 
-def load(path: PathLike, verify: bool = True) -> BPR | CLiMF | PLSA:
-    """Maps a model that C, the command or Python saved. Processes that map one file share it.
+def load(path: PathLike, verify: bool = True, *, mmap: bool = False) -> BPR | CLiMF | PLSA:
+    """Reads a model that C, the command or Python saved, and with `verify` compares its checksum.
 
-    With `verify` off the checksum is not compared, and loading takes constant time.
+    With `mmap` the file is used in place, so that processes share its memory. It must then never
+    be written over, as `cp` does. Replacing it, as `save` and `mv` do, is safe.
     """
     try:
-        model = Model.open(map_file(path), verify)
+        model = Model.open(map_file(path) if mmap else read_file(path), verify)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     estimator: BPR | CLiMF | PLSA

@@ -14,6 +14,7 @@ MatrixLike: TypeAlias = "ArrayLike | sparse.sparray[Any, Any] | sparse.spmatrix[
 Sparse: TypeAlias = "sparse.csr_matrix[np.float32]"
 Rows: TypeAlias = NDArray[np.int32]
 
+FIRST_BATCH = 1024  # Rows that keep every thread busy, and are still soon done.
 _INT32 = np.dtype(np.int32)
 
 
@@ -49,6 +50,8 @@ def _is_one_tidy_row(rows: Any) -> bool:
 
 def _tidy(given: Any) -> Any:
     """Sparse rows with rising columns and no zeros. Repeats are added up, in double precision."""
+    if is_frame(given) and hasattr(given, "sparse"):  # Only pandas' sparse frames have that.
+        given = _sparse_frame(given)
     if not is_sparse(given):
         return sparse.csr_matrix(dense(given))
     if given.ndim == 1:
@@ -75,6 +78,18 @@ def _tidy(given: Any) -> Any:
 
 def is_sparse(given: object) -> bool:
     return sparse.issparse(given)
+
+
+def is_frame(given: object) -> bool:
+    """Whether this is a DataFrame, of pandas or of any other library."""
+    return hasattr(given, "columns")
+
+
+def _sparse_frame(frame: Any) -> Any:
+    """pandas reads the cells that it does not store as zeros, whatever they stand for."""
+    fills = {dtype.fill_value for dtype in frame.dtypes}
+    # A frame made from SciPy's floats fills with NaN, and there too it means no entry.
+    return frame.sparse.to_coo() if all(fill == 0 or fill != fill for fill in fills) else frame
 
 
 def dense(given: Any) -> Floats:
@@ -116,20 +131,42 @@ class Matrix:
         return Matrix(sparse.csr_matrix(arrays, (len(offsets) - 1, self.shape[1])))
 
 
-def histories(given: MatrixLike) -> Matrix:
-    """As Matrix, but a flat array, as `X[user]` is of a dense X, stands for one row."""
-    if isinstance(given, np.ndarray | list):
-        given = np.atleast_2d(given)
+def interactions(given: MatrixLike) -> Matrix:
+    """Users x items. A DataFrame is nearly always a list of events, whose ids are no counts."""
+    if is_frame(given):
+        raise TypeError(
+            "a DataFrame is not a matrix of users x items: if each row is an event, pass "
+            "lorank.Events(frame, user=..., item=...), and if each is a user, frame.to_numpy()"
+        )
     return Matrix(given)
 
 
-def to_scipy(matrix: CData) -> Sparse:
-    """A copy of a lorank_matrix."""
+def histories(given: MatrixLike) -> Matrix:
+    """As `interactions`, but a flat array, as `X[user]` is of a dense X, stands for one row."""
+    if isinstance(given, np.ndarray | list):
+        given = np.atleast_2d(given)
+    return interactions(given)
+
+
+def one_history(given: Any, user: Any) -> Matrix:
+    """A user's row, from that alone or from all users' rows. The others are not read."""
+    shape = np.shape(given)
+    if len(shape) == 2 and shape[0] > 1 and not is_frame(given):
+        (row,) = row_numbers(user, shape[0])
+        given = (given.tocsr() if is_sparse(given) else given)[row : row + 1]
+    return histories(given)
+
+
+def to_scipy(matrix: CData, shape: tuple[int, int] | None = None) -> Sparse:
+    """A copy of a lorank_matrix, cut or padded to `shape`."""
     count = matrix.entry_count
     values = copy_out(matrix.values, count, np.float32) if matrix.values else np.ones(count, "f")
     columns = copy_out(matrix.columns, count, np.int32)
     offsets = copy_out(matrix.offsets, matrix.row_count + 1, np.int32)
-    return sparse.csr_matrix((values, columns, offsets), (matrix.row_count, matrix.column_count))
+    rows = sparse.csr_matrix((values, columns, offsets), (matrix.row_count, matrix.column_count))
+    if shape is not None:
+        rows.resize(shape)  # type: ignore[arg-type, unused-ignore]  # Some stubs have no such form.
+    return rows
 
 
 def row_numbers(given: Any, count: int) -> Rows:
@@ -148,7 +185,7 @@ def row_numbers(given: Any, count: int) -> Rows:
 def batches(count: int) -> Iterator[slice]:
     """Cuts rows into runs that are short enough for Ctrl-C to be seen soon."""
     start = 0
-    for budget in budgets(2048):
+    for budget in budgets(FIRST_BATCH):
         stop = min(start + budget, count)
         yield slice(start, stop)
         if stop == count:

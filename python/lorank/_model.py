@@ -1,4 +1,4 @@
-"""A lorank_model with the memory that it borrows, and what every kind of model shares."""
+"""A lorank_model with the memory that it borrows."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -19,7 +19,6 @@ from ._calls import (
     floats,
     sized,
 )
-from ._files import PathLike, replace_file
 from ._matrix import Matrix, batches
 
 ITEMS: int = lib.LORANK_ITEMS
@@ -56,10 +55,14 @@ class Model:
         return Model(job.view(sized("lorank_model")), job.memory)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self.image(int8=bool(self.c.items.scales)),)
+        return _unpickle, (self.image(int8=self.is_int8),)
 
-    def image(self, int8: bool = False, items_only: bool = False) -> NDArray[np.uint8]:
-        form = sized("lorank_image_options", int8=bool(int8), items_only=bool(items_only))
+    @property
+    def is_int8(self) -> bool:
+        return bool(self.c.items.scales)
+
+    def image(self, **options: bool) -> NDArray[np.uint8]:
+        form = sized("lorank_image_options", **{name: 1 for name, on in options.items() if on})
         image = allocate(bytes_needed(lib.lorank_image_write, self.c, form, ffi.NULL, 0))
         call(lib.lorank_image_write, self.c, form, ffi.from_buffer(image), len(image))
         return image
@@ -123,9 +126,9 @@ class Model:
     def draft(self) -> "Model":
         return Model(ffi.new("lorank_model*", self.c[0]), self)
 
-    def freeze(self, int8: bool = False) -> "Model":
+    def freeze(self) -> "Model":
         """The same model in an image of its own."""
-        return Model.open(self.image(int8), verify=False)
+        return Model.open(self.image(int8=self.is_int8), verify=False)
 
     def hold(self, kind: str, array: Any) -> CData:
         """A pointer to an array that now lives as long as this model."""
@@ -142,8 +145,6 @@ class Model:
 
     def set_names(self, side: int, kind: str, names: Iterable[object] | None) -> None:
         table = self.table(side)
-        if kind == "ids":
-            table.id_index = ffi.NULL
         if names is None:
             getattr(table, kind).offsets = ffi.NULL
             return
@@ -154,50 +155,21 @@ class Model:
         text = b"".join(texts)
         setattr(table, kind, (self.hold("uint32_t", offsets), self.hold("char", text), len(text)))
 
+    def inherit_names(self, side: int, source: "Model") -> None:
+        """Takes the ids and labels of `source`, which may have fewer rows only if it has no ids."""
+        self._owners.append(source)
+        table, given = self.table(side), source.table(side)
+        table.ids, table.labels = given.ids, given.labels
+        if table.count > given.count and (labels := source.names(side, "labels")) is not None:
+            self.set_names(side, "labels", labels + ("",) * (table.count - given.count))
+
     def set_seen(self, seen: Matrix) -> None:
         self._owners.append(seen)
         self.c.seen = seen.c[0]
 
 
 def _unpickle(image: NDArray[np.uint8]) -> Model:
+    """Pickles name this function and its module, so neither may be renamed."""
     aligned = allocate(len(image))
     aligned[:] = image
     return Model.open(aligned)
-
-
-class NotFittedError(ValueError, AttributeError):
-    """The model has not been fitted or loaded."""
-
-
-class Estimator:
-    """What holds a model once it has been fitted or loaded."""
-
-    _model: Model | None = None
-
-    @property
-    def _fitted(self) -> Model:
-        if self._model is None:
-            raise NotFittedError(f"this {type(self).__name__} has not been fitted yet")
-        return self._model
-
-    def save(self, path: PathLike, int8: bool = False, items_only: bool = False) -> None:
-        """Writes the model for C, the command or `load`. A failed save leaves an old file whole.
-
-        `int8` takes a quarter of the space. `items_only` leaves out the users or documents.
-        """
-        replace_file(path, self._fitted.image(int8, items_only).data)
-
-
-class StoredNames:
-    """An attribute for the ids or labels that a model stores: a string for each row, or None."""
-
-    def __init__(self, side: int, kind: str) -> None:
-        self._place = side, kind
-
-    def __get__(self, estimator: Estimator | None, owner: type) -> tuple[str, ...] | None:
-        return None if estimator is None else estimator._fitted.names(*self._place)
-
-    def __set__(self, estimator: Estimator, names: Iterable[object] | None) -> None:
-        draft = estimator._fitted.draft()
-        draft.set_names(*self._place, names)
-        estimator._model = draft.freeze(int8=bool(draft.c.items.scales))

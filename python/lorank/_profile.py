@@ -1,12 +1,21 @@
 """One user who keeps learning, click by click, beside a model that does not change."""
 
-from numpy.typing import ArrayLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from ._abi import ffi, lib
-from ._calls import Workspace, allocate, call, indices
+from ._calls import CData, Workspace, call, indices
+from ._estimator import exclusive
 from ._matrix import row_numbers
+from ._model import Model
 from ._recommender import Recommender
 from ._top import Ranking, items_by_score, one_list
+
+
+def _handle(memory: NDArray[np.uint64]) -> CData:
+    return ffi.cast("lorank_profile*", ffi.from_buffer(memory))
 
 
 class Profile:
@@ -23,14 +32,7 @@ class Profile:
         saved: bytes | None = None,
         carry_over: bool = False,
     ) -> None:
-        self._model = model._fitted
-        self._memory = allocate(lib.LORANK_PROFILE_SIZE(self._model.rank, capacity))
-        self._c = ffi.cast("lorank_profile*", ffi.from_buffer(self._memory))
-        self._workspace = Workspace(1)
-        flags = lib.LORANK_OLDEST_OUT | (lib.LORANK_CARRY_OVER if carry_over else 0)
-        state = (ffi.NULL, 0) if saved is None else (ffi.from_buffer(saved), len(saved))
-        arguments = self._c, len(self._memory), self._model.c, capacity, flags, *state
-        self._workspace.call(lib.lorank_profile_open, *arguments)
+        self._open(model._fitted, capacity, saved, carry_over)
 
     def like(self, items: ArrayLike) -> None:
         """Learns from one item, or from a history, oldest first."""
@@ -40,24 +42,52 @@ class Profile:
         self._update(items, lib.LORANK_DISLIKE)
 
     def recommend(
-        self, N: int = 10, filter_items: ArrayLike | None = None, items: ArrayLike | None = None
+        self,
+        N: int = 10,
+        filter_items: ArrayLike | None = None,
+        items: ArrayLike | None = None,
+        filter_already_liked_items: bool = True,
     ) -> Ranking:
-        """As `Recommender.recommend`. The history is left out."""
+        """As `Recommender.recommend`, with the history for `user_items`."""
+        memory = self._memory
         search = items_by_score(self._model, items, filter_items)
-        search.query.profile = self._c
+        search.query.profile = _handle(memory)
+        search.query.keep_seen = not filter_already_liked_items
         return search.one(None, N)
 
     def explain(self, itemid: int, N: int = 10) -> Ranking:
         """The liked items that are most like `itemid`."""
-        return one_list(lib.lorank_profile_explain, self._model, N, self._c, self._model.c, itemid)
+        model, memory = self._model, self._memory
+        return one_list(lib.lorank_profile_explain, model, N, _handle(memory), model.c, itemid)
 
     def __bytes__(self) -> bytes:
-        saved = ffi.new("char[]", len(self._memory))
-        size = ffi.new("uint64_t*")
-        call(lib.lorank_profile_save, self._c, saved, len(saved), size)
+        memory = self._memory
+        saved, size = ffi.new("char[]", memory.nbytes), ffi.new("uint64_t*")
+        call(lib.lorank_profile_save, _handle(memory), saved, len(saved), size)
         return bytes(ffi.buffer(saved, size[0]))
 
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._model, self._capacity, bytes(self)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._open(*state)
+
+    def _open(
+        self, model: Model, capacity: int, saved: bytes | None, carry_over: bool = False
+    ) -> None:
+        self._model, self._capacity = model, capacity
+        self._memory = memory = np.empty(lib.LORANK_PROFILE_SIZE(model.rank, capacity) // 8, "u8")
+        self._workspace = Workspace(1)
+        flags = lib.LORANK_OLDEST_OUT | (lib.LORANK_CARRY_OVER if carry_over else 0)
+        state = (ffi.NULL, 0) if saved is None else (ffi.from_buffer(saved), len(saved))
+        arguments = _handle(memory), memory.nbytes, model.c, capacity, flags, *state
+        self._workspace.call(lib.lorank_profile_open, *arguments)
+
     def _update(self, items: ArrayLike, feedback: int) -> None:
+        """Works on a copy, so that no reader and no forked child meets half an update."""
         rows = row_numbers(items, self._model.c.items.count)
-        arguments = self._c, self._model.c, indices(rows), len(rows), feedback
-        self._workspace.call(lib.lorank_profile_update, *arguments)
+        with exclusive(self):
+            memory = self._memory.copy()
+            arguments = _handle(memory), self._model.c, indices(rows), len(rows), feedback
+            self._workspace.call(lib.lorank_profile_update, *arguments)
+            self._memory = memory

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from ._abi import ffi, lib
 from ._calls import CData, Job, Seed, budgets, options, seed_of, sized
-from ._matrix import Matrix, MatrixLike, dense
+from ._estimator import exclusive
+from ._matrix import Matrix, MatrixLike, dense, interactions, to_scipy
 from ._model import ITEMS, USERS, Model
 from ._recommender import Recommender
 
@@ -79,28 +80,46 @@ class Ranker(Recommender):
 
         `item_graph` is items x items weights, which draw neighbours' factors together.
         `callback(epoch, seconds, loss)` follows each epoch. It may use the model, and returns True
-        to stop. `start` is a model whose factors start the first users and items.
+        to stop. `start` is a model whose factors start the first users and items. They keep its
+        ids and labels, and what it knows them to have stays out of their lists.
 
         Sets `update_count`, and `skipped_users`, who have every item and so no negative.
         """
-        interactions = Matrix(user_items)
+        matrix = interactions(user_items)
         if isinstance(item_graph, bool):
             raise TypeError("the second argument is item_graph: pass show_progress by name")
         graph = None if item_graph is None else Matrix(item_graph)
-        data = ffi.new("lorank_ranker_input*", (interactions.c, graph.c if graph else ffi.NULL))
-        first = ffi.NULL if start is None else start._fitted.c
-        job = Job("ranker", self._options(), data, self.num_threads, first)
-        model = self._model
-        try:
-            self._train(job, interactions, show_progress and sys.stderr.isatty(), callback)
-            model = _view(job, interactions).freeze()
-        finally:
-            self._model = model
-        self.update_count: int = job.progress.update_count
-        self.skipped_users: int = job.progress.skipped_rows
+        data = ffi.new("lorank_ranker_input*", (matrix.c, graph.c if graph else ffi.NULL))
+        with exclusive(self):
+            first = None if start is None else start._fitted
+            if first is not None:
+                _check_ids_cover(first, matrix)
+            job = Job(
+                "ranker", self._options(), data, self.num_threads, first.c if first else ffi.NULL
+            )
+            seen = _all_seen(matrix, first)
+
+            def snapshot() -> Model:
+                draft = Model.view(job)
+                draft.set_seen(seen)
+                if first is not None:
+                    draft.inherit_names(USERS, first)
+                    draft.inherit_names(ITEMS, first)
+                return draft.freeze()
+
+            model = self._model
+            try:
+                self._train(job, snapshot, show_progress and sys.stderr.isatty(), callback)
+                model = snapshot()
+            finally:
+                self._model = model
+            self.update_count: int = job.progress.update_count
+            self.skipped_users: int = job.progress.skipped_rows
         return self
 
-    def _train(self, job: Job, seen: Matrix, show: bool, callback: Callback | None) -> None:
+    def _train(
+        self, job: Job, snapshot: Callable[[], Model], show: bool, callback: Callback | None
+    ) -> None:
         progress = job.progress
         for budget in budgets(2**16):
             began = time.perf_counter()
@@ -108,7 +127,7 @@ class Ranker(Recommender):
             seconds = time.perf_counter() - began
             done = progress.finished
             if callback is not None:
-                self._model = _view(job, seen)
+                self._model = snapshot()  # A copy, as other threads may serve it during a step.
                 answer = callback(progress.pass_count - 1, seconds, progress.objective)
                 done = done or answer is True or answer is np.True_
             if show:
@@ -181,7 +200,19 @@ def _refuse_foreign(name: str) -> None:
         )
 
 
-def _view(job: Job, seen: Matrix) -> Model:
-    model = Model.view(job)
-    model.set_seen(seen)
-    return model
+def _check_ids_cover(start: Model, matrix: Matrix) -> None:
+    for side, name, count in (USERS, "user", matrix.shape[0]), (ITEMS, "item", matrix.shape[1]):
+        table = start.table(side)
+        if table.ids.offsets and count > table.count:
+            raise ValueError(
+                f"start has ids for {table.count} {name}s, and the matrix has {count}: fit "
+                f"lorank.Events, which are matched by id, or set start.{name}_ids = None"
+            )
+
+
+def _all_seen(matrix: Matrix, start: Model | None) -> Matrix:
+    """What the users have in the data, or had when `start` was trained."""
+    if start is None or not start.c.seen.offsets:
+        return matrix
+    earlier = to_scipy(start.c.seen, matrix.shape)
+    return Matrix(earlier.maximum(matrix.with_values(matrix.values)))

@@ -9,8 +9,9 @@ from scipy import sparse
 
 from ._abi import lib
 from ._calls import Floats
-from ._matrix import Matrix, MatrixLike, Rows, Sparse, histories, row_numbers, to_scipy
-from ._model import ITEMS, USERS, Estimator, Model, StoredNames
+from ._estimator import Estimator, StoredNames, exclusive
+from ._matrix import Matrix, MatrixLike, Rows, Sparse, histories, one_history, row_numbers, to_scipy
+from ._model import ITEMS, USERS, Model
 from ._top import Ranking, Search, items_by_score, quick_list
 
 _INTEGERS = int, np.integer
@@ -76,7 +77,7 @@ class Recommender(Estimator):
         if not filter_already_liked_items:
             seen, search.query.keep_seen = None, True
         if recalculate_user:
-            vectors = self._fold(USERS, user_items)
+            vectors = self._fold(model, USERS, _given(user_items, "user_items"))
             return search.of_vectors(userid, vectors, seen, N, self.num_threads)
         if user_items is None and filter_already_liked_items and not model.c.seen.offsets:
             raise ValueError("this model does not hold what its users have: pass user_items")
@@ -92,9 +93,10 @@ class Recommender(Estimator):
         items: ArrayLike | None = None,
     ) -> Ranking:
         """The nearest items by cosine, the item itself among them."""
-        search = Search(self._fitted, ITEMS, lib.LORANK_COSINE, items, filter_items)
+        model = self._fitted
+        search = Search(model, ITEMS, lib.LORANK_COSINE, items, filter_items)
         if recalculate_item:
-            vectors = self._fold(ITEMS, item_users)
+            vectors = self._fold(model, ITEMS, _given(item_users, "item_users"))
             return search.of_vectors(itemid, vectors, None, N, self.num_threads)
         return search.of_rows(ITEMS, itemid, None, N, self.num_threads)
 
@@ -114,12 +116,11 @@ class Recommender(Estimator):
 
         `user_items` is the user's row, or the matrix of all users.
         """
-        liked = histories(user_items)
-        if liked.shape[1] != (count := self._fitted.c.items.count):
-            raise ValueError(f"user_items has shape {liked.shape}, but the model {count} items")
-        row = 0 if liked.shape[0] == 1 else row_numbers(userid, liked.shape[0])[0]
-        liked = liked.part(slice(row, row + 1))
-        return self.similar_items(itemid, N, items=liked.columns)
+        model, liked = self._fitted, one_history(user_items, userid)
+        if liked.shape[1] != (count := model.c.items.count):
+            raise ValueError(f"user_items has {liked.shape[1]} items, but the model {count}")
+        search = Search(model, ITEMS, lib.LORANK_COSINE, liked.columns, None)
+        return search.of_rows(ITEMS, itemid, None, N, self.num_threads)
 
     def partial_fit_users(
         self, userids: ArrayLike, user_items: MatrixLike, *, ids: Sequence[str] = ()
@@ -129,7 +130,9 @@ class Recommender(Estimator):
         Rows past the last are added. A model with `user_ids` needs `ids` for those, in the order
         in which `userids` has them.
         """
-        self._store(USERS, userids, self._fold(USERS, user_items), histories(user_items), ids)
+        links = _given(user_items, "user_items")
+        with exclusive(self):
+            self._store(USERS, userids, self._fold(self._fitted, USERS, links), links, ids)
 
     def partial_fit_items(
         self,
@@ -144,20 +147,20 @@ class Recommender(Estimator):
         For items that no one has yet, pass `neighbours=item_graph(features, newcomers=...)`.
         """
         if neighbours is None:
-            vectors = self._fold(ITEMS, item_users)
+            links = _given(item_users, "item_users")
+            with exclusive(self):
+                self._store(ITEMS, itemids, self._fold(self._fitted, ITEMS, links), links, ids)
         elif item_users is None:
             weights = histories(neighbours)
-            vectors = self._fitted.vectors(lib.lorank_model_blend, weights, self.num_threads, ITEMS)
+            with exclusive(self):
+                blend = lib.lorank_model_blend
+                vectors = self._fitted.vectors(blend, weights, self.num_threads, ITEMS)
+                self._store(ITEMS, itemids, vectors, None, ids)
         else:
             raise ValueError("pass item_users or neighbours, not both")
-        owners = None if item_users is None else histories(item_users)
-        self._store(ITEMS, itemids, vectors, owners, ids)
 
-    def _fold(self, side: int, interactions: "MatrixLike | None") -> Floats:
-        if interactions is None:
-            raise ValueError(f"pass {'user_items' if side == USERS else 'item_users'} to fold in")
-        matrix = histories(interactions)
-        return self._fitted.vectors(lib.lorank_model_fold, matrix, self.num_threads, side)
+    def _fold(self, model: Model, side: int, links: Matrix) -> Floats:
+        return model.vectors(lib.lorank_model_fold, links, self.num_threads, side)
 
     def _store(
         self, side: int, given: Any, vectors: Floats, links: Matrix | None, ids: Sequence[str]
@@ -183,10 +186,16 @@ class Recommender(Estimator):
             draft.c.popularity = draft.hold("float", popularity)
         if model.c.seen.offsets:
             draft.set_seen(_seen_with(draft, side, rows, new))
-        updated = draft.freeze(int8=bool(model.c.items.scales))
+        updated = Model.open(draft.image(int8=model.is_int8), verify=False)
         if side == ITEMS:
             updated = _retiring(updated, np.setdiff1d(np.flatnonzero(model.norms() < 0), rows))
         self._model = updated
+
+
+def _given(links: "MatrixLike | None", name: str) -> Matrix:
+    if links is None:
+        raise ValueError(f"pass {name} to fold in")
+    return histories(links)
 
 
 def _by_row(new_rows: Rows, ids: Sequence[str]) -> list[str]:
@@ -203,7 +212,7 @@ def _retiring(model: Model, items: NDArray[np.intp]) -> Model:
     norms[items] = -1
     draft = model.draft()
     draft.c.items.norms = draft.hold("float", norms)
-    return draft.freeze(int8=bool(model.c.items.scales))
+    return draft.freeze()
 
 
 def _with_rows(table: Floats, added: int, rows: Rows, vectors: Floats) -> Floats:

@@ -28,3 +28,8 @@ def bpr(likes):
 @pytest.fixture
 def plsa(counts):
     return lorank.PLSA(4).fit(counts)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.lrk"

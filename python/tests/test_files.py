@@ -1,9 +1,6 @@
 import copy
 import pickle
 import resource
-import signal
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -14,11 +11,6 @@ from lorank._abi import ffi, lib
 from lorank._calls import allocate, call, sized
 
 USERS = np.arange(120)
-
-
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "model.lrk"
 
 
 @pytest.mark.parametrize("model", [lorank.BPR(8), lorank.CLiMF(8), lorank.CLiMF(8, published=True)])
@@ -105,19 +97,9 @@ def test_an_item_that_c_retired_stays_retired(bpr, likes, path):
     assert set(model.recommend(0, np.zeros(61), N=61)[0]) == set(range(61)) - {7}
 
 
-def test_a_kill_while_saving_leaves_the_old_file(bpr, path):
-    bpr.save(path)
-    before = path.read_bytes()
-    script = f"""import os, lorank
-os.fsync = lambda _: os.kill(os.getpid(), {signal.SIGKILL:d})
-lorank.PLSA(1).fit([[1]]).save({str(path)!r})"""
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == -signal.SIGKILL
-    assert path.read_bytes() == before
-
-
 def test_a_mapped_model_outlives_its_file(bpr, plsa, path):
     bpr.save(path)
-    mapped = lorank.load(path, verify=False)
+    mapped = lorank.load(path, verify=False, mmap=True)
     plsa.save(path)
     assert_array_equal(mapped.recommend(USERS), bpr.recommend(USERS))
 
@@ -156,6 +138,11 @@ def test_running_out_of_disk_leaves_the_old_file(bpr, plsa, path):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert path.read_bytes() == old
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_the_longest_name_can_be_saved(bpr, tmp_path):
+    bpr.save(tmp_path / ("n" * 255))
+    assert len(list(tmp_path.iterdir())) == 1
 
 
 def test_saving_keeps_permissions_and_links(bpr, path):

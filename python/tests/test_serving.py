@@ -101,7 +101,7 @@ def test_similarity_is_the_cosine():
         (lambda model: model.from_factors([[np.nan]], [[1]]), ValueError, "0 has a NaN"),
         (lambda model: model.from_factors([[1, 2]], [[1]]), ValueError, "rank 1"),
         (lambda model: model.partial_fit_users([0, 0], np.eye(3)[:2]), ValueError, "different"),
-        (lambda model: model.explain(0, np.eye(2), 1), ValueError, r"\(2, 2\).*3 items"),
+        (lambda model: model.explain(0, np.eye(2), 1), ValueError, "2 items.*model 3"),
         (lambda model: lorank.evaluate(model, *[np.eye(3)[:2]] * 2), ValueError, "not in train"),
         (lambda model: model.item_factors.fill(0), ValueError, "read-only"),
         (lambda _: lorank.BPR().recommend(0), ValueError, "not been fitted"),

@@ -1,0 +1,39 @@
+"""Making sure that the columns of a matrix of counts are a topic model's terms."""
+
+from typing import Any
+
+from ._matrix import is_frame
+from ._model import ITEMS, Model
+
+_MOST_NAMES_SHOWN = 5
+
+
+def terms_of(X: Any) -> tuple[str, ...] | None:
+    """The names of a DataFrame's columns, unless those are just 0, 1, 2 and so on."""
+    if not is_frame(X) or list(X.columns) == list(range(len(X.columns))):
+        return None
+    return tuple(map(str, X.columns))
+
+
+def check_terms(terms: tuple[str, ...] | None, model: Model) -> None:
+    """Refuses names that are not the model's, in scikit-learn's words, which its checks expect."""
+    if terms is None:
+        return
+    known = model.names(ITEMS, "ids")
+    if known is None:  # Its terms go by number, so only those numbers can be told to be misplaced.
+        known = tuple(map(str, range(model.c.items.count)))
+        if set(terms) != set(known):
+            return
+    if terms == known:
+        return
+    unseen = _listed("unseen at fit time", set(terms) - set(known))
+    missing = _listed("seen at fit time, yet now missing", set(known) - set(terms))
+    raise ValueError(
+        "The feature names should match those that were passed during fit.\n"
+        + (unseen + missing or "Feature names must be in the same order as they were in fit.\n")
+    )
+
+
+def _listed(kind: str, names: set[str]) -> str:
+    shown = sorted(names)[:_MOST_NAMES_SHOWN] + ["..."] * (len(names) > _MOST_NAMES_SHOWN)
+    return f"Feature names {kind}:\n" + "".join(f"- {name}\n" for name in shown) if names else ""
