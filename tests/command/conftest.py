@@ -1,7 +1,9 @@
 """The tests run the program that the LORANK variable names, each in a folder of its own."""
 
+import csv
 import json
 import os
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,11 +11,21 @@ from pathlib import Path
 import pytest
 
 SAMPLE = Path(__file__).resolve().parents[2] / "tools" / "sample"
+DATA = Path(__file__).resolve().parent / "data"
+
+
+def rows_of(name):
+    return list(csv.reader(Path(name).read_text().splitlines()))[1:]
+
+
+def compile_c(*arguments):
+    subprocess.run([*shlex.split(os.environ.get("CC", "cc")), *arguments], check=True)
 
 
 class Command:
     def __init__(self):
         self.program = str(Path(os.environ["LORANK"]).resolve())
+        self.sanitized = bool(os.environ.get("LORANK_SANITIZED"))
 
     def run(self, line, *more, **how):
         """`line` is split at spaces, and each of `more` is one argument."""

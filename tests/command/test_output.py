@@ -4,13 +4,11 @@ import contextlib
 import os
 import pty
 import re
-import resource
-import shlex
-import signal
 import subprocess
 from pathlib import Path
 
 import pytest
+from conftest import compile_c
 
 VERBS = [
     "topics",
@@ -132,10 +130,6 @@ def test_export(lorank, shop):
     assert "--items" in lorank.fails(4, "recommend small --user u1")
 
 
-def compile_c(*arguments):
-    subprocess.run([*shlex.split(os.environ.get("CC", "cc")), *arguments], check=True)
-
-
 @pytest.mark.parametrize("name", ["model.h", "model.c"])
 def test_a_c_array_compiles_to_the_image(lorank, write, name):
     write("data", 'user,item\nu1,*/\nu1,"""??/"\nu2,tea\n')
@@ -186,50 +180,6 @@ def test_a_newer_format_names_both_versions(lorank, shop, write):
     message = lorank.fails(3, "info newer")
     assert "77" in message
     assert str(lorank("info")["format_version"]) in message
-
-
-def test_a_full_disk_leaves_the_old_model(lorank, shop):
-    before = shop.read_bytes(), set(Path().iterdir())
-
-    def cap_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
-    line = "train interactions.csv -o shop"
-    assert "cannot write shop" in lorank.fails(6, line, preexec_fn=cap_files)
-    assert (shop.read_bytes(), set(Path().iterdir())) == before
-
-
-def test_a_kill_while_saving_leaves_the_old_model(lorank, shop, write):
-    """The command is killed when it has written the new model and asks for it to reach the disk."""
-    write("kill.c", "#include <signal.h>\nint fsync(int file) { return raise(SIGKILL); }\n")
-    compile_c("-shared", "-fPIC", "kill.c", "-o", "kill.so")
-    before = shop.read_bytes()
-    preload = {"LD_PRELOAD": "./kill.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
-    done = lorank.run("train interactions.csv --rank 2 -o shop", env=os.environ | preload)
-    assert done.returncode == -signal.SIGKILL
-    assert shop.read_bytes() == before
-
-
-def test_a_save_never_writes_into_the_old_file(lorank, shop):
-    """So a process that has mapped it is safe."""
-    shop.chmod(0o640)
-    Path("link").symlink_to(shop)
-    before = shop.read_bytes()
-    with shop.open("rb") as old:
-        lorank("train interactions.csv --rank 2 -o link")
-        assert old.read() == before
-    assert lorank("info shop")["rank"] == 2
-    assert Path("link").is_symlink()
-    assert shop.stat().st_mode & 0o777 == 0o640
-
-
-def test_a_bad_output_is_refused_before_the_work(lorank):
-    before = Path("items.csv").read_bytes()
-    line = "train interactions.csv --labels items.csv -o ./items.csv"
-    assert "is an input" in lorank.fails(2, line)
-    assert Path("items.csv").read_bytes() == before
-    assert "cannot write" in lorank.fails(6, "train missing.csv -o nowhere/model")
-    assert "directory" in lorank.fails(6, "topics missing.txt -o .")
 
 
 def test_a_result_that_cannot_be_written(lorank):

@@ -95,7 +95,7 @@ def test_a_line_end_across_two_reads_counts_once(lorank, write):
 def test_options_choose_columns_and_rows(lorank, write):
     write("data", table("+", ("a", "b", "c")))
     data = lorank("info --data data --separator + --user-column B --item-column 1 --min-rating 3")
-    assert (data["first_row_id"], data["first_column_id"]) == ("0002844", "u1")
+    assert (data["first_row_id"], data["first_column_id"]) == ("2844", "u1")
     assert (data["entries"], data["total"]) == (3, 19.5)
     assert lorank("info --data data --separator + --value-column none")["total"] == 5
     assert '"a", "b", "c"' in lorank.fails(3, "info --data data --separator + --item-column d")

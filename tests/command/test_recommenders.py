@@ -1,17 +1,13 @@
 """train, recommend, similar and evaluate."""
 
-import csv
 import math
 from pathlib import Path
 
 import pytest
+from conftest import rows_of
 from pytest import approx
 
 TRAIN = "train interactions.csv --rank 8 "
-
-
-def rows_of(name):
-    return list(csv.reader(Path(name).read_text().splitlines()))[1:]
 
 
 def hobbies(ids):

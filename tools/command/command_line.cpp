@@ -14,14 +14,33 @@ void declare(CLI::App& verb, const Option& option) {
         option.names, [&option] { option.set(""); }, option.help);
     declared->disable_flag_override();
   } else {
-    const auto set_each = [&option](const CLI::results_t& values) {
-      for (const std::string& value : values) option.set(value);
+    const auto set_each = [&verb, &option](const CLI::results_t& values) {
+      for (const std::string& value : values) {
+        if (value.substr(0, 2) == "--" && verb.get_option_no_throw(value) != nullptr) {
+          throw Failure(Exit::usage, option.names, " needs a value before ", value);
+        }
+        option.set(value);
+      }
       return true;
     };
     declared = verb.add_option(option.names, set_each, option.help);
     declared->type_name(option.type)->take_all()->required(option.required);
   }
   declared->group(option.group);
+}
+
+// Last first, as CLI11 takes them. It would give "--name=" the next argument for its value.
+std::vector<std::string> arguments_of(int argc, char** argv) {
+  std::vector<std::string> arguments;
+  for (int index = argc - 1; index > 0; --index) {
+    std::string argument = argv[index];
+    if (argument.substr(0, 2) == "--" && argument.find('=') == argument.size() - 1) {
+      argument.pop_back();
+      arguments.emplace_back();
+    }
+    arguments.push_back(argument);
+  }
+  return arguments;
 }
 
 }  // namespace
@@ -39,7 +58,7 @@ std::optional<size_t> parse_command_line(const Usage& program, const std::vector
     for (const Option& option : usage.options.all()) declare(*verb, option);
   }
   try {
-    app.parse(argc, argv);
+    app.parse(arguments_of(argc, argv));
   } catch (const CLI::Success& request) {
     app.exit(request);
     return std::nullopt;

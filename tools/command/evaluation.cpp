@@ -37,7 +37,7 @@ void Evaluation::report(Session& session, const lorank_model& model, const Datas
   Names items = train.columns;
   const std::vector<uint32_t> rows = users.add_all(test.rows);
   const std::vector<uint32_t> columns = items.add_all(test.columns);
-  const Matrix wanted = test.matrix.moved(rows, users.size(), columns, items.size());
+  const Matrix wanted = Matrix(test.matrix.view()).moved(rows, users.size(), columns, items.size());
   const Matrix had = train.matrix.moved(in_order(train.rows.size()), users.size(),
                                         in_order(model.items.count), model.items.count);
 

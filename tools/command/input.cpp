@@ -1,5 +1,7 @@
 #include "input.hpp"
 
+#include <algorithm>
+
 #include "readers/fields.hpp"
 #include "readers/words.hpp"
 
@@ -63,7 +65,7 @@ Dataset Input::read(const Session& session, const std::string& path, uint32_t kn
 
 Dataset Input::read_filled(const Session& session, const std::string& path) const {
   Dataset data = read(session, path);
-  if (data.matrix.entry_count() == 0) {
+  if (data.entry_count() == 0) {
     throw Failure(Exit::bad_input, data.name, ": there is no entry in it, read as ", data.reading);
   }
   return data;
@@ -71,7 +73,7 @@ Dataset Input::read_filled(const Session& session, const std::string& path) cons
 
 void note_reading(const Session& session, const Dataset& data) {
   session.note(concat("read ", data.name, " as ", data.reading, ": ", data.rows.size(), " x ",
-                      data.columns.size(), ", ", data.matrix.entry_count(), " entries"));
+                      data.columns.size(), ", ", data.entry_count(), " entries"));
 }
 
 Strings labels_of(const Dataset& data, const std::string& path) {
@@ -89,13 +91,35 @@ void check_shape(const Dataset& data, uint32_t row_count, const Names& columns) 
 
 double keep_columns(Dataset& data, const Names& columns) {
   const double total = data.matrix.total();
-  data.matrix = data.matrix.moved(columns.find_all(data.columns), columns.size());
-  data.columns = columns;
+  data.arrange(data.rows, columns);
   return total - data.matrix.total();
 }
 
+void order_by_content(Dataset& data) {
+  if (data.has_row_ids) return;
+  const lorank_matrix matrix = data.matrix.view();
+  const auto comes_first = [&](uint32_t one, uint32_t other) {
+    const auto entry = [&](uint32_t at) {
+      return std::pair(matrix.columns[at], matrix.values[at]);
+    };
+    uint32_t left = matrix.offsets[one];
+    uint32_t right = matrix.offsets[other];
+    for (; left < matrix.offsets[one + 1] && right < matrix.offsets[other + 1]; ++left, ++right) {
+      if (entry(left) != entry(right)) return entry(left) < entry(right);
+    }
+    return right < matrix.offsets[other + 1];
+  };
+  std::vector<uint32_t> order = in_order(matrix.row_count);
+  std::stable_sort(order.begin(), order.end(), comes_first);
+  Names rows;
+  for (const uint32_t row : order) rows.add(data.rows[row]);
+  data.arrange(std::move(rows), data.columns);
+}
+
 Parts hold_out(const Matrix& matrix, uint32_t unit, float fraction, uint64_t seed) {
-  const lorank_matrix whole = matrix.view();
+  // The split goes by places, which stored zeros must not shift.
+  const Matrix filled(matrix.view());
+  const lorank_matrix whole = filled.view();
   std::vector<float> kept(whole.entry_count);
   std::vector<float> held(whole.entry_count);
   call(lorank_matrix_split, &whole, unit, fraction, seed, kept.data(), held.data());
@@ -104,7 +128,7 @@ Parts hold_out(const Matrix& matrix, uint32_t unit, float fraction, uint64_t see
     view.values = values.data();
     return Matrix(view);
   };
-  return {part(kept), part(held)};
+  return {part(kept).plus(matrix.zeros()), part(held)};
 }
 
 }  // namespace command

@@ -45,6 +45,11 @@ void check_shape(const Dataset& data, uint32_t row_count, const Names& columns);
 // Makes `columns` the columns of `data`, and returns the total of the values in any others.
 double keep_columns(Dataset& data, const Names& columns);
 
+// For fitting: documents that have only line numbers are ordered by their terms, so that the order
+// of the lines changes no result.
+void order_by_content(Dataset& data);
+
+// Stored zeros stay with the part that is kept.
 struct Parts {
   Matrix kept;
   Matrix held;

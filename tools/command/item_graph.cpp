@@ -30,7 +30,9 @@ void ItemGraph::declare(Options& options) {
   options.group("Keeping similar items close");
   options.text("--features", "FILE", features_path_, "Tags or numbers for each item");
   options.add("--feature-columns", "COLUMN,...", "The columns of that table to use",
-              [this](const std::string& list) { feature_columns_ = comma_list(list); });
+              [this](const std::string& list) {
+                for (const std::string& name : comma_list(list)) feature_columns_.push_back(name);
+              });
   options.text("--graph", "FILE", graph_path_, "Pairs of similar items, with optional weights");
   options.number("--coclusters", cluster_count_, "Join items inside this many co-clusters", 1);
   options.choice(
@@ -45,7 +47,7 @@ void ItemGraph::read(const Session& session, Dataset& data) {
     throw Failure(Exit::usage, "--graph cannot be used with --features or --coclusters");
   }
   if (path().empty()) return;
-  Names& items = data.columns;
+  Names items = data.columns;
   const Stage stage = session.stage("reading");
   Lines lines(path());
   if (is_graph) {
@@ -57,10 +59,10 @@ void ItemGraph::read(const Session& session, Dataset& data) {
     file_ = read_features(lines, feature_columns_, items.size());
   }
   note_reading(session, file_);
-  const uint32_t had_count = items.size();
   if (!file_.is_positional() && !data.is_positional()) {
     items.add_all(file_.rows);
     if (is_graph) items.add_all(file_.columns);
+    items = items.sorted();
   }
   const uint32_t column_count = is_graph ? items.size() : file_.columns.size();
   if (file_.is_positional() && data.is_positional() &&
@@ -73,18 +75,21 @@ void ItemGraph::read(const Session& session, Dataset& data) {
   const std::vector<uint32_t> columns =
       is_graph ? items.find_all(file_.columns) : in_order(column_count);
   file_.matrix = file_.matrix.moved(rows, items.size(), columns, column_count);
-  const auto has_old_item = [&](const std::vector<uint32_t>& places) {
-    return std::any_of(places.begin(), places.end(), [&](uint32_t one) { return one < had_count; });
+  const auto has_old_item = [&](const Names& ids) {
+    const std::vector<uint32_t> places = data.columns.find_all(ids);
+    return std::any_of(places.begin(), places.end(),
+                       [](uint32_t one) { return one != LORANK_NONE; });
   };
-  if (file_.matrix.entry_count() == 0 ||
-      !(has_old_item(rows) || (is_graph && has_old_item(columns)))) {
+  if (file_.entry_count() == 0 ||
+      !(has_old_item(file_.rows) || (is_graph && has_old_item(file_.columns)))) {
     throw Failure(Exit::bad_input, file_.name, ": it says nothing of any item in ", data.name);
   }
   const auto unknown = std::count(rows.begin(), rows.end(), LORANK_NONE);
   if (unknown > 0) session.note(concat(unknown, " of its items are not in ", data.name));
-  if (items.size() == had_count) return;
-  data.matrix = data.matrix.moved(in_order(had_count), items.size());
-  session.note(concat(items.size() - had_count, " of its items, which no one has yet, are added"));
+  const uint32_t added = items.size() - data.columns.size();
+  if (added == 0) return;
+  data.arrange(data.rows, std::move(items));
+  session.note(concat(added, " of its items, which no one has yet, are added"));
 }
 
 std::optional<Matrix> ItemGraph::build(const Session& session, const lorank_matrix& interactions,

@@ -1,9 +1,7 @@
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <new>
 
 #include "verbs/verbs.hpp"
@@ -33,11 +31,11 @@ void run(int argc, char** argv) {
       parse_command_line(program, usages, concat("lorank ", library().version), argc, argv);
   if (!chosen) return;
 
-  const Report report = verbs[*chosen]->run(session);
-  const std::string text =
-      session.json() ? to_json(report) : to_text(report, isatty(STDOUT_FILENO) != 0);
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw Failure(Exit::not_written, "cannot write the result: ", std::strerror(errno));
+  Report report = verbs[*chosen]->run(session);
+  if (session.json()) {
+    print_json(std::move(report));
+  } else {
+    print_text(std::move(report), isatty(STDOUT_FILENO) != 0);
   }
 }
 

@@ -1,6 +1,5 @@
 #include "model.hpp"
 
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -16,13 +15,13 @@ Model::Model(const std::string& path, uint32_t isa) : path_(path), model_(blank_
   if (fstat(fileno(file.get()), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) {
     throw Failure(Exit::bad_input, path, ": a model must be a regular file that is not empty");
   }
-  byte_count_ = status.st_size;
-  void* const image = mmap(nullptr, byte_count_, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
-  if (image == MAP_FAILED) throw Failure(Exit::failed, path, ": ", std::strerror(errno));
-  mapping_.reset(image, [size = byte_count_](void* bytes) { munmap(bytes, size); });
+  image_ = Buffer(status.st_size);
+  const size_t size = std::fread(image_.as(), 1, image_.size(), file.get());
+  if (std::ferror(file.get()) != 0)
+    throw Failure(Exit::bad_input, path, ": ", std::strerror(errno));
   lorank_error error{};
-  check(lorank_model_open(&model_, image, byte_count_, isa, &error), error, path);
-  check(lorank_image_verify(image, byte_count_, &error), error, path);
+  check(lorank_model_open(&model_, image_.as(), size, isa, &error), error, path);
+  check(lorank_image_verify(image_.as(), size, &error), error, path);
 }
 
 void Model::require_topics(bool wanted) const {
@@ -67,12 +66,27 @@ Names Model::names_for(uint32_t side, const Dataset& data) const {
   return names;
 }
 
-Strings Model::labels_for(const Names& ids) const {
+Strings Model::labels(const std::vector<uint32_t>& items) const {
   Strings labels;
-  for (uint32_t row = 0; model_.items.labels.offsets != nullptr && row < ids.size(); ++row) {
-    labels.append(row < model_.items.count ? name_of(model_, LORANK_ITEMS, row).label : "");
+  if (model_.items.labels.offsets == nullptr) return labels;
+  for (const uint32_t item : items) {
+    labels.append(item == LORANK_NONE ? "" : name_of(model_, LORANK_ITEMS, item).label);
   }
   return labels;
+}
+
+lorank_table Model::read_rows(uint32_t side, const std::vector<uint32_t>& rows,
+                              std::vector<float>& factors) const {
+  factors.assign(rows.size() * model_.rank, 0);
+  for (size_t place = 0; place < rows.size(); ++place) {
+    if (rows[place] == LORANK_NONE) continue;
+    call(lorank_model_read, &model_, side, rows[place], 1U, &factors[place * model_.rank]);
+  }
+  lorank_table table{};
+  table.count = static_cast<uint32_t>(rows.size());
+  table.stride = model_.rank;
+  table.rows = factors.data();
+  return table;
 }
 
 Name name_of(const lorank_model& model, uint32_t side, uint32_t row) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,14 +12,15 @@
 
 namespace command {
 
-// A model's file, mapped into memory and verified.
+// A model's file, verified. It is copied into memory, so nothing that happens to the file later can
+// reach it.
 class Model {
  public:
   Model(const std::string& path, uint32_t isa);
 
   [[nodiscard]] const lorank_model& view() const { return model_; }
   [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] uint64_t byte_count() const { return byte_count_; }
+  [[nodiscard]] uint64_t byte_count() const { return image_.size(); }
   [[nodiscard]] bool is_topics() const { return model_.kind == LORANK_PLSA; }
   void require_topics(bool wanted) const;
 
@@ -31,13 +31,16 @@ class Model {
   // counts from 1; text knows terms by their labels.
   [[nodiscard]] Names names_for(uint32_t side, const Dataset& data) const;
 
-  // A label for each of `ids`, which start with the model's items. Empty if the model has none.
-  [[nodiscard]] Strings labels_for(const Names& ids) const;
+  // The labels of these items, or none if the model has none. That of LORANK_NONE is empty.
+  [[nodiscard]] Strings labels(const std::vector<uint32_t>& items) const;
+
+  // A table of these rows, kept in `factors`. That of LORANK_NONE is zeros.
+  lorank_table read_rows(uint32_t side, const std::vector<uint32_t>& rows,
+                         std::vector<float>& factors) const;
 
  private:
   std::string path_;
-  std::shared_ptr<void> mapping_;
-  uint64_t byte_count_ = 0;
+  Buffer image_;
   lorank_model model_{};
 };
 

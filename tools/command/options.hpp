@@ -34,8 +34,13 @@ class Options {
         Option{std::move(names), std::move(type), std::move(help), std::move(set), group_});
   }
 
+  // `target` starts empty, which stands for "not given".
   Option& text(const char* names, const char* type, std::string& target, const char* help) {
-    return add(names, type, help, [&target](const std::string& value) { target = value; });
+    return add(names, type, help, [&target, names](const std::string& value) {
+      if (value.empty()) throw Failure(Exit::usage, names, " is empty");
+      if (!target.empty()) throw Failure(Exit::usage, names, " can be given only once");
+      target = value;
+    });
   }
 
   template <typename Value>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -23,10 +24,20 @@ struct Heading {
   std::string title;
 };
 
+using Rows = std::vector<std::vector<Cell>>;
+
 struct Listing {
   std::string key;
   std::vector<Heading> headings;
-  std::vector<std::vector<Cell>> rows;
+  Rows rows;
+  // For a listing too long to hold: adds the next rows, or returns false at the end.
+  std::function<bool(Rows&)> more = nullptr;
+
+  // Replaces the rows by the next ones.
+  bool advance() {
+    rows.clear();
+    return more && more(rows);
+  }
 };
 
 struct Report {
@@ -38,10 +49,12 @@ struct Report {
   }
 };
 
-std::string to_json(const Report& report);
+// These write to standard output.
+void print(std::string_view text);
+void print_json(Report report);
 
 // Columns are lined up for a terminal, and otherwise separated by tabs.
-std::string to_text(const Report& report, bool terminal);
+void print_text(Report report, bool terminal);
 
 // Spells out what a terminal would obey, and bytes that are not UTF-8.
 std::string printable(std::string_view text);

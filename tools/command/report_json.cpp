@@ -16,22 +16,44 @@ struct ToJson {
   }
 };
 
-}  // namespace
+// In ASCII, no id can hold anything that a terminal obeys.
+std::string text_of(const Json& json) {
+  return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+}
 
-std::string to_json(const Report& report) {
-  Json json = Json::object();
-  for (const auto& [heading, value] : report.facts) json[heading.key] = std::visit(ToJson{}, value);
-  for (const Listing& listing : report.listings) {
-    Json& rows = json[listing.key] = Json::array();
+void print_rows(Listing& listing) {
+  const char* before = "";
+  do {
+    std::string text;
     for (const std::vector<Cell>& cells : listing.rows) {
-      Json& row = rows.emplace_back();
+      Json row;
       for (size_t column = 0; column < cells.size(); ++column) {
         row[listing.headings[column].key] = std::visit(ToJson{}, cells[column]);
       }
+      text += std::exchange(before, ",") + text_of(row);
     }
+    print(text);
+  } while (listing.advance());
+}
+
+}  // namespace
+
+void print_json(Report report) {
+  const char* before = "{";
+  const auto print_key = [&](const std::string& key) {
+    print(std::exchange(before, ",") + text_of(key) + ':');
+  };
+  for (const auto& [heading, value] : report.facts) {
+    print_key(heading.key);
+    print(text_of(std::visit(ToJson{}, value)));
   }
-  // In ASCII, no id can hold anything that a terminal obeys.
-  return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+  for (Listing& listing : report.listings) {
+    print_key(listing.key);
+    print("[");
+    print_rows(listing);
+    print("]");
+  }
+  print("}\n");
 }
 
 }  // namespace command

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cmath>
 #include <cstdio>
+#include <cstring>
 
 #include "readers/failure.hpp"
 #include "readers/text.hpp"
@@ -59,7 +61,7 @@ size_t width_of(std::string_view text) {
   return width;
 }
 
-void write_lines(const std::vector<Line>& lines, bool terminal, std::string& out) {
+void print_lines(const std::vector<Line>& lines, bool terminal) {
   constexpr size_t widest = 60;  // One long label does not push every row apart.
   std::vector<size_t> widths;
   for (size_t row = 0; terminal && row < lines.size(); ++row) {
@@ -68,7 +70,7 @@ void write_lines(const std::vector<Line>& lines, bool terminal, std::string& out
       widths[column] = std::max(widths[column], std::min(width_of(lines[row][column]), widest));
     }
   }
-  if (!out.empty() && !lines.empty()) out += '\n';
+  std::string out;
   for (const Line& line : lines) {
     for (size_t column = 0; column < line.size(); ++column) {
       out += line[column];
@@ -81,8 +83,10 @@ void write_lines(const std::vector<Line>& lines, bool terminal, std::string& out
     }
     out += '\n';
   }
+  print(out);
 }
 
+// The first is the heading.
 std::vector<Line> lines_of(const Listing& listing) {
   std::vector<Line> lines(1 + listing.rows.size());
   for (size_t column = 0; column < listing.headings.size(); ++column) {
@@ -100,7 +104,6 @@ std::vector<Line> lines_of(const Listing& listing) {
       lines[0].push_back(title);
     }
   }
-  if (lines[0].empty()) lines.clear();
   return lines;
 }
 
@@ -127,15 +130,29 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-std::string to_text(const Report& report, bool terminal) {
-  std::string out;
-  for (const Listing& listing : report.listings) write_lines(lines_of(listing), terminal, out);
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw Failure(Exit::not_written, "cannot write the result: ", std::strerror(errno));
+  }
+}
+
+void print_text(Report report, bool terminal) {
+  const char* before = "";
+  for (Listing& listing : report.listings) {
+    print(std::exchange(before, "\n"));
+    print_lines(lines_of(listing), terminal);
+    while (listing.advance()) {
+      std::vector<Line> lines = lines_of(listing);
+      lines.erase(lines.begin());
+      print_lines(lines, terminal);
+    }
+  }
   std::vector<Line> facts;
   for (const auto& [heading, value] : report.facts) {
     if (!heading.title.empty()) std::visit(AddCell{facts.emplace_back(1, heading.title)}, value);
   }
-  write_lines(facts, terminal, out);
-  return out;
+  if (!facts.empty()) print(before);
+  print_lines(facts, terminal);
 }
 
 }  // namespace command

@@ -7,6 +7,9 @@
 
 namespace command {
 
+// By any name or link. "-" is standard input.
+bool is_same_file(const std::string& output, const std::string& input);
+
 // Refuses, before any long work, a path that cannot be written or that is one of `inputs`.
 void check_output(const std::string& path, const std::vector<std::string>& inputs);
 

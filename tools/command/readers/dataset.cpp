@@ -201,6 +201,7 @@ Dataset read_pairs(Table& table, const ReadOptions& options) {
     if (is_kept(value, options, table.lines())) {
       pairs.add(row, column, value);
     } else {
+      if (options.least_value) pairs.add(row, column, 0);
       ++left_out;
     }
   }
@@ -241,12 +242,20 @@ Dataset read_any(Lines& lines, const ReadOptions& options) {
 
 }  // namespace
 
+void Dataset::arrange(Names new_rows, Names new_columns) {
+  matrix = matrix.moved(new_rows.find_all(rows), new_rows.size(), new_columns.find_all(columns),
+                        new_columns.size());
+  rows = std::move(new_rows);
+  columns = std::move(new_columns);
+}
+
 Dataset read_dataset(Lines& lines, const ReadOptions& options) {
   Dataset data = read_any(lines, options);
   data.name = lines.name();
   if (data.rows.size() == 0) {
     throw Failure(Exit::bad_input, data.name, ": there is no data in it, read as ", data.reading);
   }
+  if (!data.is_positional()) data.arrange(data.rows.sorted(), data.columns.sorted());
   return data;
 }
 

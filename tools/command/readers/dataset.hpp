@@ -38,9 +38,15 @@ struct Dataset {
   std::string reading;  // What was taken for what, in words.
   Names rows;
   Names columns;
-  Matrix matrix;
+  Matrix matrix;  // A stored zero is a pair that was rated too low: seen, but not learnt from.
+  bool has_row_ids = true;  // Otherwise rows are named by their places in the file.
   bool has_values = true;
   bool dense = false;  // Features of either sign, whose zeros are values too.
+
+  [[nodiscard]] uint32_t entry_count() const { return matrix.entry_count() - matrix.zero_count(); }
+
+  // Gives it these rows and columns, matched by id. Entries of any others are left out.
+  void arrange(Names new_rows, Names new_columns);
 
   // The ids are the positions 1, 2 and so on, and the shape is stated.
   [[nodiscard]] bool is_positional() const {
@@ -49,6 +55,7 @@ struct Dataset {
 };
 
 // Takes the format from the options or else from the first lines. Refuses a file with no rows.
+// Rows and columns are in the order of their ids.
 Dataset read_dataset(Lines& lines, const ReadOptions& options);
 
 // Items x features. `choices` are the columns to use, or empty.

@@ -53,7 +53,8 @@ Strings read_label_table(Table& table, const Names& ids, bool positional) {
     if (positional && id == "0") table.lines().refuse("the data's columns count from 1, not 0");
     const uint32_t row = ids.find(id);
     if (row == LORANK_NONE) continue;
-    if (found[row].empty()) found[row] = table.text(*label);
+    // Of two labels, the same one wins in any order.
+    found[row] = std::max<std::string_view>(found[row], table.text(*label));
     any_found = true;
   }
   if (!any_found) {
@@ -165,6 +166,7 @@ Dataset read_features(Lines& lines, const std::vector<std::string>& choices, uin
     read_numeric(table, key, chosen, data);
   } else {
     read_tags(table, key, chosen, weight, data);
+    data.arrange(data.rows, data.columns.sorted());
   }
   return data;
 }

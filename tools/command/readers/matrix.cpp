@@ -46,8 +46,13 @@ Matrix::Matrix(const Entries& entries, uint32_t row_count, uint32_t column_count
   for (uint32_t row = 0, place = 0; row < row_count; ++row) {
     while (place < row_ends[row]) {
       const uint32_t column = by_row[place].index;
+      uint32_t end = place + 1;
+      while (end < row_ends[row] && by_row[end].index == column) ++end;
+      // Rounding must not follow the order of the file.
+      std::sort(by_row.begin() + place, by_row.begin() + end,
+                [](Cell one, Cell other) { return one.value < other.value; });
       double sum = 0;  // A float stops counting at 2^24.
-      while (place < row_ends[row] && by_row[place].index == column) sum += by_row[place++].value;
+      while (place < end) sum += by_row[place++].value;
       columns_.push_back(column);
       values_.push_back(static_cast<float>(sum));
     }
@@ -92,10 +97,43 @@ Matrix Matrix::moved(const std::vector<uint32_t>& columns, uint32_t column_count
   return moved(in_order(row_count), row_count, columns, column_count);
 }
 
+Matrix Matrix::zeros() const {
+  Entries entries;
+  for (uint32_t row = 0; row < view().row_count; ++row) {
+    for (uint32_t entry = offsets_[row]; entry < offsets_[row + 1]; ++entry) {
+      if (values_[entry] == 0) entries.add(row, columns_[entry], 0);
+    }
+  }
+  return {entries, view().row_count, column_count_};
+}
+
+Matrix Matrix::as_zeros() const {
+  Matrix copy = *this;
+  std::fill(copy.values_.begin(), copy.values_.end(), 0.0F);
+  return copy;
+}
+
+Matrix Matrix::plus(const Matrix& other) const {
+  const uint32_t row_count = view().row_count;
+  Entries entries;
+  for (const Matrix* part : {this, &other}) {
+    for (uint32_t row = 0; row < row_count; ++row) {
+      for (uint32_t entry = part->offsets_[row]; entry < part->offsets_[row + 1]; ++entry) {
+        entries.add(row, part->columns_[entry], part->values_[entry]);
+      }
+    }
+  }
+  return {entries, row_count, column_count_};
+}
+
 lorank_matrix Matrix::view() const {
   const auto row_count = static_cast<uint32_t>(offsets_.size() - 1);
   return {row_count,       column_count_,   entry_count(),
           offsets_.data(), columns_.data(), values_.data()};
+}
+
+uint32_t Matrix::zero_count() const {
+  return static_cast<uint32_t>(std::count(values_.begin(), values_.end(), 0.0F));
 }
 
 double Matrix::total() const { return std::accumulate(values_.begin(), values_.end(), 0.0); }

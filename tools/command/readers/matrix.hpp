@@ -19,9 +19,7 @@ class Entries {
     float value;
   };
 
-  // A zero is no entry.
   void add(uint32_t row, uint32_t column, double value) {
-    if (static_cast<float>(value) == 0) return;
     if (count_++ == LORANK_MAX_ENTRIES) {
       throw Failure(Exit::limit, "there are more entries than the limit of ", LORANK_MAX_ENTRIES);
     }
@@ -52,8 +50,16 @@ class Matrix {
   // The same for the columns alone.
   [[nodiscard]] Matrix moved(const std::vector<uint32_t>& columns, uint32_t column_count) const;
 
+  [[nodiscard]] Matrix zeros() const;  // The stored zeros alone.
+
+  [[nodiscard]] Matrix as_zeros() const;  // Every entry as a stored zero.
+
+  // The entries of both, which have the same shape.
+  [[nodiscard]] Matrix plus(const Matrix& other) const;
+
   [[nodiscard]] lorank_matrix view() const;
   [[nodiscard]] uint32_t entry_count() const { return offsets_.back(); }
+  [[nodiscard]] uint32_t zero_count() const;
   [[nodiscard]] double total() const;
 
  private:

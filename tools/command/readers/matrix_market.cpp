@@ -113,11 +113,16 @@ class Reader {
 
   void add(uint32_t row, uint32_t column, size_t field) {
     const double value = pattern_ ? 1 : value_of(fields_[field], lines_);
-    const auto keeps = [&](double one) { return is_dense() || is_kept(one, options_, lines_); };
-    const auto stored = [&](double one) { return options_.value_column == "none" ? 1 : one; };
-    if (keeps(value)) entries_.add(row, column, stored(value));
-    if (mirror_ != 0 && row != column && keeps(mirror_ * value)) {
-      entries_.add(column, row, stored(mirror_ * value));
+    add_value(row, column, value);
+    if (mirror_ != 0 && row != column) add_value(column, row, mirror_ * value);
+  }
+
+  void add_value(uint32_t row, uint32_t column, double value) {
+    if (value == 0 && array_) return;
+    if (is_dense() || is_kept(value, options_, lines_)) {
+      entries_.add(row, column, options_.value_column == "none" ? 1 : value);
+    } else if (options_.least_value) {
+      entries_.add(row, column, 0);
     }
   }
 

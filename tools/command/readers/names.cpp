@@ -1,11 +1,13 @@
 #include "readers/names.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cstring>
 #include <functional>
 #include <limits>
 
 #include "readers/failure.hpp"
+#include "readers/text.hpp"
 
 namespace command {
 namespace {
@@ -28,6 +30,15 @@ inline uint64_t key_of(std::string_view name, size_t readable = 0) {
 }
 
 }  // namespace
+
+bool comes_before(std::string_view one, std::string_view other) {
+  const auto digit_count = [](std::string_view id) {
+    const bool is_number =
+        !id.empty() && std::all_of(id.begin(), id.end(), is_digit) && (id[0] != '0' || id == "0");
+    return is_number ? id.size() : SIZE_MAX;
+  };
+  return std::pair(digit_count(one), one) < std::pair(digit_count(other), other);
+}
 
 void Strings::append(std::string_view text) {
   if (size() == LORANK_MAX_ROWS) {
@@ -55,6 +66,15 @@ Names::Names() : slots_(16), salt_(std::chrono::steady_clock::now().time_since_e
 Names Names::numbered(uint32_t count) {
   Names names;
   for (uint32_t row = 0; row < count; ++row) names.add(std::to_string(row + 1));
+  return names;
+}
+
+Names Names::sorted() const {
+  std::vector<std::string_view> all(size());
+  for (uint32_t row = 0; row < size(); ++row) all[row] = strings_[row];
+  std::sort(all.begin(), all.end(), comes_before);
+  Names names;
+  for (const std::string_view name : all) names.add(name);
   return names;
 }
 

@@ -28,6 +28,9 @@ class Strings {
   std::string bytes_;
 };
 
+// The order of ids: plain decimal numbers by value, and then the rest by their bytes.
+bool comes_before(std::string_view one, std::string_view other);
+
 // Different strings, numbered in the order of their first appearance.
 class Names {
  public:
@@ -47,6 +50,7 @@ class Names {
   [[nodiscard]] std::vector<uint32_t> find_all(const Names& others) const;
   std::vector<uint32_t> add_all(const Names& others);
 
+  [[nodiscard]] Names sorted() const;
   [[nodiscard]] bool is_numbered() const;
   [[nodiscard]] uint32_t size() const { return strings_.size(); }
   [[nodiscard]] std::string_view operator[](uint32_t row) const { return strings_[row]; }

@@ -108,6 +108,7 @@ void Documents::count_words(uint32_t row, std::string_view text) {
 Dataset Documents::finish() {
   for (uint32_t row = 0; row < numbers_.size(); ++row) data_.rows.add(numbers_[row]);
   data_.format = Format::text;
+  data_.has_row_ids = numbers_.size() == 0;
   data_.matrix = Matrix(entries_, data_.rows.size(), data_.columns.size());
   return std::move(data_);
 }

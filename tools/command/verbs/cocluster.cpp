@@ -60,7 +60,8 @@ class Cocluster : public Verb {
   }
 
   Report run(Session& session) override {
-    const Dataset data = input_.read_filled(session, path_);
+    Dataset data = input_.read_filled(session, path_);
+    order_by_content(data);
     const Strings labels = labels_of(data, labels_path_);
     const Finished job =
         session.run("co-clustering", lorank_cocluster_measure, lorank_cocluster_init,
@@ -93,7 +94,9 @@ class Cocluster : public Verb {
                                 const Strings& labels) const {
     const lorank_matrix matrix = data.matrix.view();
     std::vector<double> degrees(matrix.column_count);
-    for (uint32_t entry = 0; entry < matrix.entry_count; ++entry) ++degrees[matrix.columns[entry]];
+    for (uint32_t entry = 0; entry < matrix.entry_count; ++entry) {
+      if (matrix.values[entry] > 0) ++degrees[matrix.columns[entry]];
+    }
     const auto weight = [&](Member one) { return degrees[one.index] * one.membership; };
 
     const std::vector<std::vector<Member>> rows = members_of(clusters.rows);

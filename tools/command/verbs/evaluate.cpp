@@ -36,16 +36,13 @@ class Evaluate : public Verb {
     Names items = file.names_for(LORANK_ITEMS, train);
     check_shape(train, users.size(), items);
     check_shape(test, users.size(), items);
-    const uint32_t entry_count = train.matrix.entry_count();
-    const std::vector<uint32_t> rows = users.add_all(train.rows);
-    train.matrix =
-        train.matrix.moved(rows, users.size(), items.find_all(train.columns), items.size());
-    train.rows = std::move(users);
-    train.columns = std::move(items);
+    const uint32_t entry_count = train.entry_count();
+    users.add_all(train.rows);
+    train.arrange(std::move(users), std::move(items));
 
     Report report;
     evaluation_.report(session, model, train, test, report);
-    const uint64_t unknown = entry_count - train.matrix.entry_count();
+    const uint64_t unknown = entry_count - train.entry_count();
     report.add("unknown_training_entries", unknown == 0 ? "" : "training entries of unknown items",
                unknown);
     return report;

@@ -42,6 +42,52 @@ std::string c_source(std::string_view image, const lorank_model& model, const st
   return text += "\n};\n\n#endif\n";
 }
 
+// A model's items in the order of their ids. Any other order may be the one in which they first
+// came, which spells out the first user's history or the first document.
+class SortedItems {
+ public:
+  explicit SortedItems(const Model& file) : file_(file), order_(in_order(file.view().items.count)) {
+    std::vector<std::string> ids;
+    ids.reserve(order_.size());
+    for (const uint32_t item : order_) ids.push_back(name_of(file.view(), LORANK_ITEMS, item).id);
+    // An earlier export has left its rare terms without ids, and they stay where they are.
+    std::vector<uint32_t> named;
+    std::copy_if(order_.begin(), order_.end(), std::back_inserter(named),
+                 [&](uint32_t item) { return !ids[item].empty(); });
+    std::sort(named.begin(), named.end(),
+              [&](uint32_t one, uint32_t other) { return comes_before(ids[one], ids[other]); });
+    auto next = named.begin();
+    for (uint32_t& item : order_) {
+      if (!ids[item].empty()) item = *next++;
+      ids_.append(ids[item]);
+    }
+  }
+
+  [[nodiscard]] bool moves_any() const { return !std::is_sorted(order_.begin(), order_.end()); }
+
+  // Without the library's own parts it gets a new model id, which refuses what holds the old rows.
+  lorank_model view() {
+    lorank_model model = file_.view();
+    labels_ = file_.labels(order_);
+    for (const uint32_t item : order_) popularity_.push_back(model.popularity[item]);
+    model.items = file_.read_rows(LORANK_ITEMS, order_, factors_);
+    model.items.ids = ids_.view();
+    model.items.labels = labels_.view();
+    model.popularity = popularity_.data();
+    model.sketch = nullptr;
+    model.seen = {};
+    return model;
+  }
+
+ private:
+  const Model& file_;
+  std::vector<uint32_t> order_;
+  Strings ids_;
+  Strings labels_;
+  std::vector<float> factors_;
+  std::vector<float> popularity_;
+};
+
 class Export : public Verb {
  public:
   Usage usage() override {
@@ -63,6 +109,7 @@ class Export : public Verb {
   }
 
   Report run(Session& session) override {
+    if (name_.empty()) name_ = "lorank_image";
     if (!is_identifier(name_)) {
       throw Failure(Exit::usage, "--name takes a C identifier, not ", excerpt(name_));
     }
@@ -74,6 +121,17 @@ class Export : public Verb {
     check_output(output_, {path_});
     const Model file(path_, session.isa());
     lorank_model model = file.view();
+    SortedItems sorted(file);
+    if (options_.items_only != 0 && sorted.moves_any()) {
+      if (!keeps_ids_) {
+        throw Failure(Exit::usage, "the order of the items in ", path_,
+                      " may tell of its data, and --no-ids would hide a change of it; export with "
+                      "--items-only first, and take the rows from that");
+      }
+      if (model.items.scales != nullptr) options_.int8 = 1;
+      model = sorted.view();
+      session.note("the items are put in the order of their ids, so the model has a new id");
+    }
     if (!keeps_labels_) model.items.labels = model.users.labels = {};
     if (!keeps_ids_) model.items.ids = model.users.ids = {};
     options_.size = sizeof options_;
@@ -95,7 +153,7 @@ class Export : public Verb {
  private:
   std::string path_;
   std::string output_;
-  std::string name_ = "lorank_image";
+  std::string name_;
   lorank_image_options options_{};
   bool keeps_labels_ = true;
   bool keeps_ids_ = true;

@@ -44,7 +44,7 @@ Report describe_data(const Dataset& data) {
   report.add("format", "format", std::string(formats.at(static_cast<size_t>(data.format))));
   report.add("rows", "rows", uint64_t{data.rows.size()});
   report.add("columns", "columns", uint64_t{data.columns.size()});
-  report.add("entries", "entries", uint64_t{data.matrix.entry_count()});
+  report.add("entries", "entries", uint64_t{data.entry_count()});
   report.add("total", "total of the values", data.matrix.total());
   report.add("first_row_id", "first row's id", std::string(data.rows[0]));
   report.add("first_column_id", "first column's id", std::string(data.columns[0]));

@@ -23,21 +23,20 @@ Lists top(Session& session, const lorank_model& model, const lorank_query& query
   return lists;
 }
 
-Listing listing_of(const char* key, const lorank_model& model, uint32_t side, const Lists& lists,
-                   uint32_t list_count) {
-  const bool has_labels = table_of(model, side).labels.offsets != nullptr;
-  Listing listing{
-      key,
-      {{"rank", "rank"}, {"id", "id"}, {"score", "score"}, {"label", has_labels ? "label" : ""}},
-      {}};
-  for (uint32_t list = 0; list < list_count; ++list) {
-    for (uint32_t place = 0; place < lists.size(list); ++place) {
-      const Name name = name_of(model, side, lists.row(list, place));
-      listing.rows.push_back(
-          {uint64_t{place} + 1, name.id, double{lists.score(list, place)}, name.label});
-    }
+Listing empty_listing(const char* key, const lorank_table& table) {
+  const char* const label = table.labels.offsets != nullptr ? "label" : "";
+  return {key, {{"rank", "rank"}, {"id", "id"}, {"score", "score"}, {"label", label}}, {}};
+}
+
+// Each row starts with `lead`.
+void add_list(const lorank_model& model, uint32_t side, const Lists& lists, uint32_t list,
+              Rows& rows, const std::vector<Cell>& lead = {}) {
+  for (uint32_t place = 0; place < lists.size(list); ++place) {
+    const Name name = name_of(model, side, lists.row(list, place));
+    std::vector<Cell>& row = rows.emplace_back(lead);
+    row.insert(row.end(),
+               {uint64_t{place} + 1, name.id, double{lists.score(list, place)}, name.label});
   }
-  return listing;
 }
 
 // The items that an option names, in each of its uses.
@@ -73,8 +72,8 @@ class Recommend : public Verb {
   Usage usage() override {
     Options options;
     options.text("MODEL", "PATH", path_, "From lorank train").required = true;
-    options.add("--user", "ID", "A user in the model",
-                [this](const std::string& id) { user_ = id; });
+    options.add("--user", "ID", "A user in the model; repeat it for several",
+                [this](const std::string& id) { user_ids_.push_back(id); });
     history_.declare(options, "--items", "A new user, who likes these");
     options.flag("--all-users", all_users_, "Every user in the model");
     options.number("-n", length_, "Items to list", 1);
@@ -89,28 +88,27 @@ class Recommend : public Verb {
   }
 
   Report run(Session& session) override {
-    const std::initializer_list<bool> ways{user_.has_value(), history_.given(), all_users_};
+    const std::initializer_list<bool> ways{!user_ids_.empty(), history_.given(), all_users_};
     if (std::count(ways.begin(), ways.end(), true) != 1) {
       throw Failure(Exit::usage, "recommend needs one of --user, --items and --all-users");
     }
-    const Model model(path_, session.isa());
+    const Model& model = model_.emplace(path_, session.isa());
     model.require_topics(false);
-    const std::vector<uint32_t> allowed = only_.rows(model);
-    const std::vector<uint32_t> denied = excluded_.rows(model);
+    allowed_ = only_.rows(model);
+    denied_ = excluded_.rows(model);
     lorank_query query = one_query();
-    query.allow = only_.given() ? allowed.data() : nullptr;
-    query.allow_count = static_cast<uint32_t>(allowed.size());
-    query.deny = denied.data();
-    query.deny_count = static_cast<uint32_t>(denied.size());
+    query.allow = only_.given() ? allowed_.data() : nullptr;
+    query.allow_count = static_cast<uint32_t>(allowed_.size());
+    query.deny = denied_.data();
+    query.deny_count = static_cast<uint32_t>(denied_.size());
     query.keep_seen = keep_seen_ ? 1 : 0;
-    Report report;
-    report.listings.push_back(history_.given() ? for_history(session, model, query)
-                                               : for_users(session, model, query));
-    return report;
+    return {
+        {},
+        {history_.given() ? for_history(session, model, query) : for_users(session, model, query)}};
   }
 
  private:
-  Listing for_users(Session& session, const Model& file, lorank_query query) const {
+  Listing for_users(Session& session, const Model& file, const lorank_query& query) {
     const lorank_model& model = file.view();
     if (model.users.count == 0) {
       throw Failure(Exit::not_found, path_, " holds no users; give a history with --items");
@@ -118,23 +116,31 @@ class Recommend : public Verb {
     if (model.seen.offsets == nullptr && !keep_seen_) {
       session.note(path_ + " does not say what its users have, so that is not left out");
     }
-    const std::vector<uint32_t> users =
-        user_ ? std::vector{file.row(LORANK_USERS, *user_)} : in_order(model.users.count);
-    query.users = users.data();
-    query.count = static_cast<uint32_t>(users.size());
-    const Lists lists = top(session, model, query, length_);
-    Listing listing = listing_of("items", model, LORANK_ITEMS, lists, query.count);
-    if (user_) return listing;
-
-    listing.headings.insert(listing.headings.begin(), {"user", "user"});
-    auto row = listing.rows.begin();
-    for (const uint32_t user : users) {
-      const std::string id = name_of(model, LORANK_USERS, user).id;
-      for (uint32_t place = 0; place < lists.size(user); ++place, ++row) {
-        row->emplace(row->begin(), id);
-      }
-    }
+    if (all_users_) users_ = in_order(model.users.count);
+    for (const std::string& id : user_ids_) users_.push_back(file.row(LORANK_USERS, id));
+    Listing listing = empty_listing("items", model.items);
+    if (names_users()) listing.headings.insert(listing.headings.begin(), {"user", "user"});
+    listing.more = [this, &session, query](Rows& rows) { return add_users(session, query, rows); };
+    listing.advance();
     return listing;
+  }
+
+  [[nodiscard]] bool names_users() const { return user_ids_.size() != 1; }
+
+  bool add_users(Session& session, lorank_query query, Rows& rows) {
+    constexpr size_t batch_rows = 1 << 15;  // A few megabytes, and enough to keep threads busy.
+    const lorank_model& model = model_->view();
+    query.count = static_cast<uint32_t>(std::min(users_.size() - done_, batch_rows / length_ + 1));
+    if (query.count == 0) return false;
+    query.users = &users_[done_];
+    done_ += query.count;
+    const Lists lists = top(session, model, query, length_);
+    for (uint32_t list = 0; list < query.count; ++list) {
+      std::vector<Cell> lead;
+      if (names_users()) lead.emplace_back(name_of(model, LORANK_USERS, query.users[list]).id);
+      add_list(model, LORANK_ITEMS, lists, list, rows, lead);
+    }
+    return true;
   }
 
   Listing for_history(Session& session, const Model& file, lorank_query query) const {
@@ -149,7 +155,8 @@ class Recommend : public Verb {
     query.vectors = vector.data();
     query.seen = keep_seen_ ? nullptr : &history;
     const Lists list = top(session, model, query, length_);
-    Listing listing = listing_of("items", model, LORANK_ITEMS, list, 1);
+    Listing listing = empty_listing("items", model.items);
+    add_list(model, LORANK_ITEMS, list, 0, listing.rows);
     if (liked.empty()) return listing;
 
     listing.headings.push_back({"because", ""});
@@ -169,13 +176,20 @@ class Recommend : public Verb {
   }
 
   std::string path_;
-  std::optional<std::string> user_;
+  std::vector<std::string> user_ids_;
   ItemList history_;
   ItemList only_;
   ItemList excluded_;
   bool all_users_ = false;
   bool keep_seen_ = false;
   uint32_t length_ = default_length;
+
+  // The lists are made as they are printed, from these.
+  std::optional<Model> model_;
+  std::vector<uint32_t> allowed_;
+  std::vector<uint32_t> denied_;
+  std::vector<uint32_t> users_;
+  size_t done_ = 0;
 };
 
 class Similar : public Verb {
@@ -203,7 +217,9 @@ class Similar : public Verb {
     query.deny = &row;
     query.deny_count = 1;
     const Lists list = top(session, model.view(), query, length_);
-    return {{}, {listing_of("similar", model.view(), side_, list, 1)}};
+    Listing listing = empty_listing("similar", table_of(model.view(), side_));
+    add_list(model.view(), side_, list, 0, listing.rows);
+    return {{}, {listing}};
   }
 
  private:

@@ -89,10 +89,12 @@ class Topics : public Verb {
       options.topic_count = start.rank;
       double unknown = 0;
       data_ = read_for(*old, session, input_, path_, unknown);
-      labels_ =
-          vocabulary_.empty() ? old->labels_for(data_.columns) : labels_of(data_, vocabulary_);
+      check_covers(*old);
+      labels_ = vocabulary_.empty() ? old->labels(in_order(data_.columns.size()))
+                                    : labels_of(data_, vocabulary_);
     }
     options.topic_count = topic_count_.value_or(options.topic_count);
+    order_by_content(data_);
     Parts parts{std::move(data_.matrix), {}};
     if (held_share_) parts = hold_out(parts.kept, LORANK_SPLIT_TOKENS, *held_share_, options.seed);
 
@@ -136,9 +138,24 @@ class Topics : public Verb {
       return;
     }
     Lines lines(vocabulary_);
-    keep_columns(data_, read_words(lines));
-    if (data_.matrix.entry_count() == 0) {
+    keep_columns(data_, read_words(lines).sorted());
+    if (data_.entry_count() == 0) {
       throw Failure(Exit::bad_input, data_.name, " has none of the words in ", vocabulary_);
+    }
+  }
+
+  // A warm start fits the topics to these documents alone.
+  void check_covers(const Model& old) const {
+    const lorank_model& model = old.view();
+    if (data_.entry_count() < model.rank) {
+      throw Failure(Exit::bad_input, data_.name, " has ", data_.entry_count(),
+                    " entries for terms of ", start_, ", which is too few for its ", model.rank,
+                    " topics");
+    }
+    if (data_.rows.size() < model.users.count && is_same_file(output_, start_)) {
+      throw Failure(Exit::usage, start_, " is an input, and saving would replace its ",
+                    model.users.count, " documents with ", data_.rows.size(),
+                    "; pass them all, or save under another name");
     }
   }
 
@@ -192,7 +209,8 @@ class Information : public Verb {
   }
 
   Report run(Session& session) override {
-    const Dataset data = input_.read_filled(session, path_);
+    Dataset data = input_.read_filled(session, path_);
+    order_by_content(data);
     std::sort(ranks_.begin(), ranks_.end());
     ranks_.erase(std::unique(ranks_.begin(), ranks_.end()), ranks_.end());
     const lorank_matrix counts = data.matrix.view();

@@ -10,49 +10,66 @@
 namespace command {
 namespace {
 
-// A model's factors as the start of training. Users whom the data lacks are left behind, since
-// nothing would say what they have, and they may have asked to be forgotten.
+// A model's factors as the start of training. Users whom the data lacks are left behind, since they
+// may have asked to be forgotten. The others keep their histories.
 class WarmStart {
  public:
-  WarmStart(const std::string& path, uint32_t isa) : file_(path, isa), start_(file_.view()) {
+  WarmStart(const std::string& path, uint32_t isa) : file_(path, isa) {
     file_.require_topics(false);
   }
 
-  // Puts the model's users and items first in `data`, in its order.
-  void lead(Dataset& data) {
-    const Names known = file_.names_for(LORANK_USERS, data);
-    Names items = file_.names_for(LORANK_ITEMS, data);
-    if (data.columns.size() < items.size()) check_shape(data, known.size(), items);
-    Names users;
-    for (uint32_t row = 0; row < known.size(); ++row) {
-      if (data.rows.find(known[row]) == LORANK_NONE) continue;
-      const size_t place = size_t{users.add(known[row])} * start_.rank;
-      factors_.resize(place + start_.rank);
-      call(lorank_model_read, &file_.view(), uint32_t{LORANK_USERS}, row, 1U, &factors_[place]);
+  // Adds the model's items to `data`.
+  void join(Dataset& data) {
+    users_ = file_.names_for(LORANK_USERS, data);
+    items_ = file_.names_for(LORANK_ITEMS, data);
+    if (data.columns.size() < items_.size()) check_shape(data, users_.size(), items_);
+    Names items = items_;
+    items.add_all(data.columns);
+    if (items.size() == items_.size() + data.columns.size()) {
+      throw Failure(Exit::bad_input, data.name, " has no item of ", file_.path());
     }
-    start_.seen = {};
-    start_.users = {};
-    start_.users.count = users.size();
-    start_.users.stride = start_.rank;
-    start_.users.rows = factors_.data();
-
-    const std::vector<uint32_t> rows = users.add_all(data.rows);
-    const std::vector<uint32_t> columns = items.add_all(data.columns);
-    data.matrix = data.matrix.moved(rows, users.size(), columns, items.size());
-    data.rows = std::move(users);
-    data.columns = std::move(items);
+    data.arrange(data.rows, items.sorted());
   }
 
-  [[nodiscard]] uint32_t left_behind() const {
-    return file_.view().users.count - start_.users.count;
+  // Adds the histories to `data`, as seen. Returns what the model holds and `data` did not, in
+  // words.
+  std::string add_histories(Dataset& data) const {
+    const std::vector<uint32_t> rows = data.rows.find_all(users_);
+    const auto absent = std::count(rows.begin(), rows.end(), LORANK_NONE);
+    const uint32_t entry_count = data.matrix.entry_count();
+    if (file_.view().seen.offsets != nullptr) {
+      const Matrix seen =
+          Matrix(file_.view().seen)
+              .moved(rows, data.rows.size(), data.columns.find_all(items_), data.columns.size());
+      data.matrix = data.matrix.plus(seen.as_zeros());
+    }
+    const uint32_t added = data.matrix.entry_count() - entry_count;
+    if (absent == 0 && added == 0) return "";
+    return concat(data.name, " lacks ", absent, " users of ", file_.path(), ", and ", added,
+                  " entries of the others");
   }
-  [[nodiscard]] const Model& file() const { return file_; }
-  [[nodiscard]] const lorank_model& view() const { return start_; }
+
+  // A row for each of `data`, which is zeros for a new one.
+  lorank_model factors(const Dataset& data) {
+    lorank_model start = blank_model();
+    start.kind = file_.view().kind;
+    start.rank = file_.view().rank;
+    start.users = file_.read_rows(LORANK_USERS, users_.find_all(data.rows), user_factors_);
+    start.items = file_.read_rows(LORANK_ITEMS, items_.find_all(data.columns), item_factors_);
+    return start;
+  }
+
+  [[nodiscard]] Strings labels(const Dataset& data) const {
+    return file_.labels(items_.find_all(data.columns));
+  }
+  [[nodiscard]] uint32_t rank() const { return file_.view().rank; }
 
  private:
   Model file_;
-  lorank_model start_;
-  std::vector<float> factors_;
+  Names users_;
+  Names items_;
+  std::vector<float> user_factors_;
+  std::vector<float> item_factors_;
 };
 
 class Train : public Verb {
@@ -94,25 +111,28 @@ class Train : public Verb {
     check_options();
     std::optional<WarmStart> start;
     if (!start_path_.empty()) start.emplace(start_path_, session.isa());
-    options_.rank = rank_.value_or(start ? start->view().rank : options_.rank);
+    options_.rank = rank_.value_or(start ? start->rank() : options_.rank);
 
     // Every file is read before the long work starts.
     Dataset data = input_.read_filled(session, path_);
     if (options_.weighted != 0 && !data.has_values) {
       throw Failure(Exit::bad_input, data.name, ": --weighted needs values; see --value-column");
     }
-    if (start) start->lead(data);
-    if (start && start->left_behind() > 0) {
-      session.note(concat(start->left_behind(), " users of ", start_path_, " are not in ",
-                          data.name, ", and are left out"));
-      if (!output_.empty()) check_output(output_, {start_path_});
-    }
+    if (start) start->join(data);
     graph_.read(session, data);
-    const Strings labels = start && labels_path_.empty() ? start->file().labels_for(data.columns)
-                                                         : labels_of(data, labels_path_);
+    const Strings labels =
+        start && labels_path_.empty() ? start->labels(data) : labels_of(data, labels_path_);
     const std::optional<Dataset> test = take_test(session, data);
+    if (const std::string lacking = start ? start->add_histories(data) : ""; !lacking.empty()) {
+      if (is_same_file(output_, start_path_)) {
+        throw Failure(Exit::usage, lacking,
+                      ", which is an input; pass all the data, or save under another name");
+      }
+      session.note(lacking + "; those users are left out, and those entries only count as seen");
+    }
 
-    const Finished ranker = train(session, data, start ? &start->view() : nullptr);
+    const lorank_model factors = start ? start->factors(data) : lorank_model{};
+    const Finished ranker = train(session, data, start ? &factors : nullptr);
     lorank_model model = blank_model();
     call(lorank_ranker_view, ranker.state.as<lorank_ranker>(), &model);
     model.users.ids = data.rows.view();
@@ -127,7 +147,7 @@ class Train : public Verb {
     report.add("users", "users", uint64_t{model.users.count});
     report.add("skipped_users", skipped == 0 ? "" : "skipped for having every item", skipped);
     report.add("items", "items", uint64_t{model.items.count});
-    report.add("entries", "interactions", uint64_t{data.matrix.entry_count()});
+    report.add("entries", "interactions", uint64_t{data.entry_count()});
     report.add("rank", "rank", uint64_t{model.rank});
     report.add("epochs", "epochs", uint64_t{ranker.progress.pass_count});
     report.add("loss", "loss", ranker.progress.objective);
@@ -168,7 +188,8 @@ class Train : public Verb {
   }
 
   Finished train(const Session& session, const Dataset& data, const lorank_model* start) {
-    lorank_matrix interactions = data.matrix.view();
+    const Matrix liked = data.matrix.zero_count() > 0 ? Matrix(data.matrix.view()) : Matrix();
+    lorank_matrix interactions = (data.matrix.zero_count() > 0 ? liked : data.matrix).view();
     if (options_.weighted == 0) interactions.values = nullptr;
     const std::optional<Matrix> graph = graph_.build(session, interactions, options_.seed);
     const lorank_matrix weights = graph ? graph->view() : lorank_matrix{};
