@@ -13,6 +13,13 @@
 #include <cstring>
 #include <iterator>
 
+// For quad_instructions.inc, which cannot include them.
+#if defined(__x86_64__) || defined(__i386__) || defined(_M_X64)
+#include <immintrin.h>
+#elif defined(__ARM_NEON)
+#include <arm_neon.h>
+#endif
+
 #include "core/rows.hpp"
 #include "simd/isa.hpp"
 

@@ -7,8 +7,8 @@
 //       store(f(load(x + k, width - k)), y + k, width - k);
 //     }
 //
-// `left` is what remains of the span. Up to 8 lanes it is ignored; wider targets mask by it, and
-// load zeros past it.
+// `left` is what remains of the span. It matters only where a vector can be longer than the
+// granule: there a load gives zeros past the span, and a store leaves that memory alone.
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -36,17 +36,42 @@ LORANK_INLINE Floats zero() { return hn::Zero(FloatTag()); }
 LORANK_INLINE Floats load(const float* from) { return hn::LoadU(FloatTag(), from); }
 LORANK_INLINE void store(Floats value, float* to) { hn::StoreU(value, FloatTag(), to); }
 
-#if HWY_HAVE_SCALABLE || HWY_TARGET == HWY_AVX3
+// With AVX-512 a span ends in a whole vector or in half of one. A branch picks which, because a
+// masked store cannot be forwarded to the next load, and a masked access can straddle cache lines
+// that it does not need. Scalable targets have their masks for free.
+template <class Tag>
+LORANK_INLINE hn::Vec<Tag> load_span(Tag tag, const hn::TFromD<Tag>* from,
+                                     [[maybe_unused]] size_t left) {
+#if HWY_HAVE_SCALABLE
+  return hn::MaskedLoad(hn::FirstN(tag, std::min(left, hn::Lanes(tag))), tag, from);
+#else
+#if HWY_TARGET == HWY_AVX3
+  if (left < hn::Lanes(tag)) return hn::ZeroExtendVector(tag, hn::LoadU(hn::Half<Tag>(), from));
+#endif
+  return hn::LoadU(tag, from);
+#endif
+}
+
+template <class Tag>
+LORANK_INLINE void store_span(Tag tag, hn::Vec<Tag> value, hn::TFromD<Tag>* to,
+                              [[maybe_unused]] size_t left) {
+#if HWY_HAVE_SCALABLE
+  hn::BlendedStore(value, hn::FirstN(tag, std::min(left, hn::Lanes(tag))), tag, to);
+#else
+#if HWY_TARGET == HWY_AVX3
+  const hn::Half<Tag> half;
+  if (left < hn::Lanes(tag)) return hn::StoreU(hn::LowerHalf(half, value), half, to);
+#endif
+  hn::StoreU(value, tag, to);
+#endif
+}
+
 LORANK_INLINE Floats load(const float* from, size_t left) {
-  return hn::MaskedLoad(hn::FirstN(FloatTag(), std::min(left, lanes())), FloatTag(), from);
+  return load_span(FloatTag(), from, left);
 }
 LORANK_INLINE void store(Floats value, float* to, size_t left) {
-  hn::BlendedStore(value, hn::FirstN(FloatTag(), std::min(left, lanes())), FloatTag(), to);
+  store_span(FloatTag(), value, to, left);
 }
-#else
-LORANK_INLINE Floats load(const float* from, size_t /*left*/) { return load(from); }
-LORANK_INLINE void store(Floats value, float* to, size_t /*left*/) { store(value, to); }
-#endif
 
 LORANK_INLINE Floats add(Floats a, Floats b) { return hn::Add(a, b); }
 LORANK_INLINE Floats sub(Floats a, Floats b) { return hn::Sub(a, b); }

@@ -2,6 +2,11 @@
 //
 // A row of int8 meets a vector of int16 in spans that are a multiple of 16 long, walked as in
 // highway.inc but unit_lanes() at a time. Totals are int32, in lanes() parts.
+//
+// Where both sides are int8 they meet as quads: four bytes in each of lanes() lanes. load_quads
+// reads 4 lanes() bytes, and splat_quad puts the same four in every lane. add_quad_products adds
+// each lane's four products to its total, exactly. The bytes of `small` must be from 0 to 127,
+// which every CPU's instructions read alike. Its `vnni` form runs only if cpu_has_vnni().
 
 #if HWY_TARGET == HWY_SCALAR
 
@@ -18,6 +23,15 @@ LORANK_INLINE Totals add_products(Units a, Units b, Totals totals) { return tota
 LORANK_INLINE Floats to_floats(Totals totals) { return splat(static_cast<float>(totals)); }
 LORANK_INLINE Floats load_as_floats(const int8_t* from, size_t /*left*/) { return splat(*from); }
 
+using Quads = const int8_t*;
+
+LORANK_INLINE Quads load_quads(const int8_t* from) { return from; }
+LORANK_INLINE Quads splat_quad(const int8_t* from) { return from; }
+template <bool vnni>
+LORANK_INLINE Totals add_quad_products(Quads small, Quads any, Totals totals) {
+  return totals + small[0] * any[0] + small[1] * any[1] + small[2] * any[2] + small[3] * any[3];
+}
+
 #else
 
 using UnitTag = hn::Repartition<int16_t, FloatTag>;
@@ -27,16 +41,6 @@ using Totals = hn::Vec<TotalTag>;
 
 LORANK_INLINE size_t unit_lanes() { return hn::Lanes(UnitTag()); }
 LORANK_INLINE Totals no_totals() { return hn::Zero(TotalTag()); }
-
-template <class Tag>
-LORANK_INLINE hn::Vec<Tag> load_span(Tag tag, const hn::TFromD<Tag>* from,
-                                     [[maybe_unused]] size_t left) {
-#if HWY_HAVE_SCALABLE || HWY_TARGET == HWY_AVX3
-  return hn::MaskedLoad(hn::FirstN(tag, std::min(left, hn::Lanes(tag))), tag, from);
-#else
-  return hn::LoadU(tag, from);
-#endif
-}
 
 LORANK_INLINE Units load_units(const int16_t* from, size_t left) {
   return load_span(UnitTag(), from, left);
@@ -60,7 +64,49 @@ LORANK_INLINE Floats load_as_floats(const int8_t* from, size_t left) {
       hn::PromoteTo(TotalTag(), load_span(hn::Rebind<int8_t, TotalTag>(), from, left)));
 }
 
+#include "simd/quad_instructions.inc"
+
+using ByteTag = hn::Repartition<int8_t, FloatTag>;
+using Quads = Totals;
+
+LORANK_INLINE Quads load_quads(const int8_t* from) {
+  return hn::BitCast(TotalTag(), hn::LoadU(ByteTag(), from));
+}
+LORANK_INLINE Quads splat_quad(const int8_t* from) {
+  int32_t quad = 0;
+  std::memcpy(&quad, from, sizeof quad);
+  return hn::Set(TotalTag(), quad);
+}
+
+template <bool vnni, class Vector>
+LORANK_INLINE Totals add_quad_products(Vector small, Vector any, Totals totals) {
+#if HWY_TARGET == HWY_SVE
+  return svdot_s32(totals, hn::BitCast(ByteTag(), small), hn::BitCast(ByteTag(), any));
+#else
+  if constexpr (has_quad_instructions) {
+    return Totals{quad_instructions<vnni>(small.raw, any.raw, totals.raw)};
+  } else {
+    const Units a = hn::BitCast(UnitTag(), small);
+    const Units b = hn::BitCast(UnitTag(), any);
+    Totals others = no_totals();
+    Totals sums =
+        hn::ReorderWidenMulAccumulate(TotalTag(), hn::And(a, hn::Set(UnitTag(), 0xFF)),
+                                      hn::ShiftRight<8>(hn::ShiftLeft<8>(b)), no_totals(), others);
+    sums = hn::ReorderWidenMulAccumulate(TotalTag(), hn::ShiftRight<8>(a), hn::ShiftRight<8>(b),
+                                         sums, others);
+    return hn::Add(totals, hn::RearrangeToOddPlusEven(sums, others));
+  }
 #endif
+}
+
+#endif
+
+// Rounds lanes() values from -127 to 127. Adding 1.5 * 2^23 leaves the integer in the low bits.
+LORANK_INLINE void store_as_int8(Floats x, int8_t* to, size_t left) {
+  const hn::Rebind<uint8_t, FloatTag> bytes;
+  const auto bits = hn::BitCast(hn::RebindToUnsigned<FloatTag>(), add(x, splat(0x1.8p23F)));
+  store_span(bytes, hn::TruncateTo(bytes, bits), reinterpret_cast<uint8_t*>(to), left);
+}
 
 // Words are int16 whose arithmetic wraps. There are at most 32 in a vector.
 

@@ -56,6 +56,14 @@ bool cpu_has(uint32_t /*isa*/) { return true; }
 
 bool isa_runs_here(uint32_t isa) { return isa_is_built(isa) && cpu_has(isa); }
 
+bool cpu_has_vnni() {
+#if defined(__x86_64__) || defined(__i386__)
+  return __builtin_cpu_supports("avx512vnni");
+#else
+  return false;
+#endif
+}
+
 Status choose_isa(uint32_t& isa, lorank_error* error) {
   for (uint32_t candidate = last_isa; candidate != LORANK_ISA_BEST; --candidate) {
     if ((isa == LORANK_ISA_BEST || isa == candidate) && isa_runs_here(candidate)) {

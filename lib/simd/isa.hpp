@@ -16,6 +16,8 @@ const Family& kernels(uint32_t isa);
 
 bool isa_is_built(uint32_t isa);
 bool isa_runs_here(uint32_t isa);
+// Whether an AVX-512 kernel may take the VNNI form of add_quad_products, which gives the same bits.
+bool cpu_has_vnni();
 const char* back_end_name();
 
 // Ids rise with speed within an architecture.

@@ -31,6 +31,44 @@ LORANK_INLINE Floats load_as_floats(const int8_t* from, size_t left) {
   return to_floats(load_units(from, left));
 }
 
+LORANK_INLINE void store_as_int8(Floats x, int8_t* to, size_t left) {
+  float rounded[max_lanes];
+  store(x + splat(0x1.8p23F), rounded);
+  Lanes<int32_t>::Vector bits;
+  std::memcpy(&bits, rounded, sizeof bits);
+  const auto bytes = __builtin_convertvector(__builtin_convertvector(bits, Lanes<int16_t>::Vector),
+                                             Lanes<int8_t>::Vector);
+  std::memcpy(to, &bytes, max_lanes <= row_granule || left >= max_lanes ? max_lanes : row_granule);
+}
+
+#include "simd/quad_instructions.inc"
+
+using Quads = Totals;
+
+LORANK_INLINE Quads load_quads(const int8_t* from) {
+  int32_t quads[max_lanes];
+  std::memcpy(quads, from, sizeof quads);
+  return Quads::load_unaligned(quads);
+}
+LORANK_INLINE Quads splat_quad(const int8_t* from) {
+  int32_t quad = 0;
+  std::memcpy(&quad, from, sizeof quad);
+  return Quads::broadcast(quad);
+}
+
+template <bool vnni, class Vector>
+LORANK_INLINE Totals add_quad_products(Vector small, Vector any, Totals totals) {
+  if constexpr (has_quad_instructions) {
+    using Register = typename Vector::register_type;
+    return quad_instructions<vnni>(Register(small), Register(any), Register(totals));
+  } else {
+    for (int shift = 0; shift < 32; shift += 8) {
+      totals += (small << shift >> 24) * (any << shift >> 24);
+    }
+    return totals;
+  }
+}
+
 using Words = xsimd::batch<uint16_t>;
 
 LORANK_INLINE size_t word_lanes() { return Words::size; }

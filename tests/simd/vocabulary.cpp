@@ -1,5 +1,6 @@
 #include <cstdio>
 
+#include "core/random.hpp"
 #include "support/support.hpp"
 
 namespace lorank {
@@ -14,21 +15,23 @@ struct Reductions {
   float sums[4];
 };
 
-struct Words {
+struct Vocabulary {
   void (*apply)(Word word, const float* a, const float* b, float* out, size_t width);
   Reductions (*reduce)(const float* values);
+  void (*round_to_int8)(const float* values, int8_t* out, size_t width);
+  void (*multiply_quads)(bool vnni, const int8_t* small, const int8_t* any, float* out);
   size_t (*lane_count)();
 };
 
 }  // namespace lorank
 
-#define LORANK_FAMILY Words
+#define LORANK_FAMILY Vocabulary
 #define LORANK_FAMILY_SOURCE "simd/words.inc"
 #include "simd/each_target.hpp"
 
 using lorank::kernels;
+using lorank::Vocabulary;
 using lorank::Word;
-using lorank::Words;
 
 namespace {
 
@@ -57,7 +60,7 @@ float apply(uint32_t isa, Word word, float x, float y = 1) {
   const std::vector<float> a(8, x);
   const std::vector<float> b(8, y);
   float out[8];
-  kernels<Words>(isa).apply(word, a.data(), b.data(), out, 8);
+  kernels<Vocabulary>(isa).apply(word, a.data(), b.data(), out, 8);
   return out[7];
 }
 
@@ -71,7 +74,7 @@ TEST_CASE("the best instruction set comes first, and one that cannot run is refu
   CHECK(lorank::choose_isa(best, nullptr) == LORANK_OK);
   CHECK(best == library.isas[0]);
   std::printf("target: %s %s x%u\n", library.back_end, library.isa_names[0],
-              static_cast<unsigned>(kernels<Words>(best).lane_count()));
+              static_cast<unsigned>(kernels<Vocabulary>(best).lane_count()));
 
   const auto isas = support::isas();
   for (uint32_t isa = LORANK_ISA_SCALAR; isa <= lorank::last_isa + 1; ++isa) {
@@ -91,7 +94,7 @@ TEST_CASE("each word matches float64 in every lane, and stays inside its span") 
         INFO("isa ", isa, ", word ", number);
         const auto word = static_cast<Word>(number);
         const support::Buffer out(width * sizeof(float));
-        kernels<Words>(isa).apply(word, a.data(), b.data(), out.as<float>(), width);
+        kernels<Vocabulary>(isa).apply(word, a.data(), b.data(), out.as<float>(), width);
         for (uint32_t k = 0; k < width; ++k) {
           CHECK(is_close(out.as<float>()[k], reference(word, a[k], b[k])));
         }
@@ -121,7 +124,7 @@ TEST_CASE("the words hold at the ends of their ranges") {
 
 TEST_CASE("sums, maxima and comparisons see every lane") {
   for (const uint32_t isa : support::isas()) {
-    const size_t lanes = kernels<Words>(isa).lane_count();
+    const size_t lanes = kernels<Vocabulary>(isa).lane_count();
     for (uint32_t seed = 0; seed < 64; ++seed) {
       INFO("isa ", isa, ", seed ", seed);
       auto values = support::random_rows(4, 16, 16, seed);
@@ -131,12 +134,49 @@ TEST_CASE("sums, maxima and comparisons see every lane") {
       for (size_t i = 0; i < 4 * lanes; ++i) sums[i / lanes] += values[i];
       for (size_t i = 0; i < lanes; ++i) at_least |= uint32_t{values[i] >= values[lanes + i]} << i;
 
-      const auto result = kernels<Words>(isa).reduce(values.data());
+      const auto result = kernels<Vocabulary>(isa).reduce(values.data());
       CHECK(result.sum == sums[0]);
       CHECK(result.largest == *std::max_element(values.data(), values.data() + lanes));
       CHECK(result.at_least == at_least);
       CHECK(result.chosen == (0xC3A5 & ((1U << lanes) - 1)));
       CHECK(std::equal(sums, sums + 4, result.sums));
+    }
+  }
+}
+
+TEST_CASE("floats round to the nearest int8, and stay inside their span") {
+  for (const uint32_t isa : support::isas()) {
+    for (const uint32_t width : {8, 16, 24, 200}) {
+      INFO("isa ", isa, ", width ", width);
+      auto values = support::random_rows(1, width, width, 3);
+      for (float& value : values) value *= 127;
+      const support::Buffer out(width);
+      kernels<Vocabulary>(isa).round_to_int8(values.data(), out.as<int8_t>(), width);
+      for (uint32_t k = 0; k < width; ++k) CHECK(out.as<int8_t>()[k] == std::lrint(values[k]));
+    }
+  }
+}
+
+TEST_CASE("products of quads are exact, with VNNI and without, up to the ends of their range") {
+  for (const uint32_t isa : support::isas()) {
+    const size_t lanes = kernels<Vocabulary>(isa).lane_count();
+    for (uint32_t seed = 0; seed < 32; ++seed) {
+      INFO("isa ", isa, ", seed ", seed);
+      lorank::Random random(seed);
+      int8_t small[64];
+      int8_t any[64];
+      for (size_t i = 0; i < 64; ++i) {
+        small[i] = static_cast<int8_t>(seed < 2 ? 127 : random.below(128));
+        any[i] = static_cast<int8_t>(seed < 2 ? 127 + seed : random.below(256));
+      }
+      for (const bool vnni : {false, lorank::cpu_has_vnni()}) {
+        float totals[16];
+        kernels<Vocabulary>(isa).multiply_quads(vnni, small, any, totals);
+        for (size_t i = 0; i < 4 * lanes; ++i) {
+          totals[i / 4] -= static_cast<float>((small[i] + small[i % 4]) * any[i]);
+        }
+        CHECK(std::all_of(totals, totals + lanes, [](float rest) { return rest == 0; }));
+      }
     }
   }
 }

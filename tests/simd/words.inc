@@ -1,4 +1,5 @@
 // Each word of the vocabulary, over a span.
+#include "simd/int8.inc"
 
 void apply(Word word, const float* a, const float* b, float* out, size_t width) {
   for (size_t k = 0; k < width; k += lanes()) {
@@ -33,6 +34,24 @@ Reductions reduce(const float* values) {
   return result;
 }
 
+void round_to_int8(const float* values, int8_t* out, size_t width) {
+  for (size_t k = 0; k < width; k += lanes()) {
+    store_as_int8(load(values + k, width - k), out + k, width - k);
+  }
+}
+
+// Each lane's quad of `any` meets its own quad of `small`, and then the first.
+template <bool vnni>
+void multiply_quads_with(const int8_t* small, const int8_t* any, float* out) {
+  const Totals own = add_quad_products<vnni>(load_quads(small), load_quads(any), no_totals());
+  store(to_floats(add_quad_products<vnni>(splat_quad(small), load_quads(any), own)), out);
+}
+
+void multiply_quads(bool vnni, const int8_t* small, const int8_t* any, float* out) {
+  if (vnni) return multiply_quads_with<target_isa == LORANK_ISA_AVX512>(small, any, out);
+  multiply_quads_with<false>(small, any, out);
+}
+
 size_t lane_count() { return lanes(); }
 
-constexpr Words table = {apply, reduce, lane_count};
+constexpr Vocabulary table = {apply, reduce, round_to_int8, multiply_quads, lane_count};
