@@ -12,15 +12,26 @@ results=$(mktemp -d)
 trap 'rm -rf "$results"' EXIT
 
 # check NAME COMMAND...: one test, or as many as doctest or pytest reports in its output. Of a
-# check that passes, only the lines that start with "figure:" are shown.
+# check that passes, only pytest's skips and the lines that start with "figure:" are shown.
 check() {
   local log verdict=passed
   log=$(mktemp -p "$results")
   (set -e; "${@:2}") >"$log" 2>&1 &
   wait $! || verdict=failed
-  if [[ $verdict == passed ]]; then sed -n 's/^figure: /  /p' "$log"; else cat "$log"; fi
+  if [[ $verdict == passed ]]; then sed -n 's/^figure: /  /p; /^SKIPPED/p' "$log"; else cat "$log"; fi
   echo "$verdict: $1"
   mv "$log" "$log.$verdict"
+}
+
+# need_conda NAME PACKAGE...: installs packages of conda-forge, without their dependencies, in
+# build/NAME. They supply versions that Debian does not have.
+need_conda() {
+  [[ ! -d $root/build/$1/include ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "This job takes ${*:2} from conda-forge, and needs micromamba on PATH." >&2
+    return 1
+  fi
+  micromamba create -qy -p "$root/build/$1" --no-deps --override-channels -c conda-forge "${@:2}"
 }
 
 # build NAME [MESON OPTION...]: the library and its tests, in build/NAME.

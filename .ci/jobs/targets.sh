@@ -3,14 +3,8 @@
 
 # Makes the rest of a job use conda-forge's Highway and xsimd, which are newer than Debian's.
 use_new_simd() {
-  local prefix=$root/build/new-simd
-  if ! command -v micromamba >/dev/null; then
-    echo "This job takes Highway and xsimd from conda-forge, and needs micromamba on PATH." >&2
-    return 1
-  fi
-  [[ -d $prefix/include/xsimd ]] ||
-    micromamba create -qy -p "$prefix" --override-channels -c conda-forge 'libhwy>=1.2' 'xsimd>=13'
-  export PKG_CONFIG_PATH=$prefix/lib/pkgconfig:$prefix/share/pkgconfig
+  need_conda new-simd 'libhwy>=1.2' 'xsimd>=13'
+  export PKG_CONFIG_PATH=$root/build/new-simd/lib/pkgconfig:$root/build/new-simd/share/pkgconfig
 }
 
 # cross NAME CROSS_FILE [MESON OPTION...]: builds with a file of tools/cross.
@@ -28,6 +22,7 @@ on() {
 }
 
 arm64_packages=(g++-aarch64-linux-gnu qemu-user)
+cortex_m_packages=(gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib)
 llvm_packages=(clang-19 lld-19 llvm-19)
 wasm_packages=("${llvm_packages[@]}" wasi-libc libc++-19-dev-wasm32 libc++abi-19-dev-wasm32
   libclang-rt-19-dev-wasm32 nodejs)
@@ -82,7 +77,7 @@ job_wasm() {
 }
 
 build_cortex_m4() {
-  need gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib qemu-system-arm
+  need "${cortex_m_packages[@]}" qemu-system-arm
   build_native # The command trains the firmware's model.
   cross cortex-m4 cortex-m4
   export LORANK_BOARD_BUILD=build/cortex-m4

@@ -7,21 +7,44 @@
 #define HWY_IS_DEBUG_BUILD 0    // Its assertions are in libhwy.
 #define HWY_DISABLE_PCLMUL_AES  // No kernel needs them, and some SSE4 CPUs lack them.
 
-#if defined(__x86_64__) || defined(__i386__) || (defined(__aarch64__) && defined(__linux__))
+// isa.cpp can ask the CPU on these systems. Elsewhere the compiler flags name the one target.
+#if defined(__x86_64__) || defined(__i386__) || defined(_M_X64) || \
+    (defined(__aarch64__) && defined(__linux__))
 #define HWY_COMPILE_ALL_ATTAINABLE
-#else
+#elif !defined(HWY_COMPILE_ONLY_STATIC) && !defined(HWY_COMPILE_ONLY_SCALAR)
 #define HWY_COMPILE_ONLY_STATIC
 #endif
 
-// These expand only when Highway has defined its bits. Names that an old version lacks are 0 in
-// the preprocessor's tests but errors in C++, so the version decides.
-#if __has_include(<hwy/abort.h>)  // 1.2 or later
-#define HWY_DISABLED_TARGETS                                                                   \
-  (~(HWY_SCALAR | HWY_SSE2 | HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_NEON_WITHOUT_AES | HWY_SVE | \
-     HWY_RVV | HWY_WASM))
+// The macros below expand only after Highway has defined its bits. From 1.0.4 on, its HWY_NEON
+// means NEON with AES, which compiler flags seldom promise.
+#define LORANK_HWY_NEON (HWY_NEON_WITHOUT_AES != 0 ? HWY_NEON_WITHOUT_AES : HWY_NEON)
+
+#if defined(__ARM_FEATURE_SVE)
+// Flags that promise SVE leave no use for NEON, and GCC cannot compile Highway's NEON under them.
+// The baseline is named because a fixed vector length would select a variant that is not built.
+#define LORANK_HWY_ARM ((HWY_BROKEN_TARGETS & HWY_SVE) != 0 ? LORANK_HWY_NEON : HWY_SVE)
+#define HWY_BASELINE_TARGETS (HWY_SCALAR | LORANK_HWY_ARM)
 #else
+#define LORANK_HWY_ARM (LORANK_HWY_NEON | HWY_SVE)
+#endif
+
 #define HWY_DISABLED_TARGETS \
-  (~(HWY_SCALAR | HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_NEON | HWY_SVE | HWY_RVV | HWY_WASM))
+  (~(HWY_SCALAR | HWY_SSE2 | HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | LORANK_HWY_ARM | HWY_RVV | HWY_WASM))
+
+#include <hwy/detect_targets.h>
+
+// Highway 1.0.3 lacks these two targets. An unknown name is 0 in an #if, but an error in C++.
+#if !defined(HWY_NEON_WITHOUT_AES)
+#define HWY_NEON_WITHOUT_AES 0
+#define HWY_SSE2 0
+// It also uses half floats wherever __ARM_FP says that the FPU converts them, but GCC on 32-bit Arm
+// has their type only under -mfp16-format. No kernel needs them.
+#if defined(__arm__) && !defined(__ARM_FP16_FORMAT_IEEE)
+#if defined(__ARM_NEON)
+#include <arm_neon.h>  // It needs the macro.
+#endif
+#undef __ARM_FP
+#endif
 #endif
 
 #define HWY_TARGET_INCLUDE "simd/highway_target.inc"

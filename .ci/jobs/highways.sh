@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# Highway chooses its targets from its own version, the compiler and the flags, and falls back to
+# scalar code in silence. This compiles one family of kernels in many such settings, and asserts
+# which targets the object holds. SOURCE names another checkout to try.
+
+# holds_targets VERSION 'TARGET...' COMPILER [FLAG...]
+holds_targets() {
+  local tree=${SOURCE:-$root} object built
+  object=$(mktemp -p "$results" --suffix=.o)
+  "${@:3}" -std=c++17 -O1 -fno-exceptions -DNDEBUG -Wall -Wextra -Werror -Wno-psabi \
+    -I"$tree/include" -I"$tree/lib" -isystem "build/highway-$1/include" \
+    -c "$tree/lib/kernels/fold.cpp" -o "$object"
+  built=$(nm -C "$object" | grep -oP 'lorank::N_\K[A-Z0-9]+' | sort -u | xargs)
+  rm "$object"
+  echo "It holds: $built"
+  [[ $built == "$2" ]]
+}
+
+# expect 'VERSION...' 'TARGET...' COMPILER [FLAG...]
+expect() {
+  for version in $1; do
+    check "Highway $version, ${*:3}: $2" holds_targets "$version" "${@:2}"
+  done
+}
+
+job_highways() {
+  need libhwy-dev clang g++-aarch64-linux-gnu g++-arm-linux-gnueabihf "${cortex_m_packages[@]}"
+  tools/cross/headers build/highway-1.0 # Debian's.
+  for version in 1.1 1.2 1.4; do need_conda "highway-$version" "libhwy=$version"; done
+  local all='1.0 1.1 1.2 1.4' arm64=aarch64-linux-gnu
+
+  expect 1.0 'AVX2 AVX3 SCALAR SSE4' g++ -march=icelake-server
+  expect 1.1 'AVX2 AVX3 SCALAR SSE2 SSE4' clang++
+  expect 1.4 'AVX2 AVX3 SCALAR SSE2 SSE4' g++ -march=sapphirerapids
+  expect "$all" 'NEON SCALAR' clang++ --target=$arm64
+  expect '1.1 1.4' 'NEON SCALAR SVE' $arm64-g++
+  expect "$all" 'SCALAR SVE' $arm64-g++ -mcpu=neoverse-v1
+  expect 1.4 'SCALAR SVE' $arm64-g++ -mcpu=neoverse-v1 -msve-vector-bits=256
+  expect 1.4 'SCALAR SVE' $arm64-g++ -mcpu=neoverse-n2
+  # Highway 1.4 does not trust this Clang with SVE.
+  expect 1.4 'NEON SCALAR' clang++ --target=$arm64 -mcpu=neoverse-v1
+  expect '1.0 1.1 1.4' NEON arm-linux-gnueabihf-g++ -mfpu=neon-vfpv4
+  expect '1.0 1.4' SCALAR arm-none-eabi-g++ -mcpu=cortex-m7 -mfloat-abi=hard -mfpu=fpv5-d16
+}
