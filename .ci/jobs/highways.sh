@@ -10,7 +10,8 @@ holds_targets() {
   "${@:3}" -std=c++17 -O1 -fno-exceptions -DNDEBUG -Wall -Wextra -Werror -Wno-psabi \
     -I"$tree/include" -I"$tree/lib" -isystem "build/highway-$1/include" \
     -c "$tree/lib/kernels/fold.cpp" -o "$object"
-  built=$(nm -C "$object" | grep -oP 'lorank::N_\K[A-Z0-9]+' | sort -u | xargs)
+  built=$(nm -C "$object" | grep -oP 'lorank::(N_\K[A-Z0-9]+|\Kplain)' | sed s/plain/SCALAR/ |
+    sort -u | xargs)
   rm "$object"
   echo "It holds: $built"
   [[ $built == "$2" ]]
@@ -34,6 +35,7 @@ job_highways() {
   expect 1.4 'AVX2 AVX3 SCALAR SSE2 SSE4' g++ -march=sapphirerapids
   expect "$all" 'NEON SCALAR' clang++ --target=$arm64
   expect '1.1 1.4' 'NEON SCALAR SVE' $arm64-g++
+  expect 1.0 'NEON SCALAR SVE' $arm64-g++ -march=armv8.2-a+dotprod
   expect "$all" 'SCALAR SVE' $arm64-g++ -mcpu=neoverse-v1
   expect 1.4 'SCALAR SVE' $arm64-g++ -mcpu=neoverse-v1 -msve-vector-bits=256
   expect 1.4 'SCALAR SVE' $arm64-g++ -mcpu=neoverse-n2
@@ -41,4 +43,9 @@ job_highways() {
   expect 1.4 'NEON SCALAR' clang++ --target=$arm64 -mcpu=neoverse-v1
   expect '1.0 1.1 1.4' NEON arm-linux-gnueabihf-g++ -mfpu=neon-vfpv4
   expect '1.0 1.4' SCALAR arm-none-eabi-g++ -mcpu=cortex-m7 -mfloat-abi=hard -mfpu=fpv5-d16
+  # Highway's NEON needs fused multiply-add, so these flags must be told that they get none of it.
+  check 'a build that leaves vectors unused says so' grep "will not use this CPU's vectors" <(
+    arm-linux-gnueabihf-g++ -mfpu=neon -std=c++17 -I"${SOURCE:-.}"/{include,lib} -fsyntax-only \
+      -isystem build/highway-1.4/include "${SOURCE:-.}/lib/simd/built.cpp" 2>&1
+  )
 }

@@ -4,25 +4,27 @@
 on_files() { git ls-files -z -- "${patterns[@]}" | xargs -0 "$@"; }
 
 job_lint() {
-  need clang-format-14 clang-tidy-14 shellcheck libbenchmark-dev libopenmpi-dev
+  need clang-format-14 clang-tidy-14 shellcheck libxsimd-dev libbenchmark-dev libopenmpi-dev
   build_native # For its compile commands and its generated headers.
   build_python
 
   patterns=('*.c' '*.h' '*.cpp' '*.hpp' '*.inc')
   check clang-format on_files clang-format-14 --dry-run -Werror
 
-  # Headers and .inc files are checked where they are included, for one instruction set. A file that
+  # Headers and .inc files are checked where they are included, on the plain vocabulary. A file that
   # the build leaves out takes the flags of its nearest neighbour, and these.
   local flags tidy=(clang-tidy-14 --quiet)
-  flags="-DHWY_COMPILE_ONLY_STATIC -I$root/include -I$root/lib -I$root/tests"
+  flags="-DLORANK_PLAIN -I$root/include -I$root/lib -I$root/tests"
   flags+=" -I$root/bench -I$root/tools/command -Wno-error $(pkg-config --cflags ompi | sed 's/-I/-isystem/g')"
   for flag in $flags; do tidy+=("--extra-arg=$flag"); done
   patterns=('*.c' '*.cpp' ':!*/cortex-m4.c')
   check clang-tidy on_files -n 1 -P "${JOBS:-$(nproc)}" "${tidy[@]}" -p build/native
   check 'clang-tidy, board' "${tidy[@]}" examples/firmware/cortex-m4.c -- \
     --target=thumbv7em-none-eabi -ffreestanding
-  check 'clang-tidy, xsimd' clang-tidy-14 --quiet lib/simd/built.cpp -- -std=c++17 -Iinclude -Ilib \
-    -DLORANK_XSIMD
+  for back_end in HWY_COMPILE_ONLY_STATIC LORANK_XSIMD; do
+    check "clang-tidy, $back_end" clang-tidy-14 --quiet lib/kernels/fold.cpp -- -std=c++17 -Iinclude \
+      -Ilib -march=haswell "-D$back_end"
+  done
 
   check ruff build/venv/bin/ruff check
   check 'ruff format' build/venv/bin/ruff format --check

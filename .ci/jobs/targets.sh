@@ -85,7 +85,7 @@ build_cortex_m4() {
 
 job_cortex_m4() {
   build_cortex_m4
-  on cortex-m4 'highway scalar x1'
+  on cortex-m4 'plain scalar x1'
   check firmware pytest-3 -qs tests/examples/test_firmware.py -k 'not whole_library'
 }
 

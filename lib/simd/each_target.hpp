@@ -3,7 +3,8 @@
 // Before including this, define LORANK_FAMILY as the table's type and LORANK_FAMILY_SOURCE as the
 // file that holds the loops and a `constexpr Family table`. That file is included as text, after
 // the vocabulary, because templates do not pick up GCC's target pragmas from their arguments. So
-// it may include other .inc files, but no header.
+// it may include other .inc files, but no header. tools/amalgamate puts every family in one source,
+// so each has a namespace of its own.
 #pragma once
 
 #include <algorithm>
@@ -30,42 +31,49 @@
 #define LORANK_INLINE [[maybe_unused, gnu::always_inline]] inline
 #endif
 
-namespace lorank {
-namespace {
+#define LORANK_JOIN(first, second) first##second
+#define LORANK_NAMESPACE_OF(Family) LORANK_JOIN(Family, Loops)
 
+namespace lorank {
+
+template <class Family>
 struct Target {
   uint32_t isa;
-  const LORANK_FAMILY* table;
+  const Family* table;
 };
 
-}  // namespace
+// The last target is the fallback. Highway's list has null in the place of each that is not built.
+template <class Family, size_t count>
+const Target<Family>& choose_target(const Target<Family>* const (&targets)[count], uint32_t isa) {
+  for (size_t index = 0; index + 1 < count; ++index) {
+    if (targets[index] != nullptr && targets[index]->isa == isa) return *targets[index];
+  }
+  return *targets[count - 1];
+}
+
 }  // namespace lorank
 
 #if defined(LORANK_XSIMD)
-#include "simd/xsimd_target.hpp"
-#else
+#include <xsimd/xsimd.hpp>
+#define LORANK_BACK_END "xsimd"
+#define LORANK_TARGETS(target) &xsimd_target::target
+#define LORANK_TARGET xsimd_target
+#include "simd/target.inc"
+#elif !defined(LORANK_PLAIN) && __has_include(<hwy/highway.h>)
 #include "simd/highway_targets.hpp"
 #endif
 
-namespace lorank {
-namespace {
+#if !defined(LORANK_BACK_END)
+#define LORANK_BACK_END "plain"
+#define LORANK_ONLY_PLAIN
+#define LORANK_TARGETS(target) &plain::target
+#endif
 
-constexpr const Target* targets[] = {LORANK_TARGETS};
+#if defined(LORANK_ONLY_PLAIN) || defined(LORANK_PLAIN_FALLBACK)
+#undef LORANK_TARGET
+#define LORANK_TARGET plain
+#define LORANK_IN_PLAIN
+#include "simd/target.inc"
+#endif
 
-const Target* find_target(uint32_t isa) {
-  for (const Target* target : targets) {
-    if (target != nullptr && target->isa == isa) return target;
-  }
-  return nullptr;
-}
-
-}  // namespace
-
-template <>
-const LORANK_FAMILY& kernels<LORANK_FAMILY>(uint32_t isa) {
-  constexpr size_t target_count = std::size(targets);
-  const Target* target = target_count == 1 ? nullptr : find_target(isa);
-  return *(target == nullptr ? targets[target_count - 1] : target)->table;
-}
-
-}  // namespace lorank
+#include "simd/dispatch.inc"

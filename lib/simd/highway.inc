@@ -1,4 +1,4 @@
-// The vocabulary on Highway. xsimd.inc has the same words.
+// The vocabulary on Highway. xsimd.inc and plain.inc have the same words.
 //
 // The lane count may be known only at run time, so vectors never sit in a struct or an array. Every
 // span that a kernel walks is a multiple of row_granule long:
@@ -12,8 +12,7 @@
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr uint32_t target_isa = HWY_TARGET == HWY_SCALAR ? LORANK_ISA_SCALAR
-                                : HWY_TARGET == HWY_AVX3 ? LORANK_ISA_AVX512
+constexpr uint32_t target_isa = HWY_TARGET == HWY_AVX3   ? LORANK_ISA_AVX512
                                 : HWY_TARGET == HWY_AVX2 ? LORANK_ISA_AVX2
                                 : HWY_TARGET == HWY_SSE4 ? LORANK_ISA_SSE4
                                 : HWY_TARGET == HWY_SVE  ? LORANK_ISA_SVE
@@ -97,24 +96,13 @@ LORANK_INLINE Floats if_bit(uint32_t bits, const uint32_t* masks, Floats yes, Fl
   return hn::IfThenElse(hn::RebindMask(FloatTag(), holds), yes, no);
 }
 
-// e^x = 2^n e^r, where n is the integer nearest to x / ln 2. It is 0 below -88 and infinite above
-// 88.4. On the scalar target, Highway's own would call double-precision helpers.
-LORANK_INLINE Floats exp(Floats x) {
-  x = if_less(x, splat(-88), splat(-88), if_less(splat(89), x, splat(89), x));
-  // Adding 1.5 * 2^23 rounds to an integer, and leaves 2^n's exponent field in the low bits.
-  const Floats rounder = splat(0x1.8p23F + 127);
-  const Floats rounded = mul_add(x, splat(1.44269504F), rounder);
+// Moves the low bits of each lane to its exponent field, which gives a power of 2.
+LORANK_INLINE Floats shift_to_exponent(Floats x) {
   const hn::RebindToUnsigned<FloatTag> bits;
-  const Floats power = hn::BitCast(FloatTag(), hn::ShiftLeft<23>(hn::BitCast(bits, rounded)));
-  // ln 2 comes in two parts, so that the first product is exact.
-  const Floats n = sub(rounded, rounder);
-  const Floats r = mul_add(n, splat(-1.42860677e-6F), mul_add(n, splat(-0.693145752F), x));
-  // Taylor's series to r^6, in pairs of terms to shorten the chain of multiplications.
-  const Floats square = mul(r, r);
-  Floats series = mul_add(square, splat(1.F / 720), mul_add(r, splat(1.F / 120), splat(1.F / 24)));
-  series = mul_add(square, series, mul_add(r, splat(1.F / 6), splat(0.5F)));
-  return mul(power, mul_add(square, series, add(r, splat(1))));
+  return hn::BitCast(FloatTag(), hn::ShiftLeft<23>(hn::BitCast(bits, x)));
 }
+
+#include "simd/exp.inc"
 
 // Bit i is set where lane i has a >= b.
 LORANK_INLINE uint32_t lanes_at_least(Floats a, Floats b) {
@@ -127,7 +115,7 @@ LORANK_INLINE float sum(Floats x) { return hn::GetLane(hn::SumOfLanes(FloatTag()
 LORANK_INLINE float largest(Floats x) { return hn::GetLane(hn::MaxOfLanes(FloatTag(), x)); }
 
 // to[0..3] = sum(a), sum(b), sum(c), sum(d), each added up in the same order.
-#if HWY_HAVE_SCALABLE || HWY_TARGET == HWY_SCALAR
+#if HWY_HAVE_SCALABLE
 LORANK_INLINE void store_sums(Floats a, Floats b, Floats c, Floats d, float* to) {
   to[0] = sum(a);
   to[1] = sum(b);

@@ -1,4 +1,4 @@
-// Words for int8 rows on Highway. xsimd_int8.inc has the same ones.
+// Words for int8 rows on Highway. xsimd_int8.inc and plain_int8.inc have the same ones.
 //
 // A row of int8 meets a vector of int16 in spans that are a multiple of 16 long, walked as in
 // highway.inc but unit_lanes() at a time. Totals are int32, in lanes() parts.
@@ -7,32 +7,6 @@
 // reads 4 lanes() bytes, and splat_quad puts the same four in every lane. add_quad_products adds
 // each lane's four products to its total, exactly. The bytes of `small` must be from 0 to 127,
 // which every CPU's instructions read alike. Its `vnni` form runs only if cpu_has_vnni().
-
-#if HWY_TARGET == HWY_SCALAR
-
-using Units = int32_t;
-using Totals = int32_t;
-
-LORANK_INLINE size_t unit_lanes() { return 1; }
-LORANK_INLINE Totals no_totals() { return 0; }
-template <class Unit>
-LORANK_INLINE Units load_units(const Unit* from, size_t /*left*/) {
-  return *from;
-}
-LORANK_INLINE Totals add_products(Units a, Units b, Totals totals) { return totals + a * b; }
-LORANK_INLINE Floats to_floats(Totals totals) { return splat(static_cast<float>(totals)); }
-LORANK_INLINE Floats load_as_floats(const int8_t* from, size_t /*left*/) { return splat(*from); }
-
-using Quads = const int8_t*;
-
-LORANK_INLINE Quads load_quads(const int8_t* from) { return from; }
-LORANK_INLINE Quads splat_quad(const int8_t* from) { return from; }
-template <bool vnni>
-LORANK_INLINE Totals add_quad_products(Quads small, Quads any, Totals totals) {
-  return totals + small[0] * any[0] + small[1] * any[1] + small[2] * any[2] + small[3] * any[3];
-}
-
-#else
 
 using UnitTag = hn::Repartition<int16_t, FloatTag>;
 using TotalTag = hn::RebindToSigned<FloatTag>;
@@ -99,8 +73,6 @@ LORANK_INLINE Totals add_quad_products(Vector small, Vector any, Totals totals) 
 #endif
 }
 
-#endif
-
 // Rounds lanes() values from -127 to 127. Adding 1.5 * 2^23 leaves the integer in the low bits.
 LORANK_INLINE void store_as_int8(Floats x, int8_t* to, size_t left) {
   const hn::Rebind<uint8_t, FloatTag> bytes;
@@ -127,11 +99,7 @@ LORANK_INLINE Words shift_words(Words words) {
 
 // From the same word in both halves of `pair`.
 LORANK_INLINE Words splat_words(uint32_t pair) {
-#if HWY_TARGET == HWY_SCALAR
-  return hn::Set(WordTag(), static_cast<int16_t>(pair));
-#else
   return hn::BitCast(WordTag(), hn::Set(hn::Repartition<uint32_t, WordTag>(), pair));
-#endif
 }
 
 // Bit i is set where lane i is at least `bar`.

@@ -1,15 +1,13 @@
 // Picks Highway's targets, one for each of our instruction sets, and compiles the family for each.
+// Highway's scalar target is never compiled: the plain vocabulary takes its place.
 #pragma once
 
-#define LORANK_BACK_END "highway"
-
-#define HWY_BROKEN_EMU128 1     // The fallback is one lane wide, not an emulated vector.
+#define HWY_BROKEN_EMU128 1     // So that HWY_SCALAR is its one name for having no vectors.
 #define HWY_IS_DEBUG_BUILD 0    // Its assertions are in libhwy.
 #define HWY_DISABLE_PCLMUL_AES  // No kernel needs them, and some SSE4 CPUs lack them.
 
 // isa.cpp can ask the CPU on these systems. Elsewhere the compiler flags name the one target.
-#if defined(__x86_64__) || defined(__i386__) || defined(_M_X64) || \
-    (defined(__aarch64__) && defined(__linux__))
+#if defined(__x86_64__) || defined(__i386__) || (defined(__aarch64__) && defined(__linux__))
 #define HWY_COMPILE_ALL_ATTAINABLE
 #elif !defined(HWY_COMPILE_ONLY_STATIC) && !defined(HWY_COMPILE_ONLY_SCALAR)
 #define HWY_COMPILE_ONLY_STATIC
@@ -40,20 +38,54 @@
 // It also uses half floats wherever __ARM_FP says that the FPU converts them, but GCC on 32-bit Arm
 // has their type only under -mfp16-format. No kernel needs them.
 #if defined(__arm__) && !defined(__ARM_FP16_FORMAT_IEEE)
-#if defined(__ARM_NEON)
-#include <arm_neon.h>  // It needs the macro.
-#endif
 #undef __ARM_FP
 #endif
 #endif
 
-#define HWY_TARGET_INCLUDE "simd/highway_target.inc"
-#include <hwy/foreach_target.h>
+#define LORANK_TARGET HWY_NAMESPACE
 
-#include "simd/highway_target.inc"  // The static target, which foreach_target.h leaves to us.
+#if HWY_TARGETS != HWY_STATIC_TARGET
 
-#if HWY_TARGETS == HWY_STATIC_TARGET
-#define LORANK_TARGETS &HWY_NAMESPACE::target
-#else
-#define LORANK_TARGETS HWY_CHOOSE_TARGET_LIST(target), HWY_CHOOSE_FALLBACK(target)
+#define LORANK_BACK_END "highway"
+#define LORANK_PLAIN_FALLBACK
+#define LORANK_TARGETS(target) HWY_CHOOSE_TARGET_LIST(target), &plain::target
+
+// Highway's foreach_target.h finds a source only on the include path, where lorank.cpp may not be.
+#if HWY_TARGETS & HWY_SSE2
+#undef HWY_TARGET
+#define HWY_TARGET HWY_SSE2
+#include "simd/target.inc"
+#endif
+#if HWY_TARGETS & HWY_SSE4
+#undef HWY_TARGET
+#define HWY_TARGET HWY_SSE4
+#include "simd/target.inc"
+#endif
+#if HWY_TARGETS & HWY_AVX2
+#undef HWY_TARGET
+#define HWY_TARGET HWY_AVX2
+#include "simd/target.inc"
+#endif
+#if HWY_TARGETS & HWY_AVX3
+#undef HWY_TARGET
+#define HWY_TARGET HWY_AVX3
+#include "simd/target.inc"
+#endif
+#if HWY_TARGETS & LORANK_HWY_NEON
+#undef HWY_TARGET
+#define HWY_TARGET LORANK_HWY_NEON
+#include "simd/target.inc"
+#endif
+#if HWY_TARGETS & HWY_SVE
+#undef HWY_TARGET
+#define HWY_TARGET HWY_SVE
+#include "simd/target.inc"
+#endif
+
+#elif HWY_STATIC_TARGET != HWY_SCALAR
+
+#define LORANK_BACK_END "highway"
+#define LORANK_TARGETS(target) &HWY_STATIC_DISPATCH(target)
+#include "simd/target.inc"
+
 #endif
