@@ -4,15 +4,21 @@
  *
  * Memory   The library never allocates, prints, aborts or starts a thread. An object lives in a
  *          buffer of yours, aligned to 8 bytes, and ends when you reuse the buffer. It holds
- *          offsets, not pointers, so memcpy moves it. Input is borrowed and never changed.
+ *          offsets, not pointers, so memcpy moves it. Input is borrowed and never changed: a state,
+ *          scratch or image that overlaps it is refused.
+ *
  * Sizes    A job with a `_measure` call reports its sizes there. Any other call, given a buffer
  *          that is too short or NULL, returns LORANK_SHORT_BUFFER with the size in
  *          `error->needed`, so call it once with no buffer to measure it. No size depends on the
  *          instruction set.
+ *
  * Errors   A call returns LORANK_OK or a status, and explains a status in `error`, which may be
  *          NULL. A refused call changes nothing.
- * Options  A struct that starts with `size` may grow at its end. Zero it, or fill it with its
- *          `_defaults` call, and leave `size` at its sizeof.
+ *
+ * Options  A struct that starts with `size` may grow at its end, and the library accepts the size
+ *          of every earlier release. Zero it, or fill it with its `_defaults` call, and leave
+ *          `size` at its sizeof.
+ *
  * Threads  Calls that take a const object may run at once, each with its own scratch. The same
  *          seed, data and instruction set give the same bits, whatever the executor and budget.
  */
@@ -21,7 +27,16 @@
 
 #include <stdint.h>
 
-#if defined(__GNUC__)
+/* The release of this header. lorank_library_describe gives that of the library. */
+#define LORANK_VERSION_MAJOR 0
+#define LORANK_VERSION_MINOR 2
+#define LORANK_VERSION_PATCH 0
+#define LORANK_VERSION_AT_LEAST(major, minor) \
+  (1000 * LORANK_VERSION_MAJOR + LORANK_VERSION_MINOR >= 1000 * (major) + (minor))
+
+#if defined(LORANK_BUILDING_DLL)
+#define LORANK_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define LORANK_API __attribute__((visibility("default")))
 #else
 #define LORANK_API
@@ -63,7 +78,7 @@ typedef struct lorank_error {
 #define LORANK_MAX_BLOCKS 64u
 #define LORANK_MAX_CLUSTERS 256u
 #define LORANK_MAX_NEIGHBOURS 4096u
-#define LORANK_FORMAT_VERSION 1u /* Of model images. */
+#define LORANK_FORMAT_VERSION 2u /* Of images and saved state. Earlier versions are read too. */
 
 /* ---- Instruction sets ---------------------------------------------------------------------- */
 
@@ -157,6 +172,9 @@ typedef struct lorank_workspace {
   const lorank_shards* shards;     /* NULL: one process. Only PLSA's init and step use it. */
 } lorank_workspace;
 
+/* Where a field says "auto", 0 in a count or LORANK_AUTO in a float lets it follow the data. */
+#define LORANK_AUTO (-1.0f)
+
 typedef struct lorank_sizes {
   uint64_t state;   /* Bytes that hold the result. */
   uint64_t scratch; /* Bytes needed only until the job has finished. */
@@ -209,7 +227,7 @@ typedef struct lorank_table {
   uint32_t stride;     /* Elements from one row to the next. */
   const void* rows;    /* float, or int8_t where there are scales. */
   const float* scales; /* What one unit of each int8 row is worth; NULL for float32. */
-  lorank_strings ids;  /* The caller's own, all different. */
+  lorank_strings ids;  /* The caller's own. No two are the same, unless empty. */
   lorank_strings labels;
   const float* norms;       /* The library's own: each row's length. */
   const uint32_t* id_index; /* The library's own: for lorank_model_find. */
@@ -230,22 +248,33 @@ typedef struct lorank_model {
   float weight_decay;      /* These three are what fold-in needs. */
   uint32_t candidates;
   float document_prior;
-  lorank_overlay* overlay; /* Set by lorank_overlay_open. */
-  const void* sketch;      /* The library's own: an index of a large catalogue, for top-N. */
+  lorank_overlay* overlay;      /* Set by lorank_overlay_open. */
+  const void* sketch;           /* The library's own: an index of a large catalogue, for top-N. */
+  const uint32_t* term_sources; /* The library's own: which terms only one document had. */
+  const float* prior; /* The library's own: what the users in training were like, for fold-in. */
+  float count_unit;   /* What one token is worth in a topic model. 0: inference is plain EM. */
+  uint32_t tokens;    /* How a topic model's text is split into words. */
+  /* Yours to set, after opening: the most item rows that one fold-in or profile update may score,
+   * beyond one reading of the history. 0 leaves it to the library, and 1 is the quickest. */
+  uint32_t fold_budget;
+  uint32_t unused; /* Padding. */
 } lorank_model;
 
 typedef struct lorank_image_options {
   uint32_t size;
-  uint32_t int8;       /* Store factors in a quarter of the space. */
-  uint32_t items_only; /* Leave out the users and what they have seen. */
+  uint32_t int8; /* Store factors in a quarter of the space. */
+  /* For devices and other people: leave out the users or documents, and all that comes from one of
+   * them alone. An item of one user keeps its row and id, but has no vector and is in no list. A
+   * term of one document keeps its row, but has no id, label or vector. */
+  uint32_t items_only;
+  uint32_t keep_rare; /* Keep those items and terms in an items-only image. */
 } lorank_image_options;
 
 /* Writes a model as an image (docs/format.md), into memory aligned to 4 bytes. `options` may be
  * NULL. To store ids, labels or `seen`, set them in the model first. To import factors trained
  * elsewhere, zero a model and set size, kind, rank, and count, stride and rows in its tables.
  * An overlay's rows and retirements are written too. The image takes `error->needed` bytes, as
- * reported for a NULL `image`. Ids are sorted there, so a repeated one is refused only after
- * `image` has been overwritten. */
+ * reported for a NULL `image`. A repeated id is refused, and an image in the buffer stays whole. */
 LORANK_API int32_t lorank_image_write(const lorank_model* model,
                                       const lorank_image_options* options, void* image,
                                       uint64_t image_size, lorank_error* error);
@@ -286,8 +315,11 @@ LORANK_API int32_t lorank_model_read(const lorank_model* model, uint32_t side, u
 #define LORANK_SERVING_SCRATCH(rank) (768u + 40u * LORANK_PADDED(rank))
 
 enum {
-  LORANK_DOT = 0,   /* A query of zeros, as from an empty history, ranks items by popularity. */
-  LORANK_COSINE = 1 /* 0 where either vector is zero. */
+  LORANK_DOT = 0,    /* A query of zeros, as from an empty history, ranks items by popularity. */
+  LORANK_COSINE = 1, /* 0 where either vector is zero. A row comes first in its own list. */
+  /* For "similar items": the cosine times n / (n + 3) for an item that n users have, as little is
+   * known of a rare one. */
+  LORANK_SIMILAR = 2
 };
 
 typedef struct lorank_profile lorank_profile;
@@ -298,12 +330,12 @@ typedef struct lorank_query {
   const uint32_t* users;
   const uint32_t* items;
   const float* vectors;          /* count x rank. */
-  const lorank_profile* profile; /* One query; its history is left out. */
+  const lorank_profile* profile; /* One query. */
   uint32_t side;                 /* The side that is ranked. A row of that side may list itself. */
   uint32_t metric;
-  /* Filters, which combine. A row of `seen` for each query; when it is NULL, users who rank items
-   * have the model's own `seen` left out, unless `keep_seen` is set. Both lists rise strictly.
-   * "Because you liked X" is a query for the recommended item that allows only the history. */
+  /* Filters, which combine. `seen` has a row for each query. When it is NULL, users who rank items
+   * have the model's own `seen` left out. A profile's history is left out too. `keep_seen` keeps
+   * both of those. The two lists rise strictly. */
   const lorank_matrix* seen;
   const uint32_t* allow; /* NULL: everything. */
   const uint32_t* deny;
@@ -314,6 +346,7 @@ typedef struct lorank_query {
    * to the end). With `first_row` above 0, the call merges into what the list already holds. */
   uint32_t first_row;
   uint32_t row_count;
+  uint32_t unused; /* Padding, which is never read. */
 } lorank_query;
 
 /* For each query, up to `capacity` rows, best first; of equal scores the lower row comes first.
@@ -358,26 +391,43 @@ LORANK_API int32_t lorank_model_blend(const lorank_model* model, uint32_t side,
 
 enum {
   LORANK_OLDEST_OUT = 1, /* A full history forgets its oldest entry instead of refusing. */
-  LORANK_CARRY_OVER = 2  /* Accept state saved against another model, and match it by item ids. */
+  /* Accept state saved against another model: match its items by their ids, and drop those that
+   * this model lacks. It is refused if only one of the two models has ids. */
+  LORANK_CARRY_OVER = 2
 };
 enum { LORANK_LIKE = 0, LORANK_DISLIKE = 1 };
 
 /* Starts a profile with room for `capacity` items, from 1 to 65536: empty, or from bytes that
- * lorank_profile_save wrote. Carrying over folds the user in again, which needs `workspace`. */
+ * lorank_profile_save wrote. It has the same items as when it was saved, or is refused, unless it
+ * is carried over. That folds the user in again, which needs `workspace`. */
 LORANK_API int32_t lorank_profile_open(lorank_profile* profile, uint64_t profile_size,
                                        const lorank_model* model, uint32_t capacity, uint32_t flags,
                                        const void* saved, uint64_t saved_size,
                                        const lorank_workspace* workspace, lorank_error* error);
 
 /* Adds a whole history or one click, oldest first, and folds the user in again from all that the
- * profile holds. The time is bounded by `item_count` and the capacity, whatever the model's size.
- */
+ * profile holds. An item that is liked or disliked again counts for more. The time is bounded by
+ * `item_count` and the capacity, whatever the model's size. */
 LORANK_API int32_t lorank_profile_update(lorank_profile* profile, const lorank_model* model,
                                          const uint32_t* items, uint32_t item_count,
                                          uint32_t feedback, const lorank_workspace* workspace,
                                          lorank_error* error);
 
-/* "Because you liked X": the liked items that are most like `item`. */
+typedef struct lorank_history {
+  uint32_t size;
+  uint32_t lost_count; /* Saved items that were dropped when the profile was carried over. */
+  uint32_t count;
+  uint32_t unused;       /* Padding. */
+  const uint32_t* items; /* Rising. */
+  const float* clicks;   /* How often each was liked; negative for dislikes. */
+} lorank_history;
+
+/* What a profile holds, until it is next updated. Set `history->size` first. */
+LORANK_API int32_t lorank_profile_view(const lorank_profile* profile, lorank_history* history,
+                                       lorank_error* error);
+
+/* "Because you liked X": the liked items that are most like `item`. With no profile, the same list
+ * is a cosine query for `item` that allows only the history. */
 LORANK_API int32_t lorank_profile_explain(const lorank_profile* profile, const lorank_model* model,
                                           uint32_t item, const lorank_list* list,
                                           const lorank_workspace* workspace, lorank_error* error);
@@ -408,8 +458,10 @@ LORANK_API int32_t lorank_overlay_open(lorank_overlay* overlay, uint64_t overlay
                                        lorank_model* model, const lorank_overlay_options* options,
                                        const void* saved, uint64_t saved_size, lorank_error* error);
 
-/* Adds a row under a new id, of 1 to LORANK_OVERLAY_ID_BYTES bytes, or replaces the vector of a row
- * that was added before. `row` may be NULL. */
+/* Gives the row that has this id a new vector, and lists it again if it was retired. That takes a
+ * place in the overlay if the row is the model's own. With a new id, of 1 to
+ * LORANK_OVERLAY_ID_BYTES bytes, it adds a row; in a full overlay, a retired added item gives up
+ * its place and its number. `row` may be NULL. */
 LORANK_API int32_t lorank_overlay_add(lorank_model* model, uint32_t side, lorank_text id,
                                       const float* vector, uint32_t* row, lorank_error* error);
 
@@ -424,18 +476,20 @@ LORANK_API int32_t lorank_overlay_save(const lorank_overlay* overlay, void* byte
 
 typedef struct lorank_plsa lorank_plsa;
 
-/* Textbook EM is both priors 0 and `accelerate` 0. */
+/* By default the priors follow the unit of the counts, and the E-step leaves each token out of the
+ * counts that judge it. Textbook EM is both priors 0 and `accelerate` 0. */
 typedef struct lorank_plsa_options {
   uint32_t size;
   uint32_t topic_count;
   uint64_t seed;
   uint32_t pass_limit;
   float tolerance;      /* Stop when a pass gains less, in nats a token. 0: run every pass. */
-  float document_prior; /* Pseudo-count on each topic of a document. */
-  float term_prior;     /* Pseudo-count on each term of a topic. */
+  float document_prior; /* Pseudo-count on each topic of a document, or LORANK_AUTO. */
+  float term_prior;     /* Pseudo-count on each term of a topic, or LORANK_AUTO. */
   uint32_t accelerate;  /* Guarded momentum, for one more copy of the model. */
   uint32_t block_count; /* 0: follow the data's shape. */
   uint32_t isa;
+  uint32_t unused; /* Padding, which is never read. */
 } lorank_plsa_options;
 
 LORANK_API int32_t lorank_plsa_defaults(lorank_plsa_options* options, uint32_t size,
@@ -446,7 +500,8 @@ LORANK_API int32_t lorank_plsa_measure(const lorank_plsa_options* options,
 
 /* `start` is NULL, or a topic model whose topics are the start, as are its mixtures if it has one
  * for each row; it may be filled in as for an import. With shards, each process passes its own
- * documents, and init and every pass are collective. */
+ * documents, and init and every pass are collective. Without a start, the finished topics are in
+ * order of size. */
 LORANK_API int32_t lorank_plsa_init(lorank_plsa* plsa, uint64_t state_size,
                                     const lorank_plsa_options* options, const lorank_matrix* counts,
                                     const lorank_model* start, const lorank_workspace* workspace,
@@ -545,9 +600,6 @@ LORANK_API int32_t lorank_curve_view(const lorank_curve* curve, lorank_curve_res
 /* ---- Rankers: BPR and CLiMF (docs/bpr.md, docs/climf.md) ----------------------------------- */
 
 typedef struct lorank_ranker lorank_ranker;
-
-/* Where a field says "auto", 0 in a count or LORANK_AUTO in a float lets it follow the data. */
-#define LORANK_AUTO (-1.0f)
 
 typedef struct lorank_ranker_options {
   uint32_t size;
@@ -710,7 +762,9 @@ typedef struct lorank_evaluation {
 
 /* `train` has a column for each item, and `test` has the same rows. Users whom the model does not
  * hold are folded in from `train`. Columns of `test` past the model's items count as misses. The
- * budget counts users, and 0 is all of them. */
+ * budget counts users, and 0 is all of them. The first step also checks the data and counts each
+ * item's users. Later steps find that in the scratch, and repeat it only if the scratch has
+ * changed. */
 LORANK_API int32_t lorank_evaluation_step(lorank_evaluation* evaluation, const lorank_model* model,
                                           const lorank_matrix* train, const lorank_matrix* test,
                                           uint64_t budget, const lorank_workspace* workspace,

@@ -114,8 +114,9 @@ struct Model : lorank_model {
     return Result(lorank_model_open, this, image.data, image.size, instruction_set);
   }
   // With no memory, the result's `needed` is the image's size.
-  Result write(Memory image, bool int8 = false, bool items_only = false) const {
-    const lorank_image_options options = {sizeof options, int8, items_only};
+  Result write(Memory image, bool int8 = false, bool items_only = false,
+               bool keep_rare = false) const {
+    const lorank_image_options options = {sizeof options, int8, items_only, keep_rare};
     return Result(lorank_image_write, this, &options, image.data, image.size);
   }
 

@@ -1,6 +1,6 @@
 # Each layer includes only those before it.
 library_sources = []
-foreach layer : ['core', 'simd', 'kernels', 'model', 'search', 'evaluation', 'graph', 'cocluster', 'plsa', 'ranker', 'abi']
+foreach layer : ['core', 'simd', 'kernels', 'model', 'search', 'evaluation', 'graph', 'cocluster', 'plsa', 'ranker']
   subdir(layer)
 endforeach
 
@@ -10,6 +10,7 @@ library_arguments = cpp.get_supported_arguments(
   '-fno-rtti',
   '-fno-threadsafe-statics',
   '-fno-math-errno',
+  '-fno-strict-aliasing',  # Callers declare their buffers as arrays of uint64_t, and may link with -flto.
   '-ffunction-sections',  # So that a firmware link keeps only what it calls.
   '-fdata-sections',
   '-Wdouble-promotion',
@@ -20,10 +21,6 @@ library_arguments = cpp.get_supported_arguments(
 if host_machine.system() == 'none' and get_option('optimization') == 's'
   # Firmware that links with -flto is smaller. The archive also links without.
   library_arguments += cpp.get_supported_arguments('-flto', '-ffat-lto-objects')
-  # These passes copy code, or keep values in more registers than short instructions reach.
-  foreach pass : ['caller-saves', 'move-loop-invariants', 'schedule-insns2', 'thread-jumps', 'tree-dominator-opts', 'tree-loop-im']
-    library_arguments += cpp.get_supported_arguments('-fno-' + pass)
-  endforeach
 endif
 
 # The vector code is explicit, and the scalar target must stay scalar to be a baseline.

@@ -86,12 +86,7 @@ build_cortex_m4() {
 job_cortex_m4() {
   build_cortex_m4
   on cortex-m4 'plain scalar x1'
-  check firmware pytest-3 -qs tests/examples/test_firmware.py -k 'not whole_library'
-}
-
-job_library_size() {
-  build_cortex_m4
-  check 'the whole library' pytest-3 -qs tests/examples/test_firmware.py -k whole_library
+  check firmware pytest-3 -qs tests/examples/test_firmware.py
 }
 
 # Both Highways, on the x86-64 of 2003. The older one has nothing but scalar code for it.

@@ -14,6 +14,17 @@ constexpr uint32_t least_shared_entries = 100000;  // Below it, a phase is too s
 
 size_t buffer_size(uint32_t width) { return size_t{width} * 2 * strip_rows; }
 
+// The solver converges sooner with more vectors than are wanted: a quarter more, and at least 4.
+uint32_t solver_width(uint32_t cluster_count) {
+  return padded(cluster_count + std::max<uint32_t>(4U, cluster_count / 4));
+}
+
+// The points have as many dimensions as there are clusters. The more there are, the more alike the
+// distances, and the lower the fuzzifier at which centres merge. This is 1.2 up to 15 clusters.
+float default_fuzzifier(uint32_t cluster_count) {
+  return 1 + 3 / static_cast<float>(std::max<uint32_t>(cluster_count, 15));
+}
+
 }  // namespace
 
 CoclusterLayout::CoclusterLayout(const lorank_cocluster_options& options,
@@ -21,7 +32,7 @@ CoclusterLayout::CoclusterLayout(const lorank_cocluster_options& options,
     : columns_are_near(matrix.column_count < matrix.row_count),
       near(),
       far(),
-      width(padded(options.cluster_count + std::max<uint32_t>(4U, options.cluster_count / 4))),
+      width(solver_width(options.cluster_count)),
       membership_limit(std::min(options.membership_limit, options.cluster_count)) {
   near.count = std::min(matrix.row_count, matrix.column_count);
   far.count = std::max(matrix.row_count, matrix.column_count);
@@ -46,24 +57,48 @@ CoclusterLayout::CoclusterLayout(const lorank_cocluster_options& options,
   squares = scratch.take<double>(3 * size_t{width}, width);
   tiles = scratch.take<float>(block_count, buffer_size(width));
   sums = scratch.take<double>(size_t{block_count} * width, width);
-  heaps = scratch.take<uint64_t>(block_count, width);
-  scratch_size = scratch.size();
+  heaps = scratch.take<Neighbour>(block_count, width);
 }
 
-Coclusterer::Coclusterer(const CoclusterLayout& layout, const lorank_cocluster_options& options,
-                         const lorank_matrix& matrix, void* scratch)
-    : layout_(layout), options_(options), tag_(matrix), passes_left_(options.pass_limit) {
-  // The points have as many dimensions as there are clusters. The more there are, the more alike
-  // the distances, and the lower the fuzzifier at which centres merge.
-  if (options.fuzzifier == LORANK_AUTO) {
-    options_.fuzzifier = 1 + 3 / static_cast<float>(std::max<uint32_t>(options.cluster_count, 15));
+// Each comparison fails for a NaN.
+Status Coclusterer::check(const Input& input, lorank_error* error) {
+  LORANK_TRY(require(options.cluster_count - 1 < LORANK_MAX_CLUSTERS,
+                     "cluster_count must be 1 to 256", error));
+  LORANK_TRY(require(options.membership_limit > 0 && options.pass_limit > 0,
+                     "membership_limit and pass_limit must be above 0", error));
+  LORANK_TRY(require(options.tolerance >= 0 && options.smoothing >= 0 && options.smoothing <= 100,
+                     "tolerance must be 0 or more, and smoothing 0 to 100", error));
+  LORANK_TRY(
+      require(options.fuzzifier == LORANK_AUTO || (options.fuzzifier > 1 && options.fuzzifier <= 4),
+              "fuzzifier must be above 1, up to 4", error));
+  LORANK_TRY(choose_isa(options.isa, error));
+  const uint32_t kept = std::min(options.membership_limit, options.cluster_count);
+  if (std::max(input.matrix->row_count, input.matrix->column_count) <= LORANK_MAX_ENTRIES / kept) {
+    return LORANK_OK;
   }
-  layout.near.memberships.clear(this);
-  layout.far.memberships.clear(this);
-  std::fill_n(layout.singular_values.in(this), options.cluster_count, 0.0F);
-  std::fill(static_cast<char*>(scratch) + layout.weights.offset,
-            static_cast<char*>(scratch) + layout.heaps.offset, 0);
-  start_solver(matrix, scratch);
+  return fail(error, LORANK_TOO_LARGE, "the limit is {} memberships", LORANK_MAX_ENTRIES);
+}
+
+void Coclusterer::start(const Input& input, const lorank_workspace& workspace) {
+  if (options.fuzzifier == LORANK_AUTO)
+    options.fuzzifier = default_fuzzifier(options.cluster_count);
+  passes_left_ = options.pass_limit;
+  progress.pass_limit = options.pass_limit > UINT32_MAX / 2 ? UINT32_MAX : 2 * options.pass_limit;
+  progress.block_count = layout_.block_count;
+  layout_.near.memberships.clear(this);
+  layout_.far.memberships.clear(this);
+  std::fill_n(layout_.singular_values.in(this), options.cluster_count, 0.0F);
+
+  void* scratch = workspace.scratch;
+  const size_t width = layout_.width;
+  std::fill_n(layout_.weights.in(scratch), layout_.point_count, 0.0F);
+  std::fill_n(layout_.vectors.in(scratch), (layout_.point_count + layout_.far.first_point) * width,
+              0.0F);
+  std::fill_n(layout_.operand.in(scratch), width * width, 0.0F);
+  std::fill_n(layout_.squares.in(scratch), 3 * width * width, 0.0);
+  std::fill_n(layout_.tiles.in(scratch), layout_.block_count * buffer_size(layout_.width), 0.0F);
+  std::fill_n(layout_.sums.in(scratch), layout_.block_count * width * width, 0.0);
+  start_solver(*input.matrix, scratch);
 }
 
 Coclusterer::Tables Coclusterer::tables(const lorank_matrix& matrix, void* scratch) const {
@@ -79,7 +114,7 @@ Coclusterer::Tables Coclusterer::tables(const lorank_matrix& matrix, void* scrat
   far.values = layout_.far.values.in(scratch);
   const size_t width = layout_.width;
   const Rows<float> points = {layout_.vectors.in(scratch), width};
-  return {kernels<SpectralKernels>(options_.isa),
+  return {kernels<SpectralKernels>(options.isa),
           near,
           far,
           layout_.weights.in(scratch),
@@ -89,12 +124,12 @@ Coclusterer::Tables Coclusterer::tables(const lorank_matrix& matrix, void* scrat
           {layout_.squares.in(scratch), width}};
 }
 
-// sums += left^T x right, for `row_count` columns of `left`. Float32 sums stay one tile long.
+// sums += left^T x right, for `left_width` columns of `left`. Float32 sums stay one tile long.
 void Coclusterer::add_products(const Tables& tables, const Tile& tile, Rows<float> left,
-                               uint32_t row_count, Rows<float> right) const {
+                               uint32_t left_width, Rows<float> right) const {
   const size_t width = layout_.width;
-  for (size_t row = 0; row < row_count; row += strip_rows) {
-    const uint32_t count = std::min(row_count - static_cast<uint32_t>(row), strip_rows);
+  for (size_t row = 0; row < left_width; row += strip_rows) {
+    const uint32_t count = std::min(left_width - static_cast<uint32_t>(row), strip_rows);
     float* products = tile.buffer + strip_rows * width;
     tables.kernels.multiply_dense({left.data + row, 1, left.stride}, right, count, strip_rows,
                                   {products, width});
@@ -110,8 +145,8 @@ Range Coclusterer::tiles_of_phase() const {
           (near_only ? layout_.far.first_point : layout_.point_count) / strip_rows};
 }
 
-size_t Coclusterer::visit(const Tables& tables, uint32_t tile_index, uint32_t block,
-                          void* scratch) {
+size_t Coclusterer::run_tile(const Tables& tables, uint32_t tile_index, uint32_t block,
+                             void* scratch) {
   const uint32_t first_point = tile_index * strip_rows;
   const auto& side = first_point < layout_.far.first_point ? layout_.near : layout_.far;
   const uint32_t first_row = first_point - side.first_point;
@@ -173,43 +208,32 @@ void Coclusterer::end_phase(const Tables& tables, void* scratch) {
   }
 }
 
-Status Coclusterer::step(const lorank_matrix* matrix, Budget budget,
-                         const lorank_workspace& workspace, lorank_error* error) {
-  if (finished()) return LORANK_OK;
-  LORANK_TRY(tag_.check(matrix, error));
-  LORANK_TRY(check_scratch(workspace, layout_.scratch_size, error));
-  const Tables seen = tables(*matrix, workspace.scratch);
-  while (!finished() && !budget.exhausted()) {
+Status Coclusterer::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
+                         lorank_error* /*error*/) {
+  const Tables arrays = tables(*input.matrix, workspace.scratch);
+  while (phase_ != Phase::finished && !budget.exhausted()) {
     const uint32_t blocks = phase_ == Phase::gather ? 1 : layout_.block_count;
-    const bool done = stage_.run_evenly(blocks, budget, workspace.executor, tiles_of_phase(),
-                                        [&](uint32_t block, uint32_t tile, uint32_t /*worker*/) {
-                                          return visit(seen, tile, block, workspace.scratch);
-                                        });
+    const bool done = stage.run_evenly(blocks, budget, workspace.executor, tiles_of_phase(),
+                                       [&](uint32_t block, uint32_t tile, uint32_t /*worker*/) {
+                                         return run_tile(arrays, tile, block, workspace.scratch);
+                                       });
     if (!done) continue;
-    const uint32_t passes_before = pass_count_;
-    end_phase(seen, workspace.scratch);
-    if (pass_count_ != passes_before) budget.end_pass();
+    const uint32_t passes_before = progress.pass_count;
+    end_phase(arrays, workspace.scratch);
+    if (progress.pass_count != passes_before) budget.end_pass();
   }
+  progress.finished = phase_ == Phase::finished ? 1 : 0;
+  progress.converged = converged_ ? progress.finished : 0;
+  progress.objective = view().loss;
   return LORANK_OK;
 }
 
-lorank_progress Coclusterer::progress() const {
-  return {finished() ? 1U : 0U,
-          finished() && converged_ ? 1U : 0U,
-          pass_count_,
-          options_.pass_limit > UINT32_MAX / 2 ? UINT32_MAX : 2 * options_.pass_limit,
-          layout_.block_count,
-          0,
-          update_count_,
-          clusters().loss};
-}
-
 // With orthonormal A and B, the loss expands to |A|^2 + |B|^2 - 2 trace(A^T M B).
-lorank_clusters Coclusterer::clusters() const {
+lorank_clusters Coclusterer::view() const {
   lorank_clusters result = {layout_.near.memberships.view(this), layout_.far.memberships.view(this),
                             layout_.singular_values.in(this), 0};
   if (layout_.columns_are_near) std::swap(result.rows, result.columns);
-  for (uint32_t cluster = 0; cluster < std::min(options_.cluster_count, layout_.near.count);
+  for (uint32_t cluster = 0; cluster < std::min(options.cluster_count, layout_.near.count);
        ++cluster) {
     result.loss += static_cast<double>(2 - 2 * result.singular_values[cluster]);
   }
@@ -217,3 +241,33 @@ lorank_clusters Coclusterer::clusters() const {
 }
 
 }  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_cocluster_defaults(lorank_cocluster_options* options, uint32_t size,
+                                  lorank_error* error) {
+  return write_sized(Coclusterer::defaults, options, size, error);
+}
+
+int32_t lorank_cocluster_measure(const lorank_cocluster_options* options,
+                                 const lorank_matrix* matrix, uint32_t worker_count,
+                                 lorank_sizes* sizes, lorank_error* error) {
+  return measure_job<Coclusterer>(options, {matrix}, worker_count, sizes, error);
+}
+
+int32_t lorank_cocluster_init(lorank_cocluster* cocluster, uint64_t state_size,
+                              const lorank_cocluster_options* options, const lorank_matrix* matrix,
+                              const lorank_workspace* workspace, lorank_error* error) {
+  return init_job<Coclusterer>(cocluster, state_size, options, {matrix}, workspace, error);
+}
+
+int32_t lorank_cocluster_step(lorank_cocluster* cocluster, const lorank_matrix* matrix,
+                              uint64_t budget, const lorank_workspace* workspace,
+                              lorank_progress* progress, lorank_error* error) {
+  return step_job<Coclusterer>(cocluster, {matrix}, budget, workspace, progress, error);
+}
+
+int32_t lorank_cocluster_view(const lorank_cocluster* cocluster, lorank_clusters* clusters,
+                              lorank_error* error) {
+  return view_finished_job<Coclusterer>(cocluster, clusters, error);
+}

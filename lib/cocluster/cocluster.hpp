@@ -6,22 +6,15 @@
 
 #include <cstdint>
 
-#include "core/arena.hpp"
-#include "core/matrix.hpp"
-#include "core/schedule.hpp"
+#include "core/job.hpp"
 #include "graph/short_rows.hpp"
 #include "kernels/spectral.hpp"
 
 namespace lorank {
 
-constexpr lorank_cocluster_options cocluster_defaults = {
-    /*size=*/0,         /*cluster_count=*/10,
-    /*seed=*/0,         /*membership_limit=*/3,
-    /*pass_limit=*/100, /*tolerance=*/3e-3F,
-    /*smoothing=*/0.5F, /*fuzzifier=*/LORANK_AUTO, LORANK_ISA_BEST};
-
 // The sizes of a job, which follow from the options and the counts, and where its arrays lie.
 struct CoclusterLayout {
+  CoclusterLayout() = default;
   CoclusterLayout(const lorank_cocluster_options& options, const lorank_matrix& matrix,
                   Arena& state, Arena& scratch);
 
@@ -49,24 +42,32 @@ struct CoclusterLayout {
   Slot<double> squares;  // Three of width x width.
   Slot<float> tiles;     // For each block.
   Slot<double> sums;
-  Slot<uint64_t> heaps;
-  size_t scratch_size;
+  Slot<Neighbour> heaps;
 };
 
-class Coclusterer {
+class Coclusterer : public Job {
  public:
   static constexpr uint32_t expected_signature = 0x4C434F43;  // "COCL"
-  uint32_t signature = expected_signature;
 
-  // Everything has been checked, and the options name an instruction set.
-  Coclusterer(const CoclusterLayout& layout, const lorank_cocluster_options& options,
-              const lorank_matrix& matrix, void* scratch);
+  using Options = lorank_cocluster_options;
+  static constexpr Options defaults = {sizeof(Options),    /*cluster_count=*/10,
+                                       /*seed=*/0,         /*membership_limit=*/3,
+                                       /*pass_limit=*/100, /*tolerance=*/3e-3F,
+                                       /*smoothing=*/0.5F, /*fuzzifier=*/LORANK_AUTO,
+                                       LORANK_ISA_BEST};
 
-  [[nodiscard]] Status step(const lorank_matrix* matrix, Budget budget,
-                            const lorank_workspace& workspace, lorank_error* error);
-  bool finished() const { return phase_ == Phase::finished; }
-  lorank_progress progress() const;
-  lorank_clusters clusters() const;
+  using Input = OneMatrix;
+
+  Options options;
+
+  Status check(const Input& input, lorank_error* error);
+  void lay_out(const Input& input, Arena& state, Arena& scratch) {
+    layout_ = CoclusterLayout(options, *input.matrix, state, scratch);
+  }
+  void start(const Input& input, const lorank_workspace& workspace);
+  Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
+              lorank_error* error);
+  lorank_clusters view() const;
 
  private:
   enum class Phase : uint32_t {
@@ -100,14 +101,14 @@ class Coclusterer {
     Range rows;     // Of that side.
     float* buffer;  // Room for two tiles.
     double* sums;   // Width x width; zero when a phase starts.
-    uint64_t* heap;
+    Neighbour* heap;
   };
 
   Tables tables(const lorank_matrix& matrix, void* scratch) const;
   Range tiles_of_phase() const;
-  size_t visit(const Tables& tables, uint32_t tile_index, uint32_t block, void* scratch);
+  size_t run_tile(const Tables& tables, uint32_t tile_index, uint32_t block, void* scratch);
   void end_phase(const Tables& tables, void* scratch);
-  void add_products(const Tables& tables, const Tile& tile, Rows<float> left, uint32_t row_count,
+  void add_products(const Tables& tables, const Tile& tile, Rows<float> left, uint32_t left_width,
                     Rows<float> right) const;
 
   void start_solver(const lorank_matrix& matrix, void* scratch) const;
@@ -125,14 +126,9 @@ class Coclusterer {
   void assign(const Tables& tables, const Tile& tile);
 
   CoclusterLayout layout_;
-  lorank_cocluster_options options_;
-  MatrixTag tag_;
   Phase phase_ = Phase::multiply_far;
-  Stage stage_{};
-  uint32_t pass_count_ = 0;
   uint32_t passes_left_;  // Of the solver, and then of c-means.
   bool converged_ = true;
-  uint64_t update_count_ = 0;
 
   uint32_t steps_left_ = 0;  // Of the Chebyshev filter.
   bool swapped_ = false;     // The newest near vectors are the spare ones.

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/doubles.hpp"
-
 namespace lorank {
 namespace {
 
@@ -12,7 +10,7 @@ namespace {
 constexpr double noise = 1e-7;
 constexpr uint32_t sweep_limit = 30;
 
-double hypotenuse(double a, double b) { return square_root(a * a + b * b); }
+double hypotenuse(double a, double b) { return std::sqrt(a * a + b * b); }
 
 // Replaces basis vectors p and q by pp p + pq q and qp p + qq q. Where p is q, the second counts.
 struct Change {
@@ -48,7 +46,7 @@ class Pencil {
         remove.apply(g.data, g.stride, 1, size_);
         change(remove);
       }
-      change({p, p, 0, 0, 0, 1 / square_root(pivot)});
+      change({p, p, 0, 0, 0, 1 / std::sqrt(pivot)});
     }
   }
 

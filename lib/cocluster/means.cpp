@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "cocluster/cocluster.hpp"
-#include "core/doubles.hpp"
 #include "simd/isa.hpp"
 
 namespace lorank {
@@ -18,12 +17,6 @@ namespace {
 constexpr float settled_movement = 5;     // Of the centres in a pass (RMS), in tolerances.
 constexpr float least_membership = 0.1F;  // As a share of the point's largest.
 constexpr float far_away = 1e20F;         // The distance to a centre that is only padding.
-
-// For a base above 0, up to about 1.
-float power(float base, float exponent) {
-  return 1 / static_cast<float>(exponential(-logarithm(static_cast<double>(base)) *
-                                            static_cast<double>(exponent)));
-}
 
 }  // namespace
 
@@ -96,7 +89,7 @@ Rows<float> Coclusterer::weigh(const Tables& tables, const Tile& tile) const {
   const Rows<float> weights = {tile.buffer, padded(rank_)};
   tables.kernels.multiply_dense({tables.points[tile.first_point], layout_.width, 1}, tables.operand,
                                 strip_rows, rank_ + 1, weights);
-  tables.kernels.weigh_memberships(weights, options_.fuzzifier);
+  tables.kernels.weigh_memberships(weights, options.fuzzifier);
   return weights;
 }
 
@@ -117,9 +110,9 @@ void Coclusterer::place_centres(const Tables& tables, Rows<double> sums) {
     centres[rank_][cluster] = squares;
   }
   if (std::exchange(phase_, Phase::move_centres) == Phase::seed) return;
-  ++pass_count_;
+  ++progress.pass_count;
   const bool settled =
-      std::sqrt(movement / static_cast<float>(rank_)) <= settled_movement * options_.tolerance;
+      std::sqrt(movement / static_cast<float>(rank_)) <= settled_movement * options.tolerance;
   if (!settled && --passes_left_ > 0) return;
   converged_ &= settled;
   phase_ = Phase::assign;
@@ -128,7 +121,7 @@ void Coclusterer::place_centres(const Tables& tables, Rows<double> sums) {
 // Keeps each point's largest memberships, renormalised.
 void Coclusterer::assign(const Tables& tables, const Tile& tile) {
   const Rows<float> weights = weigh(tables, tile);
-  const float least_weight = power(least_membership, options_.fuzzifier);
+  const float least_weight = std::pow(least_membership, options.fuzzifier);
   for (uint32_t row = 0; row < tile.rows.size(); ++row) {
     if (tables.points[tile.first_point + row][rank_] == 0) continue;
     uint32_t clusters[LORANK_MAX_CLUSTERS];
@@ -137,9 +130,9 @@ void Coclusterer::assign(const Tables& tables, const Tile& tile) {
     for (uint32_t cluster = 0; cluster < rank_; ++cluster) {
       if (kept.scores[cluster] < least_weight * largest) continue;
       clusters[kept.count] = cluster;
-      kept.scores[kept.count++] = power(kept.scores[cluster], 1 / options_.fuzzifier);
+      kept.scores[kept.count++] = std::pow(kept.scores[cluster], 1 / options.fuzzifier);
     }
-    keep_best(kernels<NeighbourKernels>(options_.isa), kept, layout_.membership_limit, 0,
+    keep_best(kernels<NeighbourKernels>(options.isa), kept, layout_.membership_limit, 0,
               Order::by_item, tile.heap);
     const float total = std::accumulate(kept.scores, kept.scores + kept.count, 0.0F);
     for (uint32_t place = 0; place < kept.count; ++place) kept.scores[place] /= total;

@@ -57,12 +57,12 @@ void Coclusterer::start_solver(const lorank_matrix& matrix, void* scratch) const
   float* scales = layout_.weights.in(scratch);
   float* row_scales = scales + rows.first_point;
   float* column_scales = scales + columns.first_point;
-  write_scales(matrix, options_.smoothing, row_scales);
-  write_scales(transposed, options_.smoothing, column_scales);
+  write_scales(matrix, options.smoothing, row_scales);
+  write_scales(transposed, options.smoothing, column_scales);
   write_normalised(matrix, row_scales, column_scales, rows.values.in(scratch));
   write_normalised(transposed, column_scales, row_scales, columns.values.in(scratch));
 
-  Random random(options_.seed);
+  Random random(options.seed);
   const Rows<float> vectors = {layout_.vectors.in(scratch), layout_.width};
   const uint32_t size = std::min(layout_.width, layout_.near.count);
   for (uint32_t row = 0; row < layout_.near.count; ++row) {
@@ -93,7 +93,7 @@ uint32_t Coclusterer::multiply(const Tables& tables, const Tile& tile) const {
 }
 
 void Coclusterer::end_multiply(const Tables& tables) {
-  update_count_ += tables.near.entry_count;
+  progress.update_count += tables.near.entry_count;
   if (phase_ == Phase::multiply_far) {
     std::copy(tables.total[0], tables.total[layout_.width], tables.total[layout_.width]);
     phase_ = rank_ > 0 ? Phase::embed : Phase::multiply_near;
@@ -121,7 +121,7 @@ void Coclusterer::plan_filter(const Tables& tables) {
     for (uint32_t j = 0; j < size; ++j) tables.operand[j][k] = static_cast<float>(rotation[k][j]);
     last = std::clamp(static_cast<float>(ritz[k][k]), 0.0F, 1.0F);
     first = std::max(first, last);
-    if (k >= options_.cluster_count) continue;
+    if (k >= options.cluster_count) continue;
     last_wanted = last;
     layout_.singular_values.in(this)[k] = std::sqrt(last);
   }
@@ -133,7 +133,7 @@ void Coclusterer::plan_filter(const Tables& tables) {
   middle_ = edge - radius_;
   const float top = (first - middle_) / radius_;
   // Early values are too low, so the degree rises only as they become sure.
-  const uint32_t most_steps = std::min(1 + 2 * pass_count_, degree_limit - 1);
+  const uint32_t most_steps = std::min(1 + 2 * progress.pass_count, degree_limit - 1);
   float growth = top;
   for (float before = 1; steps_left_ < most_steps; ++steps_left_) {
     growth = 2 * top * growth - std::exchange(before, growth);
@@ -155,7 +155,7 @@ void Coclusterer::rotate(const Tables& tables, const Tile& tile) const {
                                 layout_.width, {images, width});
   const float* singular_values = layout_.singular_values.in(this);
   for (size_t start = 0; start < strip_rows * width; start += width) {
-    for (uint32_t k = 0; k < options_.cluster_count; ++k) {
+    for (uint32_t k = 0; k < options.cluster_count; ++k) {
       const float value = singular_values[k];
       const float residual = images[start + k] - value * value * rotated[start + k];
       tile.sums[k] += static_cast<double>(residual * residual);
@@ -173,18 +173,18 @@ void Coclusterer::end_rotate(const Tables& tables) {
   const float* singular_values = layout_.singular_values.in(this);
   const float first = singular_values[0];
   // A residual r leaves an error of about r^2 / gap in an eigenvalue.
-  bool settled = pass_count_++ > 0;
+  bool settled = progress.pass_count++ > 0;
   uint32_t rank = 0;
-  for (uint32_t k = 0; k < options_.cluster_count; ++k) {
+  for (uint32_t k = 0; k < options.cluster_count; ++k) {
     const float scale = first * std::max(singular_values[k], first / 1000);
-    settled &= std::sqrt(static_cast<float>(tables.total[0][k])) <= options_.tolerance * scale;
+    settled &= std::sqrt(static_cast<float>(tables.total[0][k])) <= options.tolerance * scale;
     if (singular_values[k] > first / 1000) ++rank;
   }
   swapped_ = true;
   phase_ = Phase::multiply_far;
   if (!settled && --passes_left_ > 0) return;
   converged_ = settled;
-  passes_left_ = options_.pass_limit;
+  passes_left_ = options.pass_limit;
   // One more product gives the far vectors, and then the rank ends the solver.
   swapped_ = false;
   rank_ = rank;

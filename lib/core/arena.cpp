@@ -1,22 +1,75 @@
 #include "core/arena.hpp"
 
-namespace lorank {
+#include <cstring>
+#include <iterator>
 
-[[gnu::noinline]] Arena::Arena(const void* buffer, size_t header_size)
+#if defined(LORANK_RED_ZONES)
+#include <sanitizer/asan_interface.h>
+#endif
+
+namespace lorank {
+namespace {
+
+// Red zones take the room that cache lines would, so that the header's size macros still hold.
+#if defined(LORANK_RED_ZONES)
+constexpr size_t array_alignment = buffer_alignment;
+constexpr size_t red_zone = 16;
+#else
+constexpr size_t array_alignment = cache_line;
+constexpr size_t red_zone = 0;
+#endif
+
+constexpr size_t largest_shift = array_alignment - buffer_alignment;
+
+}  // namespace
+
+#if defined(LORANK_RED_ZONES)
+void Claim::set_red_zones(bool poisoned) const {
+  const auto mark = poisoned ? __asan_poison_memory_region : __asan_unpoison_memory_region;
+  for (uint32_t array = 0; array < extent_.array_count; ++array) {
+    const size_t end = extent_.array_ends[array];
+    mark(static_cast<const char*>(buffer_) + end, round_up(end + red_zone, array_alignment) - end);
+  }
+}
+#endif
+
+void clear_arrays(void* buffer, const Extent& extent) {
+  size_t start = 0;
+#if defined(LORANK_RED_ZONES)
+  for (uint32_t array = 0; array < extent.array_count; ++array) {
+    std::memset(static_cast<char*>(buffer) + start, 0, extent.array_ends[array] - start);
+    start = round_up(extent.array_ends[array] + red_zone, array_alignment);
+  }
+#endif
+  std::memset(static_cast<char*>(buffer) + start, 0, extent.size - start);
+}
+
+Status Claim::open(const void* buffer, uint64_t size, const Extent& extent, lorank_error* error) {
+  LORANK_TRY(check_buffer(buffer, size, extent.size, buffer_alignment, error));
+  buffer_ = buffer;
+  extent_ = extent;
+  set_red_zones(true);
+  return LORANK_OK;
+}
+
+Arena::Arena(const void* buffer, size_t header_size)
     : buffer_(buffer),
-      shift_((0 - reinterpret_cast<uintptr_t>(buffer)) % cache_line),
-      used_(round_up(header_size, cache_line)) {}
+      shift_((0 - reinterpret_cast<uintptr_t>(buffer)) % array_alignment),
+      extent_{largest_shift + round_up(header_size, array_alignment)} {}
 
 size_t Arena::take_bytes(size_t row_count, size_t row_size, size_t element_size) {
-  const size_t offset = shift_ + used_;
-  size_t bytes = 0;
-  if (__builtin_mul_overflow(row_count, row_size, &bytes) ||
-      __builtin_mul_overflow(bytes, element_size, &bytes) ||
-      __builtin_add_overflow(used_, bytes, &used_) || used_ > SIZE_MAX - 2 * cache_line) {
-    overflowed_ = true;
+  const size_t start = extent_.size - largest_shift;
+  size_t end = row_count;
+  const bool fits = multiply_by(end, row_size) && multiply_by(end, element_size) &&
+                    increase_by(end, start) && end <= SIZE_MAX - 2 * cache_line;
+  overflowed_ = overflowed_ || !fits;
+  extent_.size = largest_shift + round_up(end + red_zone, array_alignment);
+#if defined(LORANK_RED_ZONES)
+  if (extent_.array_count < std::size(extent_.array_ends)) {
+    extent_.array_ends[extent_.array_count++] = end;
   }
-  used_ = round_up(used_, cache_line);
-  return offset;
+#endif
+  return shift_ + start;
 }
 
 Status Arena::measure(uint64_t& bytes, lorank_error* error) const {
@@ -25,28 +78,10 @@ Status Arena::measure(uint64_t& bytes, lorank_error* error) const {
   return LORANK_OK;
 }
 
-Status Arena::check(uint64_t buffer_size, lorank_error* error) const {
+Status Arena::check(uint64_t buffer_size, lorank_error* error) {
   uint64_t needed = 0;
   LORANK_TRY(measure(needed, error));
-  return check_buffer(buffer_, buffer_size, size(), buffer_alignment, error);
-}
-
-Status Arenas::measure(lorank_sizes& sizes, lorank_error* error) const {
-  uint64_t scratch_size = 0;
-  LORANK_TRY(scratch.measure(scratch_size, error));
-  LORANK_TRY(state.measure(sizes.state, error));
-  sizes.scratch = scratch_size;
-  return LORANK_OK;
-}
-
-Status Arenas::check(uint64_t state_size, const lorank_workspace& workspace,
-                     lorank_error* error) const {
-  LORANK_TRY(state.check(state_size, error));
-  return scratch.check(workspace.scratch_size, error);
-}
-
-Status check_scratch(const lorank_workspace& workspace, size_t needed, lorank_error* error) {
-  return check_buffer(workspace.scratch, workspace.scratch_size, needed, buffer_alignment, error);
+  return claim_.open(buffer_, buffer_size, extent_, error);
 }
 
 }  // namespace lorank

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/random.hpp"
+#include "core/order.hpp"
 
 namespace lorank {
 namespace {
@@ -32,17 +32,6 @@ Status check_entries(SparseRow entries, uint32_t row, uint32_t column_count, lor
   return LORANK_OK;
 }
 
-uint64_t hash_samples(const lorank_matrix& matrix) {
-  constexpr uint32_t sample_count = 16;
-  uint64_t hash = matrix.values == nullptr ? 0 : 1;
-  for (uint32_t sample = 0; sample < sample_count; ++sample) {
-    hash = mix(hash + matrix.offsets[even_part(matrix.row_count, sample, sample_count).end]);
-    if (matrix.entry_count == 0) continue;
-    hash = mix(hash + matrix.columns[even_part(matrix.entry_count, sample, sample_count).begin]);
-  }
-  return hash;
-}
-
 }  // namespace
 
 uint32_t count_held(SparseRow entries) {
@@ -51,14 +40,8 @@ uint32_t count_held(SparseRow entries) {
   return count;
 }
 
-// Which half it lies in cannot be predicted, so this takes no branch on it.
 uint32_t place_of(SparseRow entries, uint32_t column) {
-  if (entries.size == 0) return 0;
-  uint32_t first = 0;
-  for (uint32_t size = entries.size; size > 1; size -= size / 2) {
-    first += entries.columns[first + size / 2] < column ? size / 2 : 0;
-  }
-  return first + (entries.columns[first] < column ? 1 : 0);
+  return lower_bound(entries.size, [&](uint32_t entry) { return entries.columns[entry] < column; });
 }
 
 float value_at(SparseRow entries, uint32_t column) {
@@ -66,7 +49,7 @@ float value_at(SparseRow entries, uint32_t column) {
   return place < entries.size && entries.columns[place] == column ? entries.value(place) : 0;
 }
 
-[[gnu::noinline]] double sum_of(SparseRow entries, double* column_totals) {
+double sum_of(SparseRow entries, double* column_totals) {
   double total = 0;
   for (uint32_t entry = 0; entry < entries.size; ++entry) {
     const auto value = static_cast<double>(entries.value(entry));
@@ -116,18 +99,10 @@ Status check_shape(const lorank_matrix& matrix, uint32_t row_count, uint32_t col
               matrix.row_count, matrix.column_count, row_count, column_count);
 }
 
-MatrixTag::MatrixTag(const lorank_matrix& matrix)
-    : row_count_(matrix.row_count),
-      column_count_(matrix.column_count),
-      entry_count_(matrix.entry_count),
-      sample_hash_(hash_samples(matrix)) {}
-
-Status MatrixTag::check(const lorank_matrix* matrix, lorank_error* error) const {
-  LORANK_TRY(check_counts(matrix, error));
-  LORANK_TRY(check_shape(*matrix, row_count_, column_count_, error));
-  return require(matrix->entry_count == entry_count_ && has_arrays(*matrix) &&
-                     hash_samples(*matrix) == sample_hash_,
-                 "a step needs the same matrix that the job began with", error);
+bool overlaps(Region region, const lorank_matrix& matrix) {
+  return overlaps(region, region_of(matrix.offsets, size_t{matrix.row_count} + 1)) ||
+         overlaps(region, region_of(matrix.columns, matrix.entry_count)) ||
+         overlaps(region, region_of(matrix.values, matrix.entry_count));
 }
 
 Range balanced_part(const uint32_t* offsets, Range rows, uint32_t part, uint32_t part_count) {
@@ -135,16 +110,9 @@ Range balanced_part(const uint32_t* offsets, Range rows, uint32_t part, uint32_t
     return offsets[row] - offsets[rows.begin] + (row - rows.begin);
   };
   const auto first_row_with = [&](uint32_t work) {
-    Range search = rows;
-    while (search.begin < search.end) {
-      const uint32_t middle = search.begin + search.size() / 2;
-      if (work_before(middle) < work) {
-        search.begin = middle + 1;
-      } else {
-        search.end = middle;
-      }
-    }
-    return search.begin;
+    return rows.begin + lower_bound(rows.size(), [&](uint32_t place) {
+             return work_before(rows.begin + place) < work;
+           });
   };
   const Range work = even_part(work_before(rows.end), part, part_count);
   return {first_row_with(work.begin), first_row_with(work.end)};

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "core/arena.hpp"
 #include "core/status.hpp"
 
 namespace lorank {
@@ -12,6 +13,7 @@ struct Range {
   uint32_t end;
 
   uint32_t size() const { return end - begin; }
+  bool holds(uint32_t index) const { return index - begin < size(); }
 };
 
 struct SparseRow {
@@ -60,21 +62,7 @@ float mean_of(SparseRow entries, uint32_t count);
 [[nodiscard]] Status check_shape(const lorank_matrix& matrix, uint32_t row_count,
                                  uint32_t column_count, lorank_error* error);
 
-// What a job keeps of the matrix that it checked, to notice in constant time that a later step was
-// given another one.
-class MatrixTag {
- public:
-  MatrixTag() = default;
-  explicit MatrixTag(const lorank_matrix& matrix);
-
-  [[nodiscard]] Status check(const lorank_matrix* matrix, lorank_error* error) const;
-
- private:
-  uint32_t row_count_ = 0;
-  uint32_t column_count_ = 0;
-  uint32_t entry_count_ = 0;
-  uint64_t sample_hash_ = 0;
-};
+bool overlaps(Region region, const lorank_matrix& matrix);
 
 // Part `part` of `rows`, cut into `part_count` runs of about equal work: rows plus entries.
 Range balanced_part(const uint32_t* offsets, Range rows, uint32_t part, uint32_t part_count);

@@ -4,9 +4,19 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/arena.hpp"
+#include "core/compiler.hpp"
 
 namespace lorank {
+
+template <class Number>
+constexpr Number divide_up(Number number, size_t divisor) {
+  return static_cast<Number>((number + divisor - 1) / divisor);
+}
+
+template <class Number>
+constexpr Number round_up(Number number, size_t multiple) {
+  return static_cast<Number>(divide_up(number, multiple) * multiple);
+}
 
 // Rows are padded with zeros to a multiple of this many floats, on every instruction set.
 constexpr uint32_t row_granule = 8;
@@ -20,19 +30,5 @@ struct Rows {
 
   Element* operator[](size_t row) const { return data + row * stride; }
 };
-
-// A build for a microcontroller has no cache to prefetch into, and no room for copies of a loop.
-#if defined(__OPTIMIZE_SIZE__)
-constexpr bool for_speed = false;
-#else
-constexpr bool for_speed = true;
-#endif
-
-// Always inlined, or GCC sees no effect in the call and drops it.
-[[gnu::always_inline]] inline void prefetch(const void* memory, size_t bytes) {
-  for (size_t offset = 0; for_speed && offset < bytes; offset += cache_line) {
-    __builtin_prefetch(static_cast<const char*>(memory) + offset);
-  }
-}
 
 }  // namespace lorank

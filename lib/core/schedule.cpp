@@ -14,14 +14,14 @@ void for_each_task(const lorank_executor* executor, uint32_t task_count, Task ta
 }
 
 bool Stage::run(uint32_t block_count, Budget& budget, const lorank_executor* executor,
-                UnitCount unit_count, Visit visit) {
+                UnitCount unit_count, RunUnit run_unit) {
   const size_t share =
       static_cast<size_t>(std::min<uint64_t>(budget.left(), SIZE_MAX)) / block_count;
   for_each_task(executor, block_count, [&](uint32_t block, uint32_t worker) {
     const uint32_t end = unit_count(block);
     uint32_t unit = blocks_[block].next_unit;
     size_t work = 0;
-    while (unit < end && work <= share) work += visit(block, unit++, worker);
+    while (unit < end && work <= share) work += run_unit(block, unit++, worker);
     blocks_[block] = {unit, unit == end, work};
   });
   bool done = true;
@@ -34,12 +34,12 @@ bool Stage::run(uint32_t block_count, Budget& budget, const lorank_executor* exe
 }
 
 bool Stage::run_evenly(uint32_t block_count, Budget& budget, const lorank_executor* executor,
-                       Range units, Visit visit) {
+                       Range units, RunUnit run_unit) {
   const auto part = [&](uint32_t block) { return even_part(units.size(), block, block_count); };
   return run(
       block_count, budget, executor, [&](uint32_t block) { return part(block).size(); },
       [&](uint32_t block, uint32_t unit, uint32_t worker) {
-        return visit(block, units.begin + part(block).begin + unit, worker);
+        return run_unit(block, units.begin + part(block).begin + unit, worker);
       });
 }
 

@@ -8,11 +8,31 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/function_ref.hpp"
 #include "core/matrix.hpp"
 #include "lorank.h"
 
 namespace lorank {
+
+// A borrowed callable, so that the code which calls it is compiled once and not for each lambda.
+template <class Signature>
+class FunctionRef;
+
+template <class Result, class... Arguments>
+class FunctionRef<Result(Arguments...)> {
+ public:
+  // The callable must outlive this, as a lambda in an argument list does.
+  template <class Callable>
+  FunctionRef(const Callable& callable)
+      : callable_(&callable), call_([](const void* erased, Arguments... arguments) {
+          return static_cast<Result>((*static_cast<const Callable*>(erased))(arguments...));
+        }) {}
+
+  Result operator()(Arguments... arguments) const { return call_(callable_, arguments...); }
+
+ private:
+  const void* callable_;
+  Result (*call_)(const void*, Arguments...);
+};
 
 inline uint32_t worker_count(const lorank_executor* executor) {
   return executor == nullptr ? 1 : executor->worker_count;
@@ -47,15 +67,15 @@ class Stage {
  public:
   using UnitCount = FunctionRef<uint32_t(uint32_t block)>;
   // Returns the work that it did.
-  using Visit = FunctionRef<size_t(uint32_t block, uint32_t unit, uint32_t worker)>;
+  using RunUnit = FunctionRef<size_t(uint32_t block, uint32_t unit, uint32_t worker)>;
 
-  // Visits the next units of each block. Returns true, ready for another stage, when all are done.
+  // Runs the next units of each block. Returns true, ready for another stage, when all are done.
   bool run(uint32_t block_count, Budget& budget, const lorank_executor* executor,
-           UnitCount unit_count, Visit visit);
+           UnitCount unit_count, RunUnit run_unit);
 
   // The same for units that are numbered across the blocks, and shared out evenly.
   bool run_evenly(uint32_t block_count, Budget& budget, const lorank_executor* executor,
-                  Range units, Visit visit);
+                  Range units, RunUnit run_unit);
 
  private:
   struct Block {

@@ -23,7 +23,7 @@ using Status = int32_t;
                             const size_t* numbers);
 [[gnu::cold]] void describe_at(lorank_error* error, Status status, const char* reason,
                                const size_t* numbers);
-[[gnu::cold, gnu::noinline]] void describe_bad_argument(lorank_error* error, const char* reason);
+[[gnu::cold]] void describe_bad_argument(lorank_error* error, const char* reason);
 
 // These are always inlined, so that the compiler sees that a failure is not LORANK_OK.
 template <class... Numbers>

@@ -11,7 +11,7 @@ Status check_list(const lorank_list* list, lorank_error* error) {
 }
 
 // Worst first, a sorted list is a heap.
-void Best::resume(uint32_t count) {
+void TopK::resume(uint32_t count) {
   count_ = count;
   for (uint32_t low = 0; low + 1 < count; ++low) {
     std::swap(rows_[low], rows_[--count]);
@@ -19,7 +19,7 @@ void Best::resume(uint32_t count) {
   }
 }
 
-void Best::offer(uint32_t row, float score) {
+void TopK::offer(uint32_t row, float score) {
   if (!admits(row, score)) return;
   if (count_ == capacity_) return replace_worst(row, score);
   uint32_t place = count_++;
@@ -31,7 +31,7 @@ void Best::offer(uint32_t row, float score) {
   put(place, row, score);
 }
 
-void Best::replace_worst(uint32_t row, float score) {
+void TopK::replace_worst(uint32_t row, float score) {
   uint32_t place = 0;
   for (uint32_t child = 1; child < count_; child = 2 * place + 1) {
     if (child + 1 < count_ && beats(rows_[child], scores_[child], child + 1)) ++child;
@@ -42,7 +42,7 @@ void Best::replace_worst(uint32_t row, float score) {
   put(place, row, score);
 }
 
-uint32_t Best::finish() {
+uint32_t TopK::finish() {
   const uint32_t count = count_;
   for (uint32_t place = count; place < capacity_; ++place) put(place, LORANK_NONE, -HUGE_VALF);
   while (count_ > 1) {

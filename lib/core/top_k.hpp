@@ -1,4 +1,5 @@
-// The best rows so far, kept as a heap inside the caller's own list.
+// The k best rows so far, kept as a heap inside the list that will hold them. Of equal scores, the
+// lower row wins.
 #pragma once
 
 #include <cmath>
@@ -11,14 +12,15 @@ namespace lorank {
 // That a list is there, and has its arrays.
 [[nodiscard]] Status check_list(const lorank_list* list, lorank_error* error);
 
-class Best {
+class TopK {
  public:
-  Best() = default;
+  TopK() = default;
+  TopK(uint32_t* rows, float* scores, uint32_t capacity)
+      : rows_(rows), scores_(scores), capacity_(capacity) {}
   // List number `index` of `list`, emptied.
-  Best(const lorank_list& list, size_t index)
-      : rows_(list.rows + index * list.capacity),
-        scores_(list.scores + index * list.capacity),
-        capacity_(list.capacity) {}
+  TopK(const lorank_list& list, size_t index)
+      : TopK(list.rows + index * list.capacity, list.scores + index * list.capacity,
+             list.capacity) {}
 
   // Takes up the first `count` places, as finish() left them.
   void resume(uint32_t count);
@@ -36,6 +38,9 @@ class Best {
 
   // Sorts and pads the list as lorank_list says, and returns its count.
   uint32_t finish();
+
+  uint32_t row(uint32_t place) const { return rows_[place]; }
+  float& score(uint32_t place) { return scores_[place]; }
 
  private:
   bool beats(uint32_t row, float score, uint32_t place) const {

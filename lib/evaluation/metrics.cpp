@@ -1,12 +1,10 @@
-#include "evaluation/metrics.hpp"
-
+// The ranking metrics of docs/evaluation.md, for a model and for the popularity baseline.
 #include <algorithm>
+#include <cmath>
 
-#include "core/arena.hpp"
-#include "core/doubles.hpp"
-#include "core/schedule.hpp"
+#include "core/job.hpp"
 #include "evaluation/ranks.hpp"
-#include "model/model.hpp"
+#include "model/checksum.hpp"
 
 namespace lorank {
 namespace {
@@ -21,9 +19,7 @@ struct Standing {
   const uint32_t* above;  // For each ranked item from the best down, the others that are above it.
 };
 
-[[gnu::noinline]] double gain_at(uint32_t position) {
-  return 1 / logarithm(static_cast<double>(position + 1));
-}
+double gain_at(uint32_t position) { return 1 / std::log(static_cast<double>(position + 1)); }
 
 lorank_metrics metrics_of(const Standing& standing, uint32_t cutoff) {
   uint32_t hits = 0;
@@ -72,101 +68,211 @@ class Popularity {
 
   // Takes room for a score for each item, and for most_users + 1 counts.
   Popularity(const Trial& trial, float* scores, uint32_t* reaching)
-      : trial_(trial), scores_(scores), reaching_(reaching) {
-    const SparseRow all = entries_of(trial.train, {0, trial.train.entry_count});
-    std::fill_n(scores, trial.item_count, 0.0F);
+      : trial_(trial), scores_(scores), reaching_(reaching) {}
+
+  void count_users() const {
+    const lorank_matrix& train = trial_.train;
+    const SparseRow all = entries_of(train, {0, train.entry_count});
+    std::fill_n(scores_, trial_.item_count, 0.0F);
     for (uint32_t entry = 0; entry < all.size; ++entry) {
-      if (all.holds(entry)) scores[all.columns[entry]] += 1;
+      if (all.holds(entry)) scores_[all.columns[entry]] += 1;
     }
-    std::fill_n(reaching, most_users(trial.train) + 1, 0);
-    for (uint32_t item = 0; item < trial.item_count; ++item) {
-      if (trial.is_offered(item)) ++reaching[static_cast<uint32_t>(scores[item])];
+    std::fill_n(reaching_, most_users(train) + 1, 0);
+    for (uint32_t item = 0; item < trial_.item_count; ++item) {
+      if (trial_.is_offered(item)) ++reaching_[static_cast<uint32_t>(scores_[item])];
     }
-    for (uint32_t score = most_users(trial.train); score > 0; --score) {
-      reaching[score - 1] += reaching[score];
+    for (uint32_t score = most_users(train); score > 0; --score) {
+      reaching_[score - 1] += reaching_[score];
     }
   }
 
   // Takes room for the user's test entries.
-  Standing standing_of(uint32_t user, float* bars, uint32_t* above) const {
+  Standing standing_of(uint32_t user, float* thresholds, uint32_t* above) const {
     const lorank_matrix& test = trial_.test;
     Standing standing{0, 0, reaching_[0], above};
     for (uint32_t entry = test.offsets[user]; entry < test.offsets[user + 1]; ++entry) {
       standing.relevant_count += trial_.is_relevant(user, entry) ? 1 : 0;
       if (trial_.is_ranked(user, entry))
-        bars[standing.ranked_count++] = scores_[test.columns[entry]];
+        thresholds[standing.ranked_count++] = scores_[test.columns[entry]];
     }
     const uint32_t count = standing.ranked_count;
-    sort_bars(bars, count);
+    sort_thresholds(thresholds, count);
 
-    // Of the items that reach a bar, the user's own, in either matrix, are not "others".
+    // Of the items that reach a threshold, the user's own, in either matrix, are not "others".
     std::fill_n(above, count, 0);
     const auto leave_out = [&](float score) {
-      tally(score, bars, count, above);
+      tally(score, thresholds, count, above);
       --standing.other_count;
     };
-    std::for_each(bars, bars + count, leave_out);
+    std::for_each(thresholds, thresholds + count, leave_out);
     const SparseRow had = row_of(trial_.train, user);
     for (uint32_t entry = 0; entry < had.size; ++entry) {
       const uint32_t item = had.columns[entry];
       if (had.holds(entry) && trial_.is_offered(item)) leave_out(scores_[item]);
     }
     uint32_t own_count = 0;
-    for (uint32_t bar = 0; bar < count; ++bar) {
-      own_count += above[bar];
-      above[bar] = reaching_[static_cast<uint32_t>(bars[bar])] - own_count;
+    for (uint32_t threshold = 0; threshold < count; ++threshold) {
+      own_count += above[threshold];
+      above[threshold] = reaching_[static_cast<uint32_t>(thresholds[threshold])] - own_count;
     }
     return standing;
   }
 
  private:
   const Trial& trial_;
-  const float* scores_;
-  const uint32_t* reaching_;
+  float* scores_;
+  uint32_t* reaching_;
+};
+
+struct Evaluator : Job {
+  static constexpr uint32_t expected_signature = 0x4C415645;  // "EVAL"
+
+  using Options = lorank_evaluation;  // It is also the result so far.
+  static constexpr Options defaults = {};
+
+  struct Input {
+    const Model& model;
+    const lorank_matrix* train;
+    const lorank_matrix* test;
+
+    Matrices matrices() const { return {{train, test}}; }
+  };
+
+  Options options;
+  uint64_t model_id;
+  Slot<float> popularity;
+  Slot<uint32_t> reaching;
+  Slot<float> thresholds;
+  Slot<uint32_t> above;
+  Slot<uint32_t> baseline_above;
+  Slot<char> workers;
+  uint64_t own_checksum;  // Of all that is above, as the last step left it.
+
+  Status check(const Input& input, lorank_error* error) const {
+    const auto& [model, train, test] = input;
+    LORANK_TRY(check_counts(test, error));
+    const uint32_t item_count = lorank::row_count(model, LORANK_ITEMS);
+    // A topic model has no users to fold in.
+    const uint32_t most_rows =
+        model.kind == LORANK_PLSA ? lorank::row_count(model, LORANK_USERS) : LORANK_NONE;
+    LORANK_TRY(check_shape(*train, std::min(train->row_count, most_rows), item_count, error));
+    LORANK_TRY(
+        check_shape(*test, train->row_count, std::max(test->column_count, item_count), error));
+    return require(options.next_row <= test->row_count, "next_row is past the data", error);
+  }
+
+  void lay_out(const Input& input, Arena& /*state*/, Arena& scratch) {
+    const lorank_matrix& test = *input.test;
+    has_worker_scratch = true;
+    popularity = scratch.take<float>(input.train->column_count);
+    reaching = scratch.take<uint32_t>(Popularity::most_users(*input.train) + 1);
+    thresholds = scratch.take<float>(test.entry_count);
+    above = scratch.take<uint32_t>(test.entry_count);
+    baseline_above = scratch.take<uint32_t>(std::min(test.entry_count, test.column_count));
+    workers = scratch.take<char>(worker_count, rank_scratch_size(input.model));
+  }
+
+  static Status inspect(const Input& input, const Buffers& buffers, lorank_error* error) {
+    return buffers.check_apart_from(input.model, error);
+  }
+
+  Trial trial_of(const Input& input, void* scratch) const {
+    return {input.model,  *input.train,           *input.test,
+            column_count, thresholds.in(scratch), above.in(scratch)};
+  }
+
+  void start(const Input& input, const lorank_workspace& workspace) {
+    void* scratch = workspace.scratch;
+    model_id = input.model.id;
+    if (options.cutoff == 0) options.cutoff = default_cutoff;
+    Popularity(trial_of(input, scratch), popularity.in(scratch), reaching.in(scratch))
+        .count_users();
+  }
+
+  // The budget counts users.
+  Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
+              lorank_error* error) {
+    LORANK_TRY(check(input, error));
+    LORANK_TRY(require(input.model.id == model_id, "a step needs the model of the first", error));
+    void* scratch = workspace.scratch;
+    const uint32_t first = options.next_row;
+    const Range users{
+        first, first + static_cast<uint32_t>(std::min<uint64_t>(budget.left(), row_count - first))};
+    const Trial trial = trial_of(input, scratch);
+    const size_t worker_size = rank_scratch_size(input.model);
+    for_each_task(workspace.executor, divide_up(users.size(), users_per_task),
+                  [&](uint32_t task, uint32_t worker) {
+                    const uint32_t begin = first + task * users_per_task;
+                    rank_users(trial, {begin, std::min(begin + users_per_task, users.end)},
+                               workers.in(scratch) + worker * worker_size);
+                  });
+
+    const Popularity baseline(trial, popularity.in(scratch), reaching.in(scratch));
+    for (uint32_t user = users.begin; user < users.end; ++user) {
+      const uint32_t offset = input.test->offsets[user];
+      Standing standing =
+          baseline.standing_of(user, trial.thresholds + offset, baseline_above.in(scratch));
+      if (standing.relevant_count == 0) continue;
+      const uint32_t user_count = ++options.user_count;
+      add_to_mean(options.popularity, metrics_of(standing, options.cutoff), user_count);
+      standing.above = trial.above + offset;
+      add_to_mean(options.model, metrics_of(standing, options.cutoff), user_count);
+    }
+    options.next_row = users.end;
+    options.finished = progress.finished = users.end == row_count ? 1 : 0;
+    own_checksum = checksum_now();
+    return LORANK_OK;
+  }
+
+  uint64_t checksum_now() const {
+    const auto* start = reinterpret_cast<const char*>(this);
+    return checksum(start,
+                    static_cast<size_t>(reinterpret_cast<const char*>(&own_checksum) - start));
+  }
+
+  // Whether this is memory in which the step that gave `result` left its job.
+  bool is_left_by(const lorank_evaluation& result, uint32_t workers_now) const {
+    return result.next_row > 0 && own_checksum == checksum_now() &&
+           options.next_row == result.next_row && options.cutoff == result.cutoff &&
+           options.user_count == result.user_count && options.model.auc == result.model.auc &&
+           workers_now <= worker_count;
+  }
 };
 
 }  // namespace
-
-Status evaluate(lorank_evaluation& evaluation, const lorank_model& model,
-                const lorank_matrix& train, const lorank_matrix& test, uint64_t budget,
-                const lorank_workspace& workspace, lorank_error* error) {
-  void* scratch = workspace.scratch;
-  const size_t worker_size = rank_scratch_size(model);
-  Arena arena(scratch);
-  const auto bars = arena.take<float>(test.entry_count);
-  const auto above = arena.take<uint32_t>(test.entry_count);
-  const auto scores = arena.take<float>(train.column_count);
-  const auto reaching = arena.take<uint32_t>(Popularity::most_users(train) + 1);
-  const auto baseline_above = arena.take<uint32_t>(std::min(test.entry_count, test.column_count));
-  const auto workers = arena.take<char>(worker_count(workspace.executor), worker_size);
-  LORANK_TRY(arena.check(workspace.scratch_size, error));
-
-  const uint32_t first = evaluation.next_row;
-  const bool to_end = budget == LORANK_ONE_PASS || budget >= test.row_count - first;
-  const Range users{first, to_end ? test.row_count : first + static_cast<uint32_t>(budget)};
-  const Trial trial{model, train, test, train.column_count, bars.in(scratch), above.in(scratch)};
-  for_each_task(workspace.executor, divide_up(users.size(), users_per_task),
-                [&](uint32_t task, uint32_t worker) {
-                  const uint32_t begin = first + task * users_per_task;
-                  rank_users(trial, {begin, std::min(begin + users_per_task, users.end)},
-                             workers.in(scratch) + worker * worker_size);
-                });
-
-  if (evaluation.cutoff == 0) evaluation.cutoff = default_cutoff;
-  const Popularity popularity(trial, scores.in(scratch), reaching.in(scratch));
-  for (uint32_t user = users.begin; user < users.end; ++user) {
-    const uint32_t offset = test.offsets[user];
-    Standing standing =
-        popularity.standing_of(user, trial.bars + offset, baseline_above.in(scratch));
-    if (standing.relevant_count == 0) continue;
-    const uint32_t user_count = ++evaluation.user_count;
-    add_to_mean(evaluation.popularity, metrics_of(standing, evaluation.cutoff), user_count);
-    standing.above = trial.above + offset;
-    add_to_mean(evaluation.model, metrics_of(standing, evaluation.cutoff), user_count);
-  }
-  evaluation.next_row = users.end;
-  evaluation.finished = to_end ? 1 : 0;
-  return LORANK_OK;
-}
-
 }  // namespace lorank
+
+using namespace lorank;
+
+// The caller keeps only the result so far, so the job's state lies at the front of the scratch. If
+// it is no longer there, the job starts again from that result.
+int32_t lorank_evaluation_step(lorank_evaluation* given, const lorank_model* given_model,
+                               const lorank_matrix* train, const lorank_matrix* test,
+                               uint64_t budget, const lorank_workspace* given_workspace,
+                               lorank_error* error) {
+  lorank_evaluation result{};
+  Model model;
+  lorank_workspace whole;
+  LORANK_TRY(read_sized(given, result, error));
+  LORANK_TRY(read_model(given_model, model, error));
+  LORANK_TRY(read_workspace(given_workspace, whole, error));
+  const Evaluator::Input input = {model, train, test};
+  const uint32_t workers = worker_count(whole.executor);
+  lorank_sizes sizes;
+  LORANK_TRY(measure_job<Evaluator>(&result, input, workers, &sizes, error));
+  if (result.finished != 0 && result.next_row == train->row_count) return LORANK_OK;
+  Arena arena(whole.scratch);
+  const auto state_size = static_cast<size_t>(sizes.state);
+  const auto state = arena.take<char>(state_size);
+  const auto scratch = arena.take<char>(static_cast<size_t>(sizes.scratch));
+  LORANK_TRY(arena.check(whole.scratch_size, error));
+
+  const lorank_workspace workspace = {scratch.in(whole.scratch),
+                                      whole.scratch_size - scratch.offset, whole.executor, nullptr};
+  auto* job = Slot<Evaluator>{state.offset}.in(whole.scratch);
+  if (!job->is_left_by(result, workers)) {
+    LORANK_TRY(init_job<Evaluator>(job, state_size, &result, input, &workspace, error));
+  }
+  LORANK_TRY(step_job<Evaluator>(job, input, budget, &workspace, nullptr, error));
+  return write_sized(job->options, given, error);
+}

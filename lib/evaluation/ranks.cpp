@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "core/arena.hpp"
-#include "core/sort.hpp"
+#include "core/order.hpp"
 #include "kernels/tile.hpp"
 #include "model/model.hpp"
 #include "search/fold_in.hpp"
@@ -28,19 +28,19 @@ constexpr uint32_t extra_depth = 2;
 
 struct User {
   uint32_t row;
-  uint32_t bar_count;
+  uint32_t threshold_count;
   uint32_t next_train;  // The first entries past the chunks that are done.
   uint32_t next_test;
 };
 
 struct Layout {
-  Layout(const lorank_model& model, const void* scratch)
+  Layout(const Model& model, const void* scratch)
       : arena(scratch),
         users(arena.take<User>(users_per_task)),
         vectors(arena.take<float>(users_per_task, model.rank + extra_depth)),
         panels(arena.take<float>(chunk_size, model.rank + extra_depth)),
         scores(arena.take<float>(strip_size, chunk_size)),
-        row(arena.take<float>(Folder::scratch_rows, padded(model.rank))) {}
+        row(arena.take<float>(FoldIn::scratch_rows, padded(model.rank))) {}
 
   Arena arena;
   Slot<User> users;
@@ -77,23 +77,29 @@ class Task {
     }
     for (uint32_t index = 0; index < count; ++index) {
       const User& user = users_[index];
-      if (has_many_bars(user))
-        std::partial_sum(above(user), above(user) + user.bar_count, above(user));
+      if (has_many_thresholds(user))
+        std::partial_sum(above(user), above(user) + user.threshold_count, above(user));
     }
   }
 
  private:
-  float* bars(const User& user) const { return trial_.bars + trial_.test.offsets[user.row]; }
+  float* thresholds(const User& user) const {
+    return trial_.thresholds + trial_.test.offsets[user.row];
+  }
   uint32_t* above(const User& user) const { return trial_.above + trial_.test.offsets[user.row]; }
 
-  // With many, searching the bars for each score beats comparing each bar with every score.
-  bool has_many_bars(const User& user) const { return user.bar_count > 12 * width_; }
+  // With many, searching the thresholds for each score beats comparing each with every score. A
+  // binary search costs about as much as this many vector comparisons.
+  static constexpr uint32_t comparisons_per_search = 12;
+  bool has_many_thresholds(const User& user) const {
+    return user.threshold_count > comparisons_per_search * width_;
+  }
 
   void read_user(uint32_t row, float* vector) {
-    const lorank_model& model = trial_.model;
+    const Model& model = trial_.model;
     std::copy_n(row < row_count(model, LORANK_USERS)
                     ? read_row(model, LORANK_USERS, row, row_)
-                    : Folder(model, row_).user(row_of(trial_.train, row)),
+                    : FoldIn(model, row_).user(row_of(trial_.train, row)),
                 rank_, vector);
     vector[rank_] = std::all_of(vector, vector + rank_, [](float x) { return x == 0; }) ? 1 : 0;
     vector[rank_ + 1] = 1;
@@ -107,24 +113,26 @@ class Task {
     column[(rank_ + 1) * width_] = offered ? 0 : -HUGE_VALF;
   }
 
-  // The bars come from the same kernel as all other scores, so that ties are ties. Returns whether
-  // there are any.
+  // The thresholds come from the same kernel as all other scores, so that ties are ties. Returns
+  // whether there are any.
   bool start(User& user, float* vector) {
     uint32_t* items = above(user);  // Until the counting begins.
     for (uint32_t entry = user.next_test; entry < trial_.test.offsets[user.row + 1]; ++entry) {
-      if (trial_.is_ranked(user.row, entry)) items[user.bar_count++] = trial_.test.columns[entry];
+      if (trial_.is_ranked(user.row, entry))
+        items[user.threshold_count++] = trial_.test.columns[entry];
     }
-    if (user.bar_count == 0) return false;
+    if (user.threshold_count == 0) return false;
     read_user(user.row, vector);
-    for (uint32_t first = 0; first < user.bar_count; first += width_) {
-      const uint32_t size = std::min(width_, user.bar_count - first);
+    for (uint32_t first = 0; first < user.threshold_count; first += width_) {
+      const uint32_t size = std::min(width_, user.threshold_count - first);
       for (uint32_t i = 0; i < size; ++i) pack(items[first + i], panels_ + i);
       kernels_.multiply(panels_, depth_, {vector, 0}, tile_rows, scores_);
       // A damaged model may give NaN, which cannot be sorted.
-      for (uint32_t i = 0; i < size; ++i) bars(user)[first + i] = std::max(-FLT_MAX, scores_[0][i]);
+      for (uint32_t i = 0; i < size; ++i)
+        thresholds(user)[first + i] = std::max(-FLT_MAX, scores_[0][i]);
     }
-    sort_bars(bars(user), user.bar_count);
-    std::fill_n(above(user), user.bar_count, 0);
+    sort_thresholds(thresholds(user), user.threshold_count);
+    std::fill_n(above(user), user.threshold_count, 0);
     return true;
   }
 
@@ -156,12 +164,13 @@ class Task {
   void count_scores(User& user, Range items, float* scores) {
     leave_out(trial_.train, user.row, user.next_train, items, scores);
     leave_out(trial_.test, user.row, user.next_test, items, scores);
-    if (has_many_bars(user)) {
+    if (has_many_thresholds(user)) {
       for (uint32_t i = 0; i < items.size(); ++i) {
-        tally(scores[i], bars(user), user.bar_count, above(user));
+        tally(scores[i], thresholds(user), user.threshold_count, above(user));
       }
     } else {
-      kernels_.count_not_below(scores, items.size(), bars(user), user.bar_count, above(user));
+      kernels_.count_not_below(scores, items.size(), thresholds(user), user.threshold_count,
+                               above(user));
     }
   }
 
@@ -188,17 +197,21 @@ bool Trial::is_offered(uint32_t item) const {
   return item < item_count && !is_retired(model, item);
 }
 
-void sort_bars(float* bars, uint32_t count) { heap_sort(bars, count, std::greater<>()); }
-
-void tally(float score, const float* bars, uint32_t count, uint32_t* tallies) {
-  const float* reached = std::lower_bound(bars, bars + count, score, std::greater<>());
-  if (reached != bars + count) ++tallies[reached - bars];
+void sort_thresholds(float* thresholds, uint32_t count) {
+  heap_sort(thresholds, count, std::greater<>());
 }
 
-size_t rank_scratch_size(const lorank_model& model) { return Layout(model, nullptr).arena.size(); }
+void tally(float score, const float* thresholds, uint32_t count, uint32_t* tallies) {
+  const uint32_t reached = lower_bound(count, [&](uint32_t at) { return thresholds[at] > score; });
+  if (reached < count) ++tallies[reached];
+}
+
+size_t rank_scratch_size(const Model& model) { return Layout(model, nullptr).arena.size(); }
 
 void rank_users(const Trial& trial, Range users, void* scratch) {
-  Task(trial, Layout(trial.model, scratch), scratch).run(users);
+  Layout layout(trial.model, scratch);
+  layout.arena.claim();
+  Task(trial, layout, scratch).run(users);
 }
 
 }  // namespace lorank

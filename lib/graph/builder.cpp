@@ -1,12 +1,10 @@
 #include "graph/builder.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cfloat>
 #include <cmath>
 #include <numeric>
 
-#include "core/doubles.hpp"
 #include "core/random.hpp"
 #include "simd/isa.hpp"
 
@@ -48,8 +46,8 @@ void write_rarity(const lorank_matrix& features, uint32_t* holder_counts, float*
     if (all.holds(entry)) ++holder_counts[all.columns[entry]];
   }
   for (uint32_t feature = 0; feature < features.column_count; ++feature) {
-    rarity[feature] = 1 + static_cast<float>(logarithm(static_cast<double>(1 + features.row_count) /
-                                                       holder_counts[feature]));
+    rarity[feature] = 1 + static_cast<float>(std::log(static_cast<double>(1 + features.row_count) /
+                                                      holder_counts[feature]));
   }
 }
 
@@ -75,30 +73,18 @@ void write_gains(const Catalogue& catalogue, bool soft) {
   }
 }
 
-const lorank_matrix* query_source(const lorank_graph_input& input) {
-  if (input.newcomers != nullptr) return input.newcomers;
-  return input.features != nullptr ? input.features : input.interactions;
+bool is_dense(const lorank_matrix& matrix) {
+  return matrix.offsets == nullptr && matrix.columns == nullptr;
 }
 
-// The sparse matrices that steps rely on: the queries, the items' and the users' memberships.
-std::array<const lorank_matrix*, 3> relied_on(const lorank_graph_input& input, bool dense) {
-  const bool clustered = input.clusters != nullptr;
-  return {dense ? nullptr : query_source(input), clustered ? &input.clusters->columns : nullptr,
-          clustered && input.features == nullptr ? &input.clusters->rows : nullptr};
-}
-
-uint32_t source_of(const lorank_graph_input& input) {
-  return (input.features != nullptr       ? 1
-          : input.interactions != nullptr ? 2
-                                          : 0) +
-         (input.clusters != nullptr ? 4 : 0) + (input.newcomers != nullptr ? 8 : 0);
+bool is_full(const lorank_matrix& matrix) {
+  return uint64_t{matrix.row_count} * matrix.column_count == matrix.entry_count;
 }
 
 }  // namespace
 
-GraphLayout::GraphLayout(const lorank_graph_options& options, const lorank_graph_input& input,
-                         bool dense_features, uint32_t workers, Arena& state, Arena& scratch)
-    : dense(dense_features), worker_count(workers) {
+void GraphLayout::lay_out(const lorank_graph_options& options, const lorank_graph_input& input,
+                          bool dense, uint32_t workers, Arena& state, Arena& scratch) {
   const bool by_users = input.features == nullptr;
   const lorank_matrix& source = by_users ? *input.interactions : *input.features;
   const lorank_matrix newcomers = input.newcomers == nullptr ? lorank_matrix{} : *input.newcomers;
@@ -135,28 +121,102 @@ GraphLayout::GraphLayout(const lorank_graph_options& options, const lorank_graph
   sums = scratch.take<float>(workers, desk_size);
   items = scratch.take<uint32_t>(workers, desk_size);
   scores = scratch.take<float>(workers, desk_size);
-  heaps = scratch.take<uint64_t>(workers, heap_size(neighbour_count));
-  scratch_size = scratch.size();
+  heaps = scratch.take<Neighbour>(workers, heap_size(neighbour_count));
 }
 
-GraphBuilder::GraphBuilder(const GraphLayout& layout, const lorank_graph_options& options,
-                           const lorank_graph_input& input, void* scratch)
-    : layout_(layout),
-      isa_(options.isa),
-      source_(source_of(input)),
-      phase_(layout.dense ? Phase::find_cells : Phase::search) {
-  const auto matrices = relied_on(input, layout.dense);
-  for (size_t index = 0; index < matrices.size(); ++index) {
-    if (matrices[index] != nullptr) tags_[index] = MatrixTag(*matrices[index]);
+// The items' rows; the newcomers or the items' memberships; and the users' memberships.
+Matrices GraphBuilder::Input::matrices() const {
+  const bool clustered = clusters != nullptr;
+  return {{features != nullptr ? features : interactions,
+           newcomers != nullptr || !clustered ? newcomers : &clusters->columns,
+           clustered && features == nullptr ? &clusters->rows : nullptr}};
+}
+
+Status GraphBuilder::check(const Input& input, lorank_error* error) {
+  LORANK_TRY(require(options.neighbour_count - 1 < LORANK_MAX_NEIGHBOURS,
+                     "neighbour_count must be 1 to 4096", error));
+  LORANK_TRY(choose_isa(options.isa, error));
+  const lorank_matrix* features = input.features;
+  const lorank_matrix* source = features != nullptr ? features : input.interactions;
+  uint32_t result_rows = features != nullptr ? source->row_count : source->column_count;
+  if (input.newcomers != nullptr) {
+    LORANK_TRY(require(features != nullptr && input.clusters == nullptr,
+                       "newcomers need features, and no clusters", error));
+    result_rows = input.newcomers->row_count;
+    LORANK_TRY(check_shape(*input.newcomers, result_rows, features->column_count, error));
   }
-  layout.result.clear(this);
-  std::fill_n(layout.sums.in(scratch), size_t{layout.worker_count} * layout.desk_size, 0.0F);
-  std::fill_n(layout.scores.in(scratch), size_t{layout.worker_count} * layout.desk_size, 0.0F);
-  if (layout.item_count == 0) {
+  if (input.clusters != nullptr) {
+    const uint32_t cluster_count = input.clusters->columns.column_count;
+    LORANK_TRY(require(cluster_count <= LORANK_MAX_CLUSTERS, "the limit is 256 clusters", error));
+    LORANK_TRY(check_shape(input.clusters->columns, result_rows, cluster_count, error));
+    if (features == nullptr) {
+      LORANK_TRY(check_shape(input.clusters->rows, source->row_count, cluster_count, error));
+    }
+  }
+  if (result_rows <= LORANK_MAX_ENTRIES / options.neighbour_count) return LORANK_OK;
+  return fail(error, LORANK_TOO_LARGE, "the limit is {} edges", LORANK_MAX_ENTRIES);
+}
+
+// The counts cannot tell dense features from sparse ones with no gap. Until the data has been
+// inspected, this lays out whichever form takes more.
+void GraphBuilder::lay_out(const Input& input, Arena& state, Arena& scratch) {
+  has_worker_scratch = true;
+  const auto size_as = [&](bool dense) {
+    Arena arenas[] = {Arena(nullptr), Arena(nullptr)};
+    layout_.lay_out(options, input, dense, worker_count, arenas[0], arenas[1]);
+    return arenas[1].size();
+  };
+  if (!inspected_ && input.features != nullptr && is_full(*input.features)) {
+    dense_ = size_as(true) > size_as(false);
+  }
+  layout_.lay_out(options, input, dense_, worker_count, state, scratch);
+}
+
+Status GraphBuilder::check_entries(const lorank_matrix& matrix, lorank_error* error) {
+  if (!is_dense(matrix)) return check_matrix(&matrix, error);
+  LORANK_TRY(require(is_full(matrix) && (matrix.values != nullptr || matrix.entry_count == 0) &&
+                         matrix.column_count > 0,
+                     "dense features and newcomers need rows x columns entries", error));
+  for (uint32_t entry = 0; entry < matrix.entry_count; ++entry) {
+    if (std::abs(matrix.values[entry]) <= LORANK_MAX_VALUE) continue;
+    return fail_at(error, LORANK_BAD_MATRIX, "row {}, column {} is NaN, infinite or over 1e15",
+                   entry / matrix.column_count, entry % matrix.column_count);
+  }
+  return LORANK_OK;
+}
+
+Status GraphBuilder::inspect(const Input& input, const Buffers& /*buffers*/, lorank_error* error) {
+  inspected_ = true;
+  form_ = input.form();
+  dense_ = input.features != nullptr && is_dense(*input.features);
+  for (const lorank_matrix* matrix : input.matrices().list) {
+    const bool as_features = matrix == input.features || matrix == input.newcomers;
+    LORANK_TRY(require(matrix == nullptr || is_dense(*matrix) == (dense_ && as_features),
+                       "only features can be dense, and newcomers must have their form", error));
+  }
+  if (input.clusters == nullptr) return LORANK_OK;
+  const SparseRow all =
+      entries_of(input.clusters->columns, {0, input.clusters->columns.entry_count});
+  for (uint32_t entry = 0; entry < all.size; ++entry) {
+    LORANK_TRY(require(all.value(entry) <= 1, "a membership is above 1", error));
+  }
+  return LORANK_OK;
+}
+
+void GraphBuilder::start(const Input& input, const lorank_workspace& workspace) {
+  void* scratch = workspace.scratch;
+  progress.pass_limit = 1;
+  progress.block_count =
+      std::min<uint32_t>(layout_.row_count / rows_per_block + 1, LORANK_MAX_BLOCKS);
+  layout_.result.clear(this);
+  std::fill_n(layout_.sums.in(scratch), size_t{worker_count} * layout_.desk_size, 0.0F);
+  std::fill_n(layout_.scores.in(scratch), size_t{worker_count} * layout_.desk_size, 0.0F);
+  phase_ = dense_ ? Phase::find_cells : Phase::search;
+  if (layout_.item_count == 0) {
     phase_ = Phase::finished;
     return;
   }
-  if (layout.dense) {
+  if (dense_) {
     index_dense(input, scratch);
   } else {
     index_sparse(input, options.tf_idf != 0, scratch);
@@ -215,10 +275,11 @@ void GraphBuilder::index_cells(void* scratch) const {
 }
 
 Catalogue GraphBuilder::catalogue(const lorank_graph_input& input, void* scratch) const {
-  const auto [source, item_clusters, user_clusters] = relied_on(input, layout_.dense);
-  const bool borrowed = source != nullptr && input.features != nullptr;
+  const lorank_matrix* source = input.newcomers != nullptr ? input.newcomers : input.features;
+  const bool borrowed = source != nullptr && !dense_;
+  const lorank_clusters* clusters = input.clusters;
   float* values = layout_.row_values.in(scratch);
-  return {&kernels<NeighbourKernels>(isa_),
+  return {&kernels<NeighbourKernels>(options.isa),
           layout_.neighbour_count,
           layout_.search_limit,
           input.newcomers != nullptr,
@@ -229,8 +290,8 @@ Catalogue GraphBuilder::catalogue(const lorank_graph_input& input, void* scratch
            layout_.holder_items.in(scratch), layout_.holder_values.in(scratch)},
           {layout_.holder_values.in(scratch), layout_.width},
           {layout_.list_values.in(scratch), layout_.width},
-          item_clusters,
-          user_clusters,
+          clusters == nullptr ? nullptr : &clusters->columns,
+          clusters == nullptr || source != nullptr ? nullptr : &clusters->rows,
           {layout_.gains.in(scratch), layout_.item_count}};
 }
 
@@ -243,7 +304,7 @@ size_t GraphBuilder::visit(const Catalogue& catalogue, uint32_t place, uint32_t 
       layout_.scores.in(scratch) + first,
       layout_.heaps.in(scratch) + size_t{worker} * heap_size(layout_.neighbour_count)};
   // Items of one cell meet much the same others, which then stay in cache.
-  const bool by_cell = phase_ == Phase::search && layout_.dense && !catalogue.newcomers;
+  const bool by_cell = phase_ == Phase::search && dense_ && !catalogue.newcomers;
   const uint32_t row = by_cell ? catalogue.holders.columns[place] : place;
   NeighbourSearch search(catalogue, desk, row);
   const Shortlist& found = search.found();
@@ -252,7 +313,7 @@ size_t GraphBuilder::visit(const Catalogue& catalogue, uint32_t place, uint32_t 
     layout_.row_columns.in(scratch)[row] = found.items[0];
     return search.work();
   }
-  if (layout_.dense) {
+  if (dense_) {
     search.run_dense();
   } else {
     search.run_sparse();
@@ -261,40 +322,53 @@ size_t GraphBuilder::visit(const Catalogue& catalogue, uint32_t place, uint32_t 
   return search.work();
 }
 
-uint32_t GraphBuilder::block_count() const {
-  return std::min<uint32_t>(layout_.row_count / rows_per_block + 1, LORANK_MAX_BLOCKS);
-}
-
-Status GraphBuilder::step(const lorank_graph_input& input, Budget budget,
-                          const lorank_workspace& workspace, lorank_error* error) {
-  if (finished()) return LORANK_OK;
-  LORANK_TRY(require(
-      source_of(input) == source_ && worker_count(workspace.executor) <= layout_.worker_count,
-      "a step needs the inputs of init, and no more workers", error));
-  const auto matrices = relied_on(input, layout_.dense);
-  for (size_t index = 0; index < matrices.size(); ++index) {
-    if (matrices[index] != nullptr) LORANK_TRY(tags_[index].check(matrices[index], error));
-  }
-  LORANK_TRY(check_scratch(workspace, layout_.scratch_size, error));
-
+Status GraphBuilder::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
+                          lorank_error* error) {
+  LORANK_TRY(require(input.form() == form_, "a step needs the inputs of init", error));
   const Catalogue tables = catalogue(input, workspace.scratch);
-  while (!finished() && !budget.exhausted()) {
+  while (phase_ != Phase::finished && !budget.exhausted()) {
     const uint32_t count = phase_ == Phase::find_cells ? layout_.item_count : layout_.row_count;
-    const uint32_t blocks = phase_ == Phase::gather ? 1 : block_count();
-    const bool done = stage_.run_evenly(blocks, budget, workspace.executor, {0, count},
-                                        [&](uint32_t /*block*/, uint32_t place, uint32_t worker) {
-                                          return visit(tables, place, worker, workspace.scratch);
-                                        });
+    const uint32_t blocks = phase_ == Phase::gather ? 1 : progress.block_count;
+    const bool done = stage.run_evenly(blocks, budget, workspace.executor, {0, count},
+                                       [&](uint32_t /*block*/, uint32_t place, uint32_t worker) {
+                                         return visit(tables, place, worker, workspace.scratch);
+                                       });
     if (!done) continue;
     if (phase_ == Phase::find_cells) index_cells(workspace.scratch);
     phase_ = static_cast<Phase>(static_cast<uint32_t>(phase_) + 1);
   }
+  if (phase_ == Phase::finished) {
+    progress.finished = progress.converged = progress.pass_count = 1;
+    progress.update_count = view().entry_count;
+  }
   return LORANK_OK;
 }
 
-lorank_progress GraphBuilder::progress() const {
-  const uint32_t done = finished() ? 1 : 0;
-  return {done, done, done, 1, block_count(), 0, finished() ? graph().entry_count : 0, 0};
+}  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_graph_defaults(lorank_graph_options* options, uint32_t size, lorank_error* error) {
+  return write_sized(GraphBuilder::defaults, options, size, error);
 }
 
-}  // namespace lorank
+int32_t lorank_graph_measure(const lorank_graph_options* options, const lorank_graph_input* input,
+                             uint32_t worker_count, lorank_sizes* sizes, lorank_error* error) {
+  return measure_job<GraphBuilder>(options, {or_empty(input)}, worker_count, sizes, error);
+}
+
+int32_t lorank_graph_init(lorank_graph* graph, uint64_t state_size,
+                          const lorank_graph_options* options, const lorank_graph_input* input,
+                          const lorank_workspace* workspace, lorank_error* error) {
+  return init_job<GraphBuilder>(graph, state_size, options, {or_empty(input)}, workspace, error);
+}
+
+int32_t lorank_graph_step(lorank_graph* graph, const lorank_graph_input* input, uint64_t budget,
+                          const lorank_workspace* workspace, lorank_progress* progress,
+                          lorank_error* error) {
+  return step_job<GraphBuilder>(graph, {or_empty(input)}, budget, workspace, progress, error);
+}
+
+int32_t lorank_graph_view(const lorank_graph* graph, lorank_matrix* weights, lorank_error* error) {
+  return view_finished_job<GraphBuilder>(graph, weights, error);
+}

@@ -3,35 +3,22 @@
 
 #include <cstdint>
 
-#include "core/arena.hpp"
-#include "core/matrix.hpp"
-#include "core/schedule.hpp"
+#include "core/job.hpp"
 #include "graph/search.hpp"
 #include "graph/short_rows.hpp"
 
 namespace lorank {
 
-constexpr lorank_graph_options graph_defaults = {
-    /*size=*/0, /*neighbour_count=*/10, /*tf_idf=*/1,
-    /*soft=*/1, /*search_limit=*/2048,  LORANK_ISA_BEST};
-
-inline bool is_dense(const lorank_matrix& matrix) {
-  return matrix.offsets == nullptr && matrix.columns == nullptr;
-}
-
 // The sizes of a job, which follow from the options and the counts, and where its arrays lie.
 struct GraphLayout {
-  // `dense_features` is told, not read, as measuring may look only at the counts.
-  GraphLayout(const lorank_graph_options& options, const lorank_graph_input& input,
-              bool dense_features, uint32_t workers, Arena& state, Arena& scratch);
+  void lay_out(const lorank_graph_options& options, const lorank_graph_input& input, bool dense,
+               uint32_t workers, Arena& state, Arena& scratch);
 
-  bool dense;
   uint32_t item_count;
   uint32_t row_count;   // Items or newcomers.
   uint32_t list_count;  // Of the holders: features, users or cells.
   uint32_t neighbour_count;
   uint32_t search_limit;
-  uint32_t worker_count;
   uint32_t width;      // Of a dense row; 1 for sparse ones.
   uint32_t desk_size;  // Of each of a worker's arrays.
 
@@ -48,24 +35,33 @@ struct GraphLayout {
   Slot<float> sums;  // Each worker's desk.
   Slot<uint32_t> items;
   Slot<float> scores;
-  Slot<uint64_t> heaps;
-  size_t scratch_size;
+  Slot<Neighbour> heaps;
 };
 
-class GraphBuilder {
+class GraphBuilder : public Job {
  public:
   static constexpr uint32_t expected_signature = 0x48505247;  // "GRPH"
-  uint32_t signature = expected_signature;
 
-  // Everything has been checked, and the options name an instruction set.
-  GraphBuilder(const GraphLayout& layout, const lorank_graph_options& options,
-               const lorank_graph_input& input, void* scratch);
+  using Options = lorank_graph_options;
+  static constexpr Options defaults = {sizeof(Options), /*neighbour_count=*/10, /*tf_idf=*/1,
+                                       /*soft=*/1,      /*search_limit=*/2048,  LORANK_ISA_BEST};
 
-  [[nodiscard]] Status step(const lorank_graph_input& input, Budget budget,
-                            const lorank_workspace& workspace, lorank_error* error);
-  bool finished() const { return phase_ == Phase::finished; }
-  lorank_progress progress() const;
-  lorank_matrix graph() const { return layout_.result.view(this); }
+  struct Input : lorank_graph_input {
+    Matrices matrices() const;
+    // Which of the inputs those are.
+    uint32_t form() const { return (features != nullptr ? 1 : 0) | (newcomers != nullptr ? 2 : 0); }
+  };
+
+  Options options;
+
+  Status check(const Input& input, lorank_error* error);
+  void lay_out(const Input& input, Arena& state, Arena& scratch);
+  static Status check_entries(const lorank_matrix& matrix, lorank_error* error);
+  Status inspect(const Input& input, const Buffers& buffers, lorank_error* error);
+  void start(const Input& input, const lorank_workspace& workspace);
+  Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
+              lorank_error* error);
+  lorank_matrix view() const { return layout_.result.view(this); }
 
  private:
   enum class Phase : uint32_t { find_cells, search, gather, finished };
@@ -76,14 +72,12 @@ class GraphBuilder {
   void index_cells(void* scratch) const;
   Catalogue catalogue(const lorank_graph_input& input, void* scratch) const;
   size_t visit(const Catalogue& catalogue, uint32_t place, uint32_t worker, void* scratch);
-  uint32_t block_count() const;
 
   GraphLayout layout_;
-  uint32_t isa_;
-  uint32_t source_;  // Which of the inputs were given.
-  MatrixTag tags_[3];
+  bool inspected_;
+  uint32_t form_;
+  bool dense_;
   Phase phase_;
-  Stage stage_{};
 };
 
 }  // namespace lorank

@@ -40,7 +40,7 @@ struct SearchDesk {
   float* sums;  // All zero between searches.
   uint32_t* items;
   float* scores;
-  uint64_t* heap;
+  Neighbour* heap;
 };
 
 constexpr uint32_t probed_cells = 96;

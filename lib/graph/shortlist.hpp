@@ -14,13 +14,18 @@ struct Shortlist {
   uint32_t count;
 };
 
+struct Neighbour {
+  uint32_t item;
+  float score;
+};
+
 enum class Order { best_first, by_item };
 
-// Keeps the `limit` highest positive scores. `heap` has room for `limit` keys.
+// Keeps the `limit` highest positive scores. `spare` has room for that many.
 //
 // Of equal scores, those win that come last on a ring of the items, in scrambled order, which
 // starts at `anchor`. So items that are all alike point at one another evenly, not at the same few.
 void keep_best(const NeighbourKernels& kernels, Shortlist& candidates, uint32_t limit,
-               uint32_t anchor, Order order, uint64_t* heap);
+               uint32_t anchor, Order order, Neighbour* spare);
 
 }  // namespace lorank

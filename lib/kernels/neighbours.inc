@@ -11,7 +11,7 @@ uint32_t find_at_least(const float* scores, uint32_t from, uint32_t count, float
   static_assert(max_lanes <= score_overrun);
   for (; from < count; from += static_cast<uint32_t>(lanes())) {
     const uint32_t found = lanes_at_least(load(scores + from), splat(threshold));
-    if (found != 0) return from + static_cast<uint32_t>(__builtin_ctz(found));
+    if (found != 0) return from + lowest_bit(found);
   }
   return count;
 }

@@ -19,7 +19,7 @@ void select(const float* norms, float least, Range& rows, Candidates& candidates
     const uint32_t size = std::min(left.size(), norm_block);
     size_t bits = block_at_least(norms + left.begin, size, least);
     for (; bits != 0; bits &= bits - 1) {
-      candidates.rows[count++] = left.begin + __builtin_ctzl(bits);
+      candidates.rows[count++] = left.begin + lowest_bit(bits);
     }
     left.begin += size;
   }
@@ -93,7 +93,7 @@ void select_by_sketch(const Sketch& sketch, const Probe& probe, uint32_t metric,
     uint64_t bits = panel_at_least(sketch.panels[panel], sketch.word_count, probe,
                                    bar_of(sketch, panel, metric, least));
     for (; bits != 0; bits &= bits - 1) {
-      const uint32_t row = rows[__builtin_ctzll(bits)];
+      const uint32_t row = rows[lowest_bit(bits)];
       if (row >= sketch.item_count) continue;
       candidates.rows[count++] = row;
       prefetch(sketch.items[row], sketch.items.stride);
@@ -149,7 +149,7 @@ void score(const Probe& probe, const lorank_table& table, float threshold, Candi
     const size_t size = std::min<size_t>(count - first, norm_block);
     for (size_t bits = block_at_least(scores + first, size, threshold); bits != 0;
          bits &= bits - 1) {
-      const size_t i = first + __builtin_ctzl(bits);
+      const size_t i = first + lowest_bit(bits);
       chosen[kept] = chosen[i];
       scores[kept++] = scores[i];
     }

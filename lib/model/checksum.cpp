@@ -39,9 +39,7 @@ void seal(void* bytes, size_t size) {
 }
 
 bool is_sealed(const void* bytes, size_t size) {
-  uint64_t sum = 0;
-  std::memcpy(&sum, static_cast<const char*>(bytes) + seal_offset, sizeof sum);
-  return sum == seal_for(bytes, size);
+  return load<uint64_t>(static_cast<const char*>(bytes) + seal_offset) == seal_for(bytes, size);
 }
 
 }  // namespace lorank

@@ -3,13 +3,19 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "core/status.hpp"
 
 namespace lorank {
 
-// Images and saved state are little-endian and are used in place.
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "lorank needs a little-endian target");
+// A value from bytes at any alignment.
+template <class Value>
+Value load(const void* bytes) {
+  Value value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
 
 // A change within any one 8-byte word always changes the result. `bytes` need no alignment. To hash
 // several pieces, pass each result as the next seed.
@@ -20,8 +26,8 @@ void seal(void* bytes, size_t size);
 bool is_sealed(const void* bytes, size_t size);
 
 [[nodiscard]] inline Status check_version(uint32_t version, lorank_error* error) {
-  if (version == LORANK_FORMAT_VERSION) return LORANK_OK;
-  return fail(error, LORANK_UNSUPPORTED, "the data has format {} and this library reads {}",
+  if (version >= 1 && version <= LORANK_FORMAT_VERSION) return LORANK_OK;
+  return fail(error, LORANK_UNSUPPORTED, "the data has format {} and this library reads up to {}",
               version, LORANK_FORMAT_VERSION);
 }
 

@@ -2,27 +2,23 @@
 
 #include <cstring>
 
+#include "core/arguments.hpp"
+#include "core/order.hpp"
 #include "model/checksum.hpp"
-#include "model/model.hpp"
 #include "model/overlay.hpp"
 
 namespace lorank {
 namespace {
 
-const IndexEntry* index_of(const lorank_table& table) {
-  return reinterpret_cast<const IndexEntry*>(table.id_index);
-}
-
-uint32_t find_in(const lorank_table& table, uint64_t key, const lorank_text* id) {
+// Searches an index of `count` entries. Ids that the caller set have none, so all are tried.
+uint32_t search_index(const Model& model, uint32_t side, const IndexEntry* index, uint32_t count,
+                      uint64_t key, const lorank_text* id) {
   const auto short_key = static_cast<uint32_t>(key);
-  if (table.ids.offsets == nullptr) return key < table.count ? short_key : LORANK_NONE;
-  // Ids that the caller set on a view have no index, so all are tried.
-  const IndexEntry* index = index_of(table);
-  for (uint32_t place = index == nullptr ? 0 : index_place(table, short_key); place < table.count;
+  for (uint32_t place = index == nullptr ? 0 : index_place(index, count, short_key); place < count;
        ++place) {
     const IndexEntry entry = index == nullptr ? IndexEntry{short_key, place} : index[place];
-    if (entry.key != short_key || entry.row >= table.count) break;
-    const lorank_text stored = text_of(table.ids, entry.row);
+    if (entry.key != short_key || entry.row >= row_count(model, side)) break;
+    const lorank_text stored = id_of(model, side, entry.row);
     if (id == nullptr ? key_of(stored) == key : compare(stored, *id) == 0) return entry.row;
   }
   return LORANK_NONE;
@@ -51,34 +47,60 @@ uint64_t key_of(lorank_text id) {
     plain = digit <= 9;
     number = 10 * number + digit;
   }
-  return plain ? number : checksum(id.bytes, id.size) | uint64_t{1} << 63;
+  return plain ? number : (checksum(id.bytes, id.size) & ~spare_key_bits) | hashed_key;
 }
 
-uint64_t key_of(const lorank_model& model, uint32_t side, uint32_t row) {
-  const lorank_strings ids = table_holding(model, side, row).ids;
-  return ids.offsets == nullptr ? row : key_of(text_of(ids, row));
-}
-
-uint32_t find_row(const lorank_model& model, uint32_t side, uint64_t key, const lorank_text* id) {
+lorank_text id_of(const Model& model, uint32_t side, uint32_t row) {
   const lorank_table& own = table_of(model, side);
-  uint32_t row = find_in(own, key, id);
-  if (row != LORANK_NONE || model.overlay == nullptr) return row;
-  row = find_in(overlay_of(model)->table(side), key, id);
-  return row == LORANK_NONE ? row : own.count + row;
+  if (row < own.count) return text_of(own.ids, row);
+  return model.overlay->entry(side, model.overlay->find_place(side, row)).text();
 }
 
-// Not std::lower_bound, which may assume the order that a damaged index lacks.
-uint32_t index_place(const lorank_table& table, uint32_t key) {
-  Range search{0, table.count};
-  while (search.begin < search.end) {
-    const uint32_t middle = search.begin + search.size() / 2;
-    if (index_of(table)[middle].key < key) {
-      search.begin = middle + 1;
-    } else {
-      search.end = middle;
-    }
+uint64_t key_of(const Model& model, uint32_t side, uint32_t row) {
+  const lorank_table& own = table_of(model, side);
+  return row < own.count && own.ids.offsets == nullptr ? row : key_of(id_of(model, side, row));
+}
+
+uint32_t find_row(const Model& model, uint32_t side, uint64_t key, const lorank_text* id) {
+  const lorank_table& own = table_of(model, side);
+  uint32_t row = key < own.count ? static_cast<uint32_t>(key) : LORANK_NONE;
+  if (own.ids.offsets != nullptr) {
+    const auto* index = reinterpret_cast<const IndexEntry*>(own.id_index);
+    row = search_index(model, side, index, own.count, key, id);
   }
-  return search.begin;
+  if (row != LORANK_NONE || model.overlay == nullptr) return row;
+  const Overlay::Side& added = model.overlay->sides[side];
+  return search_index(model, side, added.index().in(model.overlay), added.added_count, key, id);
+}
+
+uint32_t index_place(const IndexEntry* index, uint32_t count, uint32_t key) {
+  return lower_bound(count, [&](uint32_t place) { return index[place].key < key; });
 }
 
 }  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_model_name(const lorank_model* given, uint32_t side, uint32_t row, lorank_text* id,
+                          lorank_text* label, lorank_error* error) {
+  Model model;
+  LORANK_TRY(read_model(given, model, error));
+  LORANK_TRY(check_side(side, error));
+  LORANK_TRY(check_in_range(model, side, row, error));
+  const lorank_table& own = table_of(model, side);
+  if (id != nullptr) *id = id_of(model, side, row);
+  if (label != nullptr) *label = row < own.count ? text_of(own.labels, row) : lorank_text{"", 0};
+  return LORANK_OK;
+}
+
+int32_t lorank_model_find(const lorank_model* given, uint32_t side, lorank_text id, uint32_t* row,
+                          lorank_error* error) {
+  Model model;
+  LORANK_TRY(read_model(given, model, error));
+  LORANK_TRY(check_side(side, error));
+  LORANK_TRY(require_all(error, row, id.size == 0 ? "" : id.bytes));
+  const uint32_t found = find_row(model, side, key_of(id), &id);
+  if (found == LORANK_NONE) return fail(error, LORANK_NOT_FOUND, "no row has that id");
+  *row = found;
+  return LORANK_OK;
+}

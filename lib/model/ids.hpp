@@ -3,11 +3,11 @@
 
 #include <cstdint>
 
-#include "lorank.h"
+#include "model/model.hpp"
 
 namespace lorank {
 
-// A table's id_index has one of these for each row, in rising order of `key`.
+// An index has one of these for each id, in rising order of `key`.
 struct IndexEntry {
   uint32_t key;  // The low half of key_of(id).
   uint32_t row;
@@ -19,18 +19,24 @@ lorank_text text_of(const lorank_strings& strings, uint32_t row);
 // Below, at or above 0, as memcmp gives. Shorter texts come first.
 int compare(lorank_text a, lorank_text b);
 
-// Stands for an id in saved state. A plain decimal number is its own key, so a row without an id
-// has the key of the id that spells its number.
-uint64_t key_of(lorank_text id);
+// For a row below row_count. It is empty for one of the model's own rows if that has no ids.
+lorank_text id_of(const Model& model, uint32_t side, uint32_t row);
 
-// For a row below row_count.
-uint64_t key_of(const lorank_model& model, uint32_t side, uint32_t row);
+// A key stands for an id in saved state. A plain decimal number is its own key, so a row without an
+// id has the key of the id that spells its number. Any other key is a hash, with the top bit set.
+constexpr uint64_t hashed_key = uint64_t{1} << 63;
+
+// A key leaves these 16 bits clear, for whoever holds it to use.
+constexpr uint32_t spare_key_shift = 47;
+constexpr uint64_t spare_key_bits = uint64_t{0xFFFF} << spare_key_shift;
+
+uint64_t key_of(lorank_text id);
+uint64_t key_of(const Model& model, uint32_t side, uint32_t row);
 
 // The row with that key, and with that id too if one is given; or else LORANK_NONE.
-uint32_t find_row(const lorank_model& model, uint32_t side, uint64_t key,
-                  const lorank_text* id = nullptr);
+uint32_t find_row(const Model& model, uint32_t side, uint64_t key, const lorank_text* id = nullptr);
 
-// The first place in a table's index whose key is not below `key`.
-uint32_t index_place(const lorank_table& table, uint32_t key);
+// The first place in an index whose key is not below `key`.
+uint32_t index_place(const IndexEntry* index, uint32_t count, uint32_t key);
 
 }  // namespace lorank

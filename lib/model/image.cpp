@@ -1,118 +1,125 @@
 #include "model/image.hpp"
 
-#include <cstring>
-
+#include "core/arguments.hpp"
 #include "model/checksum.hpp"
-#include "model/model.hpp"
 #include "model/sketch.hpp"
+#include "simd/isa.hpp"
 
 namespace lorank {
 namespace {
 
-// Counts in 64 bits, which no header can overflow, and makes addresses as plain numbers, since they
-// may lie outside the image until its size has been checked.
-class Sections {
- public:
-  explicit Sections(const void* image) : start_(reinterpret_cast<uintptr_t>(image)) {}
-
-  template <class Element>
-  void take(const Element*& section, uint32_t count) {
-    section = static_cast<const Element*>(next(count, sizeof(Element)));
-  }
-
-  void take(lorank_strings& strings, uint32_t row_count, uint32_t byte_count) {
-    if (byte_count == LORANK_NONE) return;
-    take(strings.offsets, row_count + 1);
-    take(strings.bytes, byte_count);
-    strings.byte_count = byte_count;
-  }
-
-  const void* next(uint32_t count, uint32_t bytes_each) {
-    const uintptr_t address = start_ + static_cast<uintptr_t>(size_);
-    size_ += round_up(uint64_t{count} * bytes_each, cache_line);
-    return reinterpret_cast<const void*>(address);  // NOLINT(performance-no-int-to-ptr)
-  }
-
-  uint64_t size() const { return size_; }
-
- private:
-  uintptr_t start_;
-  uint64_t size_ = image_header_size;
-};
+lorank_strings read_names(const ImageLayout::Names& names, const void* image, uint32_t byte_count) {
+  if (!names.offsets.is_present()) return {};
+  return {names.offsets.in(image), names.bytes.in(image), byte_count};
+}
 
 Status damaged(lorank_error* error) { return fail(error, LORANK_CORRUPT, "the image is damaged"); }
 
-Status read_header(const void* image, uint64_t size, ImageHeader& header, lorank_error* error) {
+Status open_image(const void* image, uint64_t size, Model& model, lorank_error* error) {
   LORANK_TRY(require(image != nullptr && reinterpret_cast<uintptr_t>(image) % image_alignment == 0,
                      "the image is NULL or not aligned to 4 bytes", error));
-  if (size >= sizeof header) std::memcpy(&header, image, sizeof header);
-  if (size < sizeof header || header.magic != ImageHeader::expected_magic) {
+  if (size < sizeof(ImageHeader) || load<uint64_t>(image) != ImageHeader::expected_magic) {
     return fail(error, LORANK_CORRUPT, "this is not a lorank model");
   }
+  const auto header = load<ImageHeader>(image);
   LORANK_TRY(check_version(header.version, error));
-  if (header.size <= size) return LORANK_OK;
-  return fail(error, LORANK_CORRUPT, "the image is cut short: {} bytes of {}", size, header.size);
+  if (header.size > size) {
+    return fail(error, LORANK_CORRUPT, "the image is cut short: {} bytes of {}", size, header.size);
+  }
+  const ImageLayout layout(header);
+  if (layout.size != header.size || header.flags > ImageHeader::all_flags) return damaged(error);
+  read_image(header, layout, image, model);
+  const bool sound = model.items.count <= LORANK_MAX_ROWS && model.users.count <= LORANK_MAX_ROWS &&
+                     has_sound_settings(model);
+  return sound ? LORANK_OK : damaged(error);
 }
 
 }  // namespace
 
-uint64_t lay_out_image(const ImageHeader& header, const void* image, lorank_model& model) {
+template <class Element>
+void ImageLayout::take(Section<Element>& section, uint32_t count, uint32_t bytes_each) {
+  section.offset = static_cast<size_t>(size);
+  size += round_up(uint64_t{count} * bytes_each, cache_line);
+}
+
+void ImageLayout::take(Names& names, uint32_t row_count, uint32_t byte_count) {
+  if (byte_count == LORANK_NONE) return;
+  take(names.offsets, row_count + 1);
+  take(names.bytes, byte_count);
+}
+
+ImageLayout::ImageLayout(const ImageHeader& header) {
+  const bool int8 = (header.flags & ImageHeader::int8_flag) != 0;
+  for (uint32_t number = LORANK_ITEMS; number <= LORANK_USERS; ++number) {
+    const auto [count, id_bytes, label_bytes] = header.sides[number];
+    Side& side = sides[number];
+    take(side.rows, count, stride_for(header.rank, int8) * (int8 ? 1 : sizeof(float)));
+    if (int8) take(side.scales, count);
+    take(side.norms, count);
+    take(side.ids, count, id_bytes);
+    if (id_bytes != LORANK_NONE) take(side.id_index, count);
+    take(side.labels, count, label_bytes);
+  }
+  const uint32_t item_count = header.sides[LORANK_ITEMS].count;
+  take(popularity, item_count);
+  if (header.seen_count != LORANK_NONE) {
+    take(seen_offsets, header.sides[LORANK_USERS].count + 1);
+    take(seen_items, header.seen_count);
+  }
+  if ((header.flags & ImageHeader::sketch_flag) != 0) {
+    take(sketch, sketch_panel_count(item_count), sketch_panel_bytes(header.rank));
+  }
+  if ((header.flags & ImageHeader::sources_flag) != 0) take(term_sources, item_count);
+}
+
+void read_image(const ImageHeader& header, const ImageLayout& layout, const void* image,
+                Model& model) {
   model = {};
   model.kind = header.kind;
   model.rank = header.rank;
   model.id = header.model_id;
-  model.weight_decay = header.weight_decay;
-  model.candidates = header.candidates;
-  model.document_prior = header.document_prior;
-
-  Sections sections(image);
-  const bool int8 = (header.flags & ImageHeader::int8_flag) != 0;
-  for (uint32_t side = LORANK_ITEMS; side <= LORANK_USERS; ++side) {
-    const ImageHeader::Side& stored = header.sides[side];
-    lorank_table& table = side == LORANK_ITEMS ? model.items : model.users;
-    table.count = stored.count;
-    table.stride = stride_for(header.rank, int8);
-    table.rows = sections.next(table.count, table.stride * (int8 ? 1 : sizeof(float)));
-    if (int8) sections.take(table.scales, table.count);
-    sections.take(table.norms, table.count);
-    sections.take(table.ids, table.count, stored.id_bytes);
-    if (stored.id_bytes != LORANK_NONE) sections.take(table.id_index, 2 * table.count);
-    sections.take(table.labels, table.count, stored.label_bytes);
+  model.settings = {header.weight_decay, header.candidates, header.document_prior,
+                    header.count_unit};
+  for (uint32_t number = LORANK_ITEMS; number <= LORANK_USERS; ++number) {
+    const ImageHeader::Side& counts = header.sides[number];
+    const ImageLayout::Side& side = layout.sides[number];
+    lorank_table& table = number == LORANK_ITEMS ? model.items : model.users;
+    table = {counts.count,
+             stride_for(header.rank, side.scales.is_present()),
+             side.rows.in(image),
+             side.scales.read(image),
+             read_names(side.ids, image, counts.id_bytes),
+             read_names(side.labels, image, counts.label_bytes),
+             side.norms.in(image),
+             reinterpret_cast<const uint32_t*>(side.id_index.read(image))};
   }
-  sections.take(model.popularity, model.items.count);
-  if (header.seen_count != LORANK_NONE) {
-    model.seen.row_count = model.users.count;
-    model.seen.column_count = model.items.count;
-    model.seen.entry_count = header.seen_count;
-    sections.take(model.seen.offsets, model.users.count + 1);
-    sections.take(model.seen.columns, header.seen_count);
+  model.popularity = layout.popularity.in(image);
+  if (layout.seen_offsets.is_present()) {
+    model.seen = {model.users.count,           model.items.count,
+                  header.seen_count,           layout.seen_offsets.in(image),
+                  layout.seen_items.in(image), nullptr};
   }
-  if ((header.flags & ImageHeader::sketch_flag) != 0) {
-    model.sketch =
-        sections.next(sketch_panel_count(model.items.count), sketch_panel_bytes(model.rank));
-  }
-  return sections.size();
-}
-
-Status open_image(const void* image, uint64_t size, lorank_model& model, lorank_error* error) {
-  ImageHeader header;
-  LORANK_TRY(read_header(image, size, header, error));
-  const bool sound = lay_out_image(header, image, model) == header.size &&
-                     header.flags <= (ImageHeader::int8_flag | ImageHeader::sketch_flag) &&
-                     model.items.count <= LORANK_MAX_ROWS && model.users.count <= LORANK_MAX_ROWS &&
-                     has_sound_settings(model);
-  if (!sound) return damaged(error);
-  return LORANK_OK;
-}
-
-Status verify_image(const void* image, uint64_t size, lorank_error* error) {
-  lorank_model model;
-  LORANK_TRY(open_image(image, size, model, error));
-  uint64_t own_size = 0;
-  std::memcpy(&own_size, static_cast<const char*>(image) + offsetof(ImageHeader, size),
-              sizeof own_size);
-  if (!is_sealed(image, static_cast<size_t>(own_size))) return damaged(error);
-  return LORANK_OK;
+  model.sketch = layout.sketch.read(image);
+  model.term_sources = layout.term_sources.read(image);
 }
 
 }  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_model_open(lorank_model* given, const void* image, uint64_t image_size, uint32_t isa,
+                          lorank_error* error) {
+  Model model;
+  LORANK_TRY(check_sized(given, error));
+  LORANK_TRY(choose_isa(isa, error));
+  LORANK_TRY(open_image(image, image_size, model, error));
+  model.isa = isa;
+  return publish(model, given, error);
+}
+
+int32_t lorank_image_verify(const void* image, uint64_t image_size, lorank_error* error) {
+  Model model;
+  LORANK_TRY(open_image(image, image_size, model, error));
+  const auto own_size = static_cast<size_t>(load<ImageHeader>(image).size);
+  return is_sealed(image, own_size) ? LORANK_OK : damaged(error);
+}

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 
-#include "core/status.hpp"
+#include "core/arena.hpp"
+#include "model/ids.hpp"
+#include "model/model.hpp"
 
 namespace lorank {
 
@@ -16,6 +18,8 @@ struct ImageHeader {
 
   static constexpr uint32_t int8_flag = 1;
   static constexpr uint32_t sketch_flag = 2;
+  static constexpr uint32_t sources_flag = 4;
+  static constexpr uint32_t all_flags = 7;
 
   // Where a count below may be LORANK_NONE, that means that its sections are absent.
   struct Side {
@@ -37,20 +41,51 @@ struct ImageHeader {
   float document_prior;
   uint32_t seen_count;
   Side sides[2];
+  float count_unit;  // Format 1 has zeros from here on.
+  uint32_t zero;
 };
-static_assert(sizeof(ImageHeader) == 88);
+static_assert(sizeof(ImageHeader) == 96);
 
-// Points a model's arrays at their places in `image`, without reading it, and returns its size.
-uint64_t lay_out_image(const ImageHeader& header, const void* image, lorank_model& model);
+// An array of an image. An offset of 0 means that it is absent.
+template <class Element>
+struct Section : Slot<Element> {
+  bool is_present() const { return this->offset != 0; }
+  const Element* read(const void* image) const { return is_present() ? this->in(image) : nullptr; }
+};
 
-// Sets all of `model` but its size and isa.
-[[nodiscard]] Status open_image(const void* image, uint64_t size, lorank_model& model,
-                                lorank_error* error);
+// Where a header puts each array. The offsets mean nothing until `size` has been checked.
+struct ImageLayout {
+  explicit ImageLayout(const ImageHeader& header);
 
-[[nodiscard]] Status verify_image(const void* image, uint64_t size, lorank_error* error);
+  struct Names {
+    Section<uint32_t> offsets;
+    Section<char> bytes;
+  };
+  struct Side {
+    Section<char> rows;
+    Section<float> scales;
+    Section<float> norms;
+    Names ids;
+    Section<IndexEntry> id_index;
+    Names labels;
+  };
 
-// For a model that has passed check_readable.
-[[nodiscard]] Status write_image(const lorank_model& model, const lorank_image_options& options,
-                                 void* image, uint64_t size, lorank_error* error);
+  Side sides[2] = {};
+  Section<float> popularity = {};
+  Section<uint32_t> seen_offsets = {};
+  Section<uint32_t> seen_items = {};
+  Section<char> sketch = {};
+  Section<uint32_t> term_sources = {};
+  uint64_t size = image_header_size;  // In 64 bits, which no header can overflow.
+
+ private:
+  template <class Element>
+  void take(Section<Element>& section, uint32_t count, uint32_t bytes_each = sizeof(Element));
+  void take(Names& names, uint32_t row_count, uint32_t byte_count);
+};
+
+// The model in an image of this header and layout, with no instruction set chosen.
+void read_image(const ImageHeader& header, const ImageLayout& layout, const void* image,
+                Model& model);
 
 }  // namespace lorank

@@ -3,23 +3,49 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/doubles.hpp"
+#include "core/arguments.hpp"
 #include "kernels/top.hpp"
 #include "model/checksum.hpp"
 #include "model/overlay.hpp"
+#include "simd/isa.hpp"
 
 namespace lorank {
 namespace {
 
-Status check_settings(const lorank_model* model, lorank_error* error) {
-  LORANK_TRY(require(model != nullptr && model->size == sizeof *model,
-                     "a model is NULL or has the wrong size field", error));
-  const Overlay* overlay = overlay_of(*model);
-  LORANK_TRY(require(
-      overlay == nullptr || (overlay->signature == Overlay::expected_signature &&
-                             overlay->model_id == model->id && overlay->rank == model->rank),
-      "the overlay is not this model's", error));
-  return require(has_sound_settings(*model), "a model's kind, rank or setting is out of range",
+// An image keeps its index just after its ids. If the caller has set other ids, it is not theirs.
+lorank_table without_stale_index(lorank_table table) {
+  const uintptr_t after_ids =
+      reinterpret_cast<uintptr_t>(table.ids.bytes) + round_up(table.ids.byte_count, cache_line);
+  if (reinterpret_cast<uintptr_t>(table.id_index) != after_ids) table.id_index = nullptr;
+  return table;
+}
+
+bool is_overlay_of(const Overlay& overlay, const Model& model) {
+  return overlay.signature == Overlay::expected_signature && overlay.model_id == model.id &&
+         overlay.rank == model.rank && overlay.sides[LORANK_ITEMS].own_count == model.items.count &&
+         overlay.sides[LORANK_USERS].own_count == model.users.count;
+}
+
+Status read_fields(const lorank_model* given, Model& model, lorank_error* error) {
+  lorank_model own{};
+  LORANK_TRY(read_sized(given, own, error));
+  const bool imported = own.items.count > 0 && own.items.norms == nullptr;
+  model = {own.kind,
+           own.rank,
+           own.isa,
+           imported,
+           own.id,
+           without_stale_index(own.items),
+           without_stale_index(own.users),
+           own.popularity,
+           own.seen,
+           {own.weight_decay, own.candidates, own.document_prior, own.count_unit},
+           reinterpret_cast<Overlay*>(own.overlay),
+           own.sketch,
+           own.term_sources};
+  LORANK_TRY(require(model.overlay == nullptr || is_overlay_of(*model.overlay, model),
+                     "the overlay is not this model's", error));
+  return require(has_sound_settings(model), "a model's kind, rank or setting is out of range",
                  error);
 }
 
@@ -28,15 +54,13 @@ bool is_servable(const lorank_table& table, uint32_t rank) {
                               table.stride == stride_for(rank, table.scales != nullptr));
 }
 
-Status check_table(const lorank_model& model, const lorank_table& table, lorank_error* error) {
+Status check_table(const Model& model, const lorank_table& table, lorank_error* error) {
   const uint32_t rank = model.rank;
   if (table.count > LORANK_MAX_ROWS) {
     return fail(error, LORANK_TOO_LARGE, "the limit is {} rows", LORANK_MAX_ROWS);
   }
-  const bool usable = table.norms != nullptr
-                          ? is_servable(table, rank)
-                          : table.count == 0 || (table.rows != nullptr && table.stride >= rank);
-  LORANK_TRY(require(usable, "a table has no rows, or a stride that misfits the rank", error));
+  LORANK_TRY(require(table.count == 0 || (table.rows != nullptr && table.stride >= rank),
+                     "a table has no rows, or a stride that misfits the rank", error));
   for (uint32_t row = 0; row < table.count; ++row) {
     if (table.scales == nullptr) {
       const float* vector = static_cast<const float*>(table.rows) + size_t{row} * table.stride;
@@ -48,43 +72,108 @@ Status check_table(const lorank_model& model, const lorank_table& table, lorank_
   return LORANK_OK;
 }
 
+bool overlaps(Region region, const lorank_table& table) {
+  const auto holds = [&](const lorank_strings& names) {
+    return overlaps(region, region_of(names.offsets, size_t{table.count} + 1)) ||
+           overlaps(region, region_of(names.bytes, names.byte_count));
+  };
+  return overlaps(region, Region{table.rows, table.count * bytes_of(table).stride}) ||
+         overlaps(region, region_of(table.scales, table.count)) ||
+         overlaps(region, region_of(table.norms, table.count)) || holds(table.ids) ||
+         holds(table.labels);
+}
+
 }  // namespace
 
-void finish_view(lorank_model& model, float* norms) {
+Status read_model(const lorank_model* given, Model& model, lorank_error* error) {
+  LORANK_TRY(read_fields(given, model, error));
+  LORANK_TRY(require(model.isa != LORANK_ISA_BEST && is_servable(model.items, model.rank) &&
+                         is_servable(model.users, model.rank),
+                     "the model is not from lorank_model_open or a view", error));
+  return choose_isa(model.isa, error);
+}
+
+Status read_ranking_model(const lorank_model* given, Model& model, lorank_error* error) {
+  LORANK_TRY(read_model(given, model, error));
+  if (model.kind != LORANK_PLSA) return LORANK_OK;
+  return fail(error, LORANK_WRONG_MODEL, "this is a topic model");
+}
+
+Status read_any_model(const lorank_model* given, Model& model, lorank_error* error) {
+  LORANK_TRY(read_fields(given, model, error));
+  LORANK_TRY(require(model.imported || is_servable(model.items, model.rank),
+                     "a table has no rows, or a stride that misfits the rank", error));
+  LORANK_TRY(check_table(model, model.items, error));
+  return check_table(model, model.users, error);
+}
+
+Model model_of(const lorank_model& given) {
+  Model model;
+  static_cast<void>(read_fields(&given, model, nullptr));
+  return model;
+}
+
+Status publish(const Model& model, lorank_model* given, lorank_error* error) {
+  const FoldSettings& settings = model.settings;
+  const lorank_model own = {sizeof own,
+                            model.kind,
+                            model.rank,
+                            model.isa,
+                            model.id,
+                            model.items,
+                            model.users,
+                            model.popularity,
+                            model.seen,
+                            settings.weight_decay,
+                            settings.candidates,
+                            settings.document_prior,
+                            nullptr,
+                            model.sketch,
+                            model.term_sources,
+                            nullptr,
+                            settings.count_unit,
+                            0,
+                            0,
+                            0};
+  return write_sized(own, given, error);
+}
+
+void finish_view(Model& model, float* norms) {
+  float* next = norms;
   for (lorank_table* table : {&model.items, &model.users}) {
     table->stride = padded(model.rank);
-    table->norms = norms;
+    table->norms = next;
     const Rows<const float> rows{static_cast<const float*>(table->rows), table->stride};
-    for (uint32_t row = 0; row < table->count; ++row) *norms++ = norm_of(rows[row], model.rank);
+    for (uint32_t row = 0; row < table->count; ++row) *next++ = norm_of(rows[row], model.rank);
+  }
+  // Nothing is known of an item that no one has and nothing has placed, so no list is to hold it.
+  for (uint32_t item = 0; item < model.items.count; ++item) {
+    if (norms[item] == 0 && model.popularity[item] == 0) norms[item] = retired_norm;
   }
   model.id = id_of_factors(model.items, model.rank);
 }
 
-bool has_sound_settings(const lorank_model& model) {
+bool has_sound_settings(const Model& model) {
   const auto in_range = [](float value) { return value >= 0 && value <= LORANK_MAX_VALUE; };
+  const FoldSettings& settings = model.settings;
   return model.kind >= LORANK_BPR && model.kind <= LORANK_PLSA && model.rank >= 1 &&
-         model.rank <= LORANK_MAX_RANK && in_range(model.weight_decay) &&
-         in_range(model.document_prior);
+         model.rank <= LORANK_MAX_RANK && in_range(settings.weight_decay) &&
+         in_range(settings.document_prior) && in_range(settings.count_unit);
 }
 
-Status check_servable(const lorank_model* model, lorank_error* error) {
-  LORANK_TRY(check_settings(model, error));
-  return require(model->isa != LORANK_ISA_BEST && is_servable(model->items, model->rank) &&
-                     is_servable(model->users, model->rank),
-                 "the model is not from lorank_model_open or a view", error);
-}
-
-Status check_readable(const lorank_model* model, lorank_error* error) {
-  LORANK_TRY(check_settings(model, error));
-  LORANK_TRY(check_table(*model, model->items, error));
-  return check_table(*model, model->users, error);
+bool overlaps(Region region, const Model& model) {
+  return overlaps(region, model.items) || overlaps(region, model.users) ||
+         overlaps(region, region_of(model.popularity, model.items.count)) ||
+         overlaps(region, region_of(model.term_sources, model.items.count)) ||
+         overlaps(region, model.seen) ||
+         (model.overlay != nullptr && overlaps(region, model.overlay->region()));
 }
 
 Status check_side(uint32_t side, lorank_error* error) {
   return require(side <= LORANK_USERS, "side is neither items nor users", error);
 }
 
-Status check_in_range(const lorank_model& model, uint32_t side, uint32_t row, lorank_error* error) {
+Status check_in_range(const Model& model, uint32_t side, uint32_t row, lorank_error* error) {
   const uint32_t count = row_count(model, side);
   if (row < count) return LORANK_OK;
   return fail_at(error, LORANK_BAD_ARGUMENT,
@@ -109,24 +198,25 @@ Status check_amounts(const float* values, uint32_t count, uint32_t index, lorank
   return LORANK_OK;
 }
 
-Status check_factors(const lorank_model& model, const float* values, uint32_t count, uint32_t index,
+Status check_factors(const Model& model, const float* values, uint32_t count, uint32_t index,
                      lorank_error* error) {
   return (model.kind == LORANK_PLSA ? check_amounts : check_vector)(values, count, index, error);
 }
 
-uint32_t row_count(const lorank_model& model, uint32_t side) {
-  const Overlay* overlay = overlay_of(model);
-  return table_of(model, side).count + (overlay == nullptr ? 0 : overlay->sides[side].count);
+uint32_t row_count(const Model& model, uint32_t side) {
+  const Overlay* overlay = model.overlay;
+  return table_of(model, side).count + (overlay == nullptr ? 0 : overlay->sides[side].added_count);
 }
 
-lorank_table table_holding(const lorank_model& model, uint32_t side, uint32_t& row) {
-  const lorank_table& own = table_of(model, side);
-  if (row < own.count) return own;
-  row -= own.count;
-  return overlay_of(model)->table(side);
+lorank_table table_holding(const Model& model, uint32_t side, uint32_t& row) {
+  const uint32_t place =
+      model.overlay == nullptr ? LORANK_NONE : model.overlay->find_place(side, row);
+  if (place == LORANK_NONE) return table_of(model, side);
+  row = place;
+  return model.overlay->table(side);
 }
 
-void copy_row(const lorank_model& model, uint32_t side, uint32_t row, float* vector) {
+void copy_row(const Model& model, uint32_t side, uint32_t row, float* vector) {
   const lorank_table table = table_holding(model, side, row);
   const size_t start = size_t{row} * table.stride;
   const uint32_t rank = model.rank;
@@ -139,10 +229,10 @@ void copy_row(const lorank_model& model, uint32_t side, uint32_t row, float* vec
   for (size_t k = 0; k < rank; ++k) vector[k] = scale * static_cast<float>(units[k]);
 }
 
-bool is_retired(const lorank_model& model, uint32_t item) {
-  const lorank_table& items = model.items;
-  if (item < items.count && items.norms != nullptr && items.norms[item] < 0) return true;
-  return model.overlay != nullptr && contains(overlay_of(model)->retired(), item);
+bool is_retired(const Model& model, uint32_t item) {
+  if (model.overlay != nullptr && contains(model.overlay->retired(), item)) return true;
+  const lorank_table table = table_holding(model, LORANK_ITEMS, item);
+  return !model.imported && table.norms[item] < 0;
 }
 
 // The square of a float is exact in a double, so a fused multiply-add changes nothing.
@@ -152,7 +242,7 @@ float norm_of(const float* vector, uint32_t rank) {
     const auto value = static_cast<double>(vector[k]);
     sum += value * value;
   }
-  return static_cast<float>(square_root(sum));
+  return static_cast<float>(std::sqrt(sum));
 }
 
 uint64_t id_of_factors(const lorank_table& items, uint32_t rank) {
@@ -167,3 +257,20 @@ uint64_t id_of_factors(const lorank_table& items, uint32_t rank) {
 }
 
 }  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_model_read(const lorank_model* given, uint32_t side, uint32_t first, uint32_t count,
+                          float* vectors, lorank_error* error) {
+  Model model;
+  LORANK_TRY(read_model(given, model, error));
+  LORANK_TRY(check_side(side, error));
+  if (count == 0) return LORANK_OK;
+  LORANK_TRY(require_all(error, vectors));
+  LORANK_TRY(check_in_range(model, side, first, error));
+  LORANK_TRY(
+      check_in_range(model, side, first + std::min<uint32_t>(count - 1, LORANK_MAX_ROWS), error));
+  const Rows<float> out{vectors, model.rank};
+  for (uint32_t row = 0; row < count; ++row) copy_row(model, side, first + row, out[row]);
+  return LORANK_OK;
+}

@@ -1,4 +1,7 @@
 // A model's rows, wherever they lie: in an image, a trainer, an overlay or the caller's own arrays.
+//
+// The caller's lorank_model stops at the ABI. read_model checks it and gives a Model, which the
+// library only ever reads, and publish hands one back.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +12,41 @@
 
 namespace lorank {
 
+struct Overlay;
+
+// What a model was trained with, as far as new rows need it.
+struct FoldSettings {
+  float weight_decay;
+  uint32_t candidates;
+  float document_prior;
+  float count_unit;
+};
+
+struct Model {
+  uint32_t kind;
+  uint32_t rank;
+  uint32_t isa;
+  // The caller laid the items out. They then have no padding, norms or model id to rely on.
+  bool imported;
+  uint64_t id;
+  lorank_table items;
+  lorank_table users;
+  const float* popularity;  // Null only if imported.
+  lorank_matrix seen;
+  FoldSettings settings;
+  Overlay* overlay;  // This and the rest may be null.
+  const void* sketch;
+  const uint32_t* term_sources;
+};
+
+// A term's source is 0 if no document had it, a hash of the document if only one did, or this. A
+// hash, and not a count, so that a document that is seen twice is still one.
+constexpr uint32_t several_sources = 1;
+
+// An image stores this in place of the norm of an item that is in no list. As a search passes over
+// rows that are too short to enter its list, it never meets one.
+constexpr float retired_norm = -1;
+
 // int8 rows are padded with zeros to a multiple of this many bytes.
 constexpr uint32_t int8_granule = 16;
 
@@ -16,24 +54,36 @@ constexpr uint32_t stride_for(uint32_t rank, bool int8) {
   return int8 ? round_up(rank, int8_granule) : padded(rank);
 }
 
-// Completes a trainer's view, given its kind, rank, chosen isa, and the count and rows of both
-// tables: floats, padded(rank) apart. `norms` receives items.count + users.count floats.
-void finish_view(lorank_model& model, float* norms);
+// ---- From the caller, and back ----
 
-// The kind and rank, and the settings for fold-in.
-bool has_sound_settings(const lorank_model& model);
+// A model from lorank_model_open or a view, in constant time.
+[[nodiscard]] Status read_model(const lorank_model* given, Model& model, lorank_error* error);
 
-// In constant time: the model came from lorank_model_open or a view. It may be null.
-[[nodiscard]] Status check_servable(const lorank_model* model, lorank_error* error);
+// The same, for a model that is not a topic model.
+[[nodiscard]] Status read_ranking_model(const lorank_model* given, Model& model,
+                                        lorank_error* error);
 
-// The same, or else filled in by the caller as for an import. Reads every factor. After it,
-// row_count and read_row are safe, but `popularity` may be null and there may be no norms or isa.
-[[nodiscard]] Status check_readable(const lorank_model* model, lorank_error* error);
+// A model to copy from, which may also be imported. This checks every factor.
+[[nodiscard]] Status read_any_model(const lorank_model* given, Model& model, lorank_error* error);
+
+// For a model that has passed one of those.
+Model model_of(const lorank_model& given);
+
+[[nodiscard]] Status publish(const Model& model, lorank_model* given, lorank_error* error);
+
+// Completes a trainer's model, whose tables are floats that lie padded(rank) apart. `norms`
+// receives items.count + users.count floats.
+void finish_view(Model& model, float* norms);
+
+// ---- Checks ----
+
+bool has_sound_settings(const Model& model);
+bool overlaps(Region region, const Model& model);
 
 [[nodiscard]] Status check_side(uint32_t side, lorank_error* error);
 
 // That `row` is below row_count.
-[[nodiscard]] Status check_in_range(const lorank_model& model, uint32_t side, uint32_t row,
+[[nodiscard]] Status check_in_range(const Model& model, uint32_t side, uint32_t row,
                                     lorank_error* error);
 
 // That no value is NaN or beyond LORANK_MAX_VALUE. `index` is for the error.
@@ -45,36 +95,31 @@ bool has_sound_settings(const lorank_model& model);
                                    lorank_error* error);
 
 // One of those two, for values that a model is to keep: a topic model's are amounts.
-[[nodiscard]] Status check_factors(const lorank_model& model, const float* values, uint32_t count,
+[[nodiscard]] Status check_factors(const Model& model, const float* values, uint32_t count,
                                    uint32_t index, lorank_error* error);
 
-// For whoever is filling a table in, as its pointers are const.
-template <class Element>
-Element* writable(const Element* array) {
-  return const_cast<Element*>(array);
-}
+// ---- Rows ----
 
 // The model's own rows, without the overlay's.
-inline const lorank_table& table_of(const lorank_model& model, uint32_t side) {
+inline const lorank_table& table_of(const Model& model, uint32_t side) {
   return side == LORANK_ITEMS ? model.items : model.users;
 }
 
 // With the overlay's rows.
-uint32_t row_count(const lorank_model& model, uint32_t side);
+uint32_t row_count(const Model& model, uint32_t side);
 
-// The table that holds a row below row_count, the model's or the overlay's. Makes `row` its own.
-lorank_table table_holding(const lorank_model& model, uint32_t side, uint32_t& row);
+// The table that holds the vector of a row below row_count, which is the model's or the overlay's.
+// Makes `row` its place there.
+lorank_table table_holding(const Model& model, uint32_t side, uint32_t& row);
 
 // Writes a row below row_count as `rank` floats, with no padding.
-void copy_row(const lorank_model& model, uint32_t side, uint32_t row, float* vector);
+void copy_row(const Model& model, uint32_t side, uint32_t row, float* vector);
 
 // A row below row_count as padded(rank) floats: in place where it is stored so, or else in
 // `buffer`. A damaged image may hold any floats, NaN too.
-inline const float* read_row(const lorank_model& model, uint32_t side, uint32_t row,
-                             float* buffer) {
+inline const float* read_row(const Model& model, uint32_t side, uint32_t row, float* buffer) {
   const lorank_table& table = table_of(model, side);
-  // Only the library's own tables, which have norms, are sure to be padded with zeros.
-  if (row < table.count && table.scales == nullptr && table.norms != nullptr) {
+  if (model.overlay == nullptr && table.scales == nullptr && !model.imported) {
     return static_cast<const float*>(table.rows) + size_t{row} * table.stride;
   }
   copy_row(model, side, row, buffer);
@@ -83,19 +128,16 @@ inline const float* read_row(const lorank_model& model, uint32_t side, uint32_t 
 }
 
 // 0 for an added item, and where the caller gave none.
-inline float popularity_of(const lorank_model& model, uint32_t item) {
+inline float popularity_of(const Model& model, uint32_t item) {
   return item < model.items.count && model.popularity != nullptr ? model.popularity[item] : 0;
 }
 
-// An image marks a retired item by this in place of its norm.
-constexpr float retired_norm = -1;
-
-bool is_retired(const lorank_model& model, uint32_t item);
+bool is_retired(const Model& model, uint32_t item);
 
 // A row's length, the same on every target. It uses doubles, so serving itself never calls it.
 float norm_of(const float* vector, uint32_t rank);
 
-// What lorank_model::id is for a table of items.
+// What a model's id is for a table of items.
 uint64_t id_of_factors(const lorank_table& items, uint32_t rank);
 
 }  // namespace lorank

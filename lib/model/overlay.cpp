@@ -3,20 +3,120 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/arguments.hpp"
+#include "core/order.hpp"
 #include "model/checksum.hpp"
-#include "model/ids.hpp"
 #include "model/model.hpp"
 
 namespace lorank {
 namespace {
 
+static_assert(sizeof(Overlay) <= LORANK_OVERLAY_SIZE(0, 0, 0, 0));
+
+// ---- Changing an overlay ----
+
+// Where a row comes, or would come, among a side's places.
+uint32_t position_of(const Overlay& overlay, uint32_t side, uint32_t row) {
+  const uint32_t* places = overlay.sides[side].places().in(&overlay);
+  return lower_bound(overlay.sides[side].count, [&](uint32_t position) {
+    return overlay.entry(side, places[position]).row < row;
+  });
+}
+
+template <class Element>
+void insert(Element* elements, uint32_t count, uint32_t position, Element element) {
+  std::copy_backward(elements + position, elements + count, elements + count + 1);
+  elements[position] = element;
+}
+
+uint32_t take_place(Overlay& overlay, uint32_t side, uint32_t row) {
+  Overlay::Side& rows = overlay.sides[side];
+  insert(rows.places().in(&overlay), rows.count, position_of(overlay, side, row), rows.count);
+  rows.entries().in(&overlay)[rows.count] = {row, 0, {}};
+  return rows.count++;
+}
+
+// Gives a place an id, instead of any that it had.
+void set_id(Overlay& overlay, uint32_t side, uint32_t place, lorank_text id) {
+  Overlay::Side& rows = overlay.sides[side];
+  OverlayEntry& entry = rows.entries().in(&overlay)[place];
+  IndexEntry* index = rows.index().in(&overlay);
+  if (entry.id_size > 0) {
+    const auto is_old = [&](IndexEntry old) { return old.row == entry.row; };
+    rows.added_count =
+        static_cast<uint32_t>(std::remove_if(index, index + rows.added_count, is_old) - index);
+  }
+  const auto key = static_cast<uint32_t>(key_of(id));
+  insert(index, rows.added_count, index_place(index, rows.added_count, key), {key, entry.row});
+  ++rows.added_count;
+  OverlayEntry named = {entry.row, id.size, {}};
+  std::memcpy(named.id, id.bytes, id.size);
+  entry = named;
+}
+
+// `values` may lie at any alignment.
+void set_vector(Overlay& overlay, uint32_t side, uint32_t place, const void* values) {
+  const Overlay::Side& rows = overlay.sides[side];
+  float* vector = rows.vectors().in(&overlay) + size_t{place} * padded(overlay.rank);
+  std::memmove(vector, values, overlay.rank * sizeof(float));
+  rows.norms().in(&overlay)[place] = norm_of(vector, overlay.rank);
+}
+
+// There must be room, if the item has no place.
+void retire(Overlay& overlay, uint32_t item) {
+  const uint32_t place = overlay.find_place(LORANK_ITEMS, item);
+  if (place != LORANK_NONE) {
+    overlay.sides[LORANK_ITEMS].norms().in(&overlay)[place] = retired_norm;
+    return;
+  }
+  const uint32_t position = place_of(overlay.retired(), item);
+  insert(Overlay::retired_items().in(&overlay), overlay.retired_count++, position, item);
+}
+
+void forget_retirement(Overlay& overlay, uint32_t item) {
+  if (!contains(overlay.retired(), item)) return;
+  uint32_t* items = Overlay::retired_items().in(&overlay);
+  overlay.retired_count =
+      static_cast<uint32_t>(std::remove(items, items + overlay.retired_count, item) - items);
+}
+
+// A new place if there is one, so that a number keeps its meaning for as long as it can. A new id
+// can also have that of an added item which has been retired.
+uint32_t make_room(const Model& model, uint32_t side, uint32_t row) {
+  Overlay& overlay = *model.overlay;
+  const Overlay::Side& rows = overlay.sides[side];
+  const uint32_t number = row == LORANK_NONE ? row_count(model, side) : row;
+  if (rows.count < rows.capacity && number < LORANK_MAX_ROWS) {
+    return take_place(overlay, side, number);
+  }
+  for (uint32_t place = 0; row == LORANK_NONE && place < rows.count; ++place) {
+    const bool retired = rows.norms().in(&overlay)[place] == retired_norm;
+    if (retired && overlay.entry(side, place).id_size > 0) return place;
+  }
+  return LORANK_NONE;
+}
+
+Status check_new_id(lorank_text id, lorank_error* error) {
+  return require(id.size >= 1 && id.size <= LORANK_OVERLAY_ID_BYTES,
+                 "an added id must have from 1 to 40 bytes", error);
+}
+
+Status full(lorank_error* error) { return fail(error, LORANK_FULL, "the overlay is full"); }
+
+Status read_attached(const lorank_model* given, Model& model, lorank_error* error) {
+  LORANK_TRY(read_model(given, model, error));
+  return require(model.overlay != nullptr, "the model has no overlay", error);
+}
+
+// ---- The saved form of docs/format.md, which may lie at any alignment ----
+
+// Followed by `rank` floats. With a size of 0, the id starts with one of the model's own rows.
 struct SavedId {
   uint32_t size;
   char bytes[LORANK_OVERLAY_ID_BYTES];
 };
 
-// The saved form of docs/format.md: this header, the retired items, and then each added item and
-// user as a SavedId followed by `rank` floats. It may lie at any alignment.
+// Followed by the retired items, and then by the rows of the items and of the users.
 struct SavedHeader {
   static constexpr uint64_t expected_magic = 0x0A79616C766F6C89;  // "\x89lovlay\n"
 
@@ -29,236 +129,260 @@ struct SavedHeader {
   uint32_t retired_count;
   uint32_t counts[2];
 
-  size_t row_size() const { return sizeof(SavedId) + size_t{rank} * sizeof(float); }
-  // For counts that are known to fit in memory.
-  size_t rows_start() const { return sizeof(SavedHeader) + retired_count * sizeof(uint32_t); }
-  uint64_t size() const {
-    return sizeof(SavedHeader) + uint64_t{retired_count} * sizeof(uint32_t) +
-           (uint64_t{counts[0]} + counts[1]) * row_size();
+  uint32_t row_count() const { return counts[0] + counts[1]; }
+  uint32_t side_of(uint32_t row) const { return row < counts[0] ? LORANK_ITEMS : LORANK_USERS; }
+  uint64_t retired_offset(uint32_t place) const {
+    return sizeof(SavedHeader) + uint64_t{place} * sizeof(uint32_t);
   }
+  uint64_t row_offset(uint64_t row) const {
+    return retired_offset(retired_count) + row * (sizeof(SavedId) + rank * sizeof(float));
+  }
+  uint64_t size() const { return row_offset(uint64_t{counts[0]} + counts[1]); }
 };
-
-template <class Value>
-Value value_at(const char* bytes) {
-  Value value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
-
-lorank_text id_at(const char* saved_row) {
-  return {saved_row + offsetof(SavedId, bytes), value_at<uint32_t>(saved_row)};
-}
-
-float* vector_of(const lorank_table& table, uint32_t row) {
-  return static_cast<float*>(writable(table.rows)) + size_t{row} * table.stride;
-}
-
-void set_vector(Overlay& overlay, uint32_t side, uint32_t row, const void* values) {
-  const lorank_table table = overlay.table(side);
-  float* vector = vector_of(table, row);
-  std::memmove(vector, values, overlay.rank * sizeof(float));
-  std::fill(vector + overlay.rank, vector + table.stride, 0.0F);
-  writable(table.norms)[row] = norm_of(vector, overlay.rank);
-}
-
-void append(Overlay& overlay, uint32_t side, lorank_text id, const void* values) {
-  const lorank_table table = overlay.table(side);
-  const uint32_t row = table.count;
-  set_vector(overlay, side, row, values);
-  std::memmove(writable(table.ids.bytes) + table.ids.byte_count, id.bytes, id.size);
-  writable(table.ids.offsets)[row + 1] = table.ids.byte_count + id.size;
-  const auto key = static_cast<uint32_t>(key_of(id));
-  auto* index = reinterpret_cast<IndexEntry*>(writable(table.id_index));
-  const uint32_t place = index_place(table, key);
-  std::copy_backward(index + place, index + row, index + row + 1);
-  index[place] = {key, row};
-  ++overlay.sides[side].count;
-}
-
-Status check_id(const lorank_model& model, uint32_t side, lorank_text id, uint32_t& row,
-                lorank_error* error) {
-  LORANK_TRY(require(id.size >= 1 && id.size <= LORANK_OVERLAY_ID_BYTES,
-                     "an added id must have from 1 to 40 bytes", error));
-  row = find_row(model, side, key_of(id), &id);
-  if (row >= table_of(model, side).count) return LORANK_OK;
-  return fail_at(error, LORANK_BAD_ARGUMENT, "the model's own row {} has that id", row);
-}
-
-Status full(lorank_error* error) { return fail(error, LORANK_FULL, "the overlay is full"); }
 
 Status damaged(lorank_error* error) {
   return fail(error, LORANK_CORRUPT, "the saved overlay is damaged");
 }
 
-Status read_saved_header(const char* saved, uint64_t size, const lorank_model& model,
-                         SavedHeader& header, lorank_error* error) {
+Status of_another_model(lorank_error* error) {
+  return fail(error, LORANK_WRONG_MODEL, "the overlay was saved against another model");
+}
+
+Status read_saved_header(const char* saved, uint64_t size, const Model& model, SavedHeader& header,
+                         lorank_error* error) {
   if (size < sizeof header) return damaged(error);
-  std::memcpy(&header, saved, sizeof header);
+  header = load<SavedHeader>(saved);
   if (header.magic != SavedHeader::expected_magic) return damaged(error);
   LORANK_TRY(check_version(header.version, error));
   if (header.rank > LORANK_MAX_RANK || header.size() > size ||
       !is_sealed(saved, static_cast<size_t>(header.size()))) {
     return damaged(error);
   }
-  if (header.model_id == model.id && header.rank == model.rank &&
-      header.model_item_count == model.items.count) {
-    return LORANK_OK;
-  }
-  return fail(error, LORANK_WRONG_MODEL, "the overlay was saved against another model");
+  const bool matches = header.model_id == model.id && header.rank == model.rank &&
+                       header.model_item_count == model.items.count;
+  return matches ? LORANK_OK : of_another_model(error);
 }
 
-// A checksum shows only that the bytes are as someone wrote them.
-Status check_saved_rows(const char* saved, const SavedHeader& header, const lorank_model& model,
-                        lorank_error* error) {
-  uint32_t least = 0;
-  for (size_t place = 0; place < header.retired_count; ++place) {
-    const auto item = value_at<uint32_t>(saved + sizeof header + place * sizeof(uint32_t));
-    if (item < least || item >= model.items.count + header.counts[0]) return damaged(error);
-    least = item + 1;
+// A checksum shows only that the bytes are as someone wrote them. Counts the model's own items that
+// are retired and have no place.
+Status check_saved_rows(const char* saved, const SavedHeader& header, const Model& model,
+                        uint32_t& listed_count, lorank_error* error) {
+  const auto retired_at = [&](uint32_t place) {
+    return load<uint32_t>(saved + header.retired_offset(place));
+  };
+  const auto count_retired_below = [&](uint32_t item) {
+    return lower_bound(header.retired_count, [&](uint32_t at) { return retired_at(at) < item; });
+  };
+  for (uint32_t place = 1; place < header.retired_count; ++place) {
+    if (retired_at(place - 1) >= retired_at(place)) return damaged(error);
   }
-  const char* next = saved + header.rows_start();
-  for (uint32_t place = 0; place < header.counts[0] + header.counts[1];
-       ++place, next += header.row_size()) {
-    const uint32_t side = place < header.counts[0] ? LORANK_ITEMS : LORANK_USERS;
-    uint32_t row = 0;
-    LORANK_TRY(check_id(model, side, id_at(next), row, error));
+  listed_count = count_retired_below(model.items.count);
+  uint32_t item_count = model.items.count;
+  for (uint32_t place = 0, least_own = 0; place < header.row_count(); ++place) {
+    const uint32_t side = header.side_of(place);
+    const char* row = saved + header.row_offset(place);
+    const auto id = load<SavedId>(row);
+    if (place == header.counts[0]) least_own = 0;
+    if (id.size == 0) {
+      const auto own = load<uint32_t>(id.bytes);
+      if (own < least_own) return damaged(error);
+      if (own >= table_of(model, side).count) return of_another_model(error);
+      least_own = own + 1;
+      if (side == LORANK_ITEMS)
+        listed_count -= count_retired_below(own + 1) - count_retired_below(own);
+    } else {
+      const lorank_text text = {id.bytes, id.size};
+      LORANK_TRY(check_new_id(text, error));
+      if (find_row(model, side, key_of(text), &text) != LORANK_NONE) return of_another_model(error);
+      item_count += side == LORANK_ITEMS ? 1 : 0;
+    }
     for (size_t k = 0; k < model.rank; ++k) {
-      const auto value = value_at<float>(next + sizeof(SavedId) + k * sizeof(float));
+      const auto value = load<float>(row + sizeof id + k * sizeof(float));
       if (check_factors(model, &value, 1, place, nullptr) != LORANK_OK) return damaged(error);
     }
   }
-  return LORANK_OK;
+  return count_retired_below(item_count) == header.retired_count ? LORANK_OK : damaged(error);
 }
 
-void load(const char* saved, const SavedHeader& header, Overlay& overlay) {
-  overlay.retired_count = header.retired_count;
-  std::memcpy(writable(overlay.retired().columns), saved + sizeof header,
-              header.retired_count * sizeof(uint32_t));
-  const char* next = saved + header.rows_start();
-  for (uint32_t place = 0; place < header.counts[0] + header.counts[1];
-       ++place, next += header.row_size()) {
-    append(overlay, place < header.counts[0] ? LORANK_ITEMS : LORANK_USERS, id_at(next),
-           next + sizeof(SavedId));
+void restore(const char* saved, const SavedHeader& header, Overlay& overlay) {
+  for (uint32_t number = 0; number < header.row_count(); ++number) {
+    const uint32_t side = header.side_of(number);
+    const char* row = saved + header.row_offset(number);
+    const auto id = load<SavedId>(row);
+    const Overlay::Side& rows = overlay.sides[side];
+    const uint32_t place = take_place(
+        overlay, side, id.size == 0 ? load<uint32_t>(id.bytes) : rows.own_count + rows.added_count);
+    if (id.size > 0) set_id(overlay, side, place, {id.bytes, id.size});
+    set_vector(overlay, side, place, row + sizeof id);
+  }
+  for (uint32_t place = 0; place < header.retired_count; ++place) {
+    retire(overlay, load<uint32_t>(saved + header.retired_offset(place)));
+  }
+}
+
+// Writes all the retired items in rising order, unless `out` is null, and counts them.
+uint32_t save_retired(const Overlay& overlay, char* out) {
+  const Overlay::Side& items = overlay.sides[LORANK_ITEMS];
+  const SparseRow listed = overlay.retired();
+  uint32_t count = 0;
+  const auto put = [&](uint32_t item) {
+    if (out != nullptr) std::memcpy(out + size_t{count} * sizeof item, &item, sizeof item);
+    ++count;
+  };
+  uint32_t next = 0;
+  for (uint32_t position = 0; position < items.count; ++position) {
+    const uint32_t place = items.places().in(&overlay)[position];
+    const uint32_t item = overlay.entry(LORANK_ITEMS, place).row;
+    while (next < listed.size && listed.columns[next] < item) put(listed.columns[next++]);
+    if (items.norms().in(&overlay)[place] == retired_norm) put(item);
+  }
+  while (next < listed.size) put(listed.columns[next++]);
+  return count;
+}
+
+// In the order of their numbers.
+void save_rows(const Overlay& overlay, const SavedHeader& header, char* out) {
+  for (uint32_t number = 0; number < header.row_count(); ++number) {
+    const uint32_t side = header.side_of(number);
+    const Overlay::Side& rows = overlay.sides[side];
+    const uint32_t place =
+        rows.places().in(&overlay)[side == LORANK_ITEMS ? number : number - header.counts[0]];
+    const OverlayEntry& entry = overlay.entry(side, place);
+    SavedId id = {entry.id_size, {}};
+    std::memcpy(id.bytes, entry.id, sizeof id.bytes);
+    if (id.size == 0) std::memcpy(id.bytes, &entry.row, sizeof entry.row);
+    char* row = out + header.row_offset(number);
+    std::memcpy(row, &id, sizeof id);
+    std::memcpy(row + sizeof id, rows.vectors().in(&overlay) + size_t{place} * padded(overlay.rank),
+                overlay.rank * sizeof(float));
   }
 }
 
 }  // namespace
 
 lorank_table Overlay::table(uint32_t side) const {
-  const size_t capacity = sides[side].capacity;
-  lorank_table added{};
-  added.count = sides[side].count;
-  added.stride = padded(rank);
-  const float* rows = Slot<float>{sides[side].offset}.in(this);
-  added.rows = rows;
-  added.norms = rows + capacity * added.stride;
-  added.id_index = reinterpret_cast<const uint32_t*>(added.norms + capacity);
-  added.ids.offsets = added.id_index + 2 * capacity;
-  added.ids.bytes = reinterpret_cast<const char*>(added.ids.offsets + capacity + 1);
-  added.ids.byte_count = added.ids.offsets[added.count];
-  return added;
+  lorank_table held{};
+  held.count = sides[side].count;
+  held.stride = padded(rank);
+  held.rows = sides[side].vectors().in(this);
+  held.norms = sides[side].norms().in(this);
+  return held;
 }
 
-Status open_overlay(void* buffer, uint64_t size, const lorank_model& model,
-                    const lorank_overlay_options& options, const void* saved, uint64_t saved_size,
-                    lorank_error* error) {
-  const uint32_t capacities[] = {options.item_capacity, options.user_capacity};
-  const uint64_t needed = LORANK_OVERLAY_SIZE(model.rank, uint64_t{capacities[0]}, capacities[1],
-                                              uint64_t{options.retired_capacity});
-  if (std::max(capacities[0], capacities[1]) > LORANK_MAX_OVERLAY_ROWS ||
-      needed != static_cast<size_t>(needed)) {
-    return fail(error, LORANK_TOO_LARGE, "an overlay is limited to {} rows a side, and by memory",
-                LORANK_MAX_OVERLAY_ROWS);
-  }
-  LORANK_TRY(check_buffer(buffer, size, static_cast<size_t>(needed), buffer_alignment, error));
-  const auto* bytes = static_cast<const char*>(saved);
-  SavedHeader header{};
-  if (saved != nullptr) {
-    LORANK_TRY(read_saved_header(bytes, saved_size, model, header, error));
-    if (header.counts[0] > capacities[0] || header.counts[1] > capacities[1] ||
-        header.retired_count > options.retired_capacity) {
-      return fail(error, LORANK_FULL, "the saved overlay has {} items, {} users and {} retired",
-                  header.counts[0], header.counts[1], header.retired_count);
-    }
-    LORANK_TRY(check_saved_rows(bytes, header, model, error));
-  }
-
-  std::memset(buffer, 0, static_cast<size_t>(needed));
-  Overlay& overlay = *static_cast<Overlay*>(buffer);
-  overlay = {Overlay::expected_signature, model.rank, model.id, model.items.count, 0,
-             options.retired_capacity,    {}};
-  size_t offset = sizeof overlay + size_t{options.retired_capacity} * sizeof(uint32_t);
-  for (uint32_t side = LORANK_ITEMS; side <= LORANK_USERS; ++side) {
-    overlay.sides[side] = {0, capacities[side], offset};
-    const char* end = overlay.table(side).ids.bytes + capacities[side] * LORANK_OVERLAY_ID_BYTES;
-    offset = static_cast<size_t>(end - static_cast<char*>(buffer));
-  }
-  if (saved != nullptr) load(bytes, header, overlay);
-  return LORANK_OK;
-}
-
-Status add_row(const lorank_model& model, uint32_t side, lorank_text id, const float* vector,
-               uint32_t& row, lorank_error* error) {
-  Overlay& overlay = *overlay_of(model);
-  uint32_t known = 0;
-  LORANK_TRY(check_id(model, side, id, known, error));
-  LORANK_TRY(check_factors(model, vector, model.rank, 0, error));
-  if (known != LORANK_NONE) {
-    set_vector(overlay, side, known - table_of(model, side).count, vector);
-    row = known;
-    return LORANK_OK;
-  }
-  const uint32_t count = row_count(model, side);
-  if (overlay.sides[side].count == overlay.sides[side].capacity || count >= LORANK_MAX_ROWS) {
-    return full(error);
-  }
-  append(overlay, side, id, vector);
-  row = count;
-  return LORANK_OK;
-}
-
-Status retire_item(const lorank_model& model, uint32_t item, lorank_error* error) {
-  Overlay& overlay = *overlay_of(model);
-  LORANK_TRY(check_in_range(model, LORANK_ITEMS, item, error));
-  if (is_retired(model, item)) return LORANK_OK;
-  if (overlay.retired_count == overlay.retired_capacity) return full(error);
-  uint32_t* retired = writable(overlay.retired().columns);
-  uint32_t place = overlay.retired_count++;
-  for (; place > 0 && retired[place - 1] > item; --place) retired[place] = retired[place - 1];
-  retired[place] = item;
-  return LORANK_OK;
-}
-
-Status save_overlay(const Overlay& overlay, void* buffer, uint64_t size, uint64_t& written,
-                    lorank_error* error) {
-  SavedHeader header = {SavedHeader::expected_magic,
-                        0,
-                        LORANK_FORMAT_VERSION,
-                        overlay.rank,
-                        overlay.model_id,
-                        overlay.model_item_count,
-                        overlay.retired_count,
-                        {overlay.sides[0].count, overlay.sides[1].count}};
-  const auto needed = static_cast<size_t>(header.size());
-  LORANK_TRY(check_buffer(buffer, size, needed, 1, error));
-  auto* bytes = static_cast<char*>(buffer);
-  std::memcpy(bytes, &header, sizeof header);
-  std::memcpy(bytes + sizeof header, overlay.retired().columns,
-              overlay.retired_count * sizeof(uint32_t));
-  char* next = bytes + header.rows_start();
-  for (uint32_t side = LORANK_ITEMS; side <= LORANK_USERS; ++side) {
-    const lorank_table table = overlay.table(side);
-    for (uint32_t row = 0; row < table.count; ++row, next += header.row_size()) {
-      const lorank_text text = text_of(table.ids, row);
-      std::memset(next, 0, sizeof(SavedId));
-      std::memcpy(next, &text.size, sizeof text.size);
-      std::memcpy(next + offsetof(SavedId, bytes), text.bytes, text.size);
-      std::memcpy(next + sizeof(SavedId), vector_of(table, row), overlay.rank * sizeof(float));
-    }
-  }
-  seal(bytes, needed);
-  written = needed;
-  return LORANK_OK;
+uint32_t Overlay::find_place(uint32_t side, uint32_t row) const {
+  const uint32_t position = position_of(*this, side, row);
+  if (position == sides[side].count) return LORANK_NONE;
+  const uint32_t place = sides[side].places().in(this)[position];
+  return entry(side, place).row == row ? place : LORANK_NONE;
 }
 
 }  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_overlay_open(lorank_overlay* buffer, uint64_t size, lorank_model* given,
+                            const lorank_overlay_options* given_options, const void* saved,
+                            uint64_t saved_size, lorank_error* error) {
+  lorank_model bare{};
+  lorank_overlay_options options{};
+  Model model;
+  LORANK_TRY(read_sized(given, bare, error));
+  LORANK_TRY(read_sized(given_options, options, error));
+  bare.overlay = nullptr;  // An earlier one may be gone.
+  LORANK_TRY(read_model(&bare, model, error));
+
+  const uint32_t capacities[] = {options.item_capacity, options.user_capacity};
+  const uint64_t needed = LORANK_OVERLAY_SIZE(model.rank, uint64_t{capacities[0]}, capacities[1],
+                                              uint64_t{options.retired_capacity});
+  const Region region = {buffer, static_cast<size_t>(needed)};
+  if (std::max(capacities[0], capacities[1]) > LORANK_MAX_OVERLAY_ROWS || needed != region.size) {
+    return fail(error, LORANK_TOO_LARGE, "an overlay is limited to {} rows a side, and by memory",
+                LORANK_MAX_OVERLAY_ROWS);
+  }
+  LORANK_TRY(check_buffer(buffer, size, region.size, buffer_alignment, error));
+  LORANK_TRY(check_apart(region, model, error));
+  const auto* bytes = static_cast<const char*>(saved);
+  SavedHeader header{};
+  if (saved != nullptr) {
+    uint32_t listed_count = 0;
+    LORANK_TRY(read_saved_header(bytes, saved_size, model, header, error));
+    LORANK_TRY(check_apart(region, Region{saved, static_cast<size_t>(header.size())}, error));
+    LORANK_TRY(check_saved_rows(bytes, header, model, listed_count, error));
+    if (header.counts[0] > capacities[0] || header.counts[1] > capacities[1] ||
+        listed_count > options.retired_capacity) {
+      return fail(error, LORANK_FULL, "the saved overlay has {} items, {} users and {} retired",
+                  header.counts[0], header.counts[1], header.retired_count);
+    }
+  }
+
+  std::memset(buffer, 0, region.size);
+  Overlay& overlay = *reinterpret_cast<Overlay*>(buffer);
+  overlay = {Overlay::expected_signature, model.rank, model.id, 0, options.retired_capacity, {}};
+  size_t offset = sizeof overlay + size_t{options.retired_capacity} * sizeof(uint32_t);
+  for (uint32_t side = LORANK_ITEMS; side <= LORANK_USERS; ++side) {
+    overlay.sides[side] = {table_of(model, side).count, 0, 0, capacities[side], offset};
+    offset = overlay.sides[side].vectors().offset +
+             capacities[side] * sizeof(float) * padded(model.rank);
+  }
+  restore(bytes, header, overlay);
+  given->overlay = buffer;
+  return LORANK_OK;
+}
+
+int32_t lorank_overlay_add(lorank_model* given, uint32_t side, lorank_text id, const float* vector,
+                           uint32_t* row, lorank_error* error) {
+  Model model;
+  LORANK_TRY(read_attached(given, model, error));
+  LORANK_TRY(check_side(side, error));
+  LORANK_TRY(require_all(error, id.bytes, vector));
+  LORANK_TRY(check_factors(model, vector, model.rank, 0, error));
+  Overlay& overlay = *model.overlay;
+  const uint32_t known = find_row(model, side, key_of(id), &id);
+  if (known == LORANK_NONE) LORANK_TRY(check_new_id(id, error));
+  uint32_t place = overlay.find_place(side, known);
+  if (place == LORANK_NONE) place = make_room(model, side, known);
+  if (place == LORANK_NONE) return full(error);
+
+  if (known == LORANK_NONE) set_id(overlay, side, place, id);
+  if (side == LORANK_ITEMS) forget_retirement(overlay, known);
+  set_vector(overlay, side, place, vector);
+  if (row != nullptr) *row = overlay.entry(side, place).row;
+  return LORANK_OK;
+}
+
+int32_t lorank_overlay_retire(lorank_model* given, uint32_t item, lorank_error* error) {
+  Model model;
+  LORANK_TRY(read_attached(given, model, error));
+  LORANK_TRY(check_in_range(model, LORANK_ITEMS, item, error));
+  Overlay& overlay = *model.overlay;
+  if (is_retired(model, item)) return LORANK_OK;
+  const bool has_place = overlay.find_place(LORANK_ITEMS, item) != LORANK_NONE;
+  if (!has_place && overlay.retired_count == overlay.retired_capacity) return full(error);
+  retire(overlay, item);
+  return LORANK_OK;
+}
+
+int32_t lorank_overlay_save(const lorank_overlay* handle, void* bytes, uint64_t size,
+                            uint64_t* written, lorank_error* error) {
+  const Overlay* overlay = nullptr;
+  LORANK_TRY(open_handle(handle, overlay, error));
+  LORANK_TRY(require_all(error, written));
+  const SavedHeader header = {SavedHeader::expected_magic,
+                              0,
+                              LORANK_FORMAT_VERSION,
+                              overlay->rank,
+                              overlay->model_id,
+                              overlay->sides[LORANK_ITEMS].own_count,
+                              save_retired(*overlay, nullptr),
+                              {overlay->sides[0].count, overlay->sides[1].count}};
+  const auto needed = static_cast<size_t>(header.size());
+  LORANK_TRY(check_buffer(bytes, size, needed, 1, error));
+  LORANK_TRY(check_apart({bytes, needed}, overlay->region(), error));
+  auto* out = static_cast<char*>(bytes);
+  std::memcpy(out, &header, sizeof header);
+  save_retired(*overlay, out + sizeof header);
+  save_rows(*overlay, header, out);
+  seal(out, needed);
+  *written = needed;
+  return LORANK_OK;
+}

@@ -1,53 +1,67 @@
-// Rows added to a read-only model, and the items retired from it.
+// Rows that are added to a read-only model or stand in for its own, and the items retired from it.
 #pragma once
 
 #include <cstdint>
 
+#include "core/arena.hpp"
 #include "core/matrix.hpp"
-#include "core/status.hpp"
+#include "model/ids.hpp"
 
 namespace lorank {
 
-// The start of the caller's buffer. The retired items follow it, and then each side's arrays, which
-// have the shape of a lorank_table so that the code for a model's own rows serves them too.
+// What a place in an overlay is for.
+struct OverlayEntry {
+  uint32_t row;      // Its number in the model.
+  uint32_t id_size;  // 0 if it stands in for one of the model's own rows, whose id that keeps.
+  char id[LORANK_OVERLAY_ID_BYTES];
+
+  lorank_text text() const { return {id, id_size}; }
+};
+
+// The start of the caller's buffer. The retired items follow it, and then each side's arrays.
 struct Overlay {
   static constexpr uint32_t expected_signature = 0x564F524C;  // "LROV"
 
+  // Places are filled in order, and never move.
   struct Side {
-    uint32_t count;
+    uint32_t own_count;    // The model's rows.
+    uint32_t added_count;  // Rows numbered on from those.
+    uint32_t count;        // Places in use.
     uint32_t capacity;
     size_t offset;
+
+    Slot<OverlayEntry> entries() const { return {offset}; }
+    // The added rows, by their ids.
+    Slot<IndexEntry> index() const { return {offset + capacity * sizeof(OverlayEntry)}; }
+    // The places, in the order of their rows.
+    Slot<uint32_t> places() const { return {index().offset + capacity * sizeof(IndexEntry)}; }
+    Slot<float> norms() const { return {places().offset + capacity * sizeof(uint32_t)}; }
+    Slot<float> vectors() const { return {norms().offset + capacity * sizeof(float)}; }
   };
 
   uint32_t signature;
   uint32_t rank;
   uint64_t model_id;
-  uint32_t model_item_count;
   uint32_t retired_count;
   uint32_t retired_capacity;
   Side sides[2];
 
+  // The vectors and norms, by place.
   lorank_table table(uint32_t side) const;
-  // Rising.
-  SparseRow retired() const {
-    return {reinterpret_cast<const uint32_t*>(this + 1), nullptr, retired_count};
+  const OverlayEntry& entry(uint32_t side, uint32_t place) const {
+    return sides[side].entries().in(this)[place];
+  }
+  // LORANK_NONE if the overlay does not hold that row.
+  uint32_t find_place(uint32_t side, uint32_t row) const;
+
+  // Those of the model's own items that have no place, rising. A place has retired_norm instead.
+  static constexpr Slot<uint32_t> retired_items() { return {sizeof(Overlay)}; }
+  SparseRow retired() const { return {retired_items().in(this), nullptr, retired_count}; }
+
+  Region region() const {
+    const Side& last = sides[LORANK_USERS];
+    return {this, last.vectors().offset + last.capacity * sizeof(float) * padded(rank)};
   }
 };
-
-// These four are the lorank_overlay calls, for a servable model and arguments that are not null.
-// open_overlay takes a model with no overlay, and leaves attaching it to the caller.
-[[nodiscard]] Status open_overlay(void* buffer, uint64_t size, const lorank_model& model,
-                                  const lorank_overlay_options& options, const void* saved,
-                                  uint64_t saved_size, lorank_error* error);
-[[nodiscard]] Status add_row(const lorank_model& model, uint32_t side, lorank_text id,
-                             const float* vector, uint32_t& row, lorank_error* error);
-[[nodiscard]] Status retire_item(const lorank_model& model, uint32_t item, lorank_error* error);
-[[nodiscard]] Status save_overlay(const Overlay& overlay, void* buffer, uint64_t size,
-                                  uint64_t& written, lorank_error* error);
-
-// Null where there is none.
-inline Overlay* overlay_of(const lorank_model& model) {
-  return reinterpret_cast<Overlay*>(model.overlay);
-}
 
 }  // namespace lorank

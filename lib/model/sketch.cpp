@@ -4,8 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/sort.hpp"
-#include "model/model.hpp"
+#include "core/order.hpp"
 
 namespace lorank {
 namespace {
@@ -42,25 +41,42 @@ void encode(const Value* values, float steps_per_value, uint32_t rank, int16_t* 
       static_cast<int16_t>(query_scale(rank) * std::sqrt(missed) + level_sum / 2 + spare_margin);
 }
 
+// Where the three parts of a sketch lie.
+struct Parts {
+  explicit Parts(const Model& model)
+      : panel_count(sketch_panel_count(model.items.count)),
+        word_count(divide_up(model.rank, 4)),
+        panel_stride((1 + word_count) * panel_size),
+        rows{panel_count * panel_stride * sizeof(int16_t)},
+        norms{rows.offset + size_t{panel_count} * panel_size * sizeof(uint32_t)} {}
+
+  uint32_t panel_count;
+  uint32_t word_count;
+  size_t panel_stride;
+  Slot<int16_t> panels = {0};
+  Slot<uint32_t> rows;
+  Slot<float> norms;
+};
+
 }  // namespace
 
-Sketch sketch_of(const lorank_model& model) {
-  Sketch sketch{};
-  sketch.item_count = model.items.count;
-  sketch.panel_count = sketch_panel_count(sketch.item_count);
-  sketch.word_count = divide_up(model.rank, 4);
-  sketch.panels = {static_cast<const int16_t*>(model.sketch), (1 + sketch.word_count) * panel_size};
-  sketch.rows = reinterpret_cast<const uint32_t*>(sketch.panels[sketch.panel_count]);
-  sketch.norms = reinterpret_cast<const float*>(sketch.rows + sketch.panel_count * panel_size);
-  sketch.items = bytes_of(model.items);
-  return sketch;
+Sketch sketch_of(const Model& model) {
+  const Parts parts(model);
+  return {{parts.panels.in(model.sketch), parts.panel_stride},
+          parts.rows.in(model.sketch),
+          parts.norms.in(model.sketch),
+          bytes_of(model.items),
+          parts.word_count,
+          parts.panel_count,
+          model.items.count};
 }
 
-void build_sketch(const lorank_model& model) {
+void build_sketch(const Model& model, void* memory) {
   const lorank_table& items = model.items;
-  const Sketch sketch = sketch_of(model);
-  uint32_t* rows = writable(sketch.rows);
-  std::fill_n(rows, sketch.panel_count * panel_size, LORANK_NONE);
+  const Parts parts(model);
+  const Rows<int16_t> panels = {parts.panels.in(memory), parts.panel_stride};
+  uint32_t* rows = parts.rows.in(memory);
+  std::fill_n(rows, parts.panel_count * panel_size, LORANK_NONE);
   std::iota(rows, rows + items.count, 0);
   const auto longer = [norms = items.norms](uint32_t a, uint32_t b) {
     return norms[a] > norms[b] || (norms[a] == norms[b] && a < b);
@@ -69,14 +85,14 @@ void build_sketch(const lorank_model& model) {
 
   for (uint32_t place = 0; place < items.count; ++place) {
     const uint32_t item = rows[place];
-    float& norm = writable(sketch.norms)[place / panel_size];
+    float& norm = parts.norms.in(memory)[place / panel_size];
     if (place % panel_size == 0) norm = std::max(items.norms[item], Sketch::least_norm);
     if (is_retired(model, item)) {
       rows[place] = LORANK_NONE;
       continue;
     }
     const float steps = steps_in_norm(model.rank) / norm;
-    int16_t* lane = writable(sketch.panels[place / panel_size]) + place % panel_size;
+    int16_t* lane = panels[place / panel_size] + place % panel_size;
     const size_t start = size_t{item} * items.stride;
     if (items.scales == nullptr) {
       encode(static_cast<const float*>(items.rows) + start, steps, model.rank, lane);

@@ -13,16 +13,9 @@
 #include <cstdint>
 
 #include "kernels/top.hpp"
+#include "model/model.hpp"
 
 namespace lorank {
-
-// A microcontroller has neither the vectors nor the threads to gain by a sketch or by batches, and
-// is spared their code. It still opens images that have a sketch.
-#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
-constexpr bool is_microcontroller = true;
-#else
-constexpr bool is_microcontroller = false;
-#endif
 
 // Smaller catalogues stay in the cache, and are quick enough without.
 constexpr bool deserves_sketch(uint32_t item_count, uint32_t rank) {
@@ -39,10 +32,10 @@ constexpr uint32_t sketch_panel_bytes(uint32_t rank) {
 }
 
 // For a model that has one.
-Sketch sketch_of(const lorank_model& model);
+Sketch sketch_of(const Model& model);
 
-// Fills in the zeroed sketch of an image whose items have been written.
-void build_sketch(const lorank_model& model);
+// Fills in the zeroed `memory` of the sketch of an image whose items have been written.
+void build_sketch(const Model& model, void* memory);
 
 // Sets the probe's weights from its floats, which have this length.
 void weigh_for_sketch(Probe& probe, uint32_t rank, float length);

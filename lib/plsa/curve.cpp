@@ -1,8 +1,7 @@
-#include "plsa/curve.hpp"
-
+// The information curve: PLSA at each of several ranks, scored on tokens that it did not see.
 #include <algorithm>
+#include <cmath>
 
-#include "core/doubles.hpp"
 #include "evaluation/split.hpp"
 #include "plsa/documents.hpp"
 #include "plsa/information.hpp"
@@ -29,30 +28,40 @@ uint32_t rank_at(const lorank_curve_input& input, uint32_t point) {
   return input.ranks == nullptr ? 1U << point : input.ranks[point];
 }
 
-Status lay_out(Curve& curve, const lorank_curve_input& input, Arena& state, Arena& scratch,
-               lorank_error* error) {
-  LORANK_TRY(check_counts(input.counts, error));
-  curve.ranks_are_given = input.ranks != nullptr;
-  const uint32_t point_count = curve.progress.pass_limit =
-      curve.ranks_are_given ? input.rank_count : default_rank_count(*input.counts);
-  LORANK_TRY(require(point_count >= 1 && point_count <= LORANK_MAX_CURVE_POINTS,
-                     "a curve has from 1 to 32 ranks", error));
-  for (uint32_t point = 0; point < point_count; ++point) {
-    lorank_sizes sizes;
-    curve.options.topic_count = rank_at(input, point);
-    LORANK_TRY(measure_plsa(curve.options, input.counts, sizes, error));
-    const size_t scoring = scoring_size(*input.counts, curve.options.topic_count);
-    curve.trainer_size = std::max(curve.trainer_size, static_cast<size_t>(sizes.state));
-    curve.work_size = std::max({curve.work_size, static_cast<size_t>(sizes.scratch), scoring});
-  }
-  curve.points = state.take<lorank_curve_point>(point_count);
-  curve.kept = scratch.take<float>(input.counts->entry_count);
-  curve.held = scratch.take<float>(input.counts->entry_count);
-  curve.trainer = scratch.take<char>(curve.trainer_size);
-  curve.work = scratch.take<char>(curve.work_size);
-  curve.scratch_size = scratch.size();
-  return LORANK_OK;
-}
+struct Curve : Job {
+  static constexpr uint32_t expected_signature = 0x5543524C;  // "LRCU"
+
+  using Options = lorank_plsa_options;
+  static constexpr Options defaults = Plsa::defaults;
+
+  struct Input : lorank_curve_input {
+    Matrices matrices() const { return {{counts}}; }
+  };
+
+  Status check(const Input& input, lorank_error* error);
+  void lay_out(const Input& input, Arena& state, Arena& scratch);
+  void start(const Input& input, const lorank_workspace& workspace);
+  Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
+              lorank_error* error);
+  lorank_curve_result view() const;
+
+  Options options;
+  bool ranks_are_given;
+  bool fitting;      // The scratch holds a trainer for the next point.
+  uint32_t attempt;  // At the next point; the best on the kept tokens counts.
+  double mutual_information;
+  double held_margin;  // The held-out likelihood per token under the kept term frequencies.
+
+  Slot<lorank_curve_point> points;  // In the state.
+
+  // In the scratch. The work area serves the trainer, and between fits the scores.
+  size_t trainer_size;
+  size_t work_size;
+  Slot<float> kept;
+  Slot<float> held;
+  Slot<char> trainer;
+  Slot<char> work;
+};
 
 // The likelihood of the known tokens, under the term frequencies that the model was trained on.
 double frequency_likelihood(const Plsa& plsa, const lorank_matrix& counts) {
@@ -61,7 +70,7 @@ double frequency_likelihood(const Plsa& plsa, const lorank_matrix& counts) {
   for (uint32_t entry = 0; entry < counts.entry_count; ++entry) {
     const auto seen = static_cast<double>(popularity[counts.columns[entry]]);
     if (counts.values[entry] == 0 || seen == 0) continue;
-    likelihood += static_cast<double>(counts.values[entry]) * logarithm(seen / plsa.token_count);
+    likelihood += static_cast<double>(counts.values[entry]) * std::log(seen / plsa.token_count);
   }
   return likelihood;
 }
@@ -71,7 +80,7 @@ double frequency_likelihood(const Plsa& plsa, const lorank_matrix& counts) {
 Status score_point(Curve& curve, const Plsa& plsa, const lorank_matrix& kept,
                    const lorank_matrix& held, const lorank_workspace& work, lorank_error* error) {
   lorank_curve_point& point = curve.points.in(&curve)[curve.progress.pass_count];
-  const lorank_model model = model_of(plsa);
+  const Model model = model_of(plsa);
   lorank_fit training;
   LORANK_TRY(score_model(model, kept, nullptr, training, work, error));
   if (curve.attempt > 0 && training.log_likelihood <= point.training.log_likelihood)
@@ -106,88 +115,88 @@ void end_point(Curve& curve) {
   curve.attempt = 0;
 }
 
-}  // namespace
-
-Status measure_curve(const lorank_plsa_options& options, const lorank_curve_input& input,
-                     lorank_sizes& sizes, lorank_error* error) {
-  Curve curve{};
-  curve.options = options;
-  Arenas arenas(sizeof curve);
-  LORANK_TRY(lay_out(curve, input, arenas.state, arenas.scratch, error));
-  return arenas.measure(sizes, error);
-}
-
-Status init_curve(void* buffer, uint64_t state_size, const lorank_plsa_options& options,
-                  const lorank_curve_input& input, const lorank_workspace& workspace,
-                  lorank_error* error) {
-  Curve curve{};
-  curve.options = options;
-  Arenas arenas(buffer, sizeof curve, workspace);
-  LORANK_TRY(lay_out(curve, input, arenas.state, arenas.scratch, error));
-  LORANK_TRY(arenas.check(state_size, workspace, error));
-  LORANK_TRY(check_matrix(input.counts, error));
-  lorank_fit margins;
-  const lorank_workspace work{curve.work.in(workspace.scratch), curve.work_size, nullptr, nullptr};
-  LORANK_TRY(score_factors(*input.counts, 0, nullptr, nullptr, margins, work, error));
-  split_matrix(*input.counts, LORANK_SPLIT_TOKENS, held_fraction, options.seed,
-               curve.kept.in(workspace.scratch), curve.held.in(workspace.scratch));
-  curve.signature = Curve::expected_signature;
-  curve.tag = MatrixTag(*input.counts);
-  curve.mutual_information = margins.mutual_information;
-  *static_cast<Curve*>(buffer) = curve;
-  for (uint32_t point = 0; point < curve.progress.pass_limit; ++point) {
-    curve.points.in(buffer)[point] = {rank_at(input, point), {}, {}};
+Status Curve::check(const Input& input, lorank_error* error) {
+  ranks_are_given = input.ranks != nullptr;
+  const uint32_t point_count = progress.pass_limit =
+      ranks_are_given ? input.rank_count : default_rank_count(*input.counts);
+  LORANK_TRY(require(point_count >= 1 && point_count <= LORANK_MAX_CURVE_POINTS,
+                     "a curve has from 1 to 32 ranks", error));
+  for (uint32_t point = 0; point < point_count; ++point) {
+    lorank_sizes sizes;
+    options.topic_count = rank_at(input, point);
+    LORANK_TRY(measure_job<Plsa>(&options, {{input.counts}}, 1, &sizes, error));
+    const size_t scoring = scoring_size(*input.counts, options.topic_count);
+    trainer_size = std::max(trainer_size, static_cast<size_t>(sizes.state));
+    work_size = std::max({work_size, static_cast<size_t>(sizes.scratch), scoring});
   }
   return LORANK_OK;
 }
 
-Status step_curve(Curve& curve, const lorank_matrix* counts, uint64_t work_limit,
-                  const lorank_workspace& workspace, lorank_error* error) {
-  LORANK_TRY(curve.tag.check(counts, error));
+void Curve::lay_out(const Input& /*input*/, Arena& state, Arena& scratch) {
+  points = state.take<lorank_curve_point>(progress.pass_limit);
+  kept = scratch.take<float>(entry_count);
+  held = scratch.take<float>(entry_count);
+  trainer = scratch.take<char>(trainer_size);
+  work = scratch.take<char>(work_size);
+}
+
+void Curve::start(const Input& input, const lorank_workspace& workspace) {
   void* scratch = workspace.scratch;
-  LORANK_TRY(check_scratch(workspace, curve.scratch_size, error));
-  lorank_matrix kept = *counts;
-  lorank_matrix held = *counts;
-  kept.values = curve.kept.in(scratch);
-  held.values = curve.held.in(scratch);
-  const lorank_workspace work{curve.work.in(scratch), curve.work_size, workspace.executor, nullptr};
-  Plsa& plsa = *Slot<Plsa>{curve.trainer.offset}.in(scratch);
-  lorank_progress& progress = curve.progress;
-  Budget budget(work_limit == LORANK_ONE_PASS ? LORANK_UNTIL_FINISHED : work_limit);
+  lorank_fit margins;
+  static_cast<void>(score_factors(*input.counts, 0, nullptr, nullptr, margins,
+                                  {work.in(scratch), work_size, nullptr, nullptr}, nullptr));
+  mutual_information = margins.mutual_information;
+  split_matrix(*input.counts, LORANK_SPLIT_TOKENS, held_fraction, options.seed, kept.in(scratch),
+               held.in(scratch));
+  for (uint32_t point = 0; point < progress.pass_limit; ++point) {
+    points.in(this)[point] = {rank_at(input, point), {}, {}};
+  }
+}
+
+Status Curve::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
+                   lorank_error* error) {
+  void* scratch = workspace.scratch;
+  lorank_matrix kept_part = *input.counts;
+  lorank_matrix held_part = *input.counts;
+  kept_part.values = kept.in(scratch);
+  held_part.values = held.in(scratch);
+  const lorank_workspace inner{work.in(scratch), work_size, workspace.executor, nullptr};
+  Plsa& plsa = *Slot<Plsa>{trainer.offset}.in(scratch);
   while (progress.finished == 0 && !budget.exhausted()) {
-    if (!curve.fitting) {
-      curve.options.topic_count = curve.points.in(&curve)[progress.pass_count].rank;
-      ++curve.options.seed;
-      LORANK_TRY(init_plsa(&plsa, curve.trainer_size, curve.options, &kept, nullptr, work, error));
+    if (!fitting) {
+      options.topic_count = points.in(this)[progress.pass_count].rank;
+      ++options.seed;
+      LORANK_TRY(init_job<Plsa>(&plsa, trainer_size, &options, {{&kept_part}}, &inner, error));
       progress.block_count = plsa.progress.block_count;
       progress.skipped_rows = plsa.progress.skipped_rows;
-      curve.fitting = true;
-      budget.spend(kept.entry_count);
+      fitting = true;
+      budget.spend(kept_part.entry_count);
     }
-    Trainer(plsa, kept, work).step(budget);
+    Budget whole_fit(budget.left());  // A pass of the curve is a rank, not a pass of its fit.
+    if (!budget.exhausted()) LORANK_TRY(run_job(plsa, {{&kept_part}}, whole_fit, inner, error));
+    budget.spend(budget.left() - whole_fit.left());
     if (plsa.progress.finished == 0) break;
 
-    // Scoring is a small part of the work, and on one thread needs no scratch for each worker.
-    LORANK_TRY(score_point(curve, plsa, kept, held,
-                           {work.scratch, work.scratch_size, nullptr, nullptr}, error));
+    // Scoring is a small part of the inner, and on one thread needs no scratch for each worker.
+    LORANK_TRY(score_point(*this, plsa, kept_part, held_part,
+                           {inner.scratch, inner.scratch_size, nullptr, nullptr}, error));
     progress.update_count += plsa.progress.update_count;
-    budget.spend(kept.entry_count);
-    curve.fitting = false;
-    if (++curve.attempt < attempt_limit(curve.options.topic_count)) continue;
-    end_point(curve);
-    if (work_limit == LORANK_ONE_PASS) break;
+    budget.spend(kept_part.entry_count);
+    fitting = false;
+    if (++attempt < attempt_limit(options.topic_count)) continue;
+    end_point(*this);
+    budget.end_pass();
   }
   return LORANK_OK;
 }
 
 // The suggestion is the least rank that gets nearly all of the best held-out gain.
-lorank_curve_result result_of(const Curve& curve) {
+lorank_curve_result Curve::view() const {
   constexpr double nearly_all = 0.98;
-  lorank_curve_result result{curve.points.in(&curve), curve.progress.pass_count, 0,
-                             curve.mutual_information};
+  lorank_curve_result result{points.in(this), progress.pass_count, 0, mutual_information};
   if (result.point_count == 0) return result;
-  const lorank_curve_point& best = *best_point(curve);
-  const double gain = std::max(best.held_out.log_likelihood - curve.held_margin, 0.0);
+  const lorank_curve_point& best = *best_point(*this);
+  const double gain = std::max(best.held_out.log_likelihood - held_margin, 0.0);
   result.suggested_rank = best.rank;
   for (uint32_t index = 0; index < result.point_count; ++index) {
     const lorank_curve_point& point = result.points[index];
@@ -198,4 +207,33 @@ lorank_curve_result result_of(const Curve& curve) {
   return result;
 }
 
+}  // namespace
 }  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_curve_measure(const lorank_plsa_options* options, const lorank_curve_input* input,
+                             uint32_t worker_count, lorank_sizes* sizes, lorank_error* error) {
+  return measure_job<Curve>(options, {or_empty(input)}, worker_count, sizes, error);
+}
+
+int32_t lorank_curve_init(lorank_curve* curve, uint64_t state_size,
+                          const lorank_plsa_options* options, const lorank_curve_input* input,
+                          const lorank_workspace* workspace, lorank_error* error) {
+  return init_job<Curve>(curve, state_size, options, {or_empty(input)}, workspace, error);
+}
+
+int32_t lorank_curve_step(lorank_curve* curve, const lorank_curve_input* input, uint64_t budget,
+                          const lorank_workspace* workspace, lorank_progress* progress,
+                          lorank_error* error) {
+  return step_job<Curve>(curve, {or_empty(input)}, budget, workspace, progress, error);
+}
+
+int32_t lorank_curve_view(const lorank_curve* handle, lorank_curve_result* result,
+                          lorank_error* error) {
+  const Curve* curve = nullptr;
+  LORANK_TRY(open_handle(handle, curve, error));
+  LORANK_TRY(require_all(error, result));
+  *result = curve->view();
+  return LORANK_OK;
+}

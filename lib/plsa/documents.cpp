@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/arguments.hpp"
 #include "core/schedule.hpp"
 #include "core/top_k.hpp"
 #include "model/model.hpp"
@@ -11,29 +12,29 @@ namespace lorank {
 namespace {
 
 // As in read_row: only the library's own float tables are sure to be padded with zeros.
-bool is_read_in_place(const lorank_model& model) {
-  return model.items.scales == nullptr && model.items.norms != nullptr;
+bool is_read_in_place(const Model& model) {
+  return model.items.scales == nullptr && !model.imported && model.overlay == nullptr;
 }
 
 }  // namespace
 
-Status check_is_topic_model(const lorank_model& model, lorank_error* error) {
+Status check_is_topic_model(const Model& model, lorank_error* error) {
   if (model.kind == LORANK_PLSA) return LORANK_OK;
   return fail(error, LORANK_WRONG_MODEL, "the model is not a topic model");
 }
 
-Status check_documents(const lorank_model* model, const lorank_matrix* counts,
-                       lorank_error* error) {
-  LORANK_TRY(check_servable(model, error));
-  LORANK_TRY(check_is_topic_model(*model, error));
+Status read_documents(const lorank_model* given, const lorank_matrix* counts, Model& model,
+                      lorank_error* error) {
+  LORANK_TRY(read_model(given, model, error));
+  LORANK_TRY(check_is_topic_model(model, error));
   LORANK_TRY(check_matrix(counts, error));
-  return check_shape(*counts, counts->row_count, row_count(*model, LORANK_ITEMS), error);
+  return check_shape(*counts, counts->row_count, row_count(model, LORANK_ITEMS), error);
 }
 
 // A document that fits is gathered once for all its steps. One document alone must do with
 // LORANK_SERVING_SCRATCH, which has room for four rows. Capacities are whole groups of the kernel,
 // so they do not alter a mixture's bits.
-Desks::Desks(Arena& arena, const lorank_model& model, const lorank_matrix& counts, uint32_t count) {
+Desks::Desks(Arena& arena, const Model& model, const lorank_matrix& counts, uint32_t count) {
   const bool in_place = is_read_in_place(model);
   const uint32_t width = padded(model.rank);
   capacity_ = counts.row_count > 1 ? std::min<uint32_t>(512, padded(counts.entry_count + 1))
@@ -43,7 +44,7 @@ Desks::Desks(Arena& arena, const lorank_model& model, const lorank_matrix& count
   words_ = arena.take<float>(counts.row_count > 1 ? count : 1, size_);
 }
 
-Reader::Reader(const lorank_model& model, const Desks& desks, void* scratch, uint32_t worker)
+Reader::Reader(const Model& model, const Desks& desks, void* scratch, uint32_t worker)
     : model_(model),
       kernels_(kernels<EmKernels>(model.isa)),
       capacity_(desks.capacity_),
@@ -80,7 +81,7 @@ void Reader::infer(SparseRow document) {
       next = fits ? document.size : gather(document, next);
       kernels_.visit(visit_);
     }
-    return kernels_.update_mixture(mixture_, sums_, visit_.width, model_.document_prior);
+    return kernels_.update_mixture(mixture_, sums_, visit_.width, model_.settings.document_prior);
   });
 }
 
@@ -94,7 +95,9 @@ double Reader::log_likelihood(SparseRow document) {
   return total;
 }
 
-Status infer_mixtures(const lorank_model& model, const lorank_matrix& counts, float* mixtures,
+namespace {
+
+Status infer_mixtures(const Model& model, const lorank_matrix& counts, float* mixtures,
                       const lorank_workspace& workspace, lorank_error* error) {
   Arena arena(workspace.scratch);
   const Desks desks(arena, model, counts, worker_count(workspace.executor));
@@ -112,12 +115,12 @@ Status infer_mixtures(const lorank_model& model, const lorank_matrix& counts, fl
 }
 
 // Several topics share each sweep of the table, so that its cache lines are read once.
-void list_terms(const lorank_model& model, const lorank_list& list) {
+void list_terms(const Model& model, const lorank_list& list) {
   const lorank_table& table = model.items;
   for (uint32_t first = 0; first < model.rank; first += row_granule) {
     const uint32_t count = std::min(row_granule, model.rank - first);
-    Best best[row_granule];
-    for (uint32_t i = 0; i < count; ++i) best[i] = Best(list, first + i);
+    TopK best[row_granule];
+    for (uint32_t i = 0; i < count; ++i) best[i] = TopK(list, first + i);
     for (uint32_t term = 0; term < table.count; ++term) {
       if (!knows_term(model, term) || is_retired(model, term)) continue;
       const size_t place = size_t{term} * table.stride + first;
@@ -133,4 +136,27 @@ void list_terms(const lorank_model& model, const lorank_list& list) {
   }
 }
 
+}  // namespace
 }  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_model_infer(const lorank_model* given, const lorank_matrix* counts, float* mixtures,
+                           const lorank_workspace* workspace, lorank_error* error) {
+  Model model;
+  lorank_workspace work;
+  LORANK_TRY(read_documents(given, counts, model, error));
+  if (counts->row_count > 0) LORANK_TRY(require_all(error, mixtures));
+  LORANK_TRY(read_workspace(workspace, work, error));
+  return infer_mixtures(model, *counts, mixtures, work, error);
+}
+
+int32_t lorank_model_terms(const lorank_model* given, const lorank_list* list,
+                           lorank_error* error) {
+  Model model;
+  LORANK_TRY(read_model(given, model, error));
+  LORANK_TRY(check_is_topic_model(model, error));
+  LORANK_TRY(check_list(list, error));
+  list_terms(model, *list);
+  return LORANK_OK;
+}

@@ -8,16 +8,17 @@
 #include "core/matrix.hpp"
 #include "core/rows.hpp"
 #include "kernels/em.hpp"
+#include "model/model.hpp"
 
 namespace lorank {
 
-[[nodiscard]] Status check_is_topic_model(const lorank_model& model, lorank_error* error);
+[[nodiscard]] Status check_is_topic_model(const Model& model, lorank_error* error);
 
-// That the model is a topic model to serve from, and that the counts are sound and of its terms.
-[[nodiscard]] Status check_documents(const lorank_model* model, const lorank_matrix* counts,
-                                     lorank_error* error);
+// Reads a topic model to serve from, and checks that the counts are sound and of its terms.
+[[nodiscard]] Status read_documents(const lorank_model* given, const lorank_matrix* counts,
+                                    Model& model, lorank_error* error);
 
-inline bool knows_term(const lorank_model& model, uint32_t term) {
+inline bool knows_term(const Model& model, uint32_t term) {
   return term < model.items.count && (model.popularity == nullptr || model.popularity[term] > 0);
 }
 
@@ -31,7 +32,7 @@ inline uint32_t task_count_for(const lorank_matrix& counts, Range documents) {
 // Each worker's memory for one document at a time.
 class Desks {
  public:
-  Desks(Arena& arena, const lorank_model& model, const lorank_matrix& counts, uint32_t count);
+  Desks(Arena& arena, const Model& model, const lorank_matrix& counts, uint32_t count);
 
  private:
   friend class Reader;
@@ -44,7 +45,7 @@ class Desks {
 // Gathers a document's known terms, with their rows if the kernel cannot read those in place.
 class Reader {
  public:
-  Reader(const lorank_model& model, const Desks& desks, void* scratch, uint32_t worker);
+  Reader(const Model& model, const Desks& desks, void* scratch, uint32_t worker);
 
   // padded(rank) floats, with the padding zero.
   float* mixture() const { return mixture_; }
@@ -58,7 +59,7 @@ class Reader {
  private:
   uint32_t gather(SparseRow document, uint32_t first);
 
-  const lorank_model& model_;
+  const Model& model_;
   const EmKernels& kernels_;
   const uint32_t capacity_;
   float* const mixture_;
@@ -79,11 +80,5 @@ void fold_in(float* mixture, uint32_t topic_count, float tolerance, Update updat
   }
   for (uint32_t step = 0; step < step_limit && update() > tolerance;) ++step;
 }
-
-[[nodiscard]] Status infer_mixtures(const lorank_model& model, const lorank_matrix& counts,
-                                    float* mixtures, const lorank_workspace& workspace,
-                                    lorank_error* error);
-
-void list_terms(const lorank_model& model, const lorank_list& list);
 
 }  // namespace lorank

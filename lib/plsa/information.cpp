@@ -7,8 +7,9 @@
 #include "plsa/information.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "core/doubles.hpp"
+#include "core/arguments.hpp"
 #include "core/schedule.hpp"
 #include "model/model.hpp"
 #include "plsa/documents.hpp"
@@ -18,9 +19,9 @@ namespace lorank {
 namespace {
 
 // Most counts are 1.
-double x_log_x(double x) { return x == 0 || x == 1 ? 0 : x * logarithm(x); }
+double x_log_x(double x) { return x == 0 || x == 1 ? 0 : x * std::log(x); }
 
-double x_log_ratio(double x, double y) { return x > 0 && y > 0 ? x * logarithm(x / y) : 0; }
+double x_log_ratio(double x, double y) { return x > 0 && y > 0 ? x * std::log(x / y) : 0; }
 
 // What the rows of one task add up to.
 struct Sums {
@@ -37,7 +38,7 @@ constexpr double Sums::*sum_fields[] = {&Sums::tokens,          &Sums::unknown_t
                                         &Sums::row_excess,      &Sums::mass};
 
 struct Layout {
-  Layout(Arena& arena, const lorank_model& model, const lorank_matrix& counts, uint32_t workers)
+  Layout(Arena& arena, const Model& model, const lorank_matrix& counts, uint32_t workers)
       : one_row(counts.row_count <= 1),
         task_count(
             one_row ? 1
@@ -58,7 +59,7 @@ struct Layout {
 };
 
 struct Scorer {
-  const lorank_model& model;  // Its items are the column factors, and there are none at rank 0.
+  const Model& model;  // Its items are the column factors, and there are none at rank 0.
   const lorank_matrix& counts;
   const float* row_factors;  // Null: the model's users.
   bool is_normalised;        // Whether the product of the factors is P(y|x) as it stands.
@@ -155,7 +156,7 @@ struct Scorer {
     fit.token_count = all.tokens;
     fit.unknown_count = all.unknown_tokens;
     fit.log_likelihood = all.likelihood * per_token;
-    fit.perplexity = exponential(-fit.log_likelihood);
+    fit.perplexity = std::exp(-fit.log_likelihood);
     set_information(fit, (all.best_likelihood - margin) * per_token,
                     (all.best_likelihood - all.likelihood + all.row_excess) * per_token);
     return LORANK_OK;
@@ -164,16 +165,16 @@ struct Scorer {
 
 }  // namespace
 
-[[gnu::noinline]] Status score_model(const lorank_model& model, const lorank_matrix& counts,
-                                     const float* mixtures, lorank_fit& fit,
-                                     const lorank_workspace& workspace, lorank_error* error) {
+Status score_model(const Model& model, const lorank_matrix& counts, const float* mixtures,
+                   lorank_fit& fit, const lorank_workspace& workspace, lorank_error* error) {
   return Scorer{model, counts, mixtures, true, nullptr}.score(fit, workspace, error);
 }
 
 Status score_factors(const lorank_matrix& counts, uint32_t rank, const float* row_factors,
                      const float* column_factors, lorank_fit& fit,
                      const lorank_workspace& workspace, lorank_error* error) {
-  lorank_model model{};
+  Model model{};
+  model.imported = true;
   LORANK_TRY(choose_isa(model.isa, error));
   model.rank = model.items.stride = rank;
   model.items.count = counts.column_count;
@@ -182,20 +183,63 @@ Status score_factors(const lorank_matrix& counts, uint32_t rank, const float* ro
 }
 
 size_t scoring_size(const lorank_matrix& counts, uint32_t rank) {
-  const float norm = 0;
-  lorank_model model{};
+  Model model{};
   model.rank = rank;
-  model.items.norms = &norm;  // As a trainer's, which is read in place.
   Arena arena(nullptr);
   [[maybe_unused]] const Layout layout(arena, model, counts, 1);
   return arena.size();
 }
 
 // Neither is ever negative, and independent margins give exactly 0, whatever the rounding.
-[[gnu::noinline]] void set_information(lorank_fit& fit, double mutual, double excess) {
+void set_information(lorank_fit& fit, double mutual, double excess) {
   fit.mutual_information = mutual < 1e-12 ? 0 : mutual;
   fit.excess_information = std::max(excess, 0.0);
   fit.explained = fit.mutual_information == 0 ? 1 : 1 - fit.excess_information / mutual;
 }
 
 }  // namespace lorank
+
+using namespace lorank;
+
+namespace {
+
+Status check_table(const float* factors, uint32_t row_count, uint32_t rank, lorank_error* error) {
+  for (uint32_t row = 0; row < row_count; ++row, factors += rank) {
+    LORANK_TRY(check_amounts(factors, rank, row, error));
+  }
+  return LORANK_OK;
+}
+
+}  // namespace
+
+int32_t lorank_model_score(const lorank_model* given, const lorank_matrix* counts,
+                           const float* mixtures, lorank_fit* fit,
+                           const lorank_workspace* workspace, lorank_error* error) {
+  lorank_workspace work;
+  LORANK_TRY(require_all(error, fit));
+  Model model;
+  LORANK_TRY(read_documents(given, counts, model, error));
+  if (mixtures == nullptr) {
+    LORANK_TRY(check_shape(*counts, model.users.count, counts->column_count, error));
+  } else {
+    LORANK_TRY(check_table(mixtures, counts->row_count, model.rank, error));
+  }
+  LORANK_TRY(read_workspace(workspace, work, error));
+  return score_model(model, *counts, mixtures, *fit, work, error);
+}
+
+int32_t lorank_matrix_score(const lorank_matrix* counts, uint32_t rank, const float* row_factors,
+                            const float* column_factors, lorank_fit* fit,
+                            const lorank_workspace* workspace, lorank_error* error) {
+  lorank_workspace work;
+  LORANK_TRY(require_all(error, fit));
+  LORANK_TRY(check_matrix(counts, error));
+  LORANK_TRY(require(rank <= LORANK_MAX_RANK, "the rank is over 1024", error));
+  if (rank > 0) {
+    LORANK_TRY(require_all(error, row_factors, column_factors));
+    LORANK_TRY(check_table(row_factors, counts->row_count, rank, error));
+    LORANK_TRY(check_table(column_factors, counts->column_count, rank, error));
+  }
+  LORANK_TRY(read_workspace(workspace, work, error));
+  return score_factors(*counts, rank, row_factors, column_factors, *fit, work, error);
+}

@@ -3,14 +3,14 @@
 
 #include <cstdint>
 
-#include "core/status.hpp"
+#include "model/model.hpp"
 
 namespace lorank {
 
 // Each takes checked arguments, and checks only the scratch.
 
 // `mixtures` has `rank` floats for each row, or is null for the model's own documents.
-[[nodiscard]] Status score_model(const lorank_model& model, const lorank_matrix& counts,
+[[nodiscard]] Status score_model(const Model& model, const lorank_matrix& counts,
                                  const float* mixtures, lorank_fit& fit,
                                  const lorank_workspace& workspace, lorank_error* error);
 

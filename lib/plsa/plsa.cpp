@@ -2,7 +2,6 @@
 #include "plsa/plsa.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "model/model.hpp"
 #include "plsa/documents.hpp"
@@ -52,95 +51,79 @@ uint32_t choose_slice_count(uint32_t term_count, uint32_t width) {
   return slices;
 }
 
-// Fills in all that follows from the options and the shape. Both buffers may be null.
-Status lay_out(Plsa& plsa, const lorank_matrix* counts, Arena& state, Arena& scratch,
-               lorank_error* error) {
-  LORANK_TRY(check_options(plsa.options, error));
-  LORANK_TRY(choose_isa(plsa.options.isa, error));
-  LORANK_TRY(check_counts(counts, error));
-  LORANK_TRY(require(counts->column_count > 0, "the matrix has no columns", error));
-  const uint32_t documents = plsa.document_count = counts->row_count;
-  const uint32_t terms = plsa.term_count = counts->column_count;
-  const uint32_t width = plsa.width = padded(plsa.options.topic_count);
-  const uint32_t waves = plsa.wave_count = choose_wave_count(*counts);
-  const uint32_t slices = plsa.slice_count = choose_slice_count(terms, width);
-  uint32_t& blocks = plsa.options.block_count;
+}  // namespace
+
+Status Plsa::check(const Input& input, lorank_error* error) {
+  LORANK_TRY(check_options(options, error));
+  LORANK_TRY(choose_isa(options.isa, error));
+  return require(input.matrix->column_count > 0, "the matrix has no columns", error);
+}
+
+void Plsa::lay_out(const Input& input, Arena& state, Arena& scratch) {
+  const lorank_matrix* counts = input.matrix;
+  const uint32_t documents = document_count = counts->row_count;
+  const uint32_t terms = term_count = counts->column_count;
+  width = padded(options.topic_count);
+  const uint32_t waves = wave_count = choose_wave_count(*counts);
+  const uint32_t slices = slice_count = choose_slice_count(terms, width);
+  uint32_t& blocks = options.block_count;
   if (blocks == 0) blocks = choose_block_count(*counts, waves);
   const uint32_t visit_size = counts->entry_count / std::max<uint32_t>(documents, 1) / blocks + 1;
-  plsa.visit_rows = std::clamp<uint32_t>(2048 / visit_size, 1, run_rows);
-  const bool momentum = plsa.options.accelerate != 0;
+  visit_rows = std::clamp<uint32_t>(2048 / visit_size, 1, run_rows);
+  const bool momentum = options.accelerate != 0;
 
-  plsa.topics = state.take<float>(terms, width);
-  plsa.mixtures = state.take<float>(std::max<uint32_t>(documents, 1), width);
-  plsa.popularity = state.take<float>(terms);
-  plsa.norms = state.take<float>(terms + documents);
+  topics = state.take<float>(terms, width);
+  mixtures = state.take<float>(std::max<uint32_t>(documents, 1), width);
+  popularity = state.take<float>(terms);
+  term_sources = state.take<uint32_t>(terms);
+  norms = state.take<float>(terms + documents);
 
   const uint32_t open_documents =
       blocks == 1 ? std::min(run_rows, documents) : divide_up(documents, waves);
-  plsa.term_sums = scratch.take<float>(terms, width);
-  plsa.earlier_sums = scratch.take<float>(waves > 1 ? terms : 0, width);
-  plsa.mixture_sums = scratch.take<float>(std::max<uint32_t>(open_documents, 1), width);
-  plsa.previous_topics = scratch.take<float>(momentum ? terms : 0, width);
-  plsa.previous_mixtures = scratch.take<float>(momentum ? documents : 0, width);
-  plsa.splits = scratch.take<uint32_t>(blocks - 1, documents);
-  plsa.tallies = scratch.take<BlockTally>(std::max(blocks, slices));
-  plsa.slice_totals = scratch.take<double>(slices, width);
-  plsa.run_totals = scratch.take<float>(slices, 2 * width);
-  plsa.scales = scratch.take<float>(width);
-  plsa.carried = scratch.take<float>(width);
-  plsa.scratch_size = scratch.size();
-  return LORANK_OK;
+  term_sums = scratch.take<float>(terms, width);
+  earlier_sums = scratch.take<float>(waves > 1 ? terms : 0, width);
+  mixture_sums = scratch.take<float>(std::max<uint32_t>(open_documents, 1), width);
+  previous_topics = scratch.take<float>(momentum ? terms : 0, width);
+  previous_mixtures = scratch.take<float>(momentum ? documents : 0, width);
+  splits = scratch.take<uint32_t>(blocks - 1, documents);
+  tallies = scratch.take<BlockTally>(std::max(blocks, slices));
+  slice_totals = scratch.take<double>(slices, width);
+  run_totals = scratch.take<float>(slices, 2 * width);
+  scales = scratch.take<float>(width);
+  carried = scratch.take<float>(width);
 }
 
-Status check_start(const lorank_model& start, const Plsa& plsa, lorank_error* error) {
-  LORANK_TRY(check_readable(&start, error));
-  LORANK_TRY(check_is_topic_model(start, error));
-  if (start.rank != plsa.options.topic_count || start.items.count != plsa.term_count) {
+Status Plsa::inspect(const Input& input, const Buffers& buffers, lorank_error* error) const {
+  if (input.start == nullptr) return LORANK_OK;
+  Model model;
+  LORANK_TRY(read_any_model(input.start, model, error));
+  LORANK_TRY(check_is_topic_model(model, error));
+  if (model.rank != options.topic_count || model.items.count != term_count) {
     return fail(error, LORANK_SHAPE_MISMATCH, "the start is {} x {} where {} x {} is expected",
-                start.rank, start.items.count, plsa.options.topic_count, plsa.term_count);
+                model.rank, model.items.count, options.topic_count, term_count);
   }
+  return buffers.check_apart_from(model, error);
+}
+
+void Plsa::start(const Input& input, const lorank_workspace& workspace) {
+  progress.pass_limit = options.pass_limit;
+  progress.block_count = options.block_count;
+  clear_arrays(workspace.scratch, scratch_extent);
+  const Model model = input.start == nullptr ? Model{} : model_of(*input.start);
+  Trainer(*this, *input.matrix, workspace).start(input.start == nullptr ? nullptr : &model);
+}
+
+Status Plsa::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
+                  lorank_error* error) {
+  LORANK_TRY(require(!streaming, "a stream takes no steps", error));
+  LORANK_TRY(require(workspace.shards != nullptr || process_count == 1,
+                     "a step needs the shards that init had", error));
+  Trainer(*this, *input.matrix, workspace).step(budget);
   return LORANK_OK;
 }
 
-}  // namespace
-
-Status measure_plsa(const lorank_plsa_options& options, const lorank_matrix* counts,
-                    lorank_sizes& sizes, lorank_error* error) {
-  Plsa plsa{};
-  plsa.options = options;
-  Arenas arenas(sizeof plsa);
-  LORANK_TRY(lay_out(plsa, counts, arenas.state, arenas.scratch, error));
-  return arenas.measure(sizes, error);
-}
-
-Status init_plsa(void* buffer, uint64_t state_size, const lorank_plsa_options& options,
-                 const lorank_matrix* counts, const lorank_model* start,
-                 const lorank_workspace& workspace, lorank_error* error) {
-  Plsa plsa{};
-  plsa.options = options;
-  Arenas arenas(buffer, sizeof plsa, workspace);
-  LORANK_TRY(lay_out(plsa, counts, arenas.state, arenas.scratch, error));
-  LORANK_TRY(arenas.check(state_size, workspace, error));
-  LORANK_TRY(check_matrix(counts, error));
-  if (start != nullptr) {
-    LORANK_TRY(check_start(*start, plsa, error));
-    const uintptr_t place =
-        reinterpret_cast<uintptr_t>(start->items.rows) - reinterpret_cast<uintptr_t>(buffer);
-    LORANK_TRY(
-        require(place >= arenas.state.size(), "the start lies in the new state's buffer", error));
-  }
-  plsa.signature = Plsa::expected_signature;
-  plsa.tag = MatrixTag(*counts);
-  plsa.progress.pass_limit = options.pass_limit;
-  plsa.progress.block_count = plsa.options.block_count;
-  std::memset(workspace.scratch, 0, plsa.scratch_size);
-  Trainer(*static_cast<Plsa*>(buffer) = plsa, *counts, workspace).start(start);
-  return LORANK_OK;
-}
-
-[[gnu::noinline]] lorank_model model_of(const Plsa& plsa) {
-  lorank_model model{};
-  model.size = sizeof model;
+Model model_of(const Plsa& plsa) {
+  Model model{};
   model.kind = LORANK_PLSA;
   model.rank = plsa.options.topic_count;
   model.isa = plsa.options.isa;
@@ -149,9 +132,9 @@ Status init_plsa(void* buffer, uint64_t state_size, const lorank_plsa_options& o
   model.users.count = plsa.streaming ? 0 : plsa.document_count;
   model.users.rows = plsa.mixtures.in(&plsa);
   model.items.stride = model.users.stride = plsa.width;
-  model.items.norms = model.users.norms = plsa.norms.in(&plsa);
+  model.term_sources = plsa.term_sources.in(&plsa);
   model.popularity = plsa.popularity.in(&plsa);
-  model.document_prior = plsa.options.document_prior;
+  model.settings.document_prior = plsa.options.document_prior;
   return model;
 }
 
@@ -163,3 +146,54 @@ Trainer::Trainer(Plsa& plsa, const lorank_matrix& counts, const lorank_workspace
       kernels_(kernels<EmKernels>(plsa.options.isa)) {}
 
 }  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_plsa_defaults(lorank_plsa_options* options, uint32_t size, lorank_error* error) {
+  return write_sized(Plsa::defaults, options, size, error);
+}
+
+int32_t lorank_plsa_measure(const lorank_plsa_options* options, const lorank_matrix* counts,
+                            uint32_t worker_count, lorank_sizes* sizes, lorank_error* error) {
+  return measure_job<Plsa>(options, {{counts}}, worker_count, sizes, error);
+}
+
+int32_t lorank_plsa_init(lorank_plsa* plsa, uint64_t state_size, const lorank_plsa_options* options,
+                         const lorank_matrix* counts, const lorank_model* start,
+                         const lorank_workspace* workspace, lorank_error* error) {
+  return init_job<Plsa>(plsa, state_size, options, {{counts}, start}, workspace, error);
+}
+
+int32_t lorank_plsa_step(lorank_plsa* plsa, const lorank_matrix* counts, uint64_t budget,
+                         const lorank_workspace* workspace, lorank_progress* progress,
+                         lorank_error* error) {
+  return step_job<Plsa>(plsa, {{counts}}, budget, workspace, progress, error);
+}
+
+int32_t lorank_plsa_stream(lorank_plsa* handle, const lorank_matrix* batch,
+                           const lorank_workspace* given, lorank_progress* progress,
+                           lorank_error* error) {
+  Plsa* plsa = nullptr;
+  lorank_workspace workspace;
+  Buffers buffers;
+  LORANK_TRY(open_handle(handle, plsa, error));
+  LORANK_TRY(read_workspace(given, workspace, error));
+  LORANK_TRY(require(!plsa->stepped && plsa->process_count == 1,
+                     "a stream follows init, with no step or shards", error));
+  LORANK_TRY(check_counts(batch, error));
+  LORANK_TRY(buffers.claim(*plsa, plsa, plsa->state_extent.size, workspace, {{batch}}, error));
+  LORANK_TRY(check_matrix(batch, error));
+  LORANK_TRY(check_shape(*batch, batch->row_count, plsa->term_count, error));
+  workspace.shards = nullptr;
+  Trainer(*plsa, *batch, workspace).stream();
+  if (progress != nullptr) *progress = plsa->progress;
+  return LORANK_OK;
+}
+
+int32_t lorank_plsa_view(lorank_plsa* handle, lorank_model* given, lorank_error* error) {
+  Plsa* plsa = nullptr;
+  LORANK_TRY(open_handle(handle, plsa, error));
+  Model model = model_of(*plsa);
+  finish_view(model, plsa->norms.in(plsa));
+  return publish(model, given, error);
+}

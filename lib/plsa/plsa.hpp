@@ -3,12 +3,10 @@
 
 #include <cstdint>
 
-#include "core/arena.hpp"
-#include "core/matrix.hpp"
+#include "core/job.hpp"
 #include "core/random.hpp"
-#include "core/rows.hpp"
-#include "core/schedule.hpp"
 #include "kernels/em.hpp"
+#include "model/model.hpp"
 
 namespace lorank {
 
@@ -37,24 +35,40 @@ struct BlockTally {
 };
 
 // The start of the caller's state buffer.
-struct Plsa {
+struct Plsa : Job {
   static constexpr uint32_t expected_signature = 0x4C50524C;  // "LRPL"
 
-  uint32_t signature;
-  lorank_plsa_options options;  // With the instruction set and the block count chosen.
-  MatrixTag tag;
+  using Options = lorank_plsa_options;
+  static constexpr Options defaults = {
+      sizeof(Options),      /*topic_count=*/10,  /*seed=*/0,
+      /*pass_limit=*/200,   /*tolerance=*/1e-4F, /*document_prior=*/0.1F,
+      /*term_prior=*/0.05F, /*accelerate=*/1,    /*block_count=*/0,
+      LORANK_ISA_BEST,      /*unused=*/0};
+
+  struct Input : OneMatrix {
+    const lorank_model* start = nullptr;
+  };
+
+  Status check(const Input& input, lorank_error* error);
+  void lay_out(const Input& input, Arena& state, Arena& scratch);
+  Status inspect(const Input& input, const Buffers& buffers, lorank_error* error) const;
+  void start(const Input& input, const lorank_workspace& workspace);
+  Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
+              lorank_error* error);
+
+  Options options;  // With the instruction set and the block count chosen.
   uint32_t document_count;
   uint32_t term_count;
   uint32_t width;
   uint32_t wave_count;
   uint32_t slice_count;  // Blocks of the terms' M-step.
   uint32_t visit_rows;   // Documents in a unit of the E-step.
-  size_t scratch_size;
 
   // In the state.
   Slot<float> topics;    // phi: a row for each term.
   Slot<float> mixtures;  // theta: a row for each document.
   Slot<float> popularity;
+  Slot<uint32_t> term_sources;
   Slot<float> norms;
 
   // In the scratch.
@@ -82,45 +96,35 @@ struct Plsa {
   bool converged;
   bool stepped;
   bool streaming;
-  lorank_progress progress;
 
   Phase phase;
   Outcome outcome;
   uint32_t wave;
   uint32_t wave_begin;  // Its first document.
   uint32_t round;
-  Stage stage;
 };
 
-[[nodiscard]] Status measure_plsa(const lorank_plsa_options& options, const lorank_matrix* counts,
-                                  lorank_sizes& sizes, lorank_error* error);
-
-// Checks everything, and then writes the state and the scratch.
-[[nodiscard]] Status init_plsa(void* buffer, uint64_t state_size,
-                               const lorank_plsa_options& options, const lorank_matrix* counts,
-                               const lorank_model* start, const lorank_workspace& workspace,
-                               lorank_error* error);
-
 // The model as it stands, without the norms and the id that serving needs.
-lorank_model model_of(const Plsa& plsa);
+Model model_of(const Plsa& plsa);
 
 // A trainer with its data and workspace, for the length of one call.
 class Trainer {
  public:
   Trainer(Plsa& plsa, const lorank_matrix& counts, const lorank_workspace& workspace);
 
-  void start(const lorank_model* model);
+  void start(const Model* model);
   void step(Budget& budget);
   void stream();
 
  private:
   // start.cpp
   double count_terms();
+  void note_sources();
   void split_documents();
   void add_seed(uint32_t topic, Random& random, float* coverage);
   float frequency(uint32_t term) const;
   void seed_topics();
-  void copy_topics(const lorank_model& model);
+  void copy_topics(const Model& model);
   void sum_shards(size_t term_sum_count, double* doubles, size_t double_count) const;
 
   // passes.cpp

@@ -3,16 +3,16 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/doubles.hpp"
 #include "model/model.hpp"
 #include "plsa/documents.hpp"
 #include "plsa/plsa.hpp"
 
 namespace lorank {
 
-void Trainer::start(const lorank_model* model) {
+void Trainer::start(const Model* model) {
   if (options_.block_count > 1) split_documents();
   std::fill_n(plsa_.popularity.in(&plsa_), plsa_.term_count, 0.0F);
+  std::fill_n(plsa_.term_sources.in(&plsa_), plsa_.term_count, 0);
   plsa_.token_count = count_terms();
   double totals[] = {1, plsa_.token_count};
   sum_shards(0, totals, 2);
@@ -21,7 +21,7 @@ void Trainer::start(const lorank_model* model) {
   double margin_likelihood = 0;
   for (uint32_t term = 0; term < plsa_.term_count; ++term) {
     const auto share = static_cast<double>(frequency(term));
-    margin_likelihood += share * logarithm(share);
+    margin_likelihood += share * std::log(share);
   }
   plsa_.margin_likelihood = static_cast<float>(margin_likelihood);
 
@@ -66,7 +66,38 @@ double Trainer::count_terms() {
     popularity[term] += static_cast<float>(term_tokens[term]);
   }
   std::memset(term_tokens, 0, plsa_.term_count * sizeof(double));
+  note_sources();
   return token_count;
+}
+
+// Notes which terms only one document has had so far, in any shard. Sources are added up over the
+// shards as doubles: one document is its hash plus 2^32, so any two make 2^33 or more.
+void Trainer::note_sources() {
+  uint32_t* sources = plsa_.term_sources.in(&plsa_);
+  for (uint32_t document = 0; document < counts_.row_count; ++document) {
+    const SparseRow entries = row_of(counts_, document);
+    uint64_t hash = 0;
+    for (uint32_t entry = 0; entry < entries.size; ++entry) {
+      if (entries.holds(entry)) hash += mix(entries.columns[entry] + uint64_t{1});
+    }
+    const uint32_t source = std::max(static_cast<uint32_t>(hash), several_sources + 1);
+    for (uint32_t entry = 0; entry < entries.size; ++entry) {
+      uint32_t& known = sources[entries.columns[entry]];
+      if (entries.holds(entry)) known = known == 0 || known == source ? source : several_sources;
+    }
+  }
+  if (workspace_.shards == nullptr) return;
+  double* totals = Slot<double>{plsa_.term_sums.offset}.in(workspace_.scratch);
+  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
+    const uint32_t source = sources[term];
+    totals[term] = source == 0 ? 0 : source == several_sources ? 0x1p33 : 0x1p32 + source;
+  }
+  sum_shards(0, totals, plsa_.term_count);
+  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
+    const auto total = static_cast<uint64_t>(totals[term]);
+    sources[term] = total >> 33 != 0 ? several_sources : static_cast<uint32_t>(total);
+  }
+  std::memset(totals, 0, plsa_.term_count * sizeof(double));
 }
 
 // Cuts the terms into runs with about equal numbers of entries, and each document where they meet.
@@ -151,13 +182,16 @@ void Trainer::seed_topics() {
 }
 
 // What the start had seen stays known, even where these counts lack it.
-void Trainer::copy_topics(const lorank_model& model) {
+void Trainer::copy_topics(const Model& model) {
   float* popularity = plsa_.popularity.in(&plsa_);
   for (uint32_t term = 0; term < plsa_.term_count; ++term) {
     copy_row(model, LORANK_ITEMS, term, scratch(plsa_.term_sums, term));
     const float seen = popularity_of(model, term);
     if (seen > popularity[term]) popularity[term] = seen;
     if (seen > 0) plsa_.start_tokens += seen;
+    if (model.term_sources != nullptr && model.term_sources[term] == several_sources) {
+      plsa_.term_sources.in(&plsa_)[term] = several_sources;
+    }
   }
 }
 

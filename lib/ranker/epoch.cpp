@@ -292,11 +292,11 @@ class Epoch {
 
 }  // namespace
 
-void step_ranker(Ranker& ranker, const lorank_ranker_input& input, Budget budget,
-                 const lorank_workspace& workspace) {
-  Epoch epoch(ranker, input, workspace);
-  while (ranker.progress.finished == 0 && !ranker.diverged && epoch.resume(budget))
-    budget.end_pass();
+Status Ranker::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
+                    lorank_error* error) {
+  Epoch epoch(*this, input, workspace);
+  while (progress.finished == 0 && !diverged && epoch.resume(budget)) budget.end_pass();
+  return check_finite(error);
 }
 
 }  // namespace lorank

@@ -1,13 +1,9 @@
 #include "ranker/ranker.hpp"
 
 #include <cmath>
-#include <new>
 #include <numeric>
 
 #include "core/random.hpp"
-#include "model/model.hpp"
-#include "ranker/options.hpp"
-#include "search/fold_in.hpp"
 
 namespace lorank {
 namespace {
@@ -66,16 +62,6 @@ RankerScratch lay_out_scratch(const lorank_ranker_options& options,
     scratch.pulled = arena.take<float>(item_count, padded(options.rank));
   }
   return scratch;
-}
-
-// Checks everything that a run of epochs will read.
-Status check_run(const lorank_ranker_options& options, const lorank_ranker_input& input,
-                 const lorank_workspace& workspace, lorank_error* error) {
-  Arena arena(workspace.scratch);
-  lay_out_scratch(settled(options, *input.interactions), input, arena);
-  LORANK_TRY(arena.check(workspace.scratch_size, error));
-  LORANK_TRY(check_matrix(input.interactions, error));
-  return input.graph == nullptr ? LORANK_OK : check_matrix(input.graph, error);
 }
 
 // Counts each item's users, and finds the mean weight.
@@ -142,38 +128,6 @@ void start_scratch(Ranker& ranker, const lorank_ranker_input& input, void* memor
   }
 }
 
-// The rows that the ranker counts so far are kept.
-void begin_run(Ranker& ranker, const lorank_ranker_options& given, const lorank_ranker_input& input,
-               void* memory) {
-  const lorank_matrix& data = *input.interactions;
-  // Stored zeros must not sway a default. Leaving them out can only shrink the scratch.
-  lorank_matrix counts = data;
-  counts.entry_count = count_held(entries_of(data, {0, data.entry_count}));
-  const lorank_ranker_options& options = ranker.options = settled(given, counts);
-  Arena arena(memory);
-  ranker.scratch = lay_out_scratch(options, input, arena);
-  ranker.scratch_size = arena.size();
-  ranker.interactions = MatrixTag(data);
-  ranker.reads_values = options.weighted != 0 || counts.entry_count != data.entry_count;
-  ranker.has_graph = input.graph != nullptr;
-  if (ranker.has_graph) ranker.graph = MatrixTag(*input.graph);
-  if (options.graph_weight == LORANK_AUTO) {
-    ranker.options.graph_weight = ranker.has_graph ? default_graph_weight(*input.graph) : 0;
-  }
-  ranker.phase = EpochPhase::deal;
-  ranker.round = 0;
-  ranker.stage = {};
-  ranker.progress = {};
-  ranker.progress.pass_limit = options.epoch_count;
-  ranker.progress.block_count = options.block_count;
-
-  survey(ranker, data, counts.entry_count);
-  start_new_rows(ranker, data);
-  start_scratch(ranker, input, memory);
-  ranker.user_count = data.row_count;
-  ranker.item_count = data.column_count;
-}
-
 Status check_covers(const lorank_matrix& data, uint32_t user_count, uint32_t item_count,
                     lorank_error* error) {
   if (data.row_count >= user_count && data.column_count >= item_count) return LORANK_OK;
@@ -186,7 +140,7 @@ Status check_rank(uint32_t rank, uint32_t model_rank, lorank_error* error) {
   return fail(error, LORANK_SHAPE_MISMATCH, "the rank is {} and the model's {}", rank, model_rank);
 }
 
-uint32_t copy_start(const lorank_model& start, uint32_t side, Rows<float> rows) {
+uint32_t copy_start(const Model& start, uint32_t side, Rows<float> rows) {
   const uint32_t count = row_count(start, side);
   std::fill(rows[0], rows[count], 0.0F);
   for (uint32_t row = 0; row < count; ++row) copy_row(start, side, row, rows[row]);
@@ -195,71 +149,144 @@ uint32_t copy_start(const lorank_model& start, uint32_t side, Rows<float> rows) 
 
 }  // namespace
 
-Status measure_ranker(const lorank_ranker_options& options, const lorank_ranker_input& input,
-                      lorank_sizes& sizes, lorank_error* error) {
-  Arenas arenas(sizeof(Ranker));
-  lay_out_tables(options, arenas.state);
-  lay_out_scratch(settled(options, *input.interactions), input, arenas.scratch);
-  return arenas.measure(sizes, error);
-}
-
-Status init_ranker(void* state, uint64_t state_size, const lorank_ranker_options& options,
-                   const lorank_ranker_input& input, const lorank_model* start,
-                   const lorank_workspace& workspace, lorank_error* error) {
-  Arena arena(state, sizeof(Ranker));
-  const RankerTables tables = lay_out_tables(options, arena);
-  LORANK_TRY(arena.check(state_size, error));
-  LORANK_TRY(check_run(options, input, workspace, error));
-  if (start != nullptr) {
-    LORANK_TRY(check_readable(start, error));
-    if (start->kind == LORANK_PLSA)
-      return fail(error, LORANK_WRONG_MODEL, "the start is a topic model");
-    LORANK_TRY(check_rank(options.rank, start->rank, error));
-    LORANK_TRY(check_covers(*input.interactions, row_count(*start, LORANK_USERS),
-                            row_count(*start, LORANK_ITEMS), error));
+Status Ranker::check(const Input& input, lorank_error* error) {
+  const lorank_matrix& data = *input.interactions;
+  held_count = data.entry_count;
+  if (input.graph != nullptr) {
+    LORANK_TRY(check_shape(*input.graph, data.column_count, data.column_count, error));
   }
+  if (options.user_capacity == 0) options.user_capacity = data.row_count;
+  if (options.item_capacity == 0) options.item_capacity = data.column_count;
+  const Ranker* running = input.running;
+  if (running == nullptr) return check_options(options, data, error);
 
-  Ranker& ranker = *new (state) Ranker{};
-  ranker.signature = Ranker::expected_signature;
-  ranker.options = options;
-  ranker.tables = tables;
-  if (start != nullptr) {
-    ranker.user_count = copy_start(*start, LORANK_USERS, ranker.users());
-    ranker.item_count = copy_start(*start, LORANK_ITEMS, ranker.items());
+  options.user_capacity = running->options.user_capacity;
+  options.item_capacity = running->options.item_capacity;
+  user_count = running->user_count;
+  item_count = running->item_count;
+  LORANK_TRY(check_options(options, data, error));
+  LORANK_TRY(check_rank(options.rank, running->options.rank, error));
+  return check_covers(data, user_count, item_count, error);
+}
+
+// Stored zeros must not sway a default. Leaving them out can only shrink the scratch.
+Ranker::Options Ranker::settled_options() const {
+  return settled(options, {row_count, column_count, held_count, nullptr, nullptr, nullptr});
+}
+
+void Ranker::lay_out(const Input& input, Arena& state, Arena& scratch_arena) {
+  tables = lay_out_tables(options, state);
+  // The buffer may have moved since, to where a new layout would start on other cache lines.
+  if (input.running != nullptr) tables = input.running->tables;
+  scratch = lay_out_scratch(settled_options(), input, scratch_arena);
+}
+
+Status Ranker::inspect(const Input& input, const Buffers& buffers, lorank_error* error) {
+  held_count = count_held(entries_of(*input.interactions, {0, entry_count}));
+  if (input.start == nullptr) return LORANK_OK;
+  Model model;
+  LORANK_TRY(read_any_model(input.start, model, error));
+  LORANK_TRY(buffers.check_apart_from(model, error));
+  if (model.kind == LORANK_PLSA) {
+    return fail(error, LORANK_WRONG_MODEL, "the start is a topic model");
   }
-  begin_run(ranker, options, input, workspace.scratch);
-  return LORANK_OK;
+  LORANK_TRY(check_rank(options.rank, model.rank, error));
+  return check_covers(*input.interactions, lorank::row_count(model, LORANK_USERS),
+                      lorank::row_count(model, LORANK_ITEMS), error);
 }
 
-Status restart_ranker(Ranker& ranker, const lorank_ranker_options& options,
-                      const lorank_ranker_input& input, const lorank_workspace& workspace,
-                      lorank_error* error) {
-  LORANK_TRY(check_rank(options.rank, ranker.options.rank, error));
-  LORANK_TRY(check_covers(*input.interactions, ranker.user_count, ranker.item_count, error));
-  LORANK_TRY(check_run(options, input, workspace, error));
-  begin_run(ranker, options, input, workspace.scratch);
-  return LORANK_OK;
+// The rows that the ranker counts so far are kept.
+void Ranker::start(const Input& input, const lorank_workspace& workspace) {
+  const lorank_matrix& data = *input.interactions;
+  if (input.start != nullptr) {
+    const Model model = model_of(*input.start);
+    user_count = copy_start(model, LORANK_USERS, users());
+    item_count = copy_start(model, LORANK_ITEMS, items());
+  }
+  options = settled_options();
+  reads_values = options.weighted != 0 || held_count != data.entry_count;
+  has_graph = input.graph != nullptr;
+  if (options.graph_weight == LORANK_AUTO) {
+    options.graph_weight = has_graph ? default_graph_weight(*input.graph) : 0;
+  }
+  progress.pass_limit = options.epoch_count;
+  progress.block_count = options.block_count;
+
+  survey(*this, data, held_count);
+  start_new_rows(*this, data);
+  start_scratch(*this, input, workspace.scratch);
+  user_count = data.row_count;
+  item_count = data.column_count;
 }
 
-void view_ranker(Ranker& ranker, lorank_model& view) {
-  lorank_model model = {};
-  model.size = sizeof model;
-  model.kind = ranker.options.loss;
-  model.rank = ranker.options.rank;
-  model.isa = ranker.options.isa;
-  model.items.count = ranker.item_count;
-  model.items.rows = ranker.items().data;
-  model.users.count = ranker.user_count;
-  model.users.rows = ranker.users().data;
-  model.popularity = ranker.tables.popularity.in(&ranker);
-  model.weight_decay = ranker.options.weight_decay;
-  model.candidates = ranker.options.candidates;
-  float* const norms = ranker.tables.norms.in(&ranker);
+// A run that has diverged never counts as finished, so every later step says so again.
+Status Ranker::check_finite(lorank_error* error) {
+  if (!diverged) return LORANK_OK;
+  progress.finished = 0;
+  return fail(error, LORANK_DIVERGED, "training diverged by epoch {}: lower the step size",
+              progress.pass_count);
+}
+
+Status Ranker::view(lorank_model* given, lorank_error* error) {
+  LORANK_TRY(check_sized(given, error));
+  Model model = {};
+  model.kind = options.loss;
+  model.rank = options.rank;
+  model.isa = options.isa;
+  model.items.count = item_count;
+  model.items.rows = items().data;
+  model.users.count = user_count;
+  model.users.rows = users().data;
+  model.popularity = tables.popularity.in(this);
+  model.settings.weight_decay = options.weight_decay;
+  model.settings.candidates = options.candidates;
+  float* const norms = tables.norms.in(this);
   finish_view(model, norms);
   // Training notices a row that has blown up only when it next reads it.
-  ranker.diverged |=
-      check_vector(norms, ranker.item_count + ranker.user_count, 0, nullptr) != LORANK_OK;
-  if (!ranker.diverged) view = model;
+  diverged |= check_vector(norms, item_count + user_count, 0, nullptr) != LORANK_OK;
+  LORANK_TRY(check_finite(error));
+  return publish(model, given, error);
 }
 
 }  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_ranker_defaults(lorank_ranker_options* options, uint32_t size, lorank_error* error) {
+  return write_sized(Ranker::defaults, options, size, error);
+}
+
+int32_t lorank_ranker_measure(const lorank_ranker_options* options,
+                              const lorank_ranker_input* input, uint32_t worker_count,
+                              lorank_sizes* sizes, lorank_error* error) {
+  return measure_job<Ranker>(options, {or_empty(input)}, worker_count, sizes, error);
+}
+
+int32_t lorank_ranker_init(lorank_ranker* ranker, uint64_t state_size,
+                           const lorank_ranker_options* options, const lorank_ranker_input* input,
+                           const lorank_model* start, const lorank_workspace* workspace,
+                           lorank_error* error) {
+  return init_job<Ranker>(ranker, state_size, options, {or_empty(input), start}, workspace, error);
+}
+
+int32_t lorank_ranker_restart(lorank_ranker* ranker, const lorank_ranker_options* options,
+                              const lorank_ranker_input* input, const lorank_workspace* workspace,
+                              lorank_error* error) {
+  Ranker* running = nullptr;
+  LORANK_TRY(open_handle(ranker, running, error));
+  LORANK_TRY(running->check_finite(error));
+  return init_job<Ranker>(ranker, running->state_extent.size, options,
+                          {or_empty(input), nullptr, running}, workspace, error);
+}
+
+int32_t lorank_ranker_step(lorank_ranker* ranker, const lorank_ranker_input* input, uint64_t budget,
+                           const lorank_workspace* workspace, lorank_progress* progress,
+                           lorank_error* error) {
+  return step_job<Ranker>(ranker, {or_empty(input)}, budget, workspace, progress, error);
+}
+
+int32_t lorank_ranker_view(lorank_ranker* handle, lorank_model* model, lorank_error* error) {
+  Ranker* ranker = nullptr;
+  LORANK_TRY(open_handle(handle, ranker, error));
+  return ranker->view(model, error);
+}

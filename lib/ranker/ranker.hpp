@@ -1,10 +1,10 @@
 // The trainer of BPR and CLiMF. ranker.cpp lays it out and starts it; epoch.cpp runs it.
 #pragma once
 
-#include "core/arena.hpp"
-#include "core/matrix.hpp"
-#include "core/schedule.hpp"
+#include "core/job.hpp"
 #include "kernels/pairwise.hpp"
+#include "model/model.hpp"
+#include "ranker/options.hpp"
 
 namespace lorank {
 
@@ -58,18 +58,25 @@ struct RankerScratch {
   Slot<float> pulled;
 };
 
-struct Ranker {
+struct Ranker : Job {
   static constexpr uint32_t expected_signature = 0x4B4E4152;  // "RANK"
 
-  uint32_t signature;
-  lorank_ranker_options options;  // With nothing left on auto.
+  using Options = lorank_ranker_options;
+  static constexpr Options defaults = default_ranker_options;
+
+  struct Input : lorank_ranker_input {
+    const lorank_model* start = nullptr;
+    const Ranker* running = nullptr;  // In a restart, what is in the state's buffer.
+
+    Matrices matrices() const { return {{interactions, graph}}; }
+  };
+
+  Options options;      // From the start on, nothing is left on auto.
+  uint32_t held_count;  // The entries that are not stored zeros, once they have been inspected.
   uint32_t user_count;
   uint32_t item_count;
   RankerTables tables;
   RankerScratch scratch;
-  size_t scratch_size;
-  MatrixTag interactions;
-  MatrixTag graph;
   bool has_graph;
   bool diverged;
   bool reads_values;   // They are weights, or some are 0.
@@ -77,27 +84,20 @@ struct Ranker {
 
   EpochPhase phase;
   uint32_t round;
-  Stage stage;
-  lorank_progress progress;
 
   Rows<float> users() { return {tables.users.in(this), padded(options.rank)}; }
   Rows<float> items() { return {tables.items.in(this), padded(options.rank)}; }
-};
 
-// These take input whose counts are checked, and options that check_options has passed.
-[[nodiscard]] Status measure_ranker(const lorank_ranker_options& options,
-                                    const lorank_ranker_input& input, lorank_sizes& sizes,
-                                    lorank_error* error);
-[[nodiscard]] Status init_ranker(void* state, uint64_t state_size,
-                                 const lorank_ranker_options& options,
-                                 const lorank_ranker_input& input, const lorank_model* start,
-                                 const lorank_workspace& workspace, lorank_error* error);
-[[nodiscard]] Status restart_ranker(Ranker& ranker, const lorank_ranker_options& options,
-                                    const lorank_ranker_input& input,
-                                    const lorank_workspace& workspace, lorank_error* error);
-void step_ranker(Ranker& ranker, const lorank_ranker_input& input, Budget budget,
-                 const lorank_workspace& workspace);
-// Leaves the model as it was if the factors turn out to have diverged.
-void view_ranker(Ranker& ranker, lorank_model& view);
+  Status check(const Input& input, lorank_error* error);
+  void lay_out(const Input& input, Arena& state, Arena& scratch_arena);
+  Status inspect(const Input& input, const Buffers& buffers, lorank_error* error);
+  void start(const Input& input, const lorank_workspace& workspace);
+  Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
+              lorank_error* error);
+  Status view(lorank_model* given, lorank_error* error);
+
+  Status check_finite(lorank_error* error);
+  Options settled_options() const;
+};
 
 }  // namespace lorank

@@ -1,5 +1,6 @@
-#include "search/batch.hpp"
-
+// Top-N for many queries, on threads. Where there is no sketch to use, a matrix product sifts out
+// the few rows that might enter each list. The query's own Finder scores those again, so the lists
+// are just what single queries give.
 #include <algorithm>
 #include <cmath>
 #include <new>
@@ -7,6 +8,7 @@
 #include "core/arena.hpp"
 #include "core/schedule.hpp"
 #include "kernels/tile.hpp"
+#include "search/top_n.hpp"
 #include "simd/isa.hpp"
 
 namespace lorank {
@@ -40,7 +42,7 @@ struct Layout {
 // Runs the searches of up to one panel of finders together.
 void search_panel(const Request& request, Finder* const* finders, uint32_t count,
                   const Layout& layout, void* scratch) {
-  const lorank_model& model = request.model;
+  const Model& model = request.model;
   const TileKernels& tile = kernels<TileKernels>(model.isa);
   const uint32_t width = tile.panel_width();
   const Rows<float> panel{layout.panel.in(scratch), width};
@@ -60,29 +62,28 @@ void search_panel(const Request& request, Finder* const* finders, uint32_t count
   }
 
   const uint32_t used_lanes = ~uint32_t{0} >> (32 - count);
-  for (Range rows = request.search.rows; rows.begin < rows.end;) {
-    Part part = take_part(model, request.search.side, rows);
-    while (part.rows.begin < part.rows.end) {
-      const float least = *std::min_element(least_norms, least_norms + count);
-      kernels<TopKernels>(model.isa).select(part.table.norms, least, part.rows, candidates);
-      tile.sift(panel.data, model.rank, part.table, candidates, layout.rows.in(scratch), sieve);
-      for (uint32_t i = 0; i < candidates.count; ++i) {
-        for (uint32_t hits = sieve.hits[i] & used_lanes; hits != 0; hits &= hits - 1) {
-          const auto lane = static_cast<uint32_t>(__builtin_ctzl(hits));
-          const uint32_t row = candidates.rows[i];
-          // The bound may have risen since the sieve ran.
-          const float reach = sieve.products[i][lane] + sieve.slopes[lane] * part.table.norms[row];
-          if (reach < sieve.floors[lane]) continue;
-          finders[lane]->try_row(part, row);
-          read_bounds(lane);
-        }
+  const lorank_table& table = table_of(model, request.search.side);
+  for (Range rows = request.search.own_rows(model); rows.begin < rows.end;) {
+    const float least = *std::min_element(least_norms, least_norms + count);
+    kernels<TopKernels>(model.isa).select(table.norms, least, rows, candidates);
+    tile.sift(panel.data, model.rank, table, candidates, layout.rows.in(scratch), sieve);
+    for (uint32_t i = 0; i < candidates.count; ++i) {
+      for (uint32_t hits = sieve.hits[i] & used_lanes; hits != 0; hits &= hits - 1) {
+        const uint32_t lane = lowest_bit(hits);
+        const uint32_t row = candidates.rows[i];
+        // The bound may have risen since the sieve ran.
+        const float reach = sieve.products[i][lane] + sieve.slopes[lane] * table.norms[row];
+        if (reach < sieve.floors[lane]) continue;
+        finders[lane]->try_row(row);
+        read_bounds(lane);
       }
     }
   }
 }
 
 void run_task(const Request& request, Range queries, void* scratch) {
-  const Layout layout(request.model.rank, scratch);
+  Layout layout(request.model.rank, scratch);
+  layout.arena.claim();
   Finder* finders = layout.finders.in(scratch);
   Finder* scanning[queries_per_task];
   uint32_t scanning_count = 0;
@@ -118,6 +119,7 @@ Status top_in_batches(const Request& request, const lorank_workspace& workspace,
   Arena arena(workspace.scratch);
   const auto workers = arena.take<char>(worker_count(workspace.executor), worker_size);
   LORANK_TRY(arena.check(workspace.scratch_size, error));
+  LORANK_TRY(check_apart(arena.region(), request.model, error));
   const uint64_t work_each = uint64_t{request.search.rows.size()} * request.model.rank;
   const bool threaded = work_each > work_worth_threads / count;
   for_each_task(threaded ? workspace.executor : nullptr, (count - 1) / queries_per_task + 1,

@@ -11,26 +11,15 @@
 
 namespace lorank {
 
-Part take_part(const lorank_model& model, uint32_t side, Range& rows) {
-  uint32_t begin = rows.begin;
-  Part part{table_holding(model, side, begin), {}, 0};
-  part.first = rows.begin - begin;
-  part.rows = {begin, std::min(part.table.count, rows.end - part.first)};
-  rows.begin += part.rows.size();
-  return part;
-}
-
-Finder::Finder(const lorank_model& model, const Search& search, SparseRow seen, Probe probe,
-               Best best, Candidates& candidates)
+Finder::Finder(const Model& model, const Search& search, QueryRows query_rows, Probe probe,
+               TopK best, Candidates& candidates)
     : model_(model),
       search_(search),
-      seen_(seen),
+      query_rows_(query_rows),
       best_(best),
       probe_(probe),
       candidates_(candidates),
       kernels_(kernels<TopKernels>(model.isa)) {
-  if (model.overlay != nullptr && search.side == LORANK_ITEMS)
-    retired_ = overlay_of(model)->retired();
   prepare_probe();
 }
 
@@ -98,49 +87,76 @@ void Finder::bound(float& slope, float& floor) const {
 }
 
 // Items that the image has retired never come this far.
-void Finder::offer(uint32_t row, float score) {
-  if (!best_.admits(row, score)) return;
-  const SparseRow* const lists[] = {&seen_, &search_.deny, &search_.history, &retired_};
-  for (const SparseRow* excluded : lists) {
-    if (excluded->size > 0 && contains(*excluded, row)) return;
+bool Finder::is_left_out(uint32_t row, bool is_own) const {
+  if (contains(query_rows_.seen, row) || contains(search_.deny, row)) return true;
+  if (const Profile* profile = search_.profile) {
+    const float clicks = profile->clicks_on(model_, row);
+    if (search_.only_liked ? !(clicks > 0) : clicks != 0) return true;
   }
-  best_.offer(row, score);
+  const Overlay* overlay = model_.overlay;
+  return is_own && overlay != nullptr &&
+         (overlay->find_place(search_.side, row) != LORANK_NONE ||
+          (search_.side == LORANK_ITEMS && contains(overlay->retired(), row)));
 }
 
-void Finder::try_candidates(const lorank_table& table, uint32_t first) {
+// The candidates are the model's own rows, or places in an overlay.
+void Finder::try_candidates(const Overlay* overlay) {
+  const uint32_t side = search_.side;
+  const lorank_table& table = overlay == nullptr ? table_of(model_, side) : overlay->table(side);
   const bool cosine = search_.metric == LORANK_COSINE;
   const bool by_popularity = ranks_by_popularity();
   if (!by_popularity) {
     kernels_.score(probe_, table, cosine ? -HUGE_VALF : best_.threshold(), candidates_);
   }
   for (uint32_t i = 0; i < candidates_.count; ++i) {
-    const uint32_t row = candidates_.rows[i];
-    float score = by_popularity ? popularity_of(model_, first + row) : candidates_.scores[i];
-    if (cosine)
-      score = table.norms[row] > 0 ? std::clamp(score / table.norms[row], -1.0F, 1.0F) : 0;
-    if (score >= best_.threshold()) offer(first + row, score);
+    const uint32_t place = candidates_.rows[i];
+    const uint32_t row = overlay == nullptr ? place : overlay->entry(side, place).row;
+    float score = by_popularity ? popularity_of(model_, row) : candidates_.scores[i];
+    if (cosine) {
+      score = table.norms[place] > 0 ? std::clamp(score / table.norms[place], -1.0F, 1.0F) : 0;
+      if (row == query_rows_.self) score = self_cosine;
+    }
+    if (score >= best_.threshold() && best_.admits(row, score) &&
+        !is_left_out(row, overlay == nullptr)) {
+      best_.offer(row, score);
+    }
   }
 }
 
-void Finder::try_row(const Part& part, uint32_t row) {
+void Finder::try_row(uint32_t row) {
   candidates_.rows[0] = row;
   candidates_.count = 1;
-  try_candidates(part.table, part.first);
+  try_candidates();
 }
 
-void Finder::try_allowed(const Part& part) {
+void Finder::try_allowed() {
+  const Range rows = search_.own_rows(model_);
+  const float* norms = table_of(model_, search_.side).norms;
   const SparseRow& allow = search_.allow;
   for (uint32_t entry = 0; entry < allow.size;) {
     uint32_t count = 0;
     for (; entry < allow.size && count < Candidates::capacity; ++entry) {
-      const uint32_t row = allow.columns[entry] - part.first;
-      if (row - part.rows.begin < part.rows.size() && allow.holds(entry) &&
-          part.table.norms[row] >= 0) {
-        candidates_.rows[count++] = row;
+      const uint32_t row = allow.columns[entry];
+      if (rows.holds(row) && norms[row] >= 0) candidates_.rows[count++] = row;
+    }
+    candidates_.count = count;
+    try_candidates();
+  }
+}
+
+void Finder::try_overlay(const Overlay& overlay) {
+  const lorank_table table = overlay.table(search_.side);
+  for (uint32_t place = 0; place < table.count;) {
+    uint32_t count = 0;
+    for (; place < table.count && count < Candidates::capacity; ++place) {
+      const uint32_t row = overlay.entry(search_.side, place).row;
+      const bool allowed = search_.allow.columns == nullptr || contains(search_.allow, row);
+      if (allowed && search_.rows.holds(row) && table.norms[place] >= 0) {
+        candidates_.rows[count++] = place;
       }
     }
     candidates_.count = count;
-    try_candidates(part.table, part.first);
+    try_candidates(&overlay);
   }
 }
 
@@ -149,27 +165,24 @@ void Finder::search_sketch() {
   const Sketch sketch = sketch_of(model_);
   for (Range panels{0, sketch.panel_count}; panels.begin < panels.end;) {
     kernels_.select_by_sketch(sketch, probe_, search_.metric, least_reach(), panels, candidates_);
-    try_candidates(model_.items, 0);
+    try_candidates();
   }
 }
 
 void Finder::run() {
-  Range rows = search_.rows;
-  if (uses_sketch()) {
-    search_sketch();
-    rows.begin = model_.items.count;
+  if (uses_sketch()) return search_sketch();
+  if (search_.allow.columns != nullptr) return try_allowed();
+  for (Range rows = search_.own_rows(model_); rows.begin < rows.end;) {
+    kernels_.select(table_of(model_, search_.side).norms, least_norm(), rows, candidates_);
+    try_candidates();
   }
-  while (rows.begin < rows.end) {
-    Part part = take_part(model_, search_.side, rows);
-    if (search_.allow.columns != nullptr) {
-      try_allowed(part);
-      continue;
-    }
-    while (part.rows.begin < part.rows.end) {
-      kernels_.select(part.table.norms, least_norm(), part.rows, candidates_);
-      try_candidates(part.table, part.first);
-    }
-  }
+}
+
+uint32_t Finder::finish() {
+  if (model_.overlay != nullptr) try_overlay(*model_.overlay);
+  const uint32_t count = best_.finish();
+  if (count > 0 && best_.row(0) == query_rows_.self) best_.score(0) = length_;  // 1, or else 0.
+  return count;
 }
 
 }  // namespace lorank

@@ -5,11 +5,13 @@
 // that would enter.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "core/matrix.hpp"
 #include "core/top_k.hpp"
 #include "kernels/top.hpp"
+#include "search/profile.hpp"
 
 namespace lorank {
 
@@ -18,32 +20,39 @@ struct Search {
   uint32_t side;
   uint32_t metric;
   SparseRow deny;   // Rising.
-  SparseRow allow;  // In any order. With null columns, everything is allowed.
+  SparseRow allow;  // Rising. With null columns, everything is allowed.
   Range rows;
-  SparseRow history;  // A profile's. Rising.
+  const Profile* profile;  // If not null, its history is left out.
+  bool only_liked;         // Instead, only what that profile likes is kept.
+
+  // Those of `rows` that are the model's own.
+  Range own_rows(const Model& model) const {
+    const uint32_t count = table_of(model, side).count;
+    return {std::min(rows.begin, count), std::min(rows.end, count)};
+  }
 };
 
-// The rows of a search that lie in one table, the model's or the overlay's, in its own numbering.
-struct Part {
-  lorank_table table;
-  Range rows;
-  uint32_t first;  // The model's number for the table's row 0.
+// The filters that differ between the queries of a call.
+struct QueryRows {
+  SparseRow seen;  // Rising. It is left out as `deny` is.
+  uint32_t self;   // The row that comes first as it is the query, or LORANK_NONE.
 };
 
-// Takes the first part from `rows`, which are not empty.
-Part take_part(const lorank_model& model, uint32_t side, Range& rows);
+// While a search runs, the query's own row has this for its cosine, which no other can reach.
+constexpr float self_cosine = 2;
 
 class Finder {
  public:
   // probe.floats holds the query's `rank` values. The probe's arrays have room for
   // LORANK_PADDED(rank), and are the finder's from now on. Finders may share `candidates`.
-  // `seen` is rising, and is left out as `deny` is. The search must outlive the finder.
-  Finder(const lorank_model& model, const Search& search, SparseRow seen, Probe probe, Best best,
+  // The search must outlive the finder.
+  Finder(const Model& model, const Search& search, QueryRows query_rows, Probe probe, TopK best,
          Candidates& candidates);
 
-  // The whole search.
+  // Searches the model's own rows.
   void run();
-  uint32_t finish() { return best_.finish(); }
+  // Searches the overlay's rows, and sorts the list. Returns its count.
+  uint32_t finish();
 
   // The rest is for a batch, which picks the candidates itself.
 
@@ -54,24 +63,24 @@ class Finder {
   float least_norm() const;
   // No row can enter unless dot + slope * norm >= floor, however the dot product is rounded.
   void bound(float& slope, float& floor) const;
-  void try_row(const Part& part, uint32_t row);
+  void try_row(uint32_t row);
 
  private:
   void prepare_probe();
   void search_sketch();
-  void try_candidates(const lorank_table& table, uint32_t first);
-  void try_allowed(const Part& part);
-  void offer(uint32_t row, float score);
+  void try_candidates(const Overlay* overlay = nullptr);
+  void try_allowed();
+  void try_overlay(const Overlay& overlay);
+  bool is_left_out(uint32_t row, bool is_own) const;
   bool ranks_by_popularity() const;
   bool uses_sketch() const;
   float rounding() const;
   float least_reach() const;
 
-  const lorank_model& model_;
+  const Model& model_;
   const Search& search_;
-  SparseRow seen_;
-  SparseRow retired_ = {};  // By the overlay.
-  Best best_;
+  QueryRows query_rows_;
+  TopK best_;
   Probe probe_;
   Candidates& candidates_;
   const TopKernels& kernels_;

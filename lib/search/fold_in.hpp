@@ -7,32 +7,28 @@
 #include "core/random.hpp"
 #include "core/rows.hpp"
 #include "kernels/fold.hpp"
+#include "model/model.hpp"
 
 namespace lorank {
 
-// That a model is servable, and is not a topic model.
-[[nodiscard]] Status check_ranking_model(const lorank_model* model, lorank_error* error);
-
 // Each result is padded(rank) floats in the scratch, and holds until the next call. The time
 // follows the length of the list, and not the size of the model.
-class Folder {
+class FoldIn {
  public:
   static constexpr uint32_t scratch_rows = 4;
 
   // `scratch` has scratch_rows x padded(rank) floats.
-  Folder(const lorank_model& model, float* scratch);
+  FoldIn(const Model& model, float* scratch);
 
   // From rising items. A negative value marks a dislike. With nothing liked, the result is zeros.
-  const float* user(SparseRow history);
+  // If `weighted`, the values count clicks; otherwise only their signs matter.
+  const float* user(SparseRow history, bool weighted = false);
 
   // From the users who have it.
   const float* item(SparseRow users);
 
   // From weighted neighbours on one side.
   const float* blend(uint32_t side, SparseRow neighbours);
-
-  // 0 where either row is zero.
-  float cosine(uint32_t first_item, uint32_t second_item);
 
  private:
   // What the scratch's rows are for.
@@ -45,7 +41,7 @@ class Folder {
   const float* hardest_rival(const float* user, SparseRow known, Random& random);
   const float* liked_item(SparseRow history, uint32_t skip);
 
-  const lorank_model& model_;
+  const Model& model_;
   const FoldKernels& kernels_;
   Rows<float> scratch_;
 };

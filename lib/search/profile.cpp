@@ -1,129 +1,380 @@
 #include "search/profile.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
+#include <new>
 
+#include "core/arguments.hpp"
 #include "model/checksum.hpp"
-#include "model/ids.hpp"
-#include "model/model.hpp"
+#include "search/fold_in.hpp"
 
 namespace lorank {
 namespace {
 
-constexpr size_t saved_entry_size = sizeof(uint64_t) + 1;  // The key, then 1 for a like.
-
-static_assert(sizeof(SavedProfile::Header) == 40);
 static_assert(sizeof(Profile) % 8 == 0 && sizeof(Profile) <= LORANK_PROFILE_SIZE(0, 0));
 
-size_t entry_offset(uint32_t rank, uint32_t entry) {
-  return sizeof(SavedProfile::Header) + rank * sizeof(float) + entry * saved_entry_size;
+constexpr uint64_t one_turn = uint64_t{1} << spare_key_shift;
+
+uint32_t turn_in(uint64_t key) { return static_cast<uint32_t>((key & spare_key_bits) / one_turn); }
+
+Naming naming_of(const Model& model) {
+  return {model.items.count | (model.items.ids.offsets != nullptr ? Naming::ids_flag : 0)};
 }
+
+Region region_of(const Profile& profile) {
+  return {&profile, LORANK_PROFILE_SIZE(profile.rank, profile.capacity)};
+}
+
+// ---- The history ----
 
 // Moves the entries from `from` to the end, so that they begin at `to`.
 void shift(Profile& profile, uint32_t from, uint32_t to) {
   const uint32_t length = profile.count - from;
-  std::memmove(profile.keys() + to, profile.keys() + from, length * sizeof(uint64_t));
-  std::memmove(profile.items() + to, profile.items() + from, length * sizeof(uint32_t));
-  std::memmove(profile.turns() + to, profile.turns() + from, length * sizeof(float));
+  const auto move = [&](auto* array) {
+    std::memmove(array + to, array + from, length * sizeof *array);
+  };
+  move(profile.keys().in(&profile));
+  move(profile.items().in(&profile));
+  move(profile.clicks().in(&profile));
   profile.count = to + length;
 }
 
 void forget(Profile& profile, uint32_t place) {
-  float* const turns = profile.turns();
-  const float turn = std::abs(turns[place]);
+  uint64_t* keys = profile.keys().in(&profile);
+  const uint32_t turn = turn_in(keys[place]);
   shift(profile, place + 1, place);
   for (uint32_t entry = 0; entry < profile.count; ++entry) {
-    if (std::abs(turns[entry]) > turn) turns[entry] -= std::copysign(1.0F, turns[entry]);
+    if (turn_in(keys[entry]) > turn) keys[entry] -= one_turn;
   }
 }
 
-}  // namespace
-
-void Profile::remember(uint32_t item, uint64_t key, bool liked) {
-  uint32_t same = 0;
-  while (same < count && items()[same] != item) ++same;
-  if (same == capacity) {
-    for (same = 0; std::abs(turns()[same]) != 1;) ++same;
+// Makes an item the newest entry. Its clicks add up, unless the user has changed their mind. In a
+// full history, a new item takes the place of the oldest.
+void remember(Profile& profile, const Model& model, uint32_t item, float clicks) {
+  uint64_t* keys = profile.keys().in(&profile);
+  const float earlier = value_at(profile.history(), item);
+  if (earlier != 0) {
+    forget(profile, place_of(profile.history(), item));
+  } else if (profile.count == profile.capacity) {
+    uint32_t oldest = 0;
+    while (turn_in(keys[oldest]) != 0) ++oldest;
+    forget(profile, oldest);
   }
-  if (same < count) forget(*this, same);
-
-  uint32_t place = 0;
-  while (place < count && items()[place] < item) ++place;
-  shift(*this, place, place + 1);
-  keys()[place] = key;
-  items()[place] = item;
-  turns()[place] = liked ? static_cast<float>(count) : -static_cast<float>(count);
+  const uint32_t place = place_of(profile.history(), item);
+  shift(profile, place, place + 1);
+  keys[place] = key_of(model, LORANK_ITEMS, item) + (profile.count - 1) * one_turn;
+  profile.items().in(&profile)[place] = item;
+  profile.clicks().in(&profile)[place] = earlier * clicks > 0 ? earlier + clicks : clicks;
 }
 
-bool Profile::has_room_for(const uint32_t* new_items, uint32_t new_count) const {
-  uint32_t room = capacity - count;
-  if (oldest_out != 0 || new_count <= room) return true;
-  for (const uint32_t* item = new_items; item != new_items + new_count; ++item) {
-    const uint32_t* first = new_items;
-    while (*first != *item) ++first;
-    if (first == item && !contains(history(), *item) && room-- == 0) return false;
+// Brings the keys into line with a model that has this profile's id.
+void refresh_keys(Profile& profile, const Model& model) {
+  uint64_t* keys = profile.keys().in(&profile);
+  for (uint32_t entry = profile.count; entry-- > 0;) {
+    const uint32_t item = profile.items().in(&profile)[entry];
+    if (profile.is_current(model, entry)) {
+      keys[entry] = key_of(model, LORANK_ITEMS, item) | (keys[entry] & spare_key_bits);
+    } else {
+      forget(profile, entry);
+    }
+  }
+  profile.naming = naming_of(model);
+}
+
+bool has_room_for(const Profile& profile, const uint32_t* items, uint32_t count) {
+  uint32_t room = profile.capacity - profile.count;
+  if (profile.oldest_out || count <= room) return true;
+  for (const uint32_t* item = items; item != items + count; ++item) {
+    const bool is_new =
+        std::find(items, item, *item) == item && !contains(profile.history(), *item);
+    if (is_new && room-- == 0) return false;
   }
   return true;
 }
 
-Status check_profile(const Profile* profile, const lorank_model& model, lorank_error* error) {
-  if (profile->model_id != model.id || profile->rank != model.rank) {
+Status refuse_full(uint32_t capacity, lorank_error* error) {
+  return fail(error, LORANK_FULL, "the history's capacity is {}", capacity);
+}
+
+// The scratch for folding a profile's user in.
+class ProfileScratch {
+ public:
+  ProfileScratch(const Model& model, const lorank_workspace* workspace)
+      : model_(model),
+        memory_(workspace == nullptr ? nullptr : workspace->scratch),
+        size_(workspace == nullptr ? 0 : workspace->scratch_size),
+        arena_(memory_),
+        rows_(arena_.take<float>(FoldIn::scratch_rows, padded(model.rank))) {}
+
+  Status check(Region profile, lorank_error* error) {
+    LORANK_TRY(arena_.check(size_, error));
+    LORANK_TRY(check_apart(arena_.region(), profile, error));
+    return check_apart(arena_.region(), model_, error);
+  }
+
+  // The vector follows from the history alone, so clicks one by one give what a whole history does.
+  void fold_in(Profile& profile) const {
+    std::copy_n(FoldIn(model_, rows_.in(memory_)).user(profile.history(), /*weighted=*/true),
+                model_.rank, Profile::vector().in(&profile));
+  }
+
+ private:
+  const Model& model_;
+  void* memory_;
+  uint64_t size_;
+  Arena arena_;
+  Slot<float> rows_;
+};
+
+// ---- The saved form of docs/format.md, which may lie at any alignment ----
+
+struct SavedEntry {
+  uint64_t key;
+  uint32_t item;  // LORANK_NONE in format 1.
+  float clicks;
+};
+
+// Followed by the vector, and then by the entries, oldest first.
+struct SavedHeader {
+  static constexpr uint64_t expected_magic = 0x0A6C69666F727089;  // "\x89profil\n"
+
+  uint64_t magic;
+  uint64_t checksum;
+  uint32_t version;
+  uint32_t rank;
+  uint64_t model_id;
+  uint32_t count;
+  Naming naming;  // Zeros in format 1.
+
+  // An entry of format 1 is the key, and a byte that is 1 for a like.
+  size_t entry_offset(uint32_t entry) const {
+    const size_t entry_size = version == 1 ? sizeof(uint64_t) + 1 : sizeof(SavedEntry);
+    return sizeof(SavedHeader) + rank * sizeof(float) + entry * entry_size;
+  }
+  size_t size() const { return entry_offset(count); }
+};
+static_assert(sizeof(SavedHeader) == 40);
+
+// Saved bytes, as one model sees them.
+class SavedProfile {
+ public:
+  explicit SavedProfile(const Model& model) : model_(model) {}
+
+  Status open(const void* bytes, uint64_t size, lorank_error* error) {
+    bytes_ = static_cast<const char*>(bytes);
+    if (size >= sizeof header_) header_ = load<SavedHeader>(bytes);
+    if (header_.magic != SavedHeader::expected_magic) return damaged(error);
+    LORANK_TRY(check_version(header_.version, error));
+    if (header_.rank > LORANK_MAX_RANK || header_.count > max_history || header_.size() > size ||
+        !is_sealed(bytes, header_.size())) {
+      return damaged(error);
+    }
+    for (uint32_t place = 0; place < header_.count; ++place) {
+      const SavedEntry saved = entry(place);
+      if (saved.clicks == 0 || check_vector(&saved.clicks, 1, 0, nullptr) != LORANK_OK) {
+        return damaged(error);
+      }
+      if (find(saved) == LORANK_NONE) ++lost_count_;
+    }
+    return LORANK_OK;
+  }
+
+  bool is_of_model() const { return header_.model_id == model_.id && header_.rank == model_.rank; }
+  uint32_t count() const { return header_.count; }
+  uint32_t lost_count() const { return lost_count_; }
+  Region region() const { return {bytes_, header_.size()}; }
+  const char* vector() const { return bytes_ + sizeof header_; }
+
+  // Whether a key means here what it meant when it was saved. Format 1 does not say, but a hash can
+  // only come from an id.
+  bool shares_keys() const {
+    const bool has_ids = naming_of(model_).has_ids();
+    if (header_.version > 1) return header_.naming.has_ids() == has_ids;
+    return has_ids || count() == 0 || entry(0).key < hashed_key;
+  }
+
+  SavedEntry entry(uint32_t place) const {
+    const char* bytes = bytes_ + header_.entry_offset(place);
+    if (header_.version > 1) return load<SavedEntry>(bytes);
+    return {load<uint64_t>(bytes) & ~spare_key_bits, LORANK_NONE,
+            bytes[sizeof(uint64_t)] != 0 ? 1.0F : -1.0F};
+  }
+
+  // The model's row for an entry, or LORANK_NONE. Exports of one model keep their rows, whether or
+  // not they keep their ids.
+  uint32_t find(const SavedEntry& saved) const {
+    if (header_.version == 1 || shares_keys()) return find_row(model_, LORANK_ITEMS, saved.key);
+    const bool same_rows = is_of_model() && header_.naming.item_count() == model_.items.count;
+    return same_rows && saved.item < model_.items.count ? saved.item : LORANK_NONE;
+  }
+
+ private:
+  static Status damaged(lorank_error* error) {
+    return fail(error, LORANK_CORRUPT, "the saved profile is damaged");
+  }
+
+  const Model& model_;
+  const char* bytes_ = nullptr;
+  SavedHeader header_ = {};
+  uint32_t lost_count_ = 0;
+};
+
+// For saved bytes that are not of this model, or have items that it lacks.
+Status check_carry_over(const SavedProfile& saved, uint32_t flags, lorank_error* error) {
+  if ((flags & LORANK_CARRY_OVER) == 0) {
+    if (!saved.is_of_model()) {
+      return fail(error, LORANK_WRONG_MODEL, "the profile is of another model id");
+    }
+    return fail(error, LORANK_WRONG_MODEL, "the model lacks {} of the profile's {} items",
+                saved.lost_count(), saved.count());
+  }
+  if (saved.shares_keys() || saved.lost_count() < saved.count() || saved.count() == 0) {
+    return LORANK_OK;
+  }
+  return fail(error, LORANK_WRONG_MODEL,
+              "a profile cannot be carried over when only one of the two models has item ids");
+}
+
+}  // namespace
+
+bool Profile::is_current(const Model& model, uint32_t entry) const {
+  const uint32_t item = items().in(this)[entry];
+  return item < model.items.count ||
+         key_of(model, LORANK_ITEMS, item) == (keys().in(this)[entry] & ~spare_key_bits);
+}
+
+float Profile::clicks_on(const Model& model, uint32_t item) const {
+  const float found = value_at(history(), item);
+  return found != 0 && is_current(model, place_of(history(), item)) ? found : 0;
+}
+
+Status check_profile(const Profile& profile, const Model& model, lorank_error* error) {
+  if (profile.model_id != model.id || profile.rank != model.rank) {
     return fail(error, LORANK_WRONG_MODEL, "the profile is of another model id");
   }
   // It may name rows of an overlay that is no longer attached.
-  return profile->count == 0
-             ? LORANK_OK
-             : check_in_range(model, LORANK_ITEMS, profile->items()[profile->count - 1], error);
-}
-
-size_t saved_size(const Profile& profile) { return entry_offset(profile.rank, profile.count); }
-
-void save_profile(const Profile& profile, void* bytes) {
-  auto* const out = static_cast<unsigned char*>(bytes);
-  const SavedProfile::Header header = {SavedProfile::Header::expected_magic,
-                                       0,
-                                       LORANK_FORMAT_VERSION,
-                                       profile.rank,
-                                       profile.model_id,
-                                       profile.count,
-                                       0};
-  std::memcpy(out, &header, sizeof header);
-  std::memcpy(out + sizeof header, profile.vector(), profile.rank * sizeof(float));
-  for (uint32_t entry = 0; entry < profile.count; ++entry) {
-    const float turn = profile.turns()[entry];
-    unsigned char* place =
-        out + entry_offset(profile.rank, static_cast<uint32_t>(std::abs(turn)) - 1);
-    std::memcpy(place, profile.keys() + entry, sizeof(uint64_t));
-    place[sizeof(uint64_t)] = turn > 0 ? 1 : 0;
-  }
-  seal(out, saved_size(profile));
-}
-
-Status SavedProfile::open(const void* bytes, uint64_t size, lorank_error* error) {
-  bytes_ = static_cast<const unsigned char*>(bytes);
-  if (size >= sizeof header_) std::memcpy(&header_, bytes, sizeof header_);
-  if (header_.magic == Header::expected_magic) {
-    LORANK_TRY(check_version(header_.version, error));
-    const size_t own_size = entry_offset(header_.rank, header_.count);
-    if (header_.rank <= LORANK_MAX_RANK && header_.count <= max_history && own_size <= size &&
-        is_sealed(bytes, own_size)) {
-      return LORANK_OK;
-    }
-  }
-  return fail(error, LORANK_CORRUPT, "the saved profile is damaged");
-}
-
-void SavedProfile::read_vector(float* vector) const {
-  std::memcpy(vector, bytes_ + sizeof header_, header_.rank * sizeof(float));
-}
-
-uint32_t SavedProfile::read_entry(uint32_t entry, const lorank_model& model, uint64_t& key,
-                                  bool& liked) const {
-  const unsigned char* place = bytes_ + entry_offset(header_.rank, entry);
-  std::memcpy(&key, place, sizeof key);
-  liked = place[sizeof key] != 0;
-  return find_row(model, LORANK_ITEMS, key);
+  if (profile.count == 0) return LORANK_OK;
+  return check_in_range(model, LORANK_ITEMS, profile.history().columns[profile.count - 1], error);
 }
 
 }  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_profile_open(lorank_profile* buffer, uint64_t size, const lorank_model* given,
+                            uint32_t capacity, uint32_t flags, const void* bytes,
+                            uint64_t byte_count, const lorank_workspace* workspace,
+                            lorank_error* error) {
+  Model model;
+  LORANK_TRY(read_ranking_model(given, model, error));
+  LORANK_TRY(require(capacity >= 1 && capacity <= max_history, "a capacity must be from 1 to 65536",
+                     error));
+  LORANK_TRY(require(flags <= (LORANK_OLDEST_OUT | LORANK_CARRY_OVER), "a flag is unknown", error));
+  const Region region = {buffer, LORANK_PROFILE_SIZE(model.rank, capacity)};
+  LORANK_TRY(check_buffer(buffer, size, region.size, buffer_alignment, error));
+  LORANK_TRY(check_apart(region, model, error));
+  const bool oldest_out = (flags & LORANK_OLDEST_OUT) != 0;
+  const auto start = [&](uint32_t lost_count) -> Profile& {
+    std::memset(buffer, 0, region.size);
+    return *new (buffer) Profile{Profile::expected_signature,
+                                 model.rank,
+                                 model.id,
+                                 naming_of(model),
+                                 capacity,
+                                 0,
+                                 lost_count,
+                                 oldest_out};
+  };
+  if (bytes == nullptr) {
+    start(0);
+    return LORANK_OK;
+  }
+
+  SavedProfile saved(model);
+  ProfileScratch scratch(model, workspace);
+  LORANK_TRY(saved.open(bytes, byte_count, error));
+  LORANK_TRY(check_apart(region, saved.region(), error));
+  const bool carries_over = !saved.is_of_model() || saved.lost_count() > 0;
+  if (carries_over) {
+    LORANK_TRY(check_carry_over(saved, flags, error));
+    LORANK_TRY(scratch.check(region, error));
+  }
+  if (!oldest_out && saved.count() - saved.lost_count() > capacity) {
+    return refuse_full(capacity, error);
+  }
+  Profile& profile = start(saved.lost_count());
+  for (uint32_t place = 0; place < saved.count(); ++place) {
+    const SavedEntry entry = saved.entry(place);
+    const uint32_t item = saved.find(entry);
+    if (item != LORANK_NONE) remember(profile, model, item, entry.clicks);
+  }
+  if (carries_over) {
+    scratch.fold_in(profile);
+  } else {
+    std::memcpy(Profile::vector().in(&profile), saved.vector(), model.rank * sizeof(float));
+  }
+  return LORANK_OK;
+}
+
+int32_t lorank_profile_update(lorank_profile* handle, const lorank_model* given,
+                              const uint32_t* items, uint32_t item_count, uint32_t feedback,
+                              const lorank_workspace* workspace, lorank_error* error) {
+  Profile* profile = nullptr;
+  Model model;
+  LORANK_TRY(open_handle(handle, profile, error));
+  LORANK_TRY(read_ranking_model(given, model, error));
+  LORANK_TRY(check_profile(*profile, model, error));
+  LORANK_TRY(require(feedback <= LORANK_DISLIKE, "the feedback is unknown", error));
+  if (item_count > 0) LORANK_TRY(require_all(error, items));
+  LORANK_TRY(check_apart(region_of(*profile), region_of(items, item_count), error));
+  ProfileScratch scratch(model, workspace);
+  LORANK_TRY(scratch.check(region_of(*profile), error));
+  for (uint32_t i = 0; i < item_count; ++i) {
+    LORANK_TRY(check_in_range(model, LORANK_ITEMS, items[i], error));
+  }
+  if (!has_room_for(*profile, items, item_count)) return refuse_full(profile->capacity, error);
+
+  refresh_keys(*profile, model);
+  for (uint32_t i = 0; i < item_count; ++i) {
+    remember(*profile, model, items[i], feedback == LORANK_LIKE ? 1 : -1);
+  }
+  scratch.fold_in(*profile);
+  return LORANK_OK;
+}
+
+int32_t lorank_profile_view(const lorank_profile* handle, lorank_history* history,
+                            lorank_error* error) {
+  const Profile* profile = nullptr;
+  LORANK_TRY(open_handle(handle, profile, error));
+  const SparseRow entries = profile->history();
+  return write_sized(
+      lorank_history{0, profile->lost_count, entries.size, 0, entries.columns, entries.values},
+      history, error);
+}
+
+int32_t lorank_profile_save(const lorank_profile* handle, void* bytes, uint64_t size,
+                            uint64_t* written, lorank_error* error) {
+  const Profile* profile = nullptr;
+  LORANK_TRY(open_handle(handle, profile, error));
+  const SavedHeader header = {SavedHeader::expected_magic,
+                              0,
+                              LORANK_FORMAT_VERSION,
+                              profile->rank,
+                              profile->model_id,
+                              profile->count,
+                              profile->naming};
+  LORANK_TRY(check_buffer(bytes, size, header.size(), 1, error));
+  LORANK_TRY(check_apart({bytes, header.size()}, region_of(*profile), error));
+  auto* const out = static_cast<char*>(bytes);
+  std::memcpy(out, &header, sizeof header);
+  std::memcpy(out + sizeof header, Profile::vector().in(profile), profile->rank * sizeof(float));
+  const SparseRow history = profile->history();
+  for (uint32_t place = 0; place < history.size; ++place) {
+    const uint64_t key = profile->keys().in(profile)[place];
+    const SavedEntry entry = {key & ~spare_key_bits, history.columns[place], history.values[place]};
+    std::memcpy(out + header.entry_offset(turn_in(key)), &entry, sizeof entry);
+  }
+  seal(out, header.size());
+  if (written != nullptr) *written = header.size();
+  return LORANK_OK;
+}

@@ -10,7 +10,7 @@ namespace lorank {
 
 // A checked call of lorank_model_top.
 struct Request {
-  const lorank_model& model;
+  const Model& model;
   const Search& search;
   const lorank_query& query;
   const float* vectors;  // The query's or its profile's, unless it names rows.
@@ -42,8 +42,10 @@ class ProbeSlots {
   Slot<uint32_t> weights_;
 };
 
-// Checks the scratch.
-[[nodiscard]] Status top_rows(const Request& request, const lorank_workspace& workspace,
-                              lorank_error* error);
+// Fewer queries are quicker one by one.
+constexpr uint32_t smallest_batch = 6;
+
+[[nodiscard]] Status top_in_batches(const Request& request, const lorank_workspace& workspace,
+                                    lorank_error* error);
 
 }  // namespace lorank

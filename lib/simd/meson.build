@@ -18,4 +18,4 @@ simd_dependency = declare_dependency(
 )
 
 kernel_sources = files('built.cpp')
-library_sources += files('isa.cpp')
+library_sources += files('isa.cpp', 'library.cpp')

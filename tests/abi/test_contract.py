@@ -11,11 +11,11 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 ARCHIVE = Path(os.environ["LORANK_BUILD"], "lib/liblorank.a")
 SHARED = ARCHIVE.with_suffix(".so")
-LAYERS = ["core", "simd", "kernels", "model", "search", "evaluation", "graph", "cocluster", "plsa", "ranker", "abi"]
+LAYERS = ["core", "simd", "kernels", "model", "search", "evaluation", "graph", "cocluster", "plsa", "ranker"]
 ALLOWED_IMPORTS = [
     r"mem(cpy|move|set|cmp)|bcmp",
     r"(exp|log|log2|pow|sqrt|ceil|floor|round|lrint)f?",
-    r"__cpu_(model|indicator_init)|getauxval",  # What the CPU supports.
+    r"__cpu_(model|features2|indicator_init)|getauxval",  # What the CPU supports.
     r"__stack_chk_\w+|__mem\w+_chk|_GLOBAL_OFFSET_TABLE_",  # What a distribution's compiler adds.
 ]
 
@@ -55,7 +55,7 @@ def test_exactly_the_header_is_exported_and_it_is_small():
     header = (ROOT / "include/lorank.h").read_text()
     declared = set(re.findall(r"LORANK_API \w+ (\w+)\(", header))
     assert symbols("--dynamic", "--defined-only", SHARED) == declared
-    assert len(declared) <= 56
+    assert len(declared) <= 60
 
 
 def test_no_function_calls_itself_directly_or_through_others():

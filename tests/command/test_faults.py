@@ -72,7 +72,7 @@ def places_in(name, words):
 
 
 def test_the_order_of_an_export_tells_nothing(lorank, write):
-    write("text", "zebras munch quinces\n" * 2)
+    write("text", "zebras munch quinces\nzebras munch quinces figs\n")
     write("table", "ann,zebras\nann,munch\nann,quinces\nbob,quinces\nbob,munch\nbob,zebras\n")
     for line in "topics text -k 1", "train table":
         lorank(line + " -o model")

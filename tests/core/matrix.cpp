@@ -50,22 +50,6 @@ TEST_CASE("counts past the limits are refused before any array is read") {
   CHECK(check_matrix(nullptr, nullptr) == LORANK_BAD_ARGUMENT);
 }
 
-TEST_CASE("a tag notices another matrix") {
-  const Matrix first = {{1, 0, 1}, {0, 1, 0}};
-  const Matrix same_shape = {{1, 1, 0}, {0, 1, 0}};
-  const Matrix turned = {{1, 0}, {0, 1}, {1, 0}};
-  const MatrixTag tag(first.view());
-  lorank_error error;
-  const auto check = [&](const Matrix& matrix) {
-    const lorank_matrix view = matrix.view();
-    return tag.check(&view, &error);
-  };
-  CHECK(check(Matrix(first)) == LORANK_OK);
-  CHECK(check(same_shape) == LORANK_BAD_ARGUMENT);
-  CHECK(check(turned) == LORANK_SHAPE_MISMATCH);
-  CHECK(support::says(error, "3 x 2 where 2 x 3"));
-}
-
 TEST_CASE("balanced parts cover the rows once and share the work") {
   const Matrix matrix = support::planted(200, 50, 3, 0.9F, 0.02F);
   uint32_t next = 10;

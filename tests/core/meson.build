@@ -1,1 +1,1 @@
-suite_sources += files('arena.cpp', 'doubles.cpp', 'matrix.cpp', 'random.cpp', 'schedule.cpp', 'sort.cpp')
+suite_sources += files('arena.cpp', 'matrix.cpp', 'random.cpp', 'schedule.cpp', 'order.cpp')

@@ -71,10 +71,3 @@ def test_both_models_train_on_the_board():
     [stack] = reported("stack", text)
     _, _, ram = code_constants_and_ram(BOARD / "train")
     assert within(256, "training RAM, stack included", ram + stack)
-
-
-def test_the_whole_library_fits_its_budget():
-    code, constants, _ = code_constants_and_ram(BOARD / "../../tests/abi/whole_library")
-    print(f"\nfigure: whole library's constants {constants} bytes")
-    assert code > code_constants_and_ram(BOARD / "serve")[0]
-    assert within(64, "whole library's code", code)

@@ -81,7 +81,7 @@ TEST_CASE("the graph builder refuses bad options, inputs and buffers, and change
   CHECK(job.refuses_start(LORANK_TOO_LARGE, "edges"));
   features = matrix.view();
   job.input.features = nullptr;
-  CHECK(job.refuses_start(LORANK_BAD_ARGUMENT, "features or interactions"));
+  CHECK(job.refuses_start(LORANK_BAD_ARGUMENT, "NULL"));
   job.input.features = &features;
   matrix.values[2] = -1;
   CHECK(job.refuses_start(LORANK_BAD_MATRIX, "row 1, column 1 is negative"));

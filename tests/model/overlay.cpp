@@ -94,21 +94,20 @@ TEST_CASE("an overlay survives saving, moving and export") {
 
 TEST_CASE("a full overlay or a bad row is refused, and nothing changes") {
   Grown model;
+  REQUIRE(lorank_overlay_retire(&model, 2, nullptr) == LORANK_OK);  // The last place for those.
   const support::Buffer before = model.overlay_memory;
   lorank_error error;
   const auto add = [&](uint32_t side, const std::string& id, float value) {
     const Floats vector = {1, value};
     return lorank_overlay_add(&model, side, text(id), vector.data(), nullptr, &error);
   };
-  CHECK(add(LORANK_ITEMS, "more", 1) == LORANK_FULL);
   CHECK(add(LORANK_USERS, "more", 1) == LORANK_FULL);
   CHECK(lorank_overlay_retire(&model, 0, &error) == LORANK_FULL);
   CHECK(lorank_overlay_retire(&model, 5, &error) == LORANK_BAD_ARGUMENT);
   CHECK(add(LORANK_ITEMS, "new", NAN) == LORANK_BAD_ARGUMENT);
   CHECK(add(LORANK_ITEMS, "", 1) == LORANK_BAD_ARGUMENT);
   CHECK(add(LORANK_ITEMS, std::string(41, 'x'), 1) == LORANK_BAD_ARGUMENT);
-  CHECK(add(LORANK_ITEMS, "2", 1) == LORANK_BAD_ARGUMENT);
-  CHECK(support::says(error, "own row 2 has that id"));
+  CHECK(add(LORANK_USERS, "0", 1) == LORANK_FULL);  // A row of the model's own needs a place too.
 
   lorank_overlay_options options = {sizeof options, 2, 1, 2};
   const auto open = [&](uint64_t size) {

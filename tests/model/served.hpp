@@ -49,9 +49,9 @@ inline lorank_model import(uint32_t rank, const Floats& items, const Floats& use
   return model;
 }
 
-inline support::Buffer write(const lorank_model& model, bool int8 = false,
-                             bool items_only = false) {
-  const lorank_image_options options = {sizeof options, int8, items_only};
+inline support::Buffer write(const lorank_model& model, bool int8 = false, bool items_only = false,
+                             bool keep_rare = false) {
+  const lorank_image_options options = {sizeof options, int8, items_only, keep_rare};
   lorank_error error;
   REQUIRE(lorank_image_write(&model, &options, nullptr, 0, &error) == LORANK_SHORT_BUFFER);
   support::Buffer image(error.needed);

@@ -188,7 +188,7 @@ TEST_CASE("memory stays within its bound, whatever the entries and the workers")
         const lorank_sizes sizes = sizes_of(options, counts);
         const uint64_t offsets = uint64_t{documents} * (entries == documents ? 1 : 63);
         const uint64_t words =
-            uint64_t{copies} * (documents + terms) * 56 + documents + 2 * terms + offsets;
+            uint64_t{copies} * (documents + terms) * 56 + documents + 3 * terms + offsets;
         CHECK(sizes.state + sizes.scratch <= 4 * (words + 2000 + 66 * 56));
         lorank_sizes threaded;
         lorank_plsa_measure(&options, &counts, 64, &threaded, nullptr);
@@ -251,7 +251,7 @@ TEST_CASE("a refused init or step gives its reason and changes nothing") {
   refuses(step, work.scratch_size, work.scratch_size - 1, LORANK_SHORT_BUFFER, "needs");
   CHECK(lorank_plsa_stream(fit.plsa(), &counts, &work, nullptr, &error) == LORANK_BAD_ARGUMENT);
   CHECK((fit.state == before.state && fit.scratch == before.scratch));
-  refuses(init, model, fit.model(), LORANK_BAD_ARGUMENT, "start lies in");
+  refuses(init, model, fit.model(), LORANK_BAD_ARGUMENT, "overlaps");
 }
 
 TEST_CASE("a stream finds what the batch fit does, in batches of any length") {
@@ -312,11 +312,11 @@ TEST_CASE("two shards with the same documents fit as one process with both") {
   const lorank_model start = topic_model(4, seeds, {});
   Fit shard(defaults(4), half.view(), &start, nullptr, &twice);
   Fit whole(defaults(4), both.view(), &start);
+  const lorank_workspace alone = shard.scratch.workspace();
+  CHECK(lorank_plsa_step(shard.plsa(), &shard.counts, 0, &alone, nullptr, nullptr) != LORANK_OK);
   CHECK(near(shard.finish().progress.objective, whole.finish().progress.objective));
   CHECK(shard.progress.pass_count == whole.progress.pass_count);
   CHECK(all_near(shard.topics(), whole.topics(), 1e-4));
-  const lorank_workspace alone = shard.scratch.workspace();
-  CHECK(lorank_plsa_step(shard.plsa(), &shard.counts, 0, &alone, nullptr, nullptr) != LORANK_OK);
 }
 
 #if defined(LORANK_TEST_THREADS)

@@ -105,7 +105,7 @@ TEST_CASE("a full history refuses, unless the oldest may go") {
   CHECK(strict.memory == before);
 
   Profile rolling(model, 2, LORANK_OLDEST_OUT);
-  REQUIRE(rolling.update({7, 5, 3, 1, 5}) == LORANK_OK);
+  REQUIRE(rolling.update({7, 3, 5, 5, 1, 5}) == LORANK_OK);
   CHECK(rolling.save() == strict.save());
 }
 

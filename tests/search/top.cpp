@@ -80,7 +80,7 @@ TEST_CASE("similarity is the cosine, and 0 for a zero vector") {
       CHECK(support::near(lists.scores[place], expected[lists.rows[place]], 1e-7));
       CHECK(lists.scores[5 + place] == 0);
     }
-    CHECK(lists[1] == up_to(5));
+    CHECK(lists[1] == Ids{2, 0, 1, 3, 4});  // The query comes first.
   }
 }
 

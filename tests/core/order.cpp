@@ -1,4 +1,4 @@
-#include "core/sort.hpp"
+#include "core/order.hpp"
 
 #include <algorithm>
 #include <functional>

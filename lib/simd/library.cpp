@@ -1,4 +1,4 @@
-#include "abi/arguments.hpp"
+#include "core/arguments.hpp"
 #include "simd/isa.hpp"
 
 using namespace lorank;
