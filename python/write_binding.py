@@ -13,6 +13,7 @@ import cffi
 MACROS = """
 static const uint32_t LORANK_MAX_ROWS;
 static const uint32_t LORANK_MAX_ENTRIES;
+static const uint32_t LORANK_MAX_OVERLAY_ROWS;
 static const uint64_t LORANK_ONE_PASS;
 uint64_t LORANK_SERVING_SCRATCH(uint64_t rank);
 uint64_t LORANK_PROFILE_SIZE(uint64_t rank, uint64_t capacity);

@@ -51,6 +51,19 @@ class Model:
         return Model(model, memory)
 
     @staticmethod
+    def imported(kind: int, users: Floats | None, items: Floats) -> "Model":
+        """A draft of a model whose factors were trained elsewhere."""
+        draft = Model(sized("lorank_model", kind=kind, rank=items.shape[1]))
+        for table, factors in (draft.c.users, users), (draft.c.items, items):
+            if factors is None:
+                continue
+            if factors.shape[1] != draft.rank:
+                raise ValueError(f"factors of shape {factors.shape} do not have rank {draft.rank}")
+            table.count, table.stride = factors.shape
+            table.rows = draft.hold("float", factors)
+        return draft
+
+    @staticmethod
     def view(job: Job) -> "Model":
         return Model(job.view(sized("lorank_model")), job.memory)
 
@@ -80,10 +93,6 @@ class Model:
 
     def popularity(self) -> Floats:
         return copy_out(self.c.popularity, self.c.items.count, np.float32)
-
-    def norms(self) -> Floats:
-        """A copy of the items' lengths, which are negative for those that C has retired."""
-        return copy_out(self.c.items.norms, self.c.items.count, np.float32)
 
     def names(self, side: int, kind: str) -> tuple[str, ...] | None:
         """A side's "ids" or "labels"."""
@@ -134,14 +143,6 @@ class Model:
         """A pointer to an array that now lives as long as this model."""
         self._owners.append(array)
         return ffi.from_buffer(kind + "[]", array)
-
-    def set_factors(self, side: int, factors: Floats) -> None:
-        if factors.shape[1] != self.rank:
-            raise ValueError(f"factors of shape {factors.shape} do not have rank {self.rank}")
-        table = self.table(side)
-        table.count, table.stride = factors.shape
-        table.rows = self.hold("float", factors)
-        table.scales = table.norms = ffi.NULL
 
     def set_names(self, side: int, kind: str, names: Iterable[object] | None) -> None:
         table = self.table(side)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._abi import ffi, lib
-from ._calls import CData, Workspace, call, indices
+from ._calls import CData, Workspace, call, indices, sized
 from ._estimator import exclusive
 from ._matrix import row_numbers
 from ._model import Model
@@ -16,6 +16,12 @@ from ._top import Ranking, items_by_score, one_list
 
 def _handle(memory: NDArray[np.uint64]) -> CData:
     return ffi.cast("lorank_profile*", ffi.from_buffer(memory))
+
+
+def _view(memory: NDArray[np.uint64]) -> CData:
+    history = sized("lorank_history")
+    call(lib.lorank_profile_view, _handle(memory), history)
+    return history
 
 
 class Profile:
@@ -33,6 +39,18 @@ class Profile:
         carry_over: bool = False,
     ) -> None:
         self._open(model._fitted, capacity, saved, carry_over)
+
+    @property
+    def history(self) -> dict[int, float]:
+        """How often each item was liked. Dislikes are negative."""
+        memory = self._memory
+        view = _view(memory)
+        return {view.items[entry]: view.clicks[entry] for entry in range(view.count)}
+
+    @property
+    def lost_count(self) -> int:
+        """How many saved items were dropped in carrying over, as the model lacks their ids."""
+        return int(_view(self._memory).lost_count)
 
     def like(self, items: ArrayLike) -> None:
         """Learns from one item, or from a history, oldest first."""

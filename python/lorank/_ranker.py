@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._abi import ffi, lib
-from ._calls import CData, Job, Seed, budgets, options, seed_of, sized
+from ._calls import CData, Job, Seed, budgets, options, seed_of
 from ._estimator import exclusive
 from ._matrix import Matrix, MatrixLike, dense, interactions, to_scipy
 from ._model import ITEMS, USERS, Model
@@ -58,10 +58,8 @@ class Ranker(Recommender):
         """
         items = dense(item_factors)
         ranker = cls(items.shape[1])
-        draft = Model(sized("lorank_model", kind=ranker._loss()["loss"], rank=ranker.factors))
-        draft.set_factors(ITEMS, items)
-        if user_factors is not None:
-            draft.set_factors(USERS, dense(user_factors))
+        users = None if user_factors is None else dense(user_factors)
+        draft = Model.imported(ranker._loss()["loss"], users, items)
         if popularity is not None:
             draft.c.popularity = draft.hold("float", dense(np.reshape(popularity, (1, len(items)))))
         ranker._model = draft.freeze()

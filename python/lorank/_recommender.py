@@ -1,18 +1,18 @@
 """Serving and updating a BPR or CLiMF model, under the names that `implicit` uses."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ._abi import lib
 from ._calls import Floats
 from ._estimator import Estimator, StoredNames, exclusive
-from ._matrix import Matrix, MatrixLike, Rows, Sparse, histories, one_history, row_numbers, to_scipy
+from ._matrix import Matrix, MatrixLike, histories, one_history
 from ._model import ITEMS, USERS, Model
 from ._top import Ranking, Search, items_by_score, quick_list
+from ._update import updated
 
 _INTEGERS = int, np.integer
 _CSR = sparse.csr_matrix, sparse.csr_array
@@ -132,7 +132,10 @@ class Recommender(Estimator):
         """
         links = _given(user_items, "user_items")
         with exclusive(self):
-            self._store(USERS, userids, self._fold(self._fitted, USERS, links), links, ids)
+            model = self._fitted
+            self._model = updated(
+                model, USERS, userids, self._fold(model, USERS, links), links, ids
+            )
 
     def partial_fit_items(
         self,
@@ -146,89 +149,23 @@ class Recommender(Estimator):
 
         For items that no one has yet, pass `neighbours=item_graph(features, newcomers=...)`.
         """
-        if neighbours is None:
-            links = _given(item_users, "item_users")
-            with exclusive(self):
-                self._store(ITEMS, itemids, self._fold(self._fitted, ITEMS, links), links, ids)
-        elif item_users is None:
-            weights = histories(neighbours)
-            with exclusive(self):
-                blend = lib.lorank_model_blend
-                vectors = self._fitted.vectors(blend, weights, self.num_threads, ITEMS)
-                self._store(ITEMS, itemids, vectors, None, ids)
-        else:
+        if neighbours is not None and item_users is not None:
             raise ValueError("pass item_users or neighbours, not both")
+        with exclusive(self):
+            model = self._fitted
+            if neighbours is None:
+                links = _given(item_users, "item_users")
+                vectors = self._fold(model, ITEMS, links)
+            else:
+                links, weights = None, histories(neighbours)
+                vectors = model.vectors(lib.lorank_model_blend, weights, self.num_threads, ITEMS)
+            self._model = updated(model, ITEMS, itemids, vectors, links, ids)
 
     def _fold(self, model: Model, side: int, links: Matrix) -> Floats:
         return model.vectors(lib.lorank_model_fold, links, self.num_threads, side)
-
-    def _store(
-        self, side: int, given: Any, vectors: Floats, links: Matrix | None, ids: Sequence[str]
-    ) -> None:
-        """Replaces the model by one with these vectors and interactions in the given rows."""
-        model = self._fitted
-        rows = row_numbers(given, lib.LORANK_MAX_ROWS)
-        if not len(vectors) == len(rows) == len(np.unique(rows)):
-            raise ValueError(f"{len(vectors)} rows need as many ids, all different")
-        count = model.table(side).count
-        added = max(0, int(rows.max(initial=-1)) + 1 - count)
-        draft = model.draft()
-        draft.set_factors(side, _with_rows(model.factors(side), added, rows, vectors))
-        if (old_ids := model.names(side, "ids")) is not None or len(ids) > 0:
-            draft.set_names(side, "ids", [*(old_ids or ()), *_by_row(rows[rows >= count], ids)])
-        if (labels := model.names(side, "labels")) is not None:
-            draft.set_names(side, "labels", labels + ("",) * added)
-        new = None if links is None else links.with_values(links.values)
-        if side == ITEMS:
-            popularity = np.pad(model.popularity(), (0, added))
-            if new is not None:
-                popularity[rows] = np.diff(new.indptr)
-            draft.c.popularity = draft.hold("float", popularity)
-        if model.c.seen.offsets:
-            draft.set_seen(_seen_with(draft, side, rows, new))
-        updated = Model.open(draft.image(int8=model.is_int8), verify=False)
-        if side == ITEMS:
-            updated = _retiring(updated, np.setdiff1d(np.flatnonzero(model.norms() < 0), rows))
-        self._model = updated
 
 
 def _given(links: "MatrixLike | None", name: str) -> Matrix:
     if links is None:
         raise ValueError(f"pass {name} to fold in")
     return histories(links)
-
-
-def _by_row(new_rows: Rows, ids: Sequence[str]) -> list[str]:
-    if isinstance(ids, str) or len(ids) != len(new_rows):
-        raise ValueError(f"ids must be a list with one for each of the {len(new_rows)} new rows")
-    return [name for _, name in sorted(zip(new_rows, ids, strict=True))]
-
-
-def _retiring(model: Model, items: NDArray[np.intp]) -> Model:
-    """New factors come without the marks on retired items, so this puts them back."""
-    if len(items) == 0:
-        return model
-    norms = model.norms()
-    norms[items] = -1
-    draft = model.draft()
-    draft.c.items.norms = draft.hold("float", norms)
-    return draft.freeze()
-
-
-def _with_rows(table: Floats, added: int, rows: Rows, vectors: Floats) -> Floats:
-    table = np.pad(table, ((0, added), (0, 0)))
-    table[rows] = vectors
-    return table
-
-
-def _seen_with(draft: Model, side: int, rows: Rows, new: "Sparse | None") -> Matrix:
-    """What the users have, in the draft's shape and with `new` in place of the given rows."""
-    old = to_scipy(draft.c.seen).tocoo()
-    places = np.array([old.row, old.col] if side == USERS else [old.col, old.row])
-    if new is not None:
-        entries = new.tocoo()
-        kept = places[:, ~np.isin(places[0], rows)]
-        places = np.hstack([kept, [rows[entries.row], entries.col]])
-    users, items = places if side == USERS else places[::-1]
-    shape = draft.c.users.count, draft.c.items.count
-    return Matrix(sparse.coo_matrix((np.ones(len(users)), (users, items)), shape))

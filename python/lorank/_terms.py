@@ -24,7 +24,10 @@ def check_terms(terms: tuple[str, ...] | None, model: Model) -> None:
         known = tuple(map(str, range(model.c.items.count)))
         if set(terms) != set(known):
             return
-    if terms == known:
+    # An items-only image has no id for a term of one document.
+    if len(terms) == len(known) and all(
+        old in (new, "") for old, new in zip(known, terms, strict=True)
+    ):
         return
     unseen = _listed("unseen at fit time", set(terms) - set(known))
     missing = _listed("seen at fit time, yet now missing", set(known) - set(terms))

@@ -1,6 +1,7 @@
 import copy
 import pickle
 import resource
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -28,6 +29,26 @@ def test_topics_come_back(plsa, counts, path):
         assert_array_equal(other.components_, plsa.components_)
         assert_array_equal(other.transform(counts), plsa.transform(counts))
         assert other.partial_fit(counts).term_ids == plsa.term_ids
+
+
+def test_what_the_first_release_pickled_opens_whole():
+    """Version 0.1 made the file from its own objects and, as plain lists, their results."""
+    saved = pickle.loads((Path(__file__).parent / "saved" / "0.1.pickle").read_bytes())
+    bpr, plsa, X = saved["bpr"], saved["plsa"], saved["X"]
+    for name, lists in saved["lists"].items():
+        assert saved[name].recommend(range(12), N=3)[0].tolist() == lists
+    for name, topics in saved["topics"].items():
+        assert saved[name].components_.tolist() == topics
+    assert (bpr.iterations, bpr.weighted, bpr.find_user("u7")) == (5, True, 7)
+    assert (plsa.tol, plsa.term_ids) == (0.01, bpr.item_labels)
+    assert plsa.n_iter_ > 0
+    assert saved["climf"].published
+    assert saved["clusters"].row_memberships.shape == (12, 2)
+    assert saved["curve"].ranks.tolist() == [1, 2]
+    assert saved["evaluation"].popularity.ndcg > 0
+    bpr.partial_fit_users([12], X[0], ids=["new"])
+    assert saved["stream"].partial_fit(X).transform(X).shape == (12, 2)
+    assert saved["unfitted"].fit(X).item_factors.shape == (9, 5)
 
 
 def test_int8_and_items_only(bpr, likes, path):

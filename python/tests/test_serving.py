@@ -119,6 +119,9 @@ def test_explain(bpr, likes):
     assert because[0] % 4 == 3
     assert np.all(np.diff(similarity) <= 0)
     assert_array_equal(bpr.explain(3, likes[3], item, N=60)[0], because)
+    profile = lorank.Profile(bpr)
+    profile.like(likes[3].indices)
+    assert_array_equal(profile.explain(item, N=60), (because, similarity))
 
 
 def test_new_and_changed_users(bpr, likes):
