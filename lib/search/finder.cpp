@@ -10,6 +10,20 @@
 #include "simd/isa.hpp"
 
 namespace lorank {
+namespace {
+
+// How far an item's vector can be trusted, from 0 to 1. A vector that the caller brought is taken
+// at its word, as no one counted its users.
+float certainty_of(const Model& model, uint32_t item) {
+  constexpr float half_trusted = 3;  // Users. This predicted a user's other items best.
+  const FoldSettings& settings = model.settings;
+  const float count = popularity_of(model, item);
+  if (!(count > 0) && (item >= model.items.count || settings.candidates == 0)) return 1;
+  const float users = std::max(1.0F, settings.count_unit > 0 ? count / settings.count_unit : count);
+  return 1 - half_trusted / (users + half_trusted);
+}
+
+}  // namespace
 
 Finder::Finder(const Model& model, const Search& search, QueryRows query_rows, Probe probe,
                TopK best, Candidates& candidates)
@@ -47,7 +61,7 @@ void Finder::prepare_probe() {
     squares += fraction * fraction;
   }
   length_ = largest * std::sqrt(squares);
-  if (search_.metric != LORANK_COSINE || length_ == 0) return;
+  if (!search_.by_cosine() || length_ == 0) return;
   for (uint32_t k = 0; k < width; ++k) floats[k] /= length_;
   probe_.unit /= length_;
   length_ = 1;
@@ -71,18 +85,24 @@ bool Finder::scans() const {
 // Twice what rounding can add to a dot product, as a share of |query| |row|.
 float Finder::rounding() const { return static_cast<float>(model_.rank + 16) * (2 * FLT_EPSILON); }
 
+// The least dot product or cosine that can enter. Certainty draws a negative cosine up towards 0.
+float Finder::threshold() const {
+  const float least = best_.threshold();
+  return search_.metric == LORANK_SIMILAR && least <= 0 ? -HUGE_VALF : least;
+}
+
 // What a row must score against a query of length 1. Here and below, FLT_MIN allows for underflow.
 float Finder::least_reach() const {
-  return (best_.threshold() - FLT_MIN) / (length_ * (1 + rounding()) + FLT_MIN) - FLT_MIN;
+  return (threshold() - FLT_MIN) / (length_ * (1 + rounding()) + FLT_MIN) - FLT_MIN;
 }
 
 float Finder::least_norm() const {
-  return search_.metric == LORANK_COSINE || length_ == 0 ? 0 : std::max(0.0F, least_reach());
+  return search_.by_cosine() || length_ == 0 ? 0 : std::max(0.0F, least_reach());
 }
 
 void Finder::bound(float& slope, float& floor) const {
-  const bool cosine = search_.metric == LORANK_COSINE;
-  slope = length_ * rounding() - (cosine ? std::max(best_.threshold(), -2.0F) : 0);
+  const bool cosine = search_.by_cosine();
+  slope = length_ * rounding() - (cosine ? std::max(threshold(), -2.0F) : 0);
   floor = (cosine ? 0 : best_.threshold()) - FLT_MIN;
 }
 
@@ -103,7 +123,7 @@ bool Finder::is_left_out(uint32_t row, bool is_own) const {
 void Finder::try_candidates(const Overlay* overlay) {
   const uint32_t side = search_.side;
   const lorank_table& table = overlay == nullptr ? table_of(model_, side) : overlay->table(side);
-  const bool cosine = search_.metric == LORANK_COSINE;
+  const bool cosine = search_.by_cosine();
   const bool by_popularity = ranks_by_popularity();
   if (!by_popularity) {
     kernels_.score(probe_, table, cosine ? -HUGE_VALF : best_.threshold(), candidates_);
@@ -114,6 +134,9 @@ void Finder::try_candidates(const Overlay* overlay) {
     float score = by_popularity ? popularity_of(model_, row) : candidates_.scores[i];
     if (cosine) {
       score = table.norms[place] > 0 ? std::clamp(score / table.norms[place], -1.0F, 1.0F) : 0;
+      if (search_.metric == LORANK_SIMILAR && side == LORANK_ITEMS) {
+        score *= certainty_of(model_, row);
+      }
       if (row == query_rows_.self) score = self_cosine;
     }
     if (score >= best_.threshold() && best_.admits(row, score) &&
@@ -163,8 +186,9 @@ void Finder::try_overlay(const Overlay& overlay) {
 void Finder::search_sketch() {
   weigh_for_sketch(probe_, model_.rank, length_);
   const Sketch sketch = sketch_of(model_);
+  const uint32_t metric = search_.by_cosine() ? LORANK_COSINE : LORANK_DOT;
   for (Range panels{0, sketch.panel_count}; panels.begin < panels.end;) {
-    kernels_.select_by_sketch(sketch, probe_, search_.metric, least_reach(), panels, candidates_);
+    kernels_.select_by_sketch(sketch, probe_, metric, least_reach(), panels, candidates_);
     try_candidates();
   }
 }

@@ -25,6 +25,8 @@ struct Search {
   const Profile* profile;  // If not null, its history is left out.
   bool only_liked;         // Instead, only what that profile likes is kept.
 
+  bool by_cosine() const { return metric != LORANK_DOT; }
+
   // Those of `rows` that are the model's own.
   Range own_rows(const Model& model) const {
     const uint32_t count = table_of(model, side).count;
@@ -75,6 +77,7 @@ class Finder {
   bool ranks_by_popularity() const;
   bool uses_sketch() const;
   float rounding() const;
+  float threshold() const;
   float least_reach() const;
 
   const Model& model_;

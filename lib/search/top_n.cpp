@@ -29,7 +29,7 @@ Status check_filter(const Model& model, uint32_t side, SparseRow rows, lorank_er
 Status read_search(const Model& model, const lorank_query& query, Search& search,
                    lorank_error* error) {
   LORANK_TRY(check_side(query.side, error));
-  LORANK_TRY(require(query.metric <= LORANK_COSINE, "the metric is unknown", error));
+  LORANK_TRY(require(query.metric <= LORANK_SIMILAR, "the metric is unknown", error));
   const uint32_t count = row_count(model, query.side);
   const uint32_t first = std::min(query.first_row, count);
   const bool to_end = query.row_count == 0 || query.row_count > count - first;
@@ -97,8 +97,7 @@ Finder Request::finder(uint32_t index, Probe probe, Candidates& candidates) cons
   if (query.seen != nullptr) seen = row_of(*query.seen, index);
   TopK best(list, index);
   const uint32_t* own_side = search.side == LORANK_ITEMS ? query.items : query.users;
-  const uint32_t self =
-      search.metric == LORANK_COSINE && own_side != nullptr ? own_side[index] : LORANK_NONE;
+  const uint32_t self = search.by_cosine() && own_side != nullptr ? own_side[index] : LORANK_NONE;
   if (query.first_row > 0) {
     if (list.counts[index] > 0 && best.row(0) == self) best.score(0) = self_cosine;
     best.resume(list.counts[index]);

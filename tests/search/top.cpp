@@ -253,7 +253,7 @@ TEST_CASE("a bad query is refused with its cause, and no list changes") {
   refused(LORANK_BAD_ARGUMENT, "NULL");
   query.side = 2;
   refused(LORANK_BAD_ARGUMENT, "side");
-  query.metric = 2;
+  query.metric = 3;
   refused(LORANK_BAD_ARGUMENT, "metric");
   query.size = 8;
   refused(LORANK_BAD_ARGUMENT, "size");
