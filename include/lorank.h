@@ -253,7 +253,7 @@ typedef struct lorank_model {
   const uint32_t* term_sources; /* The library's own: which terms only one document had. */
   const float* prior; /* The library's own: what the users in training were like, for fold-in. */
   float count_unit;   /* What one token is worth in a topic model. 0: inference is plain EM. */
-  uint32_t tokens;    /* How a topic model's text is split into words. */
+  uint32_t tokens;    /* How a topic model's text is split: LORANK_WORDS and so on. */
   /* Yours to set, after opening: the most item rows that one fold-in or profile update may score,
    * beyond one reading of the history. 0 leaves it to the library, and 1 is the quickest. */
   uint32_t fold_budget;
@@ -471,6 +471,174 @@ LORANK_API int32_t lorank_overlay_retire(lorank_model* model, uint32_t item, lor
 /* Writes checksummed bytes, the same on every target, and at most LORANK_OVERLAY_SIZE of them. */
 LORANK_API int32_t lorank_overlay_save(const lorank_overlay* overlay, void* bytes, uint64_t size,
                                        uint64_t* written, lorank_error* error);
+
+/* ---- Logs: from events and text to a matrix (docs/log.md) ------------------------------------
+ *
+ * A log holds events under the caller's own ids, in a buffer of fixed size. A view turns them into
+ * a matrix for any trainer. Rows are users or documents, and columns are items or terms.
+ *
+ *     static uint64_t memory[LORANK_LOG_SIZE(1000, 50, 200, 4000) / 8];
+ *     lorank_log* log = (lorank_log*)memory;
+ *     lorank_log_options options = {sizeof options, 1000, 50, 200, 4000, LORANK_OLDEST_OUT};
+ *     lorank_log_open(log, sizeof memory, &options, NULL, 0, &error);
+ *
+ *     lorank_text user = {"ann", 3}, item = {"tent", 4};
+ *     lorank_events events = {sizeof events, 1, &user, &item};
+ *     lorank_log_add(log, &events, NULL, &error);
+ *
+ *     static uint64_t arrays[LORANK_VIEW_SIZE(1000, 50, 200, 4000) / 8];
+ *     lorank_dataset data = {sizeof data};
+ *     lorank_log_view(log, NULL, &data, arrays, sizeof arrays, &error);
+ *
+ * Train on `data.matrix`. Then give the model the dataset's ids, `seen` and `tokens`, and write its
+ * image. */
+
+typedef struct lorank_log lorank_log;
+
+#define LORANK_LOG_SIZE(events, rows, columns, id_bytes) \
+  (1024u + 20u * (events) + 40u * ((rows) + (columns) + (id_bytes) / 17u))
+
+/* Enough for a log's saved bytes, and for a view that has no lists of ids, labels or start. */
+#define LORANK_SAVED_LOG_SIZE(events, rows, columns, id_bytes) \
+  (96u + 20u * (events) + 4u * ((rows) + (columns)) + (id_bytes))
+#define LORANK_VIEW_SIZE(events, rows, columns, id_bytes) \
+  (3328u + 28u * (events) + 84u * ((rows) + (columns)) + 2u * (id_bytes))
+
+/* How text is split. Under each rule, words are in lower case and in Unicode's NFC. */
+enum {
+  LORANK_WORDS = 0,   /* Runs of two or more letters and digits, and single ideographs. */
+  LORANK_SPACES = 1,  /* Whatever stands between spaces: for text that is already segmented. */
+  LORANK_WORDS_V1 = 2 /* The rule of models in format 1. */
+};
+
+enum { LORANK_FROM_LOG = 4 }; /* A flag: `saved` is another log, which is copied. */
+
+typedef struct lorank_log_options {
+  uint32_t size;
+  uint32_t event_capacity; /* A repeat takes a place of its own, as does each word of a text. */
+  uint32_t row_capacity;
+  uint32_t column_capacity;
+  uint32_t id_bytes; /* Of all the different ids together. */
+  uint32_t flags;    /* LORANK_OLDEST_OUT: a full log forgets the events that were added first. */
+  uint32_t tokens;
+} lorank_log_options;
+
+/* Starts a log: empty, or from bytes that lorank_log_save wrote. With those, `options` may be NULL
+ * to keep the saved ones, or may give any capacities that the saved events fit in. */
+LORANK_API int32_t lorank_log_open(lorank_log* log, uint64_t log_size,
+                                   const lorank_log_options* options, const void* saved,
+                                   uint64_t saved_size, lorank_error* error);
+
+/* Each array has `count` elements. Give each side either as texts or as numbers; a number is the
+ * same id as its decimal spelling. An event with an empty id is left out and counted. */
+typedef struct lorank_events {
+  uint32_t size;
+  uint32_t count;
+  const lorank_text* rows;
+  const lorank_text* columns;
+  const float* values; /* NULL: all 1. An event of value 0 is left out and counted. */
+  const double* times; /* In any one unit. All of a log's events have times, or none do. */
+  const int64_t* row_numbers;
+  const int64_t* column_numbers;
+  /* NULL, or a threshold. An event with a lower value, or 0, is seen but not trained on. */
+  const float* least_value;
+} lorank_events;
+
+/* Adds events, in any order. The time that each takes is bounded by the length of its ids and the
+ * number of old events that must make room for them. After LORANK_FULL, `larger` holds options
+ * with which to open a larger log from this one. It may be NULL; otherwise set its size first. */
+LORANK_API int32_t lorank_log_add(lorank_log* log, const lorank_events* events,
+                                  lorank_log_options* larger, lorank_error* error);
+
+/* Adds an event for each word of a text in UTF-8, in the row `id`. `time` may be NULL. */
+LORANK_API int32_t lorank_log_add_text(lorank_log* log, lorank_text id, lorank_text text,
+                                       const double* time, lorank_log_options* larger,
+                                       lorank_error* error);
+
+/* Erases a row (LORANK_USERS) or a column (LORANK_ITEMS): its id and all of its events. */
+LORANK_API int32_t lorank_log_remove(lorank_log* log, uint32_t side, lorank_text id,
+                                     lorank_error* error);
+
+/* Writes checksummed bytes, the same on every target. */
+LORANK_API int32_t lorank_log_save(const lorank_log* log, void* bytes, uint64_t size,
+                                   uint64_t* written, lorank_error* error);
+
+/* A view puts ids in order: plain decimal numbers by value, and then the rest by their bytes. So
+ * the order in which events came changes nothing. A list of ids adds to that order, or replaces it.
+ */
+enum {
+  LORANK_ALSO = 0,  /* These ids are in the view even if they have no event. */
+  LORANK_FIRST = 1, /* They come first, in the list's order. The log's others follow. */
+  LORANK_ONLY = 2   /* They are all, in the list's order. Other events are left out and counted. */
+};
+
+typedef struct lorank_id_list {
+  lorank_strings ids;
+  uint32_t count;
+  uint32_t use;
+} lorank_id_list;
+
+typedef struct lorank_view_options {
+  uint32_t size;
+  uint32_t by_content; /* Order rows by their entries: for documents that have no real ids. */
+  double half_life;    /* In the unit of the times. 0: values do not decay. */
+  float hold_out_last; /* The share of the events, by time, that goes to `held_out`. */
+  /* Pruning, which spares listed columns. In a log of text, 0 is auto; otherwise it is no limit. */
+  uint32_t min_documents;
+  float max_share; /* Of the documents. */
+  uint32_t max_terms;
+  lorank_text stop_words; /* A text whose words are left out, beside the common English ones. */
+  uint32_t keep_english;  /* Do not leave those out. */
+  uint32_t label_count;   /* Labels for columns, in any order, and the id that each belongs to. */
+  lorank_strings labels;
+  lorank_strings label_ids;
+  lorank_id_list rows;
+  lorank_id_list columns;
+  const lorank_model* start; /* NULL, or a model with ids to go on from. */
+} lorank_view_options;
+
+typedef struct lorank_dataset {
+  uint32_t size;
+  uint32_t tokens;
+  lorank_matrix matrix;   /* To train on. Repeats are added up. */
+  lorank_matrix seen;     /* Also has the events under the threshold, and the start's histories. */
+  lorank_matrix held_out; /* Of the same shape. */
+  lorank_strings row_ids;
+  lorank_strings column_ids;
+  lorank_strings labels; /* Of the columns: those given, or else the start's. */
+  /* With a half-life or a hold-out: each column's rows, weighed by their age. */
+  const float* recent;
+  /* With a half-life: the logarithm of how much more recent each column is than usual. */
+  const float* trend;
+  const lorank_model* start; /* The start's factors, moved to these rows and columns by id. */
+  uint64_t missing_id_count; /* These two count events that were never stored. */
+  uint64_t zero_count;
+  uint32_t event_count;     /* In the log. */
+  uint32_t low_count;       /* Events under the threshold. */
+  uint32_t unmatched_count; /* Events left out by LORANK_ONLY. */
+  uint32_t pruned_count;    /* Columns left out by pruning and stop words. */
+  uint32_t carried_count;   /* Entries of `seen` that only the start had. */
+  uint32_t absent_rows;     /* The start's users that the view lacks. */
+  uint32_t shared_columns;  /* The start's items that the log has. */
+  uint32_t unused;          /* Padding. */
+} lorank_dataset;
+
+/* Builds a dataset in `memory`, which is all that it borrows, so the log may change while a trainer
+ * runs. `options` may be NULL. Set `dataset->size` first. */
+LORANK_API int32_t lorank_log_view(const lorank_log* log, const lorank_view_options* options,
+                                   lorank_dataset* dataset, void* memory, uint64_t memory_size,
+                                   lorank_error* error);
+
+/* Enough for lorank_model_count on texts that have this many bytes in all. */
+#define LORANK_COUNT_SIZE(texts, bytes) (320u + 8u * (texts) + 4u * (bytes))
+
+/* Turns texts into counts of a topic model's own terms, a row for each, ready for
+ * lorank_model_infer. They are split as the model's training text was. The counts lie in `memory`.
+ * `unknown_count`, which may be NULL, receives the number of other words, stop words aside. */
+LORANK_API int32_t lorank_model_count(const lorank_model* model, const lorank_text* texts,
+                                      uint32_t text_count, lorank_matrix* counts,
+                                      uint64_t* unknown_count, void* memory, uint64_t memory_size,
+                                      lorank_error* error);
 
 /* ---- Topics: PLSA by EM (docs/plsa.md) ----------------------------------------------------- */
 

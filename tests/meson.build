@@ -36,7 +36,7 @@ test_dep = declare_dependency(
 test_main = static_library('test_main', 'support/main.cpp', dependencies: test_dep, override_options: test_options)
 
 # Each folder mirrors a layer of lib/, and adds to `suite_sources`.
-foreach suite : ['core', 'simd', 'kernels', 'model', 'search', 'evaluation', 'graph', 'cocluster', 'plsa', 'ranker', 'abi']
+foreach suite : ['core', 'simd', 'kernels', 'model', 'log', 'search', 'evaluation', 'graph', 'cocluster', 'plsa', 'ranker', 'abi']
   suite_sources = []
   subdir(suite)
   program = executable(

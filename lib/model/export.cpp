@@ -108,6 +108,7 @@ class Export {
     header_.candidates = model_.settings.candidates;
     header_.document_prior = model_.settings.document_prior;
     header_.count_unit = model_.settings.count_unit;
+    header_.tokens = model_.tokens;
     const bool sketched = !is_microcontroller && !is_topic_model() &&
                           deserves_sketch(row_count(model_, LORANK_ITEMS), model_.rank);
     header_.flags = (options_.int8 != 0 ? ImageHeader::int8_flag : 0) |

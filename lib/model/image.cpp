@@ -78,6 +78,8 @@ void read_image(const ImageHeader& header, const ImageLayout& layout, const void
   model.kind = header.kind;
   model.rank = header.rank;
   model.id = header.model_id;
+  const bool has_old_words = header.version == 1 && header.kind == LORANK_PLSA;
+  model.tokens = has_old_words ? uint32_t{LORANK_WORDS_V1} : header.tokens;
   model.settings = {header.weight_decay, header.candidates, header.document_prior,
                     header.count_unit};
   for (uint32_t number = LORANK_ITEMS; number <= LORANK_USERS; ++number) {

@@ -42,7 +42,7 @@ struct ImageHeader {
   uint32_t seen_count;
   Side sides[2];
   float count_unit;  // Format 1 has zeros from here on.
-  uint32_t zero;
+  uint32_t tokens;
 };
 static_assert(sizeof(ImageHeader) == 96);
 

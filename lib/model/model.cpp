@@ -42,7 +42,8 @@ Status read_fields(const lorank_model* given, Model& model, lorank_error* error)
            {own.weight_decay, own.candidates, own.document_prior, own.count_unit},
            reinterpret_cast<Overlay*>(own.overlay),
            own.sketch,
-           own.term_sources};
+           own.term_sources,
+           own.tokens};
   LORANK_TRY(require(model.overlay == nullptr || is_overlay_of(*model.overlay, model),
                      "the overlay is not this model's", error));
   return require(has_sound_settings(model), "a model's kind, rank or setting is out of range",
@@ -132,7 +133,7 @@ Status publish(const Model& model, lorank_model* given, lorank_error* error) {
                             model.term_sources,
                             nullptr,
                             settings.count_unit,
-                            0,
+                            model.tokens,
                             0,
                             0};
   return write_sized(own, given, error);

@@ -1,0 +1,70 @@
+// A log is a ring of events in the order of their arrival, and the ids that they refer to.
+//
+// Repeats stay apart until a view adds them up, as each has its own age. So adding never searches
+// the events, and one log serves any half-life and any split.
+#pragma once
+
+#include <cstdint>
+
+#include "core/arena.hpp"
+#include "log/id_table.hpp"
+
+namespace lorank {
+
+struct Event {
+  uint32_t row;
+  uint32_t column;  // LORANK_NONE: the event stands for a text with no word.
+  float value;      // 0: seen, but not to be trained on.
+};
+
+// What a log knows beyond its events and ids.
+struct LogNotes {
+  uint32_t is_timed;
+  uint32_t has_text;
+  uint64_t missing_id_count;
+  uint64_t zero_count;
+};
+
+struct Log {
+  static constexpr uint32_t expected_signature = 0x474F4C4C;  // "LLOG"
+
+  uint32_t signature;
+  uint32_t first;  // The place of the oldest event.
+  uint32_t count;
+  lorank_log_options options;
+  LogNotes notes;
+  Extent extent;
+  Slot<Event> events;
+  Slot<double> times;  // Never touched in a log without times.
+  IdTable ids;
+
+  // Events are numbered from the oldest.
+  uint32_t place_of(uint32_t index) const {
+    const uint32_t place = first + index;
+    return place < options.event_capacity ? place : place - options.event_capacity;
+  }
+  const Event& event(uint32_t index) const { return events.in(this)[place_of(index)]; }
+  double time(uint32_t index) const {
+    return notes.is_timed != 0 ? times.in(this)[place_of(index)] : 0;
+  }
+  void set(uint32_t index, Event event, double time) {
+    events.in(this)[place_of(index)] = event;
+    if (notes.is_timed != 0) times.in(this)[place_of(index)] = time;
+  }
+  Region region() const { return {this, extent.size}; }
+
+  // Adds an event, with no column if that id is empty. Returns whether there was room.
+  bool append(const IdKey& row, const IdKey& column, float value, double time);
+
+  // Erases an event and gives up its ids. The caller then closes the gap.
+  void erase(uint32_t index);
+
+ private:
+  bool forget_oldest();
+  uint32_t hold(uint32_t side, const IdKey& key);
+};
+
+// Not NaN or infinite, nor so large that the span between two of them is.
+inline bool is_sound_time(double time) { return time >= -1e300 && time <= 1e300; }
+
+}  // namespace lorank

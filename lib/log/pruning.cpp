@@ -1,0 +1,103 @@
+#include "log/pruning.hpp"
+
+#include <algorithm>
+
+#include "core/order.hpp"
+#include "log/words.hpp"
+
+namespace lorank {
+namespace {
+
+// The defaults need no list of words, so they suit any language. A term of one document links it to
+// no other, and a term of most documents tells none apart.
+constexpr uint32_t default_min_documents = 2;
+constexpr float default_max_share = 0.5F;
+constexpr uint32_t default_max_terms = 100000;
+
+// In a smaller corpus those counts say little, and nothing is pruned by default.
+constexpr uint32_t least_pruned_documents = 50;
+constexpr uint32_t least_pruned_terms = 1000;
+
+// In place of the document count of a term that is left out.
+constexpr uint32_t pruned = LORANK_NONE;
+
+void mark_stop_words(const Log& log, const lorank_view_options& options, const Axis& columns,
+                     uint32_t* document_counts) {
+  const auto mark = [&](lorank_text text) {
+    lorank_text word;
+    for (Words words(text, log.options.tokens); words.next(word);) {
+      const uint32_t column = columns.find(word);
+      if (column != LORANK_NONE) document_counts[column] = pruned;
+    }
+  };
+  mark(options.stop_words);
+  if (log.notes.has_text != 0 && options.keep_english == 0) mark(english_words());
+}
+
+// Keeps those in the most documents and, of equals, the first. `spare` has room for all.
+void mark_surplus(uint32_t room, const Axis& columns, uint32_t* document_counts, uint32_t* spare) {
+  uint32_t count = 0;
+  for (uint32_t column = 0; column < columns.count(); ++column) {
+    if (columns.is_listed(column)) {
+      room -= std::min(room, uint32_t{1});
+    } else if (document_counts[column] != pruned) {
+      spare[count++] = column;
+    }
+  }
+  if (count <= room) return;
+  heap_sort(spare, count, [=](uint32_t a, uint32_t b) {
+    return document_counts[a] != document_counts[b] ? document_counts[a] > document_counts[b]
+                                                    : a < b;
+  });
+  for (uint32_t place = room; place < count; ++place) document_counts[spare[place]] = pruned;
+}
+
+}  // namespace
+
+bool prunes(const Log& log, const lorank_view_options& options) {
+  return log.notes.has_text != 0 || options.min_documents > 0 || options.max_share > 0 ||
+         options.max_terms > 0 || options.stop_words.size > 0;
+}
+
+Status check_segmented(const Log& log, lorank_error* error) {
+  if (log.notes.has_text == 0 || log.options.tokens != LORANK_WORDS) return LORANK_OK;
+  uint32_t unspaced_count = 0;
+  for (uint32_t slot = 0; slot < log.ids.slot_count(LORANK_ITEMS); ++slot) {
+    char bytes[longest_character];
+    const char* next = bytes;
+    const uint32_t size = log.ids.read(LORANK_ITEMS, slot, bytes, sizeof bytes);
+    if (size > 0 && kind_of(read_character(next, bytes + size)) == Kind::unspaced) {
+      unspaced_count += log.ids.event_count(LORANK_ITEMS, slot);
+    }
+  }
+  if (unspaced_count <= log.count / 2) return LORANK_OK;
+  return fail(error, LORANK_UNSUPPORTED,
+              "Thai, Lao, Khmer and Burmese text must be segmented first, and split at spaces");
+}
+
+uint32_t choose_terms(const Log& log, const lorank_view_options& options, const Axis& columns,
+                      uint32_t* document_counts, uint32_t document_count, uint32_t* kept) {
+  const bool has_defaults = log.notes.has_text != 0 && document_count >= least_pruned_documents &&
+                            columns.count() >= least_pruned_terms;
+  const auto setting = [&](auto given, auto by_default, decltype(given) no_limit) {
+    return given > 0 ? given : has_defaults ? by_default : no_limit;
+  };
+  const uint32_t min_documents = setting(options.min_documents, default_min_documents, 0);
+  const float max_documents =
+      setting(options.max_share, default_max_share, 1) * static_cast<float>(document_count);
+  for (uint32_t column = 0; column < columns.count(); ++column) {
+    uint32_t& count = document_counts[column];
+    if (count < min_documents || static_cast<float>(count) > max_documents) count = pruned;
+  }
+  mark_stop_words(log, options, columns, document_counts);
+  mark_surplus(setting(options.max_terms, default_max_terms, UINT32_MAX), columns, document_counts,
+               kept);
+
+  uint32_t kept_count = 0;
+  for (uint32_t column = 0; column < columns.count(); ++column) {
+    if (document_counts[column] != pruned || columns.is_listed(column)) kept[kept_count++] = column;
+  }
+  return kept_count;
+}
+
+}  // namespace lorank

@@ -1,0 +1,213 @@
+// From a log to a dataset: number the ids, gather and add up the entries, prune, and write.
+#include <algorithm>
+
+#include "core/arguments.hpp"
+#include "log/ages.hpp"
+#include "log/axis.hpp"
+#include "log/entries.hpp"
+#include "log/pruning.hpp"
+#include "log/warm_start.hpp"
+#include "log/words.hpp"
+
+namespace lorank {
+namespace {
+
+uint64_t label_bytes(const lorank_view_options& options, const Model& start) {
+  return size_of(options.labels, options.label_count) +
+         size_of(start.items.labels, start.items.count);
+}
+
+class View {
+ public:
+  View(const Log& log, const lorank_view_options& options, const Model& start, void* memory,
+       Arena& arena)
+      : log_(log),
+        options_(options),
+        start_(start),
+        memory_(memory),
+        rows_(log.ids, LORANK_USERS, options.rows, memory, arena),
+        columns_(log.ids, LORANK_ITEMS, options.columns, memory, arena),
+        entries_(rows_.capacity(), log.count + start.seen.entry_count, memory, arena),
+        ages_(log, options, columns_.capacity(), memory, arena),
+        warm_start_(start, rows_, columns_, memory, arena),
+        labels_(has_labels() ? columns_.capacity() : 0, label_bytes(options, start), arena),
+        row_counts_(arena.take<uint32_t>(columns_.capacity())),
+        choices_(arena.take<uint32_t>(columns_.capacity())) {}
+
+  lorank_dataset build() {
+    dataset_.tokens = log_.options.tokens;
+    dataset_.missing_id_count = log_.notes.missing_id_count;
+    dataset_.zero_count = log_.notes.zero_count;
+    dataset_.event_count = log_.count;
+    rows_.number();
+    columns_.number();
+    ages_.find_present();
+    if (start_.seen.entry_count > 0) warm_start_.match();
+    entries_.gather(rows_.count(), [&](auto add) {
+      for_each_event(add);
+      warm_start_.for_each_seen(add);
+    });
+    if (prunes(log_, options_)) prune();
+    if (options_.by_content != 0) rows_.renumber(entries_.order_by_content(), rows_.count());
+
+    entries_.write(columns_.count(), dataset_);
+    dataset_.row_ids = rows_.write_ids();
+    dataset_.column_ids = columns_.write_ids();
+    if (Ages::matter(options_)) {
+      entries_.count_rows(row_counts_.in(memory_), columns_.count());
+      ages_.write(rows_, columns_, row_counts_.in(memory_), dataset_);
+    }
+    if (options_.start != nullptr) {
+      warm_start_.match();
+      warm_start_.write(log_.ids, dataset_);
+    }
+    if (has_labels()) write_labels();
+    return dataset_;
+  }
+
+ private:
+  bool has_labels() const {
+    return options_.label_count > 0 || start_.items.labels.offsets != nullptr;
+  }
+
+  template <class Add>
+  void for_each_event(Add add) {
+    uint32_t low_count = 0;
+    uint32_t unmatched_count = 0;
+    for (uint32_t index = 0; index < log_.count; ++index) {
+      const Event event = log_.event(index);
+      if (event.column == LORANK_NONE) continue;
+      const uint32_t row = rows_.number_of_slot(event.row);
+      const uint32_t column = columns_.number_of_slot(event.column);
+      low_count += event.value == 0 ? 1 : 0;
+      if (row == LORANK_NONE || column == LORANK_NONE) {
+        ++unmatched_count;
+      } else if (ages_.is_held_out(index)) {
+        add(rows_.count() + row, Entry::of(column, event.value));
+      } else {
+        add(row, Entry::of(column, ages_.decayed_value(index)));
+      }
+    }
+    dataset_.low_count = low_count;
+    dataset_.unmatched_count = unmatched_count;
+  }
+
+  void prune() {
+    uint32_t* const counts = row_counts_.in(memory_);
+    uint32_t* const kept = choices_.in(memory_);
+    const uint32_t document_count = entries_.count_rows(counts, columns_.count());
+    const uint32_t kept_count =
+        choose_terms(log_, options_, columns_, counts, document_count, kept);
+    dataset_.pruned_count = columns_.count() - kept_count;
+    entries_.renumber_columns(columns_.renumber(kept, kept_count));
+  }
+
+  // Each column takes the first label given for it, or else its item's in the start.
+  void write_labels() {
+    uint32_t* const sources = choices_.in(memory_);
+    const uint32_t given_count = options_.label_count;
+    std::fill_n(sources, columns_.count(), LORANK_NONE);
+    for (uint32_t source = given_count + start_.items.count; source-- > 0;) {
+      const uint32_t column = source < given_count
+                                  ? columns_.find(text_of(options_.label_ids, source))
+                                  : warm_start_.column_of(source - given_count);
+      if (column != LORANK_NONE) sources[column] = source;
+    }
+    dataset_.labels = labels_.write(memory_, columns_.count(), [&](uint32_t column) {
+      const uint32_t source = sources[column];
+      if (source == LORANK_NONE) return lorank_text{"", 0};
+      return source < given_count ? text_of(options_.labels, source)
+                                  : text_of(start_.items.labels, source - given_count);
+    });
+  }
+
+  const Log& log_;
+  const lorank_view_options& options_;
+  const Model& start_;
+  void* memory_;
+  Axis rows_;
+  Axis columns_;
+  Entries entries_;
+  Ages ages_;
+  WarmStart warm_start_;
+  StringSlots labels_;
+  Slot<uint32_t> row_counts_;  // Of each column.
+  Slot<uint32_t> choices_;     // The columns to keep, and later the source of each one's label.
+  lorank_dataset dataset_ = {};
+};
+
+Status check_options(const Log& log, const lorank_view_options& options, lorank_error* error) {
+  LORANK_TRY(require(options.half_life >= 0 && is_sound_time(options.half_life),
+                     "the half-life is negative or not finite", error));
+  LORANK_TRY(require(options.hold_out_last >= 0 && options.hold_out_last < 1,
+                     "the share to hold out must be from 0 to below 1", error));
+  LORANK_TRY(require(!Ages::matter(options) || log.notes.is_timed != 0 || log.count == 0,
+                     "a half-life or a split by time needs events with times", error));
+  LORANK_TRY(require(options.max_share >= 0 && options.max_share <= 1,
+                     "the largest share of documents must be from 0 to 1", error));
+  LORANK_TRY(require(options.by_content == 0 || options.rows.use == LORANK_ALSO,
+                     "rows cannot be in the order of both a list and their content", error));
+  for (const lorank_id_list* list : {&options.rows, &options.columns}) {
+    LORANK_TRY(require(list->use <= LORANK_ONLY, "the use of a list of ids is unknown", error));
+    if (list->count > 0) LORANK_TRY(require_all(error, list->ids.offsets));
+  }
+  if (options.label_count > 0)
+    LORANK_TRY(require_all(error, options.label_ids.offsets, options.labels.offsets));
+  return check_text(options.stop_words, 0, error);
+}
+
+Status check_limits(const Log& log, const lorank_view_options& options, const Model& start,
+                    lorank_error* error) {
+  const auto fits = [&](uint32_t side, const lorank_id_list& list) {
+    return list.count <= LORANK_MAX_ROWS - log.ids.count(side) &&
+           size_of(list.ids, list.count) <= UINT32_MAX - log.ids.byte_count(side);
+  };
+  if (fits(LORANK_USERS, options.rows) && fits(LORANK_ITEMS, options.columns) &&
+      options.label_count <= LORANK_MAX_ROWS && label_bytes(options, start) <= UINT32_MAX &&
+      start.seen.entry_count <= LORANK_MAX_ENTRIES - log.count) {
+    return LORANK_OK;
+  }
+  return fail(error, LORANK_TOO_LARGE,
+              "a view is limited to {} entries, and {} ids or 4 GiB of them a side",
+              LORANK_MAX_ENTRIES, LORANK_MAX_ROWS);
+}
+
+Status check_inputs_apart(Region memory, const lorank_view_options& options, lorank_error* error) {
+  const auto check = [&](const lorank_strings& strings, uint32_t count) {
+    LORANK_TRY(check_apart(memory, region_of(strings.offsets, size_t{count} + 1), error));
+    return check_apart(memory, region_of(strings.bytes, strings.byte_count), error);
+  };
+  LORANK_TRY(check(options.rows.ids, options.rows.count));
+  LORANK_TRY(check(options.columns.ids, options.columns.count));
+  LORANK_TRY(check(options.label_ids, options.label_count));
+  LORANK_TRY(check(options.labels, options.label_count));
+  return check_apart(memory, region_of(options.stop_words.bytes, options.stop_words.size), error);
+}
+
+}  // namespace
+}  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_log_view(const lorank_log* handle, const lorank_view_options* given,
+                        lorank_dataset* dataset, void* memory, uint64_t memory_size,
+                        lorank_error* error) {
+  const Log* log = nullptr;
+  lorank_view_options options = {};
+  Model start;
+  LORANK_TRY(open_handle(handle, log, error));
+  LORANK_TRY(check_sized(dataset, error));
+  if (given != nullptr) LORANK_TRY(read_sized(given, options, error));
+  LORANK_TRY(check_options(*log, options, error));
+  LORANK_TRY(check_segmented(*log, error));
+  LORANK_TRY(read_start(options.start, *log, start, error));
+  LORANK_TRY(check_limits(*log, options, start, error));
+
+  Arena arena(memory);
+  View view(*log, options, start, memory, arena);
+  LORANK_TRY(arena.check(memory_size, error));
+  LORANK_TRY(check_apart(arena.region(), log->region(), error));
+  LORANK_TRY(check_apart(arena.region(), start, error));
+  LORANK_TRY(check_inputs_apart(arena.region(), options, error));
+  return write_sized(view.build(), dataset, error);
+}

@@ -1,0 +1,106 @@
+#include "log/warm_start.hpp"
+
+#include <algorithm>
+
+namespace lorank {
+namespace {
+
+// A topic model's documents are not matched, as one pass finds their mixtures again.
+uint32_t matched_count(const Model& model, uint32_t side) {
+  return side == LORANK_USERS && model.kind == LORANK_PLSA ? 0 : row_count(model, side);
+}
+
+}  // namespace
+
+Status read_start(const lorank_model* given, const Log& log, Model& model, lorank_error* error) {
+  model = {};
+  if (given == nullptr) return LORANK_OK;
+  LORANK_TRY(read_any_model(given, model, error));
+  const bool has_topics = model.kind == LORANK_PLSA;
+  if (model.items.ids.offsets == nullptr ||
+      (!has_topics && model.users.count > 0 && model.users.ids.offsets == nullptr)) {
+    return fail(error, LORANK_WRONG_MODEL, "the start has no ids to match");
+  }
+  if (has_topics && log.notes.has_text != 0 && model.tokens != log.options.tokens) {
+    return fail(error, LORANK_WRONG_MODEL, "the start's text was split by another rule");
+  }
+  if (has_topics || model.seen.offsets == nullptr) {
+    model.seen = {};
+    return LORANK_OK;
+  }
+  const lorank_matrix& seen = model.seen;
+  LORANK_TRY(check_matrix(&seen, error));
+  return check_shape(seen, std::min(seen.row_count, row_count(model, LORANK_USERS)),
+                     std::min(seen.column_count, row_count(model, LORANK_ITEMS)), error);
+}
+
+WarmStart::WarmStart(const Model& model, const Axis& rows, const Axis& columns, void* memory,
+                     Arena& arena)
+    : model_(model), axes_{&columns, &rows}, memory_(memory) {
+  for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
+    counts_[side] = matched_count(model, side);
+    numbers_[side] = arena.take<uint32_t>(counts_[side]);
+    factors_[side] = arena.take<float>(counts_[side] > 0 ? axes_[side]->capacity() : 0, model.rank);
+  }
+  popularity_ = arena.take<float>(model.popularity != nullptr ? columns.capacity() : 0);
+  term_sources_ = arena.take<uint32_t>(model.term_sources != nullptr ? columns.capacity() : 0);
+  matched_ = arena.take<lorank_model>(1);
+}
+
+void WarmStart::match() {
+  for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
+    for (uint32_t row = 0; row < counts_[side]; ++row) {
+      numbers_[side].in(memory_)[row] = axes_[side]->find(id_of(model_, side, row));
+    }
+  }
+}
+
+lorank_table WarmStart::write_factors(uint32_t side) const {
+  lorank_table table = {};
+  if (counts_[side] == 0) return table;
+  const Rows<float> factors = {factors_[side].in(memory_), model_.rank};
+  table.count = axes_[side]->count();
+  table.stride = model_.rank;
+  table.rows = factors.data;
+  std::fill(factors[0], factors[table.count], 0.0F);
+  for (uint32_t row = 0; row < counts_[side]; ++row) {
+    const uint32_t number = numbers_[side].in(memory_)[row];
+    if (number != LORANK_NONE) copy_row(model_, side, row, factors[number]);
+  }
+  return table;
+}
+
+void WarmStart::write(const IdTable& log_ids, lorank_dataset& dataset) const {
+  // The model's value for each column, or 0. An overlay's items have none.
+  const auto move = [&](const auto* values, auto* moved) -> decltype(values) {
+    if (values == nullptr) return nullptr;
+    std::fill_n(moved, axes_[LORANK_ITEMS]->count(), 0);
+    for (uint32_t item = 0; item < model_.items.count; ++item) {
+      if (column_of(item) != LORANK_NONE) moved[column_of(item)] = values[item];
+    }
+    return moved;
+  };
+  Model matched = {};
+  matched.kind = model_.kind;
+  matched.rank = model_.rank;
+  matched.settings = model_.settings;
+  matched.tokens = model_.tokens;
+  matched.items = write_factors(LORANK_ITEMS);
+  matched.users = write_factors(LORANK_USERS);
+  matched.popularity = move(model_.popularity, popularity_.in(memory_));
+  matched.term_sources = move(model_.term_sources, term_sources_.in(memory_));
+  lorank_model* const start = matched_.in(memory_);
+  start->size = sizeof *start;
+  static_cast<void>(publish(matched, start, nullptr));
+  dataset.start = start;
+
+  const uint32_t* const rows = numbers_[LORANK_USERS].in(memory_);
+  dataset.absent_rows =
+      static_cast<uint32_t>(std::count(rows, rows + counts_[LORANK_USERS], LORANK_NONE));
+  for (uint32_t item = 0; item < counts_[LORANK_ITEMS]; ++item) {
+    const IdKey key(id_of(model_, LORANK_ITEMS, item));
+    dataset.shared_columns += log_ids.find(LORANK_ITEMS, key) != LORANK_NONE ? 1 : 0;
+  }
+}
+
+}  // namespace lorank

@@ -1,0 +1,58 @@
+// A model's factors and histories, matched by id to the rows and columns of a view.
+#pragma once
+
+#include <cstdint>
+
+#include "log/axis.hpp"
+#include "log/entries.hpp"
+#include "log/log.hpp"
+#include "model/ids.hpp"
+#include "model/model.hpp"
+
+namespace lorank {
+
+// Reads a start, and keeps only what a view takes from it. With none, the model is empty.
+[[nodiscard]] Status read_start(const lorank_model* given, const Log& log, Model& model,
+                                lorank_error* error);
+
+class WarmStart {
+ public:
+  WarmStart(const Model& model, const Axis& rows, const Axis& columns, void* memory, Arena& arena);
+
+  // Looks each of the model's ids up. This is repeated if the numbers change.
+  void match();
+
+  // The column of one of the model's items, or LORANK_NONE.
+  uint32_t column_of(uint32_t item) const { return numbers_[LORANK_ITEMS].in(memory_)[item]; }
+
+  // Calls add(row, Entry) for each pair of the model's `seen` whose two ids the view has.
+  template <class Add>
+  void for_each_seen(Add add) const {
+    for (uint32_t user = 0; user < model_.seen.row_count; ++user) {
+      const uint32_t row = numbers_[LORANK_USERS].in(memory_)[user];
+      const SparseRow items = row_of(model_.seen, user);
+      for (uint32_t entry = 0; row != LORANK_NONE && entry < items.size; ++entry) {
+        const uint32_t column = column_of(items.columns[entry]);
+        if (column != LORANK_NONE && items.holds(entry)) add(row, Entry::of(column, -0.0F));
+      }
+    }
+  }
+
+  // Sets the dataset's `start`, and its counts of what matched.
+  void write(const IdTable& log_ids, lorank_dataset& dataset) const;
+
+ private:
+  lorank_table write_factors(uint32_t side) const;
+
+  const Model& model_;
+  const Axis* axes_[2];
+  void* memory_;
+  uint32_t counts_[2];  // Of the model's rows that are matched.
+  Slot<uint32_t> numbers_[2];
+  Slot<float> factors_[2];
+  Slot<float> popularity_;
+  Slot<uint32_t> term_sources_;
+  Slot<lorank_model> matched_;
+};
+
+}  // namespace lorank

@@ -1,0 +1,1 @@
+suite_sources += files('events.cpp', 'saving.cpp', 'text.cpp', 'views.cpp')

@@ -1,0 +1,43 @@
+#include "golden_log.h"
+#include "logs.hpp"
+
+using namespace logs;
+
+namespace {
+const std::string golden(std::begin(golden_log), std::end(golden_log));
+}
+
+TEST_CASE("a log is saved as the golden bytes, which open with their own options") {
+  Log log(room(8, 4, 4, 64, LORANK_OLDEST_OUT));
+  const double time = 20;
+  CHECK(log.add_at(10, "ann", "tent") == LORANK_OK);
+  CHECK(log.add("42", "stove", 2.5F, &time) == LORANK_OK);
+  CHECK(log.add_at(30, "ann", "tent") == LORANK_OK);
+  CHECK(log.add_at(40, "", "tent") == LORANK_OK);
+  CHECK(log.saved() == golden);
+
+  Log opened;
+  CHECK(lorank_log_open(opened.handle(), opened.memory.size(), nullptr, golden.data(),
+                        golden.size(), nullptr) == LORANK_OK);
+  CHECK(View(opened).pairs() == Pairs{{{"42", "stove"}, 2.5F}, {{"ann", "tent"}, 2}});
+  CHECK(opened.saved() == golden);
+}
+
+TEST_CASE("saved bytes open in any log that they fit") {
+  CHECK(Log(room(3, 2, 2, 14), golden.data(), golden.size()).status == LORANK_OK);
+  for (const lorank_log_options& small :
+       {room(2, 2, 2, 14), room(3, 1, 2, 14), room(3, 2, 1, 14), room(3, 2, 2, 13)}) {
+    CHECK(Log(small, golden.data(), golden.size()).status == LORANK_FULL);
+  }
+}
+
+TEST_CASE("saved bytes that are cut short or changed are refused") {
+  for (size_t place = 0; place < golden.size(); ++place) {
+    const std::vector<char> cut(golden.data(), golden.data() + place + 1);
+    const int32_t status = Log(room(8, 4, 4, 64), cut.data(), cut.size()).status;
+    CHECK(status == (cut.size() < golden.size() ? LORANK_CORRUPT : LORANK_OK));
+    std::string changed = golden;
+    changed[place] ^= 0x10;
+    CHECK(Log(room(8, 4, 4, 64), changed.data(), changed.size()).status != LORANK_OK);
+  }
+}

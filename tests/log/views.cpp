@@ -1,0 +1,152 @@
+#include "logs.hpp"
+
+using namespace logs;
+using support::near;
+
+TEST_CASE("ids are in order: plain numbers by value, and then the rest by their bytes") {
+  const Ids ordered = {"0",
+                       "9",
+                       "10",
+                       "1234567890123456789",
+                       "99999999999999999999",
+                       "-1",
+                       "01",
+                       "1.0",
+                       "B",
+                       "a long shared start 1",
+                       "a long shared start 10",
+                       "a long shared start 2",
+                       "b",
+                       "\xC3\xA9"};
+  Log log;
+  for (size_t step = 0; step < ordered.size(); ++step) {
+    CHECK(log.add("u", ordered[step * 5 % ordered.size()]) == LORANK_OK);
+  }
+  CHECK(View(log).columns() == ordered);
+}
+
+TEST_CASE("the order of the events changes no bit of a view") {
+  lorank::Random random(3);
+  std::vector<uint32_t> order(600);
+  for (uint32_t place = 0; place < order.size(); ++place) order[place] = place;
+  auto options = sized<lorank_view_options>();
+  options.half_life = 20;
+  options.hold_out_last = 0.1F;
+  Pairs first_pairs, first_held;
+  std::vector<float> first_trend;
+  for (int trial = 0; trial < 3; ++trial) {
+    Log log;
+    for (const uint32_t event : order) {
+      lorank::Random fields(event);
+      const double time = fields.below(100);
+      const std::string row = std::to_string(fields.below(8));
+      const std::string column = "i" + std::to_string(fields.below(12));
+      CHECK(log.add(row, column, 1 + fields.unit(), &time) == LORANK_OK);
+    }
+    const View view(log, options);
+    const std::vector<float> trend(view.trend, view.trend + view.matrix.column_count);
+    if (trial == 0) {
+      first_pairs = view.pairs();
+      first_held = view.pairs(view.held_out);
+      first_trend = trend;
+    }
+    CHECK(view.pairs() == first_pairs);
+    CHECK(view.pairs(view.held_out) == first_held);
+    CHECK(trend == first_trend);
+    for (uint32_t place = 1; place < order.size(); ++place) {
+      std::swap(order[place], order[random.below(place + 1)]);
+    }
+  }
+}
+
+TEST_CASE("events under the threshold are seen, and not trained on") {
+  Log log;
+  const float least = 4;
+  CHECK(log.add("u", "liked", 4, nullptr, &least) == LORANK_OK);
+  CHECK(log.add("u", "poor", -1, nullptr, &least) == LORANK_OK);
+  const View view(log);
+  CHECK(view.pairs() == Pairs{{{"u", "liked"}, 4}});
+  CHECK(view.pairs(view.seen) == Pairs{{{"u", "liked"}, 1}, {{"u", "poor"}, 1}});
+  CHECK(view.low_count == 1);
+}
+
+TEST_CASE("values halve with each half-life before the latest event that is kept") {
+  Log log;
+  CHECK(log.add_at(-10, "u", "old") == LORANK_OK);
+  CHECK(log.add_at(20, "u", "future") == LORANK_OK);
+  CHECK(log.add_at(10, "u", "new") == LORANK_OK);
+  CHECK(log.add_at(0, "v", "new") == LORANK_OK);
+  auto options = sized<lorank_view_options>();
+  options.half_life = 10;
+  options.hold_out_last = 0.25F;
+  const View view(log, options);
+  CHECK(view.pairs(view.held_out) == Pairs{{{"u", "future"}, 1}});
+  Pairs pairs = view.pairs();
+  CHECK(pairs.size() == 3);
+  CHECK(near(pairs[{"u", "old"}], 0.25));
+  CHECK(near(pairs[{"v", "new"}], 0.5));
+  CHECK(view.columns() == Ids{"future", "new", "old"});
+  CHECK(view.recent[0] == 0);
+  CHECK(near(view.recent[1], 1.5));
+  CHECK(near(view.trend[1], std::log((1.5 + 0.3) / (2 * 1.75 / 3 + 0.3))));
+  CHECK(view.trend[2] < 0);
+
+  Log untimed;
+  CHECK(untimed.add("u", "i") == LORANK_OK);
+  CHECK(View(untimed, options).status == LORANK_BAD_ARGUMENT);
+}
+
+TEST_CASE("a list of ids adds to a view's own, comes first, or is all") {
+  Log log;
+  for (const char* column : {"c", "a"}) CHECK(log.add("u", column) == LORANK_OK);
+  const Strings listed({"c", "b"}), label_ids({"z", "c"}), labels({"Zed", "Sea"});
+  auto options = sized<lorank_view_options>();
+  options.columns = listed.list(LORANK_ALSO);
+  options.label_count = 2;
+  options.label_ids = label_ids.view();
+  options.labels = labels.view();
+  CHECK(View(log, options).columns() == Ids{"a", "b", "c"});
+  CHECK(ids_of(View(log, options).labels, 3) == Ids{"", "", "Sea"});
+  options.columns.use = LORANK_FIRST;
+  CHECK(View(log, options).columns() == Ids{"c", "b", "a"});
+  options.columns.use = LORANK_ONLY;
+  const View only(log, options);
+  CHECK(only.columns() == Ids{"c", "b"});
+  CHECK(only.pairs() == Pairs{{{"u", "c"}, 1}});
+  CHECK(only.unmatched_count == 1);
+}
+
+TEST_CASE("a start's factors and histories follow their ids") {
+  const support::Matrix seen = {{1, 1}, {1, 0}};
+  const Saved start(LORANK_BPR, {"tent", "stove"}, {"zoe", "gone"}, LORANK_WORDS, seen.view());
+  Log log;
+  CHECK(log.add("ann", "tent") == LORANK_OK);
+  CHECK(log.add("zoe", "axe") == LORANK_OK);
+  auto options = sized<lorank_view_options>();
+  options.start = &start.model;
+  options.columns = {start.model.items.ids, 2, LORANK_ALSO};
+  const View view(log, options);
+  CHECK(view.columns() == Ids{"axe", "stove", "tent"});
+  const auto factors = [](const lorank_table& table) {
+    const auto* first = static_cast<const float*>(table.rows);
+    return std::vector<float>(first, first + table.count * table.stride);
+  };
+  CHECK(factors(view.start->items) == std::vector<float>{0, 0, 2, 2, 1, 1});
+  CHECK(factors(view.start->users) == std::vector<float>{0, 0, 10, 10});
+  CHECK(view.matrix.entry_count == 2);
+  CHECK(view.pairs(view.seen).count({"zoe", "stove"}) == 1);
+  CHECK(view.carried_count == 2);
+  CHECK(view.absent_rows == 1);
+  CHECK(view.shared_columns == 1);
+}
+
+TEST_CASE("a view refuses memory that is short or that overlaps its log") {
+  Log log;
+  CHECK(log.add("u", "i") == LORANK_OK);
+  View view(log);
+  const uint64_t size = view.memory.size();
+  CHECK(lorank_log_view(log.handle(), nullptr, &view, view.memory.as(), size - 1, nullptr) ==
+        LORANK_SHORT_BUFFER);
+  CHECK(lorank_log_view(log.handle(), nullptr, &view, log.handle(), size, nullptr) ==
+        LORANK_BAD_ARGUMENT);
+}
