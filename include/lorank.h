@@ -769,6 +769,14 @@ LORANK_API int32_t lorank_curve_view(const lorank_curve* curve, lorank_curve_res
 
 typedef struct lorank_ranker lorank_ranker;
 
+/* Bytes that are enough for any loss on up to that many users, items and entries, as constants for
+ * static buffers. The scratch is for one worker, the default `block_count` and no graph given. */
+#define LORANK_RANKER_STATE(rank, users, items) \
+  (3072u + (4u * LORANK_PADDED(rank) + 8u) * ((uint64_t)(users) + (items)))
+#define LORANK_RANKER_SCRATCH(rank, users, items, entries)                           \
+  (1024u + (uint64_t)8 * (users) + (uint64_t)(LORANK_PADDED(rank) + 48u) * (items) + \
+   (uint64_t)(29600u + 48u * LORANK_PADDED(rank)) * (1u + (entries) / 65536u))
+
 typedef struct lorank_ranker_options {
   uint32_t size;
   uint32_t loss; /* LORANK_BPR, LORANK_CLIMF or LORANK_CLIMF_PUBLISHED. */
@@ -780,7 +788,7 @@ typedef struct lorank_ranker_options {
   float weight_decay;     /* Auto. lambda. */
   float graph_weight;     /* Auto, which also allows for the scale of the graph. lambda_f. */
   float climf_weight;     /* Of CLiMF's own terms beside the sampled ones, in LORANK_CLIMF. */
-  uint32_t weighted;      /* Weigh interactions by their values, scaled to a mean of 1. */
+  uint32_t weighted;      /* Weigh by the root of each value, scaled to mean 1, and at most 4. */
   uint32_t user_capacity; /* Room for lorank_ranker_restart. 0: the data's rows. */
   uint32_t item_capacity; /* 0: the data's columns. */
   uint32_t block_count;   /* Auto. */
@@ -799,7 +807,8 @@ LORANK_API int32_t lorank_ranker_measure(const lorank_ranker_options* options,
                                          lorank_sizes* sizes, lorank_error* error);
 
 /* `start` is NULL, or a model of the same rank whose rows start the first users and items; it may
- * be filled in as for an import. */
+ * be filled in as for an import. Users and items with no entry are left as they are, and are never
+ * negatives. Here and in a restart, an item keeps the larger of its old and new popularity. */
 LORANK_API int32_t lorank_ranker_init(lorank_ranker* ranker, uint64_t state_size,
                                       const lorank_ranker_options* options,
                                       const lorank_ranker_input* input, const lorank_model* start,

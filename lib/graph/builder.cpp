@@ -255,6 +255,7 @@ void GraphBuilder::index_dense(const lorank_graph_input& input, void* scratch) c
       unit += layout_.width;
     }
   }
+  std::fill_n(layout_.holder_offsets.in(scratch), layout_.list_count + 1, 0);
   for (uint32_t cell = 0; cell < layout_.list_count; ++cell) {
     const Range stretch = even_part(layout_.item_count, cell, layout_.list_count);
     copy_dense_row(stretch.begin + Random(cell).below(stretch.size()), layout_.list_values, cell,
@@ -262,16 +263,20 @@ void GraphBuilder::index_dense(const lorank_graph_input& input, void* scratch) c
   }
 }
 
-// Each item is a row with one entry, in the column of its cell.
-void GraphBuilder::index_cells(void* scratch) const {
-  const uint32_t count = layout_.item_count;
-  uint32_t* offsets = layout_.row_offsets.in(scratch);
-  std::iota(offsets, offsets + count + 1, 0U);
-  transpose({count, layout_.list_count, count, offsets, layout_.row_columns.in(scratch), nullptr},
-            layout_.holder_offsets.in(scratch), layout_.holder_items.in(scratch), nullptr);
-  for (uint32_t place = 0; place < count; ++place) {
-    copy_dense_row(layout_.holder_items.in(scratch)[place], layout_.holder_values, place, scratch);
-  }
+// The items are sorted by cell with a counting sort. This notes an item's turn within its cell.
+void GraphBuilder::count_in_cell(uint32_t item, void* scratch) const {
+  uint32_t* const offsets = layout_.holder_offsets.in(scratch);
+  layout_.row_offsets.in(scratch)[item] = offsets[layout_.row_columns.in(scratch)[item] + 1]++;
+  if (item + 1 < layout_.item_count) return;
+  std::partial_sum(offsets, offsets + layout_.list_count + 1, offsets);
+}
+
+void GraphBuilder::put_in_cell(uint32_t item, void* scratch) const {
+  const uint32_t cell = layout_.row_columns.in(scratch)[item];
+  const uint32_t place =
+      layout_.holder_offsets.in(scratch)[cell] + layout_.row_offsets.in(scratch)[item];
+  layout_.holder_items.in(scratch)[place] = item;
+  copy_dense_row(item, layout_.holder_values, place, scratch);
 }
 
 Catalogue GraphBuilder::catalogue(const lorank_graph_input& input, void* scratch) const {
@@ -298,6 +303,10 @@ Catalogue GraphBuilder::catalogue(const lorank_graph_input& input, void* scratch
 size_t GraphBuilder::visit(const Catalogue& catalogue, uint32_t place, uint32_t worker,
                            void* scratch) {
   if (phase_ == Phase::gather) return layout_.result.gather(this, place);
+  if (phase_ == Phase::count_cells || phase_ == Phase::fill_cells) {
+    phase_ == Phase::count_cells ? count_in_cell(place, scratch) : put_in_cell(place, scratch);
+    return 1;
+  }
   const size_t first = size_t{worker} * layout_.desk_size;
   const SearchDesk desk = {
       layout_.sums.in(scratch) + first, layout_.items.in(scratch) + first,
@@ -327,15 +336,14 @@ Status GraphBuilder::step(const Input& input, Budget& budget, const lorank_works
   LORANK_TRY(require(input.form() == form_, "a step needs the inputs of init", error));
   const Catalogue tables = catalogue(input, workspace.scratch);
   while (phase_ != Phase::finished && !budget.exhausted()) {
-    const uint32_t count = phase_ == Phase::find_cells ? layout_.item_count : layout_.row_count;
-    const uint32_t blocks = phase_ == Phase::gather ? 1 : progress.block_count;
+    const uint32_t count = phase_ < Phase::search ? layout_.item_count : layout_.row_count;
+    const bool in_order = phase_ == Phase::count_cells || phase_ == Phase::gather;
+    const uint32_t blocks = in_order ? 1 : progress.block_count;
     const bool done = stage.run_evenly(blocks, budget, workspace.executor, {0, count},
                                        [&](uint32_t /*block*/, uint32_t place, uint32_t worker) {
                                          return visit(tables, place, worker, workspace.scratch);
                                        });
-    if (!done) continue;
-    if (phase_ == Phase::find_cells) index_cells(workspace.scratch);
-    phase_ = static_cast<Phase>(static_cast<uint32_t>(phase_) + 1);
+    if (done) phase_ = static_cast<Phase>(static_cast<uint32_t>(phase_) + 1);
   }
   if (phase_ == Phase::finished) {
     progress.finished = progress.converged = progress.pass_count = 1;

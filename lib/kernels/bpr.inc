@@ -7,74 +7,74 @@
 
 // Triples whose slopes come from the same factors. Their exponentials and roots are then vector
 // work, and the wait for them is shared.
-constexpr uint32_t batch_size = 16;
-static_assert(2 * batch_size <= list_slack);
+constexpr uint32_t group_size = 16;
+static_assert(2 * group_size <= list_slack);
 
 // One of the three rows of each triple. Its step is row = keep row + gain direction.
-struct BatchRows {
-  float* rows[batch_size];
-  float sums[batch_size];     // AdaGrad's, before the batch.
-  float squares[batch_size];  // What each triple adds to them.
-  float keeps[batch_size];
-  float gains[batch_size];
+struct GroupRows {
+  float* rows[group_size];
+  float sums[group_size];     // AdaGrad's, before the group.
+  float squares[group_size];  // What each triple adds to them.
+  float keeps[group_size];
+  float gains[group_size];
 };
 
-struct Batch {
-  BatchRows users;
-  BatchRows positives;
-  BatchRows negatives;
-  float weights[batch_size];
-  float margins[batch_size];
-  float negative_gains_of_users[batch_size];
+struct TripleGroup {
+  GroupRows users;
+  GroupRows positives;
+  GroupRows negatives;
+  float weights[group_size];
+  float margins[group_size];
+  float negative_gains_of_users[group_size];
 };
 
-LORANK_INLINE void fill_batch(Batch& batch, const Factors& factors, const uint32_t* users,
+LORANK_INLINE void fill_group(TripleGroup& group, const Factors& factors, const uint32_t* users,
                               const Triple* triples) {
-  for (uint32_t t = 0; t < batch_size; ++t) {
+  for (uint32_t t = 0; t < group_size; ++t) {
     const Triple triple = triples[t];
-    batch.users.rows[t] = factors.users[users[triple.visitor]];
-    batch.positives.rows[t] = factors.items[triple.positive];
-    batch.negatives.rows[t] = factors.items[triple.negative];
-    batch.users.sums[t] = factors.user_squares[users[triple.visitor]];
-    batch.positives.sums[t] = factors.item_states[triple.positive].squares;
-    batch.negatives.sums[t] = factors.item_states[triple.negative].squares;
-    batch.weights[t] = triple.weight;
+    group.users.rows[t] = factors.users[users[triple.member]];
+    group.positives.rows[t] = factors.items[triple.positive];
+    group.negatives.rows[t] = factors.items[triple.negative];
+    group.users.sums[t] = factors.user_squares[users[triple.member]];
+    group.positives.sums[t] = factors.item_states[triple.positive].squares;
+    group.negatives.sums[t] = factors.item_states[triple.negative].squares;
+    group.weights[t] = triple.weight;
   }
 }
 
-LORANK_INLINE void measure_part(const Batch& batch, uint32_t t, size_t k, size_t left,
+LORANK_INLINE void measure_part(const TripleGroup& group, uint32_t t, size_t k, size_t left,
                                 Floats& margin, Floats& user_square, Floats& gap_square) {
-  const Floats p = load(batch.users.rows[t] + k, left);
+  const Floats p = load(group.users.rows[t] + k, left);
   const Floats gap =
-      sub(load(batch.positives.rows[t] + k, left), load(batch.negatives.rows[t] + k, left));
+      sub(load(group.positives.rows[t] + k, left), load(group.negatives.rows[t] + k, left));
   margin = mul_add(p, gap, margin);
   user_square = mul_add(p, p, user_square);
   gap_square = mul_add(gap, gap, gap_square);
 }
 
 // Finds x, and for AdaGrad |p|^2 and |q_i - q_j|^2, which cost no further loads.
-LORANK_INLINE void measure_batch(Batch& batch, size_t width) {
-  for (uint32_t t = 0; t < batch_size; t += row_group) {
+LORANK_INLINE void measure_group(TripleGroup& group, size_t width) {
+  for (uint32_t t = 0; t < group_size; t += row_group) {
     Floats x0 = zero(), x1 = zero(), x2 = zero(), x3 = zero();
     Floats p0 = zero(), p1 = zero(), p2 = zero(), p3 = zero();
     Floats gap0 = zero(), gap1 = zero(), gap2 = zero(), gap3 = zero();
     for (size_t k = 0; k < width; k += lanes()) {
-      measure_part(batch, t, k, width - k, x0, p0, gap0);
-      measure_part(batch, t + 1, k, width - k, x1, p1, gap1);
-      measure_part(batch, t + 2, k, width - k, x2, p2, gap2);
-      measure_part(batch, t + 3, k, width - k, x3, p3, gap3);
+      measure_part(group, t, k, width - k, x0, p0, gap0);
+      measure_part(group, t + 1, k, width - k, x1, p1, gap1);
+      measure_part(group, t + 2, k, width - k, x2, p2, gap2);
+      measure_part(group, t + 3, k, width - k, x3, p3, gap3);
     }
-    store_sums(x0, x1, x2, x3, batch.margins + t);
-    store_sums(p0, p1, p2, p3, batch.positives.squares + t);
-    store_sums(gap0, gap1, gap2, gap3, batch.users.squares + t);
+    store_sums(x0, x1, x2, x3, group.margins + t);
+    store_sums(p0, p1, p2, p3, group.positives.squares + t);
+    store_sums(gap0, gap1, gap2, gap3, group.users.squares + t);
   }
 }
 
 // Plans the steps of rows whose gradient is `slope` times a direction of squared length `length`.
-// `crowd` is how many of the batch's steps may land on one row. Returns the gain per unit of slope.
-LORANK_INLINE Floats plan_rows(BatchRows& rows, size_t t, Floats slope, Floats length,
+// `crowd` is how many of the group's steps may land on one row. Returns the gain per unit of slope.
+LORANK_INLINE Floats plan_rows(GroupRows& rows, size_t t, Floats slope, Floats length,
                                Floats weight, float crowd, Step step) {
-  const size_t left = batch_size - t;
+  const size_t left = group_size - t;
   const Floats square = mul(mul(slope, slope), length);
   const Floats root = sqrt(mul_add(splat(crowd), square, load(rows.sums + t, left)));
   const Floats share = step_share(root, weight, step);
@@ -86,42 +86,46 @@ LORANK_INLINE Floats plan_rows(BatchRows& rows, size_t t, Floats slope, Floats l
 }
 
 // Adds the triples' weighted losses, and their weights, lane by lane.
-LORANK_INLINE void plan_batch(Batch& batch, const float* own_slopes, Step step, Floats& loss,
-                              Floats& weights) {
-  for (size_t t = 0; t < batch_size; t += lanes()) {
-    const size_t left = batch_size - t;
-    const Floats x = load(batch.margins + t, left);
-    const Floats weight = load(batch.weights + t, left);
+LORANK_INLINE void plan_group(TripleGroup& group, const float* extra_slopes, Step step,
+                              Floats& loss, Floats& weights) {
+  for (size_t t = 0; t < group_size; t += lanes()) {
+    const size_t left = group_size - t;
+    const Floats x = load(group.margins + t, left);
+    const Floats weight = load(group.weights + t, left);
     const Floats slope = logistic_slope(x);
     const Floats a =
-        mul(weight, own_slopes == nullptr ? slope : add(slope, load(own_slopes + t, left)));
+        mul(weight, extra_slopes == nullptr ? slope : add(slope, load(extra_slopes + t, left)));
     const Floats b = sub(zero(), mul(weight, slope));
-    const Floats user_square = load(batch.positives.squares + t, left);
-    const Floats gap_square = load(batch.users.squares + t, left);
-    plan_rows(batch.positives, t, a, user_square, weight, 1, step);
-    plan_rows(batch.negatives, t, b, user_square, weight, 1, step);
-    const Floats unit_gain = plan_rows(batch.users, t, a, gap_square, weight, batch_size, step);
-    store(mul(unit_gain, b), batch.negative_gains_of_users + t, left);
+    const Floats user_square = load(group.positives.squares + t, left);
+    const Floats gap_square = load(group.users.squares + t, left);
+    plan_rows(group.positives, t, a, user_square, weight, 1, step);
+    plan_rows(group.negatives, t, b, user_square, weight, 1, step);
+    const Floats unit_gain = plan_rows(group.users, t, a, gap_square, weight, group_size, step);
+    store(mul(unit_gain, b), group.negative_gains_of_users + t, left);
     loss = mul_add(weight, logistic_loss(x, slope), loss);
     weights = add(weights, weight);
   }
 }
 
-// Also fetches a row that the next batch will need.
-LORANK_INLINE void move_rows(const Batch& batch, uint32_t t, size_t width, const float* upcoming) {
-  float* const user = batch.users.rows[t];
-  float* const positive = batch.positives.rows[t];
-  float* const negative = batch.negatives.rows[t];
-  const Floats keep_p = splat(batch.users.keeps[t]);
-  const Floats keep_i = splat(batch.positives.keeps[t]);
-  const Floats keep_j = splat(batch.negatives.keeps[t]);
-  const Floats gain_pi = splat(batch.users.gains[t]);
-  const Floats gain_pj = splat(batch.negative_gains_of_users[t]);
-  const Floats gain_i = splat(batch.positives.gains[t]);
-  const Floats gain_j = splat(batch.negatives.gains[t]);
+// Also fetches two rows that the next group will need.
+LORANK_INLINE void move_rows(const TripleGroup& group, uint32_t t, size_t width,
+                             const float* next_positive, const float* next_negative) {
+  float* const user = group.users.rows[t];
+  float* const positive = group.positives.rows[t];
+  float* const negative = group.negatives.rows[t];
+  const Floats keep_p = splat(group.users.keeps[t]);
+  const Floats keep_i = splat(group.positives.keeps[t]);
+  const Floats keep_j = splat(group.negatives.keeps[t]);
+  const Floats gain_pi = splat(group.users.gains[t]);
+  const Floats gain_pj = splat(group.negative_gains_of_users[t]);
+  const Floats gain_i = splat(group.positives.gains[t]);
+  const Floats gain_j = splat(group.negatives.gains[t]);
   for (size_t k = 0; k < width; k += lanes()) {
     const size_t left = width - k;
-    if (max_lanes > 1 || k % row_granule == 0) prefetch(upcoming + k, 1);
+    if (max_lanes > 1 || k % row_granule == 0) {
+      prefetch(next_positive + k, 1);
+      prefetch(next_negative + k, 1);
+    }
     const Floats p = load(user + k, left);
     const Floats q_i = load(positive + k, left);
     const Floats q_j = load(negative + k, left);
@@ -131,40 +135,45 @@ LORANK_INLINE void move_rows(const Batch& batch, uint32_t t, size_t width, const
   }
 }
 
-LORANK_INLINE float descend_at_width(const Factors& shared_factors, Visit& visit,
-                                     const float* own_slopes, Step step, size_t width) {
+LORANK_INLINE float descend_at_width(const Factors& shared_factors, Minibatch& batch,
+                                     const float* extra_slopes, Step step, size_t width) {
   const Factors factors = shared_factors;  // A copy, which no store to a row can alias.
-  const uint32_t count = visit.triple_count;
-  Triple idle = visit.triples[count - 1];
+  const uint32_t count = batch.triple_count;
+  Triple idle = batch.triples[count - 1];
   idle.weight = 0;
-  std::fill_n(visit.triples + count, list_slack, idle);
+  std::fill_n(batch.triples + count, list_slack, idle);
 
   Floats loss = zero();
   Floats weights = zero();
-  Batch batch;
-  for (uint32_t first = 0; first < count; first += batch_size) {
-    const Triple* const triples = visit.triples + first;
-    fill_batch(batch, factors, visit.users, triples);
-    measure_batch(batch, width);
-    plan_batch(batch, own_slopes == nullptr ? nullptr : own_slopes + first, step, loss, weights);
-    for (uint32_t t = 0; t < batch_size; ++t) {
+  TripleGroup group;
+  for (uint32_t first = 0; first < count; first += group_size) {
+    const Triple* const triples = batch.triples + first;
+    fill_group(group, factors, batch.users, triples);
+    measure_group(group, width);
+    plan_group(group, extra_slopes == nullptr ? nullptr : extra_slopes + first, step, loss,
+               weights);
+    for (uint32_t t = 0; t < group_size; ++t) {
       const Triple triple = triples[t];
-      factors.user_squares[visit.users[triple.visitor]] += batch.users.squares[t];
-      factors.item_states[triple.positive].squares += batch.positives.squares[t];
-      factors.item_states[triple.negative].squares += batch.negatives.squares[t];
-      move_rows(batch, t, width, factors.items[triples[t + batch_size].positive]);
+      factors.user_squares[batch.users[triple.member]] += group.users.squares[t];
+      factors.item_states[triple.positive].squares += group.positives.squares[t];
+      factors.item_states[triple.negative].squares += group.negatives.squares[t];
+      move_rows(group, t, width, factors.items[triples[t + group_size].positive],
+                factors.items[triples[t + group_size].negative]);
     }
+    // A negative that kept its old score would be chosen again and again.
+    if (factors.shadow.data == nullptr) continue;
+    for (uint32_t t = 0; t < group_size; ++t) shade_item(factors, triples[t].negative, width);
   }
   return sum(loss) / std::max(sum(weights), std::numeric_limits<float>::min());
 }
 
 // As in em.inc, the compiler is told the width where a loop would cost as much as its arithmetic.
-float descend(const Factors& factors, Visit& visit, const float* own_slopes, Step step) {
+float descend(const Factors& factors, Minibatch& batch, const float* extra_slopes, Step step) {
   const size_t width = factors.items.stride;
   if (for_speed) {
-    if (width == 16) return descend_at_width(factors, visit, own_slopes, step, 16);
-    if (width == 32) return descend_at_width(factors, visit, own_slopes, step, 32);
-    if (width == 64) return descend_at_width(factors, visit, own_slopes, step, 64);
+    if (width == 16) return descend_at_width(factors, batch, extra_slopes, step, 16);
+    if (width == 32) return descend_at_width(factors, batch, extra_slopes, step, 32);
+    if (width == 64) return descend_at_width(factors, batch, extra_slopes, step, 64);
   }
-  return descend_at_width(factors, visit, own_slopes, step, width);
+  return descend_at_width(factors, batch, extra_slopes, step, width);
 }

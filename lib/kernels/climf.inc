@@ -57,42 +57,44 @@ LORANK_INLINE float scores_to_slopes(float* scores, const Triple* triples, uint3
   return sum(loss);
 }
 
-float climf_slopes(const Factors& factors, const Visit& visit, ClimfForm form, float* slopes,
+float climf_slopes(const Factors& factors, const Minibatch& batch, ClimfForm form, float* slopes,
                    float* spare) {
   const Rows<float> items = factors.items;
-  const Triple* const triples = visit.triples;
-  const uint32_t last = visit.triple_count - 1;
+  const Triple* const triples = batch.triples;
+  const uint32_t last = batch.triple_count - 1;
   const auto row = [&](uint32_t t) { return items[triples[std::min(t, last)].positive]; };
   float loss = 0;
-  for (uint32_t v = 0, begin = 0; v < visit.visitor_count; begin = visit.ends[v++]) {
-    for (uint32_t t = begin; t < visit.ends[v]; t += row_group) {
-      for (uint32_t i = 0; i < row_group; ++i)
+  for (uint32_t member = 0, begin = 0; member < batch.user_count; begin = batch.ends[member++]) {
+    for (uint32_t t = begin; t < batch.ends[member]; t += row_group) {
+      for (uint32_t i = 0; i < row_group; ++i) {
         prefetch(row(t + list_slack + i), items.stride * sizeof(float));
-      dot_group(factors.users[visit.users[v]], row(t), row(t + 1), row(t + 2), row(t + 3),
+      }
+      dot_group(factors.users[batch.users[member]], row(t), row(t + 1), row(t + 2), row(t + 3),
                 items.stride, slopes + t);
     }
-    loss += scores_to_slopes(slopes + begin, triples + begin, visit.ends[v] - begin, form, spare);
+    loss +=
+        scores_to_slopes(slopes + begin, triples + begin, batch.ends[member] - begin, form, spare);
   }
-  std::fill_n(slopes + visit.triple_count, list_slack, 0.0F);
+  std::fill_n(slopes + batch.triple_count, list_slack, 0.0F);
   return loss;
 }
 
 // dF/dv_j = w_j c_j u - lambda v_j, and dF/du = sum_j w_j c_j v_j - lambda u.
-void climf_ascend(const Factors& factors, const Visit& visit, const float* slopes, Step step,
+void climf_ascend(const Factors& factors, const Minibatch& batch, const float* slopes, Step step,
                   float* gradient) {
   const size_t width = factors.items.stride;
-  for (uint32_t v = 0, t = 0; v < visit.visitor_count; ++v) {
-    float* const user = factors.users[visit.users[v]];
+  for (uint32_t member = 0, t = 0; member < batch.user_count; ++member) {
+    float* const user = factors.users[batch.users[member]];
     const float user_square = dot(user, user, width);
     std::fill_n(gradient, width, 0.0F);
-    for (; t < visit.ends[v]; ++t) {
-      const uint32_t item = visit.triples[t].positive;
-      const float slope = visit.triples[t].weight * slopes[t];
+    for (; t < batch.ends[member]; ++t) {
+      const uint32_t item = batch.triples[t].positive;
+      const float slope = batch.triples[t].weight * slopes[t];
       combine(slope, factors.items[item], 1, gradient, width);
       step_row(factors.items[item], factors.item_states[item].squares, slope, user, user_square,
                width, step);
     }
-    step_row(user, factors.user_squares[visit.users[v]], 1, gradient,
+    step_row(user, factors.user_squares[batch.users[member]], 1, gradient,
              dot(gradient, gradient, width), width, step);
   }
 }

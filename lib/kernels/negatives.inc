@@ -1,7 +1,7 @@
-// Choosing BPR's negatives.
+// Choosing BPR's negatives: uniformly, or as the hardest of several candidates.
 //
-// A triple's candidates are a run of the ring. With R runs, triple t takes run t mod R, so a run
-// serves several users while it is in the first-level cache.
+// A triple's candidates are a run of the sampler's items. With R runs, triple t takes run t mod R,
+// so a run serves several users while it is in the first-level cache.
 
 // A user who has nearly every item may get no negative for a triple, but never a long wait.
 constexpr uint32_t max_further_tries = 64;
@@ -13,189 +13,225 @@ struct Sharing {
 
 // A single item costs one row to fetch, but a run of candidates costs the same however few use it.
 constexpr Sharing uniform_sharing = {8, 256};
-constexpr Sharing hardest_sharing = {seat_count, 8};
+constexpr Sharing hardest_sharing = {panel_users, 8};
 
-LORANK_INLINE uint32_t count_runs(const Visit& visit, Sharing sharing) {
-  uint32_t longest = visit.ends[0];
-  for (uint32_t v = 1; v < visit.visitor_count; ++v) {
-    longest = std::max(longest, visit.ends[v] - visit.ends[v - 1]);
+LORANK_INLINE uint32_t count_runs(const Minibatch& batch, Sharing sharing) {
+  uint32_t longest = batch.ends[0];
+  for (uint32_t member = 1; member < batch.user_count; ++member) {
+    longest = std::max(longest, batch.ends[member] - batch.ends[member - 1]);
   }
-  return std::max(divide_up(visit.triple_count, sharing.uses), std::min(longest, sharing.spared));
+  return std::max(divide_up(batch.triple_count, sharing.uses), std::min(longest, sharing.spared));
 }
 
-LORANK_INLINE const uint32_t* next_run(Ring& ring, uint32_t length) {
-  const uint32_t* run = ring.items + ring.position;
-  ring.position += length;
-  if (ring.position >= ring.size) ring.position -= ring.size;
+LORANK_INLINE const uint32_t* next_run(NegativeSampler& sampler, uint32_t length) {
+  const uint32_t* run = sampler.items + sampler.position;
+  sampler.position += length;
+  if (sampler.position >= sampler.size) sampler.position -= sampler.size;
   return run;
 }
 
-LORANK_INLINE bool owns(const Factors& factors, uint32_t visitor, uint32_t item) {
-  return (factors.item_states[item].owners >> visitor & 1) != 0;
+LORANK_INLINE bool owns(const Factors& factors, uint32_t member, uint32_t item) {
+  return (factors.item_states[item].owners >> member & 1) != 0;
 }
 
-// For a triple whose run held only the user's own items: the next item of the ring that is not.
-inline bool choose_again(const Factors& factors, Triple& triple, Ring& ring) {
+// For a triple whose run held only the user's own items: the sampler's next item that is not.
+LORANK_INLINE bool choose_again(const Factors& factors, Triple& triple, NegativeSampler& sampler) {
   for (uint32_t tries = max_further_tries; tries > 0; --tries) {
-    triple.negative = *next_run(ring, 1);
-    if (!owns(factors, triple.visitor, triple.negative)) return true;
+    triple.negative = *next_run(sampler, 1);
+    if (!owns(factors, triple.member, triple.negative)) return true;
   }
   triple.weight = 0;
   return false;
 }
 
-LORANK_INLINE uint32_t choose_uniform(const Factors& factors, Visit& visit, Ring& ring) {
-  const uint32_t run_count = std::min(count_runs(visit, uniform_sharing), ring.size);
-  const Ring start = ring;
-  next_run(ring, run_count);
-  uint32_t chosen = visit.triple_count;
-  for (uint32_t first = 0; first < visit.triple_count; first += run_count) {
-    Ring again = start;
-    Triple* const end = visit.triples + std::min(first + run_count, visit.triple_count);
-    for (Triple* triple = visit.triples + first; triple != end; ++triple) {
+// ---- One candidate ----
+
+LORANK_INLINE uint32_t choose_uniform(const Factors& factors, Minibatch& batch,
+                                      NegativeSampler& sampler) {
+  const uint32_t run_count = std::min(count_runs(batch, uniform_sharing), sampler.size);
+  const NegativeSampler start = sampler;
+  next_run(sampler, run_count);
+  uint32_t chosen = batch.triple_count;
+  for (uint32_t first = 0; first < batch.triple_count; first += run_count) {
+    NegativeSampler again = start;
+    Triple* const end = batch.triples + std::min(first + run_count, batch.triple_count);
+    for (Triple* triple = batch.triples + first; triple != end; ++triple) {
       triple->negative = *next_run(again, 1);
-      if (first == 0)
+      if (first == 0) {
         prefetch(factors.items[triple->negative], factors.items.stride * sizeof(float));
-      if (owns(factors, triple->visitor, triple->negative) && !choose_again(factors, *triple, ring))
-        --chosen;
+      }
+      if (!owns(factors, triple->member, triple->negative)) continue;
+      if (!choose_again(factors, *triple, sampler)) --chosen;
     }
   }
   return chosen;
 }
 
-// The triples that share a run. Each has a lane, so that scoring the run is a small matrix product,
-// and finding the hardest takes no step across lanes.
-struct Seats {
-  float* panel;               // Element [k * seat_count + s] is value k of the user in seat s.
-  uint32_t bits[seat_count];  // Of each seat's visitor, as in ItemState::owners.
-  float scores[seat_count];   // The highest so far.
-  float places[seat_count];   // Where in the run that was.
+// ---- The hardest of several ----
+
+constexpr size_t quad_size = 4;
+
+// The users of the triples that share a run. Each has a lane, so that scoring the run is a small
+// matrix product, and finding the hardest takes no step across lanes.
+struct UserPanel {
+  int8_t* quads;               // For each four values of a row, those of each lane's user.
+  uint32_t bits[panel_users];  // Of each lane's user, as in ItemState::owners.
+  float offsets[panel_users];  // What item_offset adds to each of the lane's products.
+  float places[panel_users];   // Where in the run the hardest was, or -1.
 };
 
-struct CandidateGroup {
-  const float* rows[row_group];
-  const float* upcoming[row_group];
-  uint32_t owners[row_group];
-  float first_place;
-};
-
-LORANK_INLINE void take_seat(Seats& seats, uint32_t seat, uint32_t visitor, const float* user,
-                             size_t width) {
-  seats.scores[seat] = -INFINITY;
-  if (seats.bits[seat] == 1U << visitor) return;
-  seats.bits[seat] = 1U << visitor;
-  float* to = seats.panel + seat;
-  for (const float* end = user + width; user != end; user += row_granule) {
-    for (size_t k = 0; k < row_granule; ++k, to += seat_count) *to = user[k];
+LORANK_INLINE void set_lane(UserPanel& panel, uint32_t lane, const int8_t* user, size_t width) {
+  int8_t* const to = panel.quads + lane * quad_size;
+  for (size_t k = 0; k < width; k += quad_size) {
+    std::memcpy(to + k * panel_users, user + k, quad_size);
   }
 }
 
-LORANK_INLINE void keep_harder(Floats score, const CandidateGroup& group, uint32_t i, size_t seat,
-                               Seats& seats) {
-  const Floats best = load(seats.scores + seat);
-  score = if_bit(group.owners[i], seats.bits + seat, best, score);
-  const Floats place = splat(group.first_place + static_cast<float>(i));
-  store(if_less(best, score, place, load(seats.places + seat)), seats.places + seat);
-  store(if_less(best, score, score, best), seats.scores + seat);
+// Adds one granule of a candidate. Two totals for each of four candidates keep two multipliers
+// busy.
+template <bool vnni>
+LORANK_INLINE void add_granule(const int8_t* item, Quads low_users, Quads high_users, Totals& low,
+                               Totals& high) {
+  static_assert(row_granule == 2 * quad_size);
+  low = add_quad_products<vnni>(splat_quad(item), low_users, low);
+  high = add_quad_products<vnni>(splat_quad(item + quad_size), high_users, high);
 }
 
-// Scores a group for two vectors of seats: eight chains of multiply-adds, for two multipliers.
-LORANK_INLINE void score_group(const CandidateGroup& group, size_t width, size_t left, size_t right,
-                               Seats& seats) {
-  Floats left0 = zero(), left1 = zero(), left2 = zero(), left3 = zero();
-  Floats right0 = zero(), right1 = zero(), right2 = zero(), right3 = zero();
-  for (size_t first = 0; first < width; first += row_group) {
-    // A line at a time, from each row in turn: a burst would stall the multipliers.
-    prefetch(group.upcoming[first / row_group % row_group] + first, 1);
-    for (size_t i = 0; i < row_group; ++i) {
-      const size_t k = first + i;
-      const Floats left_users = load(seats.panel + k * seat_count + left);
-      const Floats right_users = load(seats.panel + k * seat_count + right);
-      add_scaled(group.rows[0][k], left_users, right_users, left0, right0);
-      add_scaled(group.rows[1][k], left_users, right_users, left1, right1);
-      add_scaled(group.rows[2][k], left_users, right_users, left2, right2);
-      add_scaled(group.rows[3][k], left_users, right_users, left3, right3);
-    }
-  }
-  keep_harder(left0, group, 0, left, seats);
-  keep_harder(left1, group, 1, left, seats);
-  keep_harder(left2, group, 2, left, seats);
-  keep_harder(left3, group, 3, left, seats);
-  keep_harder(right0, group, 0, right, seats);
-  keep_harder(right1, group, 1, right, seats);
-  keep_harder(right2, group, 2, right, seats);
-  keep_harder(right3, group, 3, right, seats);
+// Holds the candidate at `place` against the best so far, and moves on to the next place.
+LORANK_INLINE void keep_harder(Totals low, Totals high, Floats offset, const ItemState& item,
+                               const uint32_t* bits, Floats& place, Floats& best_score,
+                               Floats& best_place) {
+  const Floats products = sub(to_floats(add_totals(low, high)), offset);
+  const Floats score =
+      if_bit(item.owners, bits, splat(-INFINITY), mul(products, splat(item.shadow_unit)));
+  best_place = if_less(best_score, score, place, best_place);
+  best_score = max(score, best_score);
+  place = add(place, splat(1));
 }
 
+// Finds the hardest of a run for one vector of the panel, from `lane` on.
+template <bool vnni>
 LORANK_INLINE void score_run(const Factors& factors, const uint32_t* run, uint32_t length,
-                             Seats& seats) {
-  constexpr uint32_t lead = 2 * row_group;  // The ring goes on into the next run.
-  const size_t width = factors.items.stride;
+                             size_t width, UserPanel& panel, size_t lane) {
+  constexpr uint32_t lead = 4 * row_group;  // The sampler's items go on into the next run.
+  static_assert(lead + row_group <= list_slack);
+  const Floats offset = load(panel.offsets + lane);
+  Floats best_score = splat(-INFINITY), best_place = splat(-1), place = zero();
   for (uint32_t first = 0; first < length; first += row_group) {
-    CandidateGroup group;
-    group.first_place = static_cast<float>(first);
+    uint32_t items[row_group];
     for (uint32_t i = 0; i < row_group; ++i) {
-      const uint32_t place = first + i;
-      group.rows[i] = factors.items[run[place]];
-      group.owners[i] = place < length ? factors.item_states[run[place]].owners : ~0U;
-      group.upcoming[i] = factors.items[run[place + lead]];
-      prefetch(factors.item_states + run[place + lead], 1);
+      items[i] = run[std::min(first + i, length - 1)];  // A repeat is never harder.
+      if (lane != 0) continue;
+      prefetch(factors.shadow[run[first + lead + i]], width);
+      prefetch(factors.item_states + run[first + lead + i], 1);
     }
-    // Where one vector holds all the seats, it is both halves.
-    for (size_t seat = 0; seat < seat_count; seat += 2 * lanes()) {
-      score_group(group, width, seat, (seat + lanes()) % seat_count, seats);
+    Totals low0 = no_totals(), low1 = no_totals(), low2 = no_totals(), low3 = no_totals();
+    Totals high0 = no_totals(), high1 = no_totals(), high2 = no_totals(), high3 = no_totals();
+    for (size_t k = 0; k < width; k += row_granule) {
+      const int8_t* const quads = panel.quads + k * panel_users + lane * quad_size;
+      const Quads low_users = load_quads(quads);
+      const Quads high_users = load_quads(quads + quad_size * panel_users);
+      add_granule<vnni>(factors.shadow[items[0]] + k, low_users, high_users, low0, high0);
+      add_granule<vnni>(factors.shadow[items[1]] + k, low_users, high_users, low1, high1);
+      add_granule<vnni>(factors.shadow[items[2]] + k, low_users, high_users, low2, high2);
+      add_granule<vnni>(factors.shadow[items[3]] + k, low_users, high_users, low3, high3);
     }
+    const ItemState* const states = factors.item_states;
+    const uint32_t* const bits = panel.bits + lane;
+    keep_harder(low0, high0, offset, states[items[0]], bits, place, best_score, best_place);
+    keep_harder(low1, high1, offset, states[items[1]], bits, place, best_score, best_place);
+    keep_harder(low2, high2, offset, states[items[2]], bits, place, best_score, best_place);
+    keep_harder(low3, high3, offset, states[items[3]], bits, place, best_score, best_place);
   }
+  store(best_place, panel.places + lane);
 }
 
 // A user who meets each run m times gets each negative m times. That is noisier than m different
 // ones, and a weight of 1 / sqrt(m) makes up for it.
-LORANK_INLINE void discount_repeats(Visit& visit, uint32_t run_count) {
-  for (uint32_t v = 0, begin = 0; v < visit.visitor_count; begin = visit.ends[v++]) {
-    const uint32_t count = visit.ends[v] - begin;
+LORANK_INLINE void discount_repeats(Minibatch& batch, uint32_t run_count) {
+  for (uint32_t member = 0, begin = 0; member < batch.user_count; begin = batch.ends[member++]) {
+    const uint32_t count = batch.ends[member] - begin;
     if (count <= run_count) continue;
     const float share = std::sqrt(static_cast<float>(run_count) / static_cast<float>(count));
-    for (uint32_t t = begin; t < visit.ends[v]; ++t) visit.triples[t].weight *= share;
+    for (uint32_t t = begin; t < batch.ends[member]; ++t) batch.triples[t].weight *= share;
   }
 }
 
-LORANK_INLINE uint32_t choose_hardest(const Factors& factors, Visit& visit, Ring& ring,
-                                      uint32_t candidates, float* panel) {
-  const uint32_t run_count = count_runs(visit, hardest_sharing);
-  discount_repeats(visit, run_count);
-  uint32_t chosen = visit.triple_count;
-  Seats seats = {panel, {}, {}, {}};
-  for (uint32_t first = 0; first < run_count; ++first) {
-    for (uint32_t seat = 0; seat < seat_count; ++seat) {
-      const uint32_t t = std::min(first + seat * run_count, visit.triple_count - 1);
-      const uint32_t visitor = visit.triples[t].visitor;
-      take_seat(seats, seat, visitor, factors.users[visit.users[visitor]], factors.users.stride);
+// Writes the minibatch's users in int8, and what item_offset adds to the products of each.
+LORANK_INLINE void quantise_users(const Factors& factors, const Minibatch& batch,
+                                  Rows<int8_t> users, float* offsets) {
+  const size_t width = users.stride;
+  for (uint32_t member = 0; member < batch.user_count; ++member) {
+    quantise(factors.users[batch.users[member]], width, user_reach, 0, users[member]);
+  }
+  for (uint32_t member = 0; member < batch.user_count; ++member) {
+    Floats total = zero();
+    for (size_t k = 0; k < width; k += lanes()) {
+      total = add(total, load_as_floats(users[member] + k, width - k));
     }
-    const uint32_t* run = next_run(ring, candidates);
-    score_run(factors, run, candidates, seats);
-    for (uint32_t t = first, seat = 0; t < visit.triple_count; t += run_count, ++seat) {
-      Triple& triple = visit.triples[t];
-      triple.negative = run[static_cast<uint32_t>(seats.places[seat])];
-      if (!(seats.scores[seat] > -INFINITY) && !choose_again(factors, triple, ring)) --chosen;
+    offsets[member] = item_offset * sum(total);
+  }
+}
+
+template <bool vnni>
+uint32_t choose_hardest(const Factors& shared_factors, Minibatch& batch, NegativeSampler& sampler,
+                        uint32_t candidates, int8_t* spare) {
+  const Factors factors = shared_factors;  // A copy, which no store of bytes can alias.
+  const size_t width = factors.items.stride;
+  const Rows<int8_t> users = {spare + panel_users * width, width};
+  float offsets[max_minibatch_users];
+  quantise_users(factors, batch, users, offsets);
+
+  const uint32_t run_count = count_runs(batch, hardest_sharing);
+  discount_repeats(batch, run_count);
+  uint32_t chosen = batch.triple_count;
+  UserPanel panel = {spare, {}, {}, {}};
+  for (uint32_t first = 0; first < run_count; ++first) {
+    uint32_t lane_count = 0;
+    for (uint32_t t = first; t < batch.triple_count; t += run_count, ++lane_count) {
+      const uint32_t member = batch.triples[t].member;
+      if (panel.bits[lane_count] == 1U << member) continue;
+      panel.bits[lane_count] = 1U << member;
+      panel.offsets[lane_count] = offsets[member];
+      set_lane(panel, lane_count, users[member], width);
+    }
+    const uint32_t* run = next_run(sampler, candidates);
+    for (size_t lane = 0; lane < lane_count; lane += lanes()) {
+      score_run<vnni>(factors, run, candidates, width, panel, lane);
+    }
+    for (uint32_t lane = 0; lane < lane_count; ++lane) {
+      Triple& triple = batch.triples[first + lane * run_count];
+      if (panel.places[lane] >= 0) {
+        triple.negative = run[static_cast<int32_t>(panel.places[lane])];
+      } else if (!choose_again(factors, triple, sampler)) {
+        --chosen;
+      }
     }
   }
   return chosen;
 }
 
-uint32_t choose_negatives(const Factors& shared_factors, Visit& visit, Ring& shared_ring,
-                          uint32_t candidates, float* panel) {
+uint32_t choose_negatives(const Factors& shared_factors, Minibatch& batch,
+                          NegativeSampler& shared_sampler, uint32_t candidates, int8_t* spare) {
   // Copies, which no store to a triple can alias.
   const Factors factors = shared_factors;
-  Ring ring = shared_ring;
-  const Triple* const end = visit.triples + visit.triple_count;
-  for (const Triple* triple = visit.triples; triple != end; ++triple) {
-    factors.item_states[triple->positive].owners |= 1U << triple->visitor;
+  NegativeSampler sampler = shared_sampler;
+  const Triple* const end = batch.triples + batch.triple_count;
+  for (const Triple* triple = batch.triples; triple != end; ++triple) {
+    factors.item_states[triple->positive].owners |= 1U << triple->member;
   }
-  const uint32_t chosen = candidates == 1 ? choose_uniform(factors, visit, ring)
-                                          : choose_hardest(factors, visit, ring, candidates, panel);
-  for (const Triple* triple = visit.triples; triple != end; ++triple) {
+  uint32_t chosen = 0;
+  if (candidates == 1) {
+    chosen = choose_uniform(factors, batch, sampler);
+    shared_sampler = sampler;
+  } else {
+    constexpr bool may_have_vnni = target_isa == LORANK_ISA_AVX512;
+    const auto choose =
+        may_have_vnni && cpu_has_vnni() ? choose_hardest<may_have_vnni> : choose_hardest<false>;
+    chosen = choose(shared_factors, batch, shared_sampler, candidates, spare);
+  }
+  for (const Triple* triple = batch.triples; triple != end; ++triple) {
     factors.item_states[triple->positive].owners = 0;
   }
-  shared_ring = ring;
   return chosen;
 }

@@ -1,7 +1,10 @@
 #include "kernels/logistic.inc"
 #include "kernels/rows.inc"
-// Each of these builds on those above it.
+#include "simd/int8.inc"
+// These build on those above.
 #include "kernels/adagrad.inc"
+#include "kernels/shadow.inc"
+// And these on all of them.
 #include "kernels/bpr.inc"
 #include "kernels/climf.inc"
 #include "kernels/negatives.inc"
@@ -26,4 +29,5 @@ void pull(Rows<float> items, uint32_t item, SparseRow forth, SparseRow back, flo
   combine(0, result, 1 / total, result, items.stride);
 }
 
-constexpr PairwiseKernels table = {choose_negatives, descend, climf_slopes, climf_ascend, pull};
+constexpr PairwiseKernels table = {write_shadow, choose_negatives, descend,
+                                   climf_slopes, climf_ascend,     pull};

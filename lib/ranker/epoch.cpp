@@ -13,7 +13,12 @@
 namespace lorank {
 namespace {
 
-constexpr uint32_t rows_per_unit = max_visitors;
+constexpr uint32_t rows_per_unit = max_minibatch_users;
+
+// Items are dealt sixteen neighbours at a time, which keeps threads off each other's cache lines.
+// With fewer items than this in a block, that would be too coarse a mix.
+constexpr uint32_t chunk_size = 16;
+constexpr uint32_t least_block_for_chunks = 1024;
 
 // All that is known of an item that no one has is its neighbours, so they pull it this much harder.
 constexpr float cold_boost = 500;
@@ -29,7 +34,8 @@ class Epoch {
         data_(*input.interactions),
         graph_(input.graph),
         kernels_(kernels<PairwiseKernels>(ranker.options.isa)) {
-    if (!ranker.reads_values) data_.values = nullptr;
+    if (options_.weighted == 0 && ranker.active.entries == data_.entry_count)
+      data_.values = nullptr;
   }
 
   // Returns true at the end of the epoch, and false if the budget ran out first.
@@ -56,36 +62,38 @@ class Epoch {
 
  private:
   EpochPhase next_phase() {
-    switch (ranker_.phase) {
-      case EpochPhase::deal:
-        return EpochPhase::shuffle;
-      case EpochPhase::shuffle:
-        return EpochPhase::learn;
-      case EpochPhase::learn:
-        ranker_.round = (ranker_.round + 1) % options_.block_count;
-        if (ranker_.round != 0) return EpochPhase::learn;
-        return ranker_.has_graph && options_.graph_weight > 0 ? EpochPhase::pull : EpochPhase::deal;
-      case EpochPhase::pull:
-        return EpochPhase::copy_pulled;
-      default:
-        return EpochPhase::deal;
+    const EpochPhase phase = ranker_.phase;
+    if (phase == EpochPhase::learn) {
+      ranker_.round = (ranker_.round + 1) % options_.block_count;
+      if (ranker_.round != 0) return EpochPhase::learn;
+      if (options_.graph_weight == 0) return EpochPhase::deal;
     }
+    if (phase == EpochPhase::copy_pulled) return EpochPhase::deal;
+    return static_cast<EpochPhase>(static_cast<uint32_t>(phase) + 1);
   }
 
-  // What a block has to go through in this phase.
+  // What a block has to go through in this phase: chunks, or places among the active rows.
   Range rows_of(uint32_t block) const {
-    if (ranker_.phase == EpochPhase::learn) return users_of(block);
-    if (ranker_.phase < EpochPhase::learn) return {0, 1};
-    return even_part(ranker_.item_count, block, options_.block_count);
+    switch (ranker_.phase) {
+      case EpochPhase::deal:
+        return {0, options_.block_count == 1 ? 0 : ranker_.active.items / items_per_chunk()};
+      case EpochPhase::shuffle_users:
+      case EpochPhase::learn:
+        return users_of(block);
+      default:
+        return items_of(block);
+    }
   }
 
   // Returns the work done.
   uint32_t run(uint32_t block, Range rows) {
     switch (ranker_.phase) {
       case EpochPhase::deal:
-        return deal_chunks();
-      case EpochPhase::shuffle:
-        return shuffle(block);
+        return deal(rows);
+      case EpochPhase::shuffle_items:
+        return shuffle_items(rows, block);
+      case EpochPhase::shuffle_users:
+        return shuffle_users(rows, block);
       case EpochPhase::learn:
         return learn(rows, (block + ranker_.round) % options_.block_count);
       case EpochPhase::pull:
@@ -99,13 +107,30 @@ class Epoch {
     const uint32_t* edges = layout_.user_edges.in(scratch_);
     return {edges[block], edges[block + 1]};
   }
+  Range items_of(uint32_t block) const {
+    return even_part(ranker_.active.items, block, options_.block_count);
+  }
+  uint32_t items_per_chunk() const {
+    return ranker_.active.items / options_.block_count < least_block_for_chunks ? 1 : chunk_size;
+  }
   ItemBlock& block_of(uint32_t block) const { return layout_.blocks.in(scratch_)[block]; }
-  uint32_t* ring_of(uint32_t block) const {
-    return layout_.rings.in(scratch_) + block * layout_.list_size;
+  template <class Element>
+  Element* list_of(Slot<Element> lists, uint32_t block) const {
+    return lists.in(scratch_) + items_of(block).begin + block * list_room;
+  }
+  Factors factors() const {
+    int8_t* shadow = options_.candidates == 1 ? nullptr : layout_.shadow.in(scratch_);
+    return {ranker_.users(),
+            ranker_.items(),
+            layout_.user_squares.in(scratch_),
+            layout_.item_states.in(scratch_),
+            {shadow, ranker_.items().stride}};
   }
 
-  Random random_for(uint32_t stream) const {
-    return Random(mix(options_.seed) + 1 + ranker_.progress.pass_count, stream);
+  // The stream of the unit that starts at this row.
+  Random random_for(uint32_t row) const {
+    return Random(mix(options_.seed) + 1 + ranker_.progress.pass_count,
+                  uint64_t{row} << 8 | static_cast<uint32_t>(ranker_.phase));
   }
 
   // Level for half of the epochs, then falling to 0.
@@ -115,131 +140,149 @@ class Epoch {
            std::min(1.0F, (2 * left - 1) / static_cast<float>(options_.epoch_count));
   }
 
-  uint32_t deal_chunks() {
-    uint32_t* order = layout_.chunk_order.in(scratch_);
-    random_for(LORANK_MAX_BLOCKS).shuffle(order, layout_.chunk_count);
-    for (uint32_t place = 0; place < layout_.chunk_count; ++place) {
-      layout_.chunk_blocks.in(scratch_)[order[place]] =
-          static_cast<uint8_t>(place % options_.block_count);
+  // The three shuffles are Fisher and Yates's, from the front, so each can stop after any unit.
+  uint32_t deal(Range chunks) {
+    uint32_t* const items = layout_.active_items.in(scratch_);
+    const size_t size = items_per_chunk();
+    Random random = random_for(chunks.begin);
+    for (uint32_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
+      uint32_t* const other = items + random.below(chunk + 1) * size;
+      for (size_t i = 0; i < size; ++i) std::swap(items[chunk * size + i], other[i]);
     }
-    return layout_.chunk_count;
+    return chunks.size();
   }
 
-  uint32_t shuffle(uint32_t block) {
-    uint32_t* ring = ring_of(block);
-    uint32_t size = 0;
-    for (uint32_t place = block; place < layout_.chunk_count; place += options_.block_count) {
-      const uint32_t first = layout_.chunk_order.in(scratch_)[place] << layout_.chunk_shift;
-      const uint32_t end =
-          std::min<uint32_t>(first + (1U << layout_.chunk_shift), ranker_.item_count);
-      for (uint32_t item = first; item < end; ++item) ring[size++] = item;
+  // Fills the block's sampler, and brings its items' shadow up to date.
+  uint32_t shuffle_items(Range places, uint32_t block) {
+    const uint32_t* const items = layout_.active_items.in(scratch_);
+    const Range all = items_of(block);
+    uint32_t* const list = list_of(layout_.sampler_lists, block);
+    Random random = random_for(places.begin);
+    for (uint32_t place = places.begin; place < places.end; ++place) {
+      const uint32_t last = place - all.begin;
+      list[last] = items[place];
+      std::swap(list[last], list[random.below(last + 1)]);
+      layout_.item_blocks.in(scratch_)[items[place]] = static_cast<uint8_t>(block);
     }
-    Random random = random_for(block);
-    random.shuffle(ring, size);
-    for (uint32_t i = 0; i < options_.candidates + list_slack; ++i) ring[size + i] = ring[i];
-    block_of(block).ring_size = size;
-    block_of(block).ring_position = 0;
-
-    const Range users = users_of(block);
-    random.shuffle(layout_.user_order.in(scratch_) + users.begin, users.size());
-    return size + users.size();
+    if (options_.candidates > 1)
+      kernels_.write_shadow(factors(), items + places.begin, places.size());
+    if (places.end == all.end) {
+      for (uint32_t i = 0; i < options_.candidates + list_slack; ++i)
+        list[all.size() + i] = list[i];
+      block_of(block).sampler_position = 0;
+    }
+    return places.size();
   }
 
-  // Adds a user to the visit, with a triple for each of their items that is in the block.
-  void gather(uint32_t user, uint32_t block, Visit& visit) const {
+  uint32_t shuffle_users(Range places, uint32_t block) {
+    uint32_t* const users = layout_.active_users.in(scratch_);
+    const uint32_t first = users_of(block).begin;
+    Random random = random_for(places.begin);
+    for (uint32_t place = places.begin; place < places.end; ++place) {
+      std::swap(users[place], users[first + random.below(place - first + 1)]);
+    }
+    return places.size();
+  }
+
+  // Adds a user to the minibatch, with a triple for each of their items that is in the block.
+  void gather(uint32_t user, uint32_t block, uint32_t block_size, Minibatch& batch) const {
     const SparseRow row = row_of(data_, user);
-    const uint8_t* chunk_blocks = layout_.chunk_blocks.in(scratch_);
-    const uint32_t shift = layout_.chunk_shift;
-    const uint32_t visitor = visit.visitor_count;
-    Triple* const triples = visit.triples + visit.triple_count;
+    const uint8_t* const item_blocks = layout_.item_blocks.in(scratch_);
+    const uint32_t member = batch.user_count;
+    Triple* const triples = batch.triples + batch.triple_count;
     uint32_t count = 0;
     // Entries of other blocks are written too, and overwritten: no branch could be predicted.
     if (row.values == nullptr) {
       for (uint32_t entry = 0; entry < row.size; ++entry) {
-        triples[count] = {visitor, row.columns[entry], 0, 1};
-        count += static_cast<uint32_t>(chunk_blocks[row.columns[entry] >> shift] == block);
+        const uint32_t item = row.columns[entry];
+        triples[count] = {member, item, 0, 1};
+        count += static_cast<uint32_t>(item_blocks[item] == block);
       }
     } else {
-      const float scale = ranker_.weight_scale;
-      const float base = options_.weighted != 0 ? 0 : 1;
       for (uint32_t entry = 0; entry < row.size; ++entry) {
-        triples[count] = {visitor, row.columns[entry], 0, base + scale * row.values[entry]};
-        count += static_cast<uint32_t>(chunk_blocks[row.columns[entry] >> shift] == block) &
+        triples[count] = {member, row.columns[entry], 0, row.values[entry]};
+        count += static_cast<uint32_t>(item_blocks[row.columns[entry]] == block) &
                  static_cast<uint32_t>(row.values[entry] != 0);
+      }
+      for (Triple* triple = triples; triple != triples + count; ++triple) {
+        triple->weight =
+            options_.weighted == 0 ? 1 : weight_of(triple->weight, ranker_.weight_scale);
       }
     }
     // A user who has the whole block has no negative in it.
-    const bool full = count == block_of(block).ring_size && options_.loss != LORANK_CLIMF_PUBLISHED;
-    if (count == 0 || full) return;
-    visit.users[visitor] = user;
-    visit.ends[visitor] = visit.triple_count += count;
-    ++visit.visitor_count;
+    if (count == 0 || (count == block_size && options_.loss != LORANK_CLIMF_PUBLISHED)) return;
+    batch.users[member] = user;
+    batch.ends[member] = batch.triple_count += count;
+    ++batch.user_count;
     prefetch(ranker_.users()[user], ranker_.users().stride * sizeof(float));
     prefetch(layout_.user_squares.in(scratch_) + user, sizeof(float));
   }
 
-  void train(Visit& visit, uint32_t block) const {
+  // One step for each triple. This is where the losses differ, and where a new one would go.
+  void train(Minibatch& batch, uint32_t block) const {
     ItemBlock& state = block_of(block);
-    const Factors factors = {ranker_.users(), ranker_.items(), layout_.user_squares.in(scratch_),
-                             layout_.item_states.in(scratch_)};
+    const Factors rows = factors();
     const Step step = {step_size(), options_.weight_decay};
-    float* spare = layout_.spare.in(scratch_) + block * layout_.spare_size;
     const uint32_t loss = options_.loss;
     float* slopes = nullptr;
     if (loss != LORANK_BPR) {
       const bool sampled = loss == LORANK_CLIMF;
       const ClimfForm form = {sampled ? options_.climf_weight : 1, sampled,
                               ranker_.progress.pass_count};
-      slopes = layout_.own_slopes.in(scratch_) + block * layout_.list_size;
-      const float own_loss = kernels_.climf_slopes(factors, visit, form, slopes, spare);
+      slopes = list_of(layout_.slope_lists, block);
+      float* const spare = list_of(layout_.spare_lists, block);
+      const float own_loss = kernels_.climf_slopes(rows, batch, form, slopes, spare);
       if (!sampled) {
-        kernels_.climf_ascend(factors, visit, slopes, step, spare);
+        static_assert(list_room >= LORANK_MAX_RANK);
+        kernels_.climf_ascend(rows, batch, slopes, step, spare);
         state.loss += static_cast<double>(own_loss);
-        state.update_count += visit.triple_count;
+        state.update_count += batch.triple_count;
       }
     }
     if (loss != LORANK_CLIMF_PUBLISHED) {
-      Ring ring = {ring_of(block), state.ring_size, state.ring_position};
-      const uint32_t candidates = std::min(options_.candidates, ring.size);
-      const uint32_t count = kernels_.choose_negatives(factors, visit, ring, candidates, spare);
+      NegativeSampler sampler = {list_of(layout_.sampler_lists, block), items_of(block).size(),
+                                 state.sampler_position};
+      int8_t* const spare =
+          layout_.spare_rows.in(scratch_) + block * int8_user_rows * rows.users.stride;
+      const uint32_t count = kernels_.choose_negatives(
+          rows, batch, sampler, std::min(options_.candidates, sampler.size), spare);
       state.update_count += count;
-      state.ring_position = ring.position;
-      state.loss += count * static_cast<double>(kernels_.descend(factors, visit, slopes, step));
+      state.sampler_position = sampler.position;
+      state.loss += count * static_cast<double>(kernels_.descend(rows, batch, slopes, step));
     }
-    // A user's sum takes in every row that the visit read.
-    for (uint32_t v = 0; v < visit.visitor_count; ++v) {
-      state.diverged |= !std::isfinite(factors.user_squares[visit.users[v]]);
+    // A user's sum takes in every row that the minibatch read.
+    for (uint32_t member = 0; member < batch.user_count; ++member) {
+      state.diverged |= !std::isfinite(rows.user_squares[batch.users[member]]);
     }
   }
 
-  // Visits the users at these places of the shuffled order.
+  // Trains the users at these places of the shuffled order.
   uint32_t learn(Range places, uint32_t block) const {
     constexpr uint32_t lead = 4;  // Users ahead whose row of the matrix is fetched.
-    const uint32_t* order = layout_.user_order.in(scratch_);
-    Visit visit = {};
-    visit.triples = layout_.triples.in(scratch_) + block * layout_.list_size;
+    const uint32_t* order = layout_.active_users.in(scratch_);
+    const uint32_t block_size = items_of(block).size();
+    Minibatch batch = {};
+    batch.triples = list_of(layout_.triple_lists, block);
     uint32_t work = places.size();
     for (uint32_t place = places.begin; place < places.end; ++place) {
-      if (place + 2 * lead < ranker_.user_count) {
+      if (place + 2 * lead < ranker_.active.users) {
         prefetch(data_.offsets + order[place + 2 * lead], 1);
         const SparseRow ahead = row_of(data_, order[place + lead]);
-        const size_t bytes =
-            ahead.size == 0 ? 0 : 2 * cache_line;  // An empty matrix has no arrays.
-        prefetch(ahead.columns, bytes);
-        if (ahead.values != nullptr) prefetch(ahead.values, bytes);
+        prefetch(ahead.columns, 2 * cache_line);
+        if (ahead.values != nullptr) prefetch(ahead.values, 2 * cache_line);
       }
-      gather(order[place], block, visit);
-      if (visit.triple_count >= (place + 1 == places.end ? 1 : gather_goal)) {
-        train(visit, block);
-        work += visit.triple_count;
-        visit.visitor_count = visit.triple_count = 0;
+      gather(order[place], block, block_size, batch);
+      if (batch.triple_count >= (place + 1 == places.end ? 1 : minibatch_goal)) {
+        train(batch, block);
+        work += batch.triple_count;
+        batch.user_count = batch.triple_count = 0;
       }
     }
     return work;
   }
 
   // Every item steps from its neighbours' old rows, so the order of the items does not matter.
-  uint32_t pull(Range items) {
+  uint32_t pull(Range places) {
     const lorank_matrix back = {0,
                                 0,
                                 0,
@@ -247,22 +290,25 @@ class Epoch {
                                 layout_.back_columns.in(scratch_),
                                 layout_.back_values.in(scratch_)};
     const Rows<float> pulled = {layout_.pulled.in(scratch_), ranker_.items().stride};
-    uint32_t work = items.size();
-    for (uint32_t item = items.begin; item < items.end; ++item) {
+    uint32_t work = places.size();
+    for (uint32_t place = places.begin; place < places.end; ++place) {
+      const uint32_t item = layout_.active_items.in(scratch_)[place];
       const float rate = step_size() / std::sqrt(layout_.item_states.in(scratch_)[item].squares);
       const float boost = ranker_.tables.popularity.in(&ranker_)[item] == 0 ? cold_boost : 1;
       kernels_.pull(ranker_.items(), item, row_of(*graph_, item), row_of(back, item),
-                    2 * rate * boost * options_.graph_weight, pulled[item]);
+                    2 * rate * boost * options_.graph_weight, pulled[place]);
       work += row_of(*graph_, item).size + row_of(back, item).size;
     }
     return work;
   }
 
-  uint32_t copy_pulled(Range items) {
+  uint32_t copy_pulled(Range places) {
     const Rows<float> rows = ranker_.items();
-    std::copy_n(layout_.pulled.in(scratch_) + items.begin * rows.stride, items.size() * rows.stride,
-                rows[items.begin]);
-    return items.size();
+    for (uint32_t place = places.begin; place < places.end; ++place) {
+      std::copy_n(layout_.pulled.in(scratch_) + place * rows.stride, rows.stride,
+                  rows[layout_.active_items.in(scratch_)[place]]);
+    }
+    return places.size();
   }
 
   void tally() {

@@ -33,36 +33,39 @@ Status check_ranges(const lorank_ranker_options& options, lorank_error* error) {
 }
 
 // More blocks feed more threads, but shorten each visit to a user, whose cost is then shared by
-// fewer updates. Hard negatives make a task about twice as long.
-uint32_t default_block_count(const lorank_matrix& data, uint32_t candidates) {
-  const uint32_t least_entries_per_task = candidates == 1 ? 32768 : 16384;
+// fewer updates. A task must also outlast the start of a thread.
+constexpr uint32_t least_entries_per_task = 16384;
+
+uint32_t default_block_count(DataSize data, uint32_t candidates) {
   constexpr uint32_t least_entries_per_visit = 6;
   constexpr uint32_t least_items = 16;
+  // With one candidate an update takes half as long.
+  const uint32_t work = candidates == 1 ? data.entries / 2 : data.entries;
   uint32_t count = 1;
   for (uint32_t more = 2; more <= LORANK_MAX_BLOCKS; more *= 2) {
-    if (data.entry_count / (more * more) < least_entries_per_task) break;
-    if (data.column_count / more < least_items) break;
-    if (data.entry_count / more / least_entries_per_visit < data.row_count && more > 2) break;
+    if (work / (more * more) < least_entries_per_task) break;
+    if (data.items / more < least_items) break;
+    if (data.entries / more / least_entries_per_visit < data.users && more > 2) break;
     count = more;
   }
   return count;
 }
 
-float entries_per(uint32_t count, const lorank_matrix& data) {
-  return static_cast<float>(data.entry_count) / static_cast<float>(std::max<uint32_t>(count, 1));
+float entries_per(uint32_t count, DataSize data) {
+  return static_cast<float>(data.entries) / static_cast<float>(std::max<uint32_t>(count, 1));
 }
 
 // The hardest of many is too often an item that the user would like. A large catalogue and short
 // histories make that rarer. Candidates are scored in fours.
-uint32_t default_candidates(const lorank_matrix& data) {
-  const float history = std::max(1.0F, entries_per(data.row_count, data));
-  const float ideal = static_cast<float>(data.column_count) / (80 * std::sqrt(history));
+uint32_t default_candidates(DataSize data) {
+  const float history = std::max(1.0F, entries_per(data.users, data));
+  const float ideal = static_cast<float>(data.items) / (80 * std::sqrt(history));
   return ideal < 1 ? 2 : round_up(std::min<uint32_t>(static_cast<uint32_t>(ideal), 48), 4);
 }
 
 // An epoch with few candidates teaches less, and costs less.
-uint32_t default_epoch_count(const lorank_matrix& data, uint32_t candidates) {
-  const float ideal = 10500 / std::sqrt(static_cast<float>(data.entry_count + 1));
+uint32_t default_epoch_count(DataSize data, uint32_t candidates) {
+  const float ideal = 10500 / std::sqrt(static_cast<float>(data.entries + 1));
   return std::clamp<uint32_t>(static_cast<uint32_t>(ideal),
                               std::max<uint32_t>(15, 1000 / (candidates + 24)), 100);
 }
@@ -74,9 +77,15 @@ float default_step_size(uint32_t epoch_count) {
 
 // Rows with more entries behind them need less holding back. So do easy negatives, whose slopes
 // are small.
-float default_weight_decay(const lorank_matrix& data, uint32_t candidates) {
+float default_weight_decay(DataSize data, uint32_t candidates) {
   return (candidates == 1 ? 0.09F : 0.24F) /
-         std::sqrt(13 + entries_per(data.row_count + data.column_count, data));
+         std::sqrt(13 + entries_per(data.users + data.items, data));
+}
+
+// Allows for the graph's scale. Its rows that are empty of all but stored zeros do not count.
+float default_graph_weight(const lorank_matrix& graph, DataSize data) {
+  const float mean_row_sum = mean_of(entries_of(graph, {0, graph.entry_count}), data.items);
+  return mean_row_sum > 1e-20F ? 0.3F / mean_row_sum : 0;
 }
 
 }  // namespace
@@ -94,28 +103,56 @@ Status check_options(lorank_ranker_options& options, const lorank_matrix& intera
   return LORANK_OK;
 }
 
-lorank_ranker_options settled(lorank_ranker_options options, const lorank_matrix& counts) {
+void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* graph) {
   const bool published = options.loss == LORANK_CLIMF_PUBLISHED;
-  if (options.candidates == 0) options.candidates = default_candidates(counts);
+  if (options.candidates == 0) options.candidates = default_candidates(data);
   // The published sum over pairs needs all of a user's items in one block.
-  if (options.block_count == 0)
-    options.block_count = published ? 1 : default_block_count(counts, options.candidates);
-  // A block must have room for a positive and a negative.
-  options.block_count = std::clamp<uint32_t>(counts.column_count / 2, 1, options.block_count);
-  if (options.epoch_count == 0)
-    options.epoch_count =
-        default_epoch_count(counts, published ? max_candidates : options.candidates);
-  if (options.step_size == LORANK_AUTO)
-    options.step_size = published ? 0.1F : default_step_size(options.epoch_count);
-  if (options.weight_decay == LORANK_AUTO) {
-    options.weight_decay = published ? 0.001F : default_weight_decay(counts, options.candidates);
+  if (options.block_count == 0) {
+    options.block_count = published ? 1 : default_block_count(data, options.candidates);
   }
-  return options;
+  // A block must have room for a positive and a negative.
+  options.block_count = std::clamp<uint32_t>(data.items / 2, 1, options.block_count);
+  if (options.epoch_count == 0) {
+    options.epoch_count =
+        default_epoch_count(data, published ? max_candidates : options.candidates);
+  }
+  if (options.step_size == LORANK_AUTO) {
+    options.step_size = published ? 0.1F : default_step_size(options.epoch_count);
+  }
+  if (options.weight_decay == LORANK_AUTO) {
+    options.weight_decay = published ? 0.001F : default_weight_decay(data, options.candidates);
+  }
+  if (graph == nullptr) {
+    options.graph_weight = 0;
+  } else if (options.graph_weight == LORANK_AUTO) {
+    options.graph_weight = default_graph_weight(*graph, data);
+  }
 }
 
-float default_graph_weight(const lorank_matrix& graph) {
-  const float mean_row_sum = mean_of(entries_of(graph, {0, graph.entry_count}), graph.row_count);
-  return mean_row_sum > 1e-20F ? 0.3F / mean_row_sum : 0;
+uint32_t most_blocks(const lorank_ranker_options& options, uint32_t entry_count) {
+  if (options.block_count != 0) return options.block_count;
+  return default_block_count({0, LORANK_MAX_ROWS, entry_count}, options.candidates);
+}
+
+// The sum of the weights is concave in the scale, so Newton's method rises to it from 0. Each round
+// allows for the weights that the last one capped.
+float find_weight_scale(SparseRow entries) {
+  constexpr uint32_t round_limit = 32;  // Keeps the time linear, whatever the values.
+  float scale = 0;
+  for (uint32_t round = 0; round < round_limit; ++round) {
+    double weight_left = count_held(entries);
+    double roots = 0;
+    for (uint32_t entry = 0; entry < entries.size; ++entry) {
+      const float root = std::sqrt(entries.value(entry));
+      const bool capped = scale * root > most_weight;
+      weight_left -= static_cast<double>(capped ? most_weight : 0);
+      roots += static_cast<double>(capped ? 0 : root);
+    }
+    const float next = roots > 0 ? static_cast<float>(weight_left / roots) : 0;
+    if (next <= 1.001F * scale) break;
+    scale = next;
+  }
+  return scale;
 }
 
 }  // namespace lorank

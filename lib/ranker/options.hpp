@@ -1,7 +1,10 @@
 // The ranker's defaults, and how they follow the data. docs/bpr.md has the evidence.
 #pragma once
 
-#include "core/status.hpp"
+#include <algorithm>
+#include <cmath>
+
+#include "core/matrix.hpp"
 
 namespace lorank {
 
@@ -25,11 +28,28 @@ constexpr lorank_ranker_options default_ranker_options = {sizeof(lorank_ranker_o
 [[nodiscard]] Status check_options(lorank_ranker_options& options,
                                    const lorank_matrix& interactions, lorank_error* error);
 
-// Replaces each "auto" that the three counts of the data decide. Fewer entries never give more
-// blocks.
-lorank_ranker_options settled(lorank_ranker_options options, const lorank_matrix& counts);
+// The users, items and entries that take part in training.
+struct DataSize {
+  uint32_t users;
+  uint32_t items;
+  uint32_t entries;
+};
 
-// The default lambda_f, for a graph that has been checked.
-float default_graph_weight(const lorank_matrix& graph);
+// Replaces each "auto". `graph` is null, or has been checked.
+void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* graph);
+
+// The most blocks that settle() can give for up to this many entries.
+uint32_t most_blocks(const lorank_ranker_options& options, uint32_t entry_count);
+
+// Counts such as plays span many powers of ten, and the few largest would drown the rest. So an
+// interaction weighs the root of its value, scaled to a mean of 1, and never more than this.
+constexpr float most_weight = 4;
+
+inline float weight_of(float value, float scale) {
+  return std::min(scale * std::sqrt(value), most_weight);
+}
+
+// The scale that gives the weights of these entries a mean of 1.
+float find_weight_scale(SparseRow entries);
 
 }  // namespace lorank

@@ -1,4 +1,8 @@
-// The trainer of BPR and CLiMF. ranker.cpp lays it out and starts it; epoch.cpp runs it.
+// The trainer of BPR and CLiMF. ranker.cpp lays it out, first_rows.cpp starts it, and epoch.cpp
+// runs it.
+//
+// Only active rows take part: users who have an item, and items that have a user or an edge in the
+// graph. Empty rows and columns therefore change nothing, wherever they lie.
 #pragma once
 
 #include "core/job.hpp"
@@ -8,18 +12,17 @@
 
 namespace lorank {
 
-// A block gathers whole users until it has this many positives, and then calls the kernel.
-constexpr uint32_t gather_goal = 1024;
+// A minibatch takes whole users until it has this many triples. Larger ones were no quicker.
+constexpr uint32_t minibatch_goal = 1024;
 
 // An epoch, in order. `learn` has a round for each block; the last two need a graph.
-enum class EpochPhase : uint32_t { deal, shuffle, learn, pull, copy_pulled };
+enum class EpochPhase : uint32_t { deal, shuffle_items, shuffle_users, learn, pull, copy_pulled };
 
 // What goes with one block of items through an epoch. In each round one task has it.
 struct ItemBlock {
   double loss;
   uint64_t update_count;
-  uint32_t ring_size;
-  uint32_t ring_position;
+  uint32_t sampler_position;
   bool diverged;
 };
 
@@ -33,23 +36,19 @@ struct RankerTables {
 struct RankerScratch {
   Slot<float> user_squares;
   Slot<ItemState> item_states;
-  Slot<uint32_t> user_order;
-  Slot<uint32_t> user_edges;  // Where each block of users begins, and the last ends.
+  Slot<int8_t> shadow;
+  Slot<uint32_t> active_users;  // Each block's run is shuffled every epoch.
+  Slot<uint32_t> user_edges;    // Where each of those runs begins, and the last ends.
+  Slot<uint32_t> active_items;  // Shuffled every epoch. Each block has an even part.
+  Slot<uint8_t> item_blocks;    // For each item, the block that has it in this epoch.
 
-  // Items are dealt to blocks in chunks of 2^chunk_shift.
-  uint32_t chunk_shift;
-  uint32_t chunk_count;
-  Slot<uint32_t> chunk_order;
-  Slot<uint8_t> chunk_blocks;
-
-  // A part for each block, of one of these two sizes.
-  size_t list_size;
-  size_t spare_size;
+  // Each block has a part of these. Of a list, that is room for its items and list_room more.
   Slot<ItemBlock> blocks;
-  Slot<uint32_t> rings;
-  Slot<Triple> triples;
-  Slot<float> own_slopes;
-  Slot<float> spare;
+  Slot<uint32_t> sampler_lists;
+  Slot<Triple> triple_lists;
+  Slot<float> slope_lists;  // These two are for CLiMF.
+  Slot<float> spare_lists;
+  Slot<int8_t> spare_rows;
 
   // With a graph: its transpose, and the items after their step.
   Slot<uint32_t> back_offsets;
@@ -57,6 +56,8 @@ struct RankerScratch {
   Slot<float> back_values;
   Slot<float> pulled;
 };
+
+constexpr uint32_t list_room = std::max(minibatch_goal, max_candidates) + list_slack;
 
 struct Ranker : Job {
   static constexpr uint32_t expected_signature = 0x4B4E4152;  // "RANK"
@@ -71,16 +72,14 @@ struct Ranker : Job {
     Matrices matrices() const { return {{interactions, graph}}; }
   };
 
-  Options options;      // From the start on, nothing is left on auto.
-  uint32_t held_count;  // The entries that are not stored zeros, once they have been inspected.
+  Options options;  // From the start on, nothing is left on auto.
   uint32_t user_count;
   uint32_t item_count;
+  DataSize active;
   RankerTables tables;
   RankerScratch scratch;
-  bool has_graph;
   bool diverged;
-  bool reads_values;   // They are weights, or some are 0.
-  float weight_scale;  // Brings the mean weight to 1. It is 0 where values are not weights.
+  float weight_scale;  // For weight_of.
 
   EpochPhase phase;
   uint32_t round;
@@ -97,7 +96,6 @@ struct Ranker : Job {
   Status view(lorank_model* given, lorank_error* error);
 
   Status check_finite(lorank_error* error);
-  Options settled_options() const;
 };
 
 }  // namespace lorank

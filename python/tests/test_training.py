@@ -112,14 +112,15 @@ def test_many_users_of_two_items_are_trained():
 @pytest.mark.parametrize("block_count", [1, 64])
 def test_every_item_is_drawn_as_a_negative(block_count):
     X = [[1] + [0] * 12]
+    loops = np.eye(13)  # These make items take part that no one has, and pull nothing.
     model = lorank.BPR(2, iterations=400, block_count=block_count)
-    after = model.fit(X).item_factors
+    after = model.fit(X, loops).item_factors
     model.step_size = 1e-20
-    assert (after != model.fit(X).item_factors).all()
+    assert (after != model.fit(X, loops).item_factors).all()
 
 
 def test_a_user_with_all_but_one_item():
-    model = lorank.BPR(4, iterations=3).fit([[1] * 999 + [0]])
+    model = lorank.BPR(4, iterations=3).fit([[1] * 999 + [0], [0] * 999 + [1]])
     assert (model.item_factors @ model.user_factors[0]).argmin() == 999
 
 

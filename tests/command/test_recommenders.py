@@ -35,7 +35,7 @@ def test_a_history_is_folded_in_and_explained(lorank, shop):
 def test_an_empty_history_gets_the_popularity_order(lorank, matrix):
     matrix("data", [[1, 1, 0, 1, 0], [0, 1, 0, 1, 0], [0, 1, 1, 0, 0]])
     lorank("train data -o model")
-    assert lorank.ids("model --items", "") == ["2", "4", "1", "3", "5"]
+    assert lorank.ids("model --items", "") == ["2", "4", "1", "3"]
 
 
 def test_filters_combine(lorank, shop):
@@ -54,7 +54,7 @@ def test_a_user_with_every_item(lorank, matrix):
 
 
 def test_a_user_with_all_items_but_one(lorank, matrix):
-    matrix("data", [[1] * 999 + [0]])
+    matrix("data", [[1] * 999 + [0], [0] * 999 + [1]])
     lorank("train data -o model")
     assert lorank.ids("model --user 1") == ["1000"]
     assert lorank("recommend model --user 1")["items"][0]["score"] < 0

@@ -276,6 +276,27 @@ TEST_CASE("a graph is the same for any workers and budget") {
   }
 }
 
+TEST_CASE("no step of the smallest budget sorts all items into their cells") {
+  const std::vector<float> values = support::random_rows(1000, 2, 2);
+  const lorank_matrix features = dense_view(values, 2);
+  const lorank_graph_input input = {&features, nullptr, nullptr, nullptr};
+  lorank_graph_options options = graph_options(2);
+  options.search_limit = 16;
+  lorank_sizes sizes;
+  REQUIRE(lorank_graph_measure(&options, &input, 1, &sizes, nullptr) == LORANK_OK);
+  const support::Buffer state(sizes.state);
+  const support::Buffer scratch(sizes.scratch);
+  auto* const graph = state.as<lorank_graph>();
+  const lorank_workspace workspace = scratch.workspace();
+  REQUIRE(lorank_graph_init(graph, sizes.state, &options, &input, &workspace, nullptr) ==
+          LORANK_OK);
+  CHECK(support::most_written_by_a_step(scratch, [&] {
+          lorank_progress progress;
+          REQUIRE(lorank_graph_step(graph, &input, 1, &workspace, &progress, nullptr) == LORANK_OK);
+          return progress.finished == 0;
+        }) < 300);
+}
+
 TEST_CASE("a graph takes the smallest and largest values, and empty input") {
   const Matrix extremes = {{1e-45F, 0, 1e-45F}, {1e15F, 1e15F, 0}, {1e15F, 1e-45F, 0}, {0, 0, 0}};
   const lorank_matrix view = extremes.view();

@@ -43,25 +43,33 @@ struct Scene {
   std::vector<Triple> triples;
   std::vector<float> slopes;
   std::vector<float> spare;
-  Visit visit = {};
+  Minibatch batch = {};
 
   Scene(uint32_t rank, std::vector<float> values, uint32_t owned)
       : width(padded(rank)),
         rows(std::move(values)),
-        states(rows.size() / width - 1, {1e6F, 0}),
+        states(rows.size() / width - 1, {1e6F, 0, 0}),
         triples(owned + list_slack),
         slopes(owned + list_slack),
         spare(slopes.size() + width) {
     for (uint32_t item = 0; item < owned; ++item) triples[item] = {0, item, owned, 1};
-    visit = {1, {0}, {owned}, triples.data(), owned};
+    batch = {1, {0}, {owned}, triples.data(), owned};
   }
 
   Factors factors() {
-    return {{rows.data(), width}, {rows.data() + width, width}, &user_squares, states.data()};
+    return {{rows.data(), width}, {rows.data() + width, width}, &user_squares, states.data(), {}};
+  }
+  uint32_t choose(uint32_t isa, Factors given, NegativeSampler sampler, uint32_t candidates) {
+    std::vector<int8_t> shadow(states.size() * width);
+    std::vector<int8_t> spare_rows(size_t{int8_user_rows} * width);
+    given.shadow = {shadow.data(), width};
+    const auto& pairwise = kernels<PairwiseKernels>(isa);
+    pairwise.write_shadow(given, sampler.items, sampler.size);
+    return pairwise.choose_negatives(given, batch, sampler, candidates, spare_rows.data());
   }
   Doubles point() const { return {rows.begin(), rows.end()}; }
   float find_slopes(uint32_t isa, ClimfForm form) {
-    return kernels<PairwiseKernels>(isa).climf_slopes(factors(), visit, form, slopes.data(),
+    return kernels<PairwiseKernels>(isa).climf_slopes(factors(), batch, form, slopes.data(),
                                                       spare.data());
   }
 
@@ -107,11 +115,16 @@ double climf_objective(const Doubles& scores, const Scene& scene, double pair_sc
 }
 
 Doubles scores_at(const Doubles& point, const Scene& scene) {
-  Doubles scores(scene.visit.triple_count);
+  Doubles scores(scene.batch.triple_count);
   for (size_t j = 0; j < scores.size(); ++j) {
     scores[j] = dot(point.data(), &point[(1 + j) * scene.width], scene.width);
   }
   return scores;
+}
+
+// Six deviations of the difference of two scores in int8, for values that are uniform within 1.
+double int8_error(uint32_t rank) {
+  return 6 * std::sqrt(2.0 * rank / 3 / 12) * std::hypot(1.0 / 63, 1.0 / 127);
 }
 
 double triple_loss(const Doubles& point, size_t width, double decay) {
@@ -125,7 +138,7 @@ TEST_CASE("BPR's known loss and directions") {
   for (const uint32_t isa : support::isas()) {
     Scene scene = known_scene(1);
     const float loss =
-        kernels<PairwiseKernels>(isa).descend(scene.factors(), scene.visit, nullptr, {1000, 0});
+        kernels<PairwiseKernels>(isa).descend(scene.factors(), scene.batch, nullptr, {1000, 0});
     CHECK(near(loss, 0.313262));
     CHECK(near(scene.rows[0] - 1, 0.134471));
     CHECK(near(scene.rows[1] + 2, -0.067235));
@@ -146,7 +159,7 @@ TEST_CASE("a BPR step follows finite differences of its weighted triple") {
       Scene scene = random_scene(rank, 2, 1);
       scene.triples[0].weight = 1.5F;
       const float loss =
-          kernels<PairwiseKernels>(isa).descend(scene.factors(), scene.visit, nullptr, {100, 0.3F});
+          kernels<PairwiseKernels>(isa).descend(scene.factors(), scene.batch, nullptr, {100, 0.3F});
       CHECK(near(loss, triple_loss(start.point(), start.width, 0)));
       scene.check_descent(start.point(), gradient, 0.1, 1.5 * 0.3);
     }
@@ -160,7 +173,7 @@ TEST_CASE("a list of several batches steps every triple once") {
     for (uint32_t t = 0; t < owned; ++t) scene.triples[t].negative = owned + t;
     const Doubles before = scene.point();
     const float loss =
-        kernels<PairwiseKernels>(isa).descend(scene.factors(), scene.visit, nullptr, {1, 0});
+        kernels<PairwiseKernels>(isa).descend(scene.factors(), scene.batch, nullptr, {1, 0});
     double expected_loss = 0;
     for (uint32_t t = 0; t < owned; ++t) {
       const size_t i = (1 + t) * 8;
@@ -181,7 +194,7 @@ TEST_CASE("CLiMF's known slopes, for close scores and for scores that overflow e
     scene.find_slopes(isa, {1, false, 0});
     CHECK(near(scene.slopes[0], -0.084576));
     CHECK(near(scene.slopes[1], 1.084576));
-    kernels<PairwiseKernels>(isa).climf_ascend(scene.factors(), scene.visit, scene.slopes.data(),
+    kernels<PairwiseKernels>(isa).climf_ascend(scene.factors(), scene.batch, scene.slopes.data(),
                                                {1000, 0}, scene.spare.data());
     CHECK(near(scene.rows[0] - 1, -0.042288));
     CHECK(near(scene.rows[1] + 2, 0.271144));
@@ -217,7 +230,7 @@ TEST_CASE("a step of published CLiMF follows finite differences of F") {
       scene.user_squares = 1e10F;
       for (ItemState& state : scene.states) state.squares = 1e10F;
       scene.find_slopes(isa, {1, false, 0});
-      kernels<PairwiseKernels>(isa).climf_ascend(scene.factors(), scene.visit, scene.slopes.data(),
+      kernels<PairwiseKernels>(isa).climf_ascend(scene.factors(), scene.batch, scene.slopes.data(),
                                                  {1e4F, 0.2F}, scene.spare.data());
       scene.check_descent(start.point(), gradient, 0.1, 0.2);
     }
@@ -250,7 +263,7 @@ TEST_CASE("default CLiMF adds its own terms, per item, to the triples'") {
       return loss;
     });
     scene.find_slopes(isa, {0.4F, true, 0});
-    kernels<PairwiseKernels>(isa).descend(scene.factors(), scene.visit, scene.slopes.data(),
+    kernels<PairwiseKernels>(isa).descend(scene.factors(), scene.batch, scene.slopes.data(),
                                           {0.25F, 0});
     scene.check_descent(before, gradient, 2.5e-4, 0);
   }
@@ -273,8 +286,8 @@ TEST_CASE("above 256 items CLiMF's samples average to the whole sum") {
 
 TEST_CASE("the negative is the hardest candidate that the user lacks") {
   constexpr uint32_t item_count = 40;
-  std::vector<uint32_t> ring_items(2 * item_count + list_slack);
-  for (uint32_t i = 0; i < ring_items.size(); ++i) ring_items[i] = i * 7 % item_count;
+  std::vector<uint32_t> order(2 * item_count + list_slack);
+  for (uint32_t i = 0; i < order.size(); ++i) order[i] = i * 7 % item_count;
   for (const uint32_t isa : support::isas()) {
     for (const uint32_t rank : support::ranks) {
       for (const uint32_t candidates : {1, 3, 8, 21, 40}) {
@@ -284,14 +297,13 @@ TEST_CASE("the negative is the hardest candidate that the user lacks") {
         const auto score = [&](uint32_t item) {
           return dot(&point[0], &point[(1 + item) * scene.width], scene.width);
         };
-        Ring ring = {ring_items.data(), item_count, 2};
-        std::vector<float> panel(seat_count * scene.width);
-        CHECK(kernels<PairwiseKernels>(isa).choose_negatives(scene.factors(), scene.visit, ring,
-                                                             candidates, panel.data()) == 12);
+        NegativeSampler sampler = {order.data(), item_count, 2};
+        CHECK(scene.choose(isa, scene.factors(), sampler, candidates) == 12);
         for (uint32_t t = 0; t < 12; ++t) CHECK(scene.triples[t].negative >= 12);
         for (uint32_t place = 2; place < 2 + candidates; ++place) {
-          if (ring_items[place] >= 12)
-            CHECK(score(scene.triples[0].negative) >= score(ring_items[place]));
+          if (order[place] >= 12)
+            CHECK(score(scene.triples[0].negative) >=
+                  score(order[place]) - int8_error(rank) / std::sqrt(rank));
         }
         for (const ItemState& state : scene.states) CHECK(state.owners == 0);
       }
@@ -303,60 +315,56 @@ TEST_CASE("users who share a run each get their own hardest, and repeats weigh l
   constexpr uint32_t item_count = 150;
   constexpr uint32_t candidates = 22;
   constexpr uint32_t run_count = 13;  // For 204 triples, 16 at a time.
-  const auto size_of = [](uint32_t visitor) { return visitor == 31 ? 52 : 2 + visitor % 4 * 2; };
-  const auto has = [&](uint32_t visitor, uint32_t item) {
-    return item >= visitor && item < visitor + size_of(visitor);
+  const auto size_of = [](uint32_t member) { return member == 31 ? 52 : 2 + member % 4 * 2; };
+  const auto has = [&](uint32_t member, uint32_t item) {
+    return item >= member && item < member + size_of(member);
   };
-  std::vector<uint32_t> ring_items(item_count + candidates + list_slack);
-  for (uint32_t i = 0; i < ring_items.size(); ++i) ring_items[i] = i * 7 % item_count;
+  std::vector<uint32_t> order(item_count + candidates + list_slack);
+  for (uint32_t i = 0; i < order.size(); ++i) order[i] = i * 7 % item_count;
   for (const uint32_t isa : support::isas()) {
     for (const uint32_t rank : {7, 50}) {
       Scene scene = random_scene(rank, item_count, 0);
-      auto users = support::random_rows(max_visitors, rank, scene.width);
+      auto users = support::random_rows(max_minibatch_users, rank, scene.width);
       scene.triples.clear();
-      for (uint32_t v = 0; v < max_visitors; ++v) {
+      for (uint32_t v = 0; v < max_minibatch_users; ++v) {
         for (uint32_t i = 0; i < size_of(v); ++i) scene.triples.push_back({v, v + i, 0, 1});
-        scene.visit.users[v] = v;
-        scene.visit.ends[v] = scene.visit.triple_count = scene.triples.size();
+        scene.batch.users[v] = v;
+        scene.batch.ends[v] = scene.batch.triple_count = scene.triples.size();
       }
-      scene.visit.visitor_count = max_visitors;
-      scene.visit.triples = scene.triples.data();
-      REQUIRE(divide_up(scene.visit.triple_count, seat_count) == run_count);
+      scene.batch.user_count = max_minibatch_users;
+      scene.batch.triples = scene.triples.data();
+      REQUIRE(divide_up(scene.batch.triple_count, panel_users) == run_count);
       Factors factors = scene.factors();
       factors.users.data = users.data();
-      Ring ring = {ring_items.data(), item_count, 0};
-      std::vector<float> panel(seat_count * scene.width);
-      kernels<PairwiseKernels>(isa).choose_negatives(factors, scene.visit, ring, candidates,
-                                                     panel.data());
+      NegativeSampler sampler = {order.data(), item_count, 0};
+      scene.choose(isa, factors, sampler, candidates);
 
-      for (uint32_t t = 0; t < scene.visit.triple_count; ++t) {
+      for (uint32_t t = 0; t < scene.batch.triple_count; ++t) {
         const Triple triple = scene.triples[t];
-        const float* user = factors.users[triple.visitor];
+        const float* user = factors.users[triple.member];
         const auto score = [&](uint32_t item) {
-          return has(triple.visitor, item)
+          return has(triple.member, item)
                      ? -HUGE_VAL
                      : std::inner_product(user, user + rank, factors.items[item], 0.0);
         };
-        const uint32_t* run = &ring_items[t % run_count * candidates % item_count];
-        CHECK(triple.negative ==
-              *std::max_element(run, run + candidates,
-                                [&](uint32_t a, uint32_t b) { return score(a) < score(b); }));
-        CHECK(triple.weight == (triple.visitor == 31 ? 0.5F : 1));
+        const uint32_t* run = &order[t % run_count * candidates % item_count];
+        const uint32_t hardest = *std::max_element(
+            run, run + candidates, [&](uint32_t a, uint32_t b) { return score(a) < score(b); });
+        CHECK(std::count(run, run + candidates, triple.negative) == 1);
+        CHECK(score(triple.negative) >= score(hardest) - int8_error(rank));
+        CHECK(triple.weight == (triple.member == 31 ? 0.5F : 1));
       }
     }
   }
 }
 
 TEST_CASE("a user with all but one of 1000 items gets that one or nothing") {
-  std::vector<uint32_t> ring_items(1000 + 4 + list_slack);
-  for (uint32_t i = 0; i < ring_items.size(); ++i) ring_items[i] = i % 1000;
+  std::vector<uint32_t> order(1000 + 4 + list_slack);
+  for (uint32_t i = 0; i < order.size(); ++i) order[i] = i % 1000;
   for (const uint32_t candidates : {1, 4}) {
     Scene scene = random_scene(1, 1000, 999);
-    Ring ring = {ring_items.data(), 1000, 0};
-    std::vector<float> panel(seat_count * scene.width);
-    const uint32_t chosen =
-        kernels<PairwiseKernels>(support::isas()[0])
-            .choose_negatives(scene.factors(), scene.visit, ring, candidates, panel.data());
+    NegativeSampler sampler = {order.data(), 1000, 0};
+    const uint32_t chosen = scene.choose(support::isas()[0], scene.factors(), sampler, candidates);
     uint32_t used = 0;
     for (uint32_t t = 0; t < 999; ++t) {
       if (scene.triples[t].weight == 0) continue;
@@ -369,15 +377,13 @@ TEST_CASE("a user with all but one of 1000 items gets that one or nothing") {
 }
 
 TEST_CASE("the search for a negative ends when scores are NaN") {
-  std::vector<uint32_t> ring_items(2 * 24 + list_slack);
-  for (uint32_t i = 0; i < ring_items.size(); ++i) ring_items[i] = i % 24;
+  std::vector<uint32_t> order(2 * 24 + list_slack);
+  for (uint32_t i = 0; i < order.size(); ++i) order[i] = i % 24;
   for (const uint32_t isa : support::isas()) {
     Scene scene = random_scene(1, 24, 23);
     for (uint32_t item = 0; item < 16; ++item) scene.rows[(1 + item) * scene.width] = NAN;
-    Ring ring = {ring_items.data(), 24, 0};
-    std::vector<float> panel(seat_count * scene.width);
-    CHECK(kernels<PairwiseKernels>(isa).choose_negatives(scene.factors(), scene.visit, ring, 24,
-                                                         panel.data()) == 23);
+    NegativeSampler sampler = {order.data(), 24, 0};
+    CHECK(scene.choose(isa, scene.factors(), sampler, 24) == 23);
   }
 }
 

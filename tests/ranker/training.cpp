@@ -136,14 +136,20 @@ TEST_CASE("an item that no one has stays low, unless a graph ties it to a group"
 }
 
 TEST_CASE("every item meets every other, in any number of blocks") {
-  // Only item 0 is ever a positive, so another item moves only as its negative.
+  // Only item 0 is ever a positive. Loops in a graph make the others take part, and pull nothing,
+  // so each moves only as item 0's negative.
   Matrix data;
-  data.column_count = 13;
+  Matrix loops;
+  data.column_count = loops.column_count = 13;
   data.add(0);
   data.end_row();
+  for (uint32_t item = 0; item < 13; ++item) {
+    loops.add(item);
+    loops.end_row();
+  }
   for (const uint32_t block_count : {1, 4, 6, 64}) {
     for (const uint32_t candidates : {1, 2}) {
-      Trainer trainer(trainer::options(2, 400), data);
+      Trainer trainer(trainer::options(2, 400), data, &loops);
       trainer.options.block_count = block_count;
       trainer.options.candidates = candidates;
       REQUIRE(trainer.init() == LORANK_OK);
@@ -159,7 +165,9 @@ TEST_CASE("every item meets every other, in any number of blocks") {
 TEST_CASE("a user who lacks one item of 1000 learns that it is the worst, from a loss of ln 2") {
   std::vector<float> row(1000, 1);
   row[999] = 0;
-  const Matrix data = {row};
+  std::vector<float> other(1000);
+  other[999] = 1;
+  const Matrix data = {row, other};
   for (const uint32_t candidates : {1, 8}) {
     Trainer trainer(trainer::options(4, 3), data);
     trainer.options.candidates = candidates;
@@ -260,6 +268,8 @@ TEST_CASE("CLiMF finishes for a user with 100,000 items") {
   Matrix data;
   data.column_count = 120000;
   for (uint32_t item = 0; item < 100000; ++item) data.add(item);
+  data.end_row();
+  for (uint32_t item = 100000; item < 120000; ++item) data.add(item);
   data.end_row();
   for (const uint32_t loss : {LORANK_CLIMF, LORANK_CLIMF_PUBLISHED}) {
     Trainer trainer(trainer::options(2, 1, loss), data);

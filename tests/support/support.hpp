@@ -124,6 +124,21 @@ class Buffer {
   std::vector<uint64_t> words_;
 };
 
+// The most 4-byte words of a buffer that one call of `step` changes. It returns false when done.
+template <class Step>
+size_t most_written_by_a_step(const Buffer& buffer, Step step) {
+  const auto* words = buffer.as<const uint32_t>();
+  size_t most = 0;
+  for (bool more = true; more;) {
+    const std::vector<uint32_t> before(words, words + buffer.size() / 4);
+    more = step();
+    size_t changed = 0;
+    for (size_t i = 0; i < before.size(); ++i) changed += before[i] != words[i] ? 1 : 0;
+    most = std::max(most, changed);
+  }
+  return most;
+}
+
 // Real threads where there are any. Elsewhere it runs the tasks backwards, which also shows
 // whether their order matters.
 inline lorank_executor executor(uint32_t worker_count) {

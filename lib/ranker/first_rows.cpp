@@ -1,0 +1,134 @@
+// The start of a run: which rows are active, the defaults that follow, and where the rows begin.
+#include <cmath>
+
+#include "core/random.hpp"
+#include "ranker/ranker.hpp"
+
+namespace lorank {
+namespace {
+
+// Where AdaGrad's sums start. It keeps the first steps short, while the factors are still noise.
+constexpr float first_squares = 10;
+
+// A row that is already trained must not take a beginner's long steps, so its AdaGrad sum starts
+// near where a run would have left it.
+constexpr float warm_squares_per_entry = 10;
+
+// New items are uniform within this, over the root of the rank: long enough to tell them apart, and
+// short enough to be forgotten within a few epochs.
+constexpr float first_spread = 0.5F;
+
+bool is_trained(const float* row, uint32_t rank) {
+  return std::any_of(row, row + rank, [](float value) { return value != 0; });
+}
+
+float starting_squares(bool trained, float entry_count) {
+  return first_squares + (trained ? warm_squares_per_entry * entry_count : 0);
+}
+
+void copy_start(Ranker& ranker, const Model& start) {
+  for (const uint32_t side : {LORANK_USERS, LORANK_ITEMS}) {
+    const Rows<float> rows = side == LORANK_USERS ? ranker.users() : ranker.items();
+    const uint32_t count = row_count(start, side);
+    std::fill(rows[0], rows[count], 0.0F);
+    for (uint32_t row = 0; row < count; ++row) copy_row(start, side, row, rows[row]);
+    (side == LORANK_USERS ? ranker.user_count : ranker.item_count) = count;
+  }
+  for (uint32_t item = 0; item < ranker.item_count; ++item) {
+    ranker.tables.popularity.in(&ranker)[item] = popularity_of(start, item);
+  }
+}
+
+// Users start at zero, where one with no items stays.
+void start_users(Ranker& ranker, const lorank_matrix& data, void* memory) {
+  for (uint32_t user = 0; user < data.row_count; ++user) {
+    const uint32_t held = count_held(row_of(data, user));
+    if (held == 0) continue;
+    ranker.scratch.active_users.in(memory)[ranker.active.users++] = user;
+    ranker.active.entries += held;
+    ranker.scratch.user_squares.in(memory)[user] = starting_squares(
+        is_trained(ranker.users()[user], ranker.options.rank), static_cast<float>(held));
+  }
+}
+
+// `graph` is null if it has no say. An item keeps the larger of its old and new popularity, so that
+// an items-only export does not hide it because today's data has only one of its users.
+void start_items(Ranker& ranker, const lorank_matrix& data, const lorank_matrix* graph,
+                 void* memory) {
+  const RankerScratch& scratch = ranker.scratch;
+  // The list first holds each item's number of users, and is then filled from the front.
+  uint32_t* const list = scratch.active_items.in(memory);
+  std::fill_n(list, data.column_count, 0);
+  const SparseRow all = entries_of(data, {0, data.entry_count});
+  for (uint32_t entry = 0; entry < all.size; ++entry) {
+    list[all.columns[entry]] += all.holds(entry) ? 1 : 0;
+  }
+  const auto has_edge = [&](uint32_t item) {
+    const uint32_t* back = scratch.back_offsets.in(memory);
+    return graph != nullptr &&
+           (back[item] < back[item + 1] || count_held(row_of(*graph, item)) > 0);
+  };
+  const uint32_t rank = ranker.options.rank;
+  const float spread = first_spread / std::sqrt(static_cast<float>(rank));
+  for (uint32_t item = 0; item < data.column_count; ++item) {
+    float& popularity = ranker.tables.popularity.in(&ranker)[item];
+    popularity = std::max(static_cast<float>(list[item]), popularity);
+    scratch.item_blocks.in(memory)[item] = 0;
+    if (list[item] == 0 && !has_edge(item)) continue;
+    float* const row = ranker.items()[item];
+    const bool trained = is_trained(row, rank);
+    Random random(ranker.options.seed, ranker.active.items);
+    for (uint32_t k = 0; k < rank && !trained; ++k) row[k] = spread * random.signed_unit();
+    scratch.item_states.in(memory)[item] = {starting_squares(trained, popularity), 0, 0};
+    list[ranker.active.items++] = item;
+  }
+}
+
+// Cuts the users into a run for each block, of about equal work, and counts those who have no
+// negative.
+void divide_users(Ranker& ranker, const lorank_matrix& data, void* memory) {
+  const uint32_t block_count = ranker.options.block_count;
+  uint32_t* const edges = ranker.scratch.user_edges.in(memory);
+  std::fill_n(edges, block_count + 1, ranker.active.users);
+  const uint32_t all_work = ranker.active.users + ranker.active.entries;
+  for (uint32_t place = 0, block = 0, work = 0; place < ranker.active.users; ++place) {
+    while (block < block_count && work >= even_part(all_work, block, block_count).begin) {
+      edges[block++] = place;
+    }
+    const uint32_t held = count_held(row_of(data, ranker.scratch.active_users.in(memory)[place]));
+    work += 1 + held;
+    if (held == ranker.active.items && ranker.options.loss != LORANK_CLIMF_PUBLISHED) {
+      ++ranker.progress.skipped_rows;
+    }
+  }
+}
+
+}  // namespace
+
+// The rows that the ranker counts so far are kept.
+void Ranker::start(const Input& input, const lorank_workspace& workspace) {
+  const lorank_matrix& data = *input.interactions;
+  void* const memory = workspace.scratch;
+  if (input.start != nullptr) copy_start(*this, model_of(*input.start));
+  std::fill(users()[user_count], users()[row_count], 0.0F);
+  std::fill(items()[item_count], items()[column_count], 0.0F);
+  std::fill_n(tables.popularity.in(this) + item_count, column_count - item_count, 0.0F);
+  user_count = row_count;
+  item_count = column_count;
+
+  const lorank_matrix* graph = options.graph_weight == 0 ? nullptr : input.graph;
+  if (graph != nullptr) {
+    transpose(*graph, scratch.back_offsets.in(memory), scratch.back_columns.in(memory),
+              scratch.back_values.in(memory));
+  }
+  start_users(*this, data, memory);
+  start_items(*this, data, graph, memory);
+  settle(options, active, graph);
+  divide_users(*this, data, memory);
+  if (options.weighted != 0) weight_scale = find_weight_scale(entries_of(data, {0, entry_count}));
+  std::fill_n(scratch.blocks.in(memory), options.block_count, ItemBlock{});
+  progress.pass_limit = options.epoch_count;
+  progress.block_count = options.block_count;
+}
+
+}  // namespace lorank
