@@ -5,43 +5,55 @@
 #include <cstdint>
 
 // The vector exponential rounds by adding a large constant, and every check for NaN must be kept.
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__ || \
+    defined(_M_FP_FAST)
 #error "lorank gives wrong results under -ffast-math: compile it with -fno-fast-math"
+#endif
+
+// Images and saved state are little-endian and are used in place. So are all of MSVC's targets.
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "lorank needs a little-endian target"
+#endif
+
+#if defined(__GNUC__) || defined(__clang__)
+#define LORANK_HAS_BUILTINS
+#define LORANK_ALWAYS_INLINE [[gnu::always_inline]] inline
+#define LORANK_COLD [[gnu::cold]]
+#else
+#include <intrin.h>
+#define LORANK_ALWAYS_INLINE __forceinline
+#define LORANK_COLD
 #endif
 
 namespace lorank {
 
-// Images and saved state are little-endian and are used in place.
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "lorank needs a little-endian target");
-
 constexpr size_t cache_line = 64;
 
-// A build for a microcontroller has no cache to prefetch into, and no room for copies of a loop.
+// A 32-bit chip with no vectors and no full operating system gains nothing by a sketch or by
+// batches, and is spared their code. It still opens images that have a sketch.
+#if defined(__unix__) || defined(__APPLE__) || defined(_WIN32) || defined(__wasm__) || \
+    defined(__ARM_NEON) || defined(__riscv_vector)
+constexpr bool is_microcontroller = false;
+#else
+constexpr bool is_microcontroller = sizeof(void*) <= 4;
+#endif
+
+// A small build does not prefetch, and has no room for copies of a loop.
 #if defined(__OPTIMIZE_SIZE__)
 constexpr bool for_speed = false;
 #else
-constexpr bool for_speed = true;
+constexpr bool for_speed = !is_microcontroller;
 #endif
 
-// A microcontroller has neither the vectors nor the threads to gain by a sketch or by batches, and
-// is spared their code. It still opens images that have a sketch.
-#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
-constexpr bool is_microcontroller = true;
-#else
-constexpr bool is_microcontroller = false;
-#endif
+#if defined(LORANK_HAS_BUILTINS)
 
 // Always inlined, or GCC sees no effect in the call and drops it.
-[[gnu::always_inline]] inline void prefetch(const void* memory, size_t bytes) {
-  for (size_t offset = 0; for_speed && offset < bytes; offset += cache_line) {
-    __builtin_prefetch(static_cast<const char*>(memory) + offset);
-  }
-}
+LORANK_ALWAYS_INLINE void prefetch_line(const void* memory) { __builtin_prefetch(memory); }
 
 // The place of the lowest bit that is set. `long` has 32 bits on 64-bit Windows, so the type's own
 // width picks the built-in.
 template <class Bits>
-[[gnu::always_inline]] inline uint32_t lowest_bit(Bits bits) {
+LORANK_ALWAYS_INLINE uint32_t lowest_bit(Bits bits) {
   if constexpr (sizeof bits <= sizeof(unsigned)) {
     return static_cast<uint32_t>(__builtin_ctz(bits));
   } else {
@@ -55,6 +67,39 @@ inline bool multiply_by(size_t& size, size_t factor) {
 }
 inline bool increase_by(size_t& size, size_t amount) {
   return !__builtin_add_overflow(size, amount, &size);
+}
+
+#else  // The same, as MSVC spells them.
+
+inline void prefetch_line(const void* memory) {
+#if defined(_M_X64) || defined(_M_IX86)
+  _mm_prefetch(static_cast<const char*>(memory), _MM_HINT_T0);
+#else
+  __prefetch(memory);
+#endif
+}
+
+// In two halves, as 32-bit targets have no _BitScanForward64.
+inline uint32_t lowest_bit(uint64_t bits) {
+  unsigned long place = 0;
+  if (_BitScanForward(&place, static_cast<uint32_t>(bits))) return place;
+  _BitScanForward(&place, static_cast<uint32_t>(bits >> 32));
+  return place + 32;
+}
+
+inline bool multiply_by(size_t& size, size_t factor) {
+  const bool fits = factor == 0 || size <= SIZE_MAX / factor;
+  size *= factor;
+  return fits;
+}
+inline bool increase_by(size_t& size, size_t amount) { return (size += amount) >= amount; }
+
+#endif
+
+LORANK_ALWAYS_INLINE void prefetch(const void* memory, size_t bytes) {
+  for (size_t offset = 0; for_speed && offset < bytes; offset += cache_line) {
+    prefetch_line(static_cast<const char*>(memory) + offset);
+  }
 }
 
 }  // namespace lorank

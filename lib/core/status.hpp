@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/compiler.hpp"
 #include "lorank.h"
 
 // Passes a failure on to the caller.
@@ -19,16 +20,16 @@ using Status = int32_t;
 
 // These fill `error`, unless it is null. Each "{}" in the reason becomes the next number. They stay
 // out of line, with all their arguments in registers, as there are hundreds of calls.
-[[gnu::cold]] void describe(lorank_error* error, Status status, const char* reason,
-                            const size_t* numbers);
-[[gnu::cold]] void describe_at(lorank_error* error, Status status, const char* reason,
-                               const size_t* numbers);
-[[gnu::cold]] void describe_bad_argument(lorank_error* error, const char* reason);
+LORANK_COLD void describe(lorank_error* error, Status status, const char* reason,
+                          const size_t* numbers);
+LORANK_COLD void describe_at(lorank_error* error, Status status, const char* reason,
+                             const size_t* numbers);
+LORANK_COLD void describe_bad_argument(lorank_error* error, const char* reason);
 
 // These are always inlined, so that the compiler sees that a failure is not LORANK_OK.
 template <class... Numbers>
-[[nodiscard, gnu::always_inline]] inline Status fail(lorank_error* error, Status status,
-                                                     const char* reason, Numbers... numbers) {
+[[nodiscard]] LORANK_ALWAYS_INLINE Status fail(lorank_error* error, Status status,
+                                               const char* reason, Numbers... numbers) {
   if constexpr (sizeof...(numbers) == 0) {
     describe(error, status, reason, nullptr);
   } else {
@@ -40,16 +41,16 @@ template <class... Numbers>
 
 // The same for a fault in one row or element, whose index is the reason's first number.
 template <class... Numbers>
-[[nodiscard, gnu::always_inline]] inline Status fail_at(lorank_error* error, Status status,
-                                                        const char* reason, uint32_t index,
-                                                        Numbers... numbers) {
+[[nodiscard]] LORANK_ALWAYS_INLINE Status fail_at(lorank_error* error, Status status,
+                                                  const char* reason, uint32_t index,
+                                                  Numbers... numbers) {
   const size_t list[] = {index, static_cast<size_t>(numbers)...};
   describe_at(error, status, reason, list);
   return status;
 }
 
-[[nodiscard, gnu::always_inline]] inline Status require(bool holds, const char* reason,
-                                                        lorank_error* error) {
+[[nodiscard]] LORANK_ALWAYS_INLINE Status require(bool holds, const char* reason,
+                                                  lorank_error* error) {
   if (holds) return LORANK_OK;
   describe_bad_argument(error, reason);
   return LORANK_BAD_ARGUMENT;

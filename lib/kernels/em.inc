@@ -31,8 +31,8 @@ LORANK_INLINE void prefetch_entries(const EmVisit& visit, uint32_t document) {
   const uint32_t end = visit.ends[document];
   for (uint32_t step = 0; step < 4; ++step) {
     const uint32_t entry = std::min(begin + step * line, end);
-    __builtin_prefetch(visit.columns + entry);
-    if (visit.values != nullptr) __builtin_prefetch(visit.values + entry);
+    prefetch_line(visit.columns + entry);
+    if (visit.values != nullptr) prefetch_line(visit.values + entry);
   }
 }
 
@@ -74,10 +74,10 @@ LORANK_INLINE void prefetch_group(const float* table, const uint32_t* terms, siz
   const float* row2 = table + terms[2] * width;
   const float* row3 = table + terms[3] * width;
   for (size_t k = 0; k < width; k += cache_line / sizeof(float)) {
-    __builtin_prefetch(row0 + k);
-    __builtin_prefetch(row1 + k);
-    __builtin_prefetch(row2 + k);
-    __builtin_prefetch(row3 + k);
+    prefetch_line(row0 + k);
+    prefetch_line(row1 + k);
+    prefetch_line(row2 + k);
+    prefetch_line(row3 + k);
   }
 }
 

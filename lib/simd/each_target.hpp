@@ -28,7 +28,7 @@
 #if defined(__OPTIMIZE_SIZE__)
 #define LORANK_INLINE [[maybe_unused]] inline
 #else
-#define LORANK_INLINE [[maybe_unused, gnu::always_inline]] inline
+#define LORANK_INLINE [[maybe_unused]] LORANK_ALWAYS_INLINE
 #endif
 
 #define LORANK_JOIN(first, second) first##second
