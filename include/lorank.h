@@ -34,10 +34,12 @@
 #define LORANK_VERSION_AT_LEAST(major, minor) \
   (1000 * LORANK_VERSION_MAJOR + LORANK_VERSION_MINOR >= 1000 * (major) + (minor))
 
-#if defined(LORANK_BUILDING_DLL)
+#if defined(LORANK_API) /* The build has its own. */
+#elif defined(LORANK_BUILDING_DLL)
 #define LORANK_API __declspec(dllexport)
 #elif defined(__GNUC__) && !defined(_WIN32)
-#define LORANK_API __attribute__((visibility("default")))
+/* Inlined under -flto, one call's stack would stay in use during the others. */
+#define LORANK_API __attribute__((visibility("default"), noinline))
 #else
 #define LORANK_API
 #endif
@@ -97,7 +99,7 @@ enum {
 
 typedef struct lorank_library {
   const char* version;
-  const char* back_end;    /* "highway" or "xsimd". */
+  const char* back_end;    /* "highway", "xsimd" or "plain". */
   uint32_t format_version; /* Of the images that this library writes. */
   uint32_t isa_count;
   uint32_t isas[8]; /* Those that are built in and that this CPU runs, fastest first. */

@@ -76,7 +76,9 @@ class Claim {
  public:
   Claim() = default;
   Claim(const Claim&) = delete;
+#if defined(LORANK_RED_ZONES)  // With exceptions on, a destructor would need the C++ run-time.
   ~Claim() { set_red_zones(false); }
+#endif
 
   [[nodiscard]] Status open(const void* buffer, uint64_t size, const Extent& extent,
                             lorank_error* error);

@@ -16,7 +16,8 @@
 
 namespace lorank {
 
-using Status = int32_t;
+// On microcontrollers int32_t is long, which GCC would not mix with the statuses' enum.
+using Status = int;
 
 // These fill `error`, unless it is null. Each "{}" in the reason becomes the next number. They stay
 // out of line, with all their arguments in registers, as there are hundreds of calls.

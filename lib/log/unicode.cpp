@@ -28,8 +28,7 @@ struct Composition {
 // compositions, in the order of their bases and marks.
 #include "log/unicode_tables.inc"
 
-template <size_t count>
-const Composition* parts_of(char32_t character, const Composition (&table)[count]) {
+const Composition* parts_of(char32_t character, const Composition* table, uint32_t count) {
   const uint32_t place =
       lower_bound(count, [&](uint32_t at) { return table[at].composite < character; });
   return place < count && table[place].composite == character ? &table[place] : nullptr;
@@ -114,8 +113,8 @@ char32_t lower_case(char32_t character) {
 uint32_t decompose(char32_t character, char32_t* parts) {
   uint32_t count = 0;
   while (character >= compositions[0].composite) {
-    const Composition* found = parts_of(character, compositions);
-    if (found == nullptr) found = parts_of(character, exclusions);
+    const Composition* found = parts_of(character, compositions, std::size(compositions));
+    if (found == nullptr) found = parts_of(character, exclusions, std::size(exclusions));
     if (found == nullptr) break;
     if (found->mark != 0) parts[count++] = found->mark;
     character = found->base;

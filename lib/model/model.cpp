@@ -13,11 +13,10 @@ namespace lorank {
 namespace {
 
 // An image keeps its index just after its ids. If the caller has set other ids, it is not theirs.
-lorank_table without_stale_index(lorank_table table) {
+void drop_stale_index(lorank_table& table) {
   const uintptr_t after_ids =
       reinterpret_cast<uintptr_t>(table.ids.bytes) + round_up(table.ids.byte_count, cache_line);
   if (reinterpret_cast<uintptr_t>(table.id_index) != after_ids) table.id_index = nullptr;
-  return table;
 }
 
 bool is_overlay_of(const Overlay& overlay, const Model& model) {
@@ -29,21 +28,23 @@ bool is_overlay_of(const Overlay& overlay, const Model& model) {
 Status read_fields(const lorank_model* given, Model& model, lorank_error* error) {
   lorank_model own{};
   LORANK_TRY(read_sized(given, own, error));
-  const bool imported = own.items.count > 0 && own.items.norms == nullptr;
-  model = {own.kind,
-           own.rank,
-           own.isa,
-           imported,
-           own.id,
-           without_stale_index(own.items),
-           without_stale_index(own.users),
-           own.popularity,
-           own.seen,
-           {own.weight_decay, own.candidates, own.document_prior, own.count_unit},
-           reinterpret_cast<Overlay*>(own.overlay),
-           own.sketch,
-           own.term_sources,
-           own.tokens};
+  // Field by field, as a temporary Model would double this function's stack.
+  model.kind = own.kind;
+  model.rank = own.rank;
+  model.isa = own.isa;
+  model.imported = own.items.count > 0 && own.items.norms == nullptr;
+  model.id = own.id;
+  model.items = own.items;
+  model.users = own.users;
+  model.popularity = own.popularity;
+  model.seen = own.seen;
+  model.settings = {own.weight_decay, own.candidates, own.document_prior, own.count_unit};
+  model.overlay = reinterpret_cast<Overlay*>(own.overlay);
+  model.sketch = own.sketch;
+  model.term_sources = own.term_sources;
+  model.tokens = own.tokens;
+  drop_stale_index(model.items);
+  drop_stale_index(model.users);
   LORANK_TRY(require(model.overlay == nullptr || is_overlay_of(*model.overlay, model),
                      "the overlay is not this model's", error));
   return require(has_sound_settings(model), "a model's kind, rank or setting is out of range",

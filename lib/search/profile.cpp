@@ -85,8 +85,7 @@ bool has_room_for(const Profile& profile, const uint32_t* items, uint32_t count)
   uint32_t room = profile.capacity - profile.count;
   if (profile.oldest_out || count <= room) return true;
   for (const uint32_t* item = items; item != items + count; ++item) {
-    const bool is_new =
-        std::find(items, item, *item) == item && !contains(profile.history(), *item);
+    const bool is_new = std::count(items, item, *item) == 0 && !contains(profile.history(), *item);
     if (is_new && room-- == 0) return false;
   }
   return true;

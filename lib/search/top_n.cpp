@@ -17,7 +17,6 @@ SparseRow seen_by(const Model& model, uint32_t user) {
 }
 
 Status check_filter(const Model& model, uint32_t side, SparseRow rows, lorank_error* error) {
-  if (rows.size == 0) return LORANK_OK;
   LORANK_TRY(require_all(error, rows.columns));
   for (uint32_t entry = 1; entry < rows.size; ++entry) {
     if (rows.columns[entry - 1] < rows.columns[entry]) continue;
@@ -40,8 +39,8 @@ Status read_search(const Model& model, const lorank_query& query, Search& search
             {first, to_end ? count : first + query.row_count},
             nullptr,
             false};
-  LORANK_TRY(check_filter(model, query.side, search.allow, error));
-  LORANK_TRY(check_filter(model, query.side, search.deny, error));
+  if (query.allow_count > 0) LORANK_TRY(check_filter(model, query.side, search.allow, error));
+  if (query.deny_count > 0) LORANK_TRY(check_filter(model, query.side, search.deny, error));
   if (query.seen == nullptr) return LORANK_OK;
   LORANK_TRY(check_matrix(query.seen, error));
   // It may stop before the overlay's rows.
