@@ -36,10 +36,11 @@ configure() {
   echo "$*" >"$folder/options.txt"
 }
 
-# compile NAME: builds it. Off a terminal it prints only what fails. JOBS limits the compilers.
+# compile NAME [TARGET...]: builds it. Off a terminal it prints only what fails. JOBS limits the
+# compilers.
 compile() {
   local folder=$root/build/$1
-  local ninja=(ninja -C "$folder" -j "${JOBS:-$(nproc)}")
+  local ninja=(ninja -C "$folder" -j "${JOBS:-$(nproc)}" "${@:2}")
   if [[ -t 1 ]]; then
     "${ninja[@]}"
   elif ! "${ninja[@]}" --quiet >"$folder/compile.log" 2>&1; then

@@ -10,8 +10,10 @@ use_new_simd() {
 # cross NAME CROSS_FILE [MESON OPTION...]: builds with a file of tools/cross.
 cross() {
   need "${library_packages[@]}" "${test_packages[@]}" libxsimd-dev
-  tools/cross/headers "build/headers/$1"
-  build "$1" --cross-file="tools/cross/$2.ini" --pkg-config-path="$root/build/headers/$1" "${@:3}"
+  # One folder of headers for all, so that ccache shares what does not depend on the back end.
+  PKG_CONFIG_PATH='' tools/cross/headers build/headers
+  build "$1" --cross-file="tools/cross/$2.ini" \
+    --pkg-config-path="${PKG_CONFIG_PATH:+$PKG_CONFIG_PATH:}$root/build/headers" "${@:3}"
 }
 
 # on NAME 'BACK_END INSTRUCTION_SET xLANES' [MESON TEST OPTION...]: runs the suites. Compilers and
@@ -86,7 +88,28 @@ build_cortex_m4() {
 job_cortex_m4() {
   build_cortex_m4
   on cortex-m4 'plain scalar x1'
-  check firmware pytest-3 -qs tests/examples/test_firmware.py
+  check firmware pytest-3 -qs --tb=short tests/examples/test_firmware.py
+}
+
+# The firmware examples on the other microcontrollers.
+job_chips() {
+  need "${cortex_m_packages[@]}" gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf \
+    qemu-system-arm qemu-system-misc
+  build_native
+  tools/cross/headers build/headers
+  for file in tools/cross/chips/*.ini; do
+    CHIP=$(basename "$file" .ini)
+    export CHIP LORANK_BOARD_BUILD=build/$CHIP
+    configure "$CHIP" --cross-file=tools/cross/cortex-m4.ini --cross-file="$file" -Dtests=true \
+      -Dwerror=true --pkg-config-path="$root/build/headers"
+    compile "$CHIP" firmware
+    check "firmware on $CHIP" pytest-3 -qs --tb=short tests/examples/test_firmware.py
+  done
+}
+
+job_plain() {
+  build plain -Dsimd=plain
+  on plain 'plain scalar x1'
 }
 
 # Both Highways, on the x86-64 of 2003. The older one has nothing but scalar code for it.
@@ -139,14 +162,14 @@ job_new_highway() {
 
 job_xsimd() {
   need libxsimd-dev
-  build xsimd -Dsimd=xsimd -Dcpp_args=-march=haswell
+  build xsimd -Dsimd=xsimd -Dkernel_flags=-march=haswell
   on xsimd 'xsimd avx2 x8'
 }
 
 job_new_xsimd() {
   need "${arm64_packages[@]}"
   use_new_simd
-  build new-xsimd -Dsimd=xsimd -Dcpp_args=-march=haswell
+  build new-xsimd -Dsimd=xsimd -Dkernel_flags=-march=haswell
   on new-xsimd 'xsimd avx2 x8'
   cross new-xsimd-aarch64 aarch64 -Dsimd=xsimd
   on new-xsimd-aarch64 'xsimd neon x4'

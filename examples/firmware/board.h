@@ -1,4 +1,4 @@
-/* What the firmware needs of its board: cortex-m4.c under qemu, or host.c on a workstation. */
+/* What the firmware needs of its board: qemu.c under qemu, or host.c on a workstation. */
 #ifndef BOARD_H
 #define BOARD_H
 
@@ -7,7 +7,7 @@
 void board_print(const char* text);
 
 /* Prints a line with a name and a number. printf would cost more code than lorank does. */
-static inline void board_report(const char* name, int32_t number) {
+inline void board_report(const char* name, int32_t number) {
   char text[16];
   char* first = text + sizeof text;
   uint32_t rest = number < 0 ? 0 - (uint32_t)number : (uint32_t)number;

@@ -4,6 +4,8 @@
 
 #include "board.h"
 
+extern void board_report(const char* name, int32_t number);
+
 void board_print(const char* text) {
   if (write(STDOUT_FILENO, text, strlen(text)) < 0) _exit(1);
 }

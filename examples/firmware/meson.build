@@ -1,9 +1,13 @@
-on_board = host_machine.cpu() == 'cortex-m4'
+on_board = host_machine.system() == 'none'
 if on_board
+  is_arm = host_machine.cpu_family() == 'arm'
+  memory = is_arm ? '-Wl,--defsym=flash_start=0,--defsym=ram_start=0x20000000' : '-Wl,--defsym=flash_start=0x80000000,--defsym=ram_start=0x80400000'
   board_dep = declare_dependency(
-    link_args: ['-nostartfiles', '-Wl,--gc-sections', '-T', meson.current_source_dir() / 'cortex-m4.ld'],
-    sources: 'cortex-m4.c',
+    link_args: ['-nostartfiles', '-Wl,--gc-sections', memory, '-T', meson.current_source_dir() / 'qemu.ld'],
+    sources: 'qemu.c',
   )
+  small_code = ['-flto', '-ffunction-sections', '-fdata-sections']
+  small_link = small_code + ['-Os'] + (is_arm ? ['--specs=nano.specs'] : [])
 else
   board_dep = declare_dependency(sources: 'host.c')
 endif
@@ -27,14 +31,16 @@ if trainer.found()
   programs += {'serve': {'sources': ['serve.c', model_header], 'ram': '4K'}}
 endif
 
+firmware = []
 foreach name, program : programs
   map = meson.current_build_dir() / name + '.map'
-  executable(
+  firmware += executable(
     name,
     program['sources'],
-    c_args: on_board ? '-flto' : [],
+    c_args: on_board ? small_code : [],
     dependencies: [board_dep, lorank_dep],
-    link_args: on_board ? ['-flto', '-Os', '--specs=nano.specs', '-Wl,--defsym=ram_size=' + program['ram'], '-Wl,-Map=' + map] : [],
+    link_args: on_board ? small_link + ['-Wl,--defsym=ram_size=' + program['ram'], '-Wl,-Map=' + map] : [],
     link_language: 'c',
   )
 endforeach
+alias_target('firmware', firmware)

@@ -13,7 +13,7 @@ endif
 
 # Headers only: libhwy allocates as it loads, and brings in the C++ run-time.
 simd_dependency = declare_dependency(
-  compile_args: ['-DLORANK_' + get_option('simd').to_upper(), '-DNDEBUG'],  # Their assertions abort.
+  compile_args: ['-DLORANK_' + get_option('simd').to_upper(), '-DNDEBUG'] + get_option('kernel_flags'),  # Their assertions abort.
   dependencies: simd_package.partial_dependency(compile_args: true, includes: true),
 )
 

@@ -1,4 +1,7 @@
-"""The budgets of a Cortex-M4. LORANK_BUILD and LORANK_BOARD_BUILD name the two build folders."""
+"""The firmware's budgets, on the microcontroller that CHIP names.
+
+LORANK_BUILD and LORANK_BOARD_BUILD name the workstation's build folder and the chip's.
+"""
 
 import os
 import re
@@ -8,9 +11,10 @@ from pathlib import Path
 
 import pytest
 
-RUNNER = Path(__file__).resolve().parents[2] / "tools/cross/run-cortex-m4"
+RUNNER = Path(__file__).resolve().parents[2] / "tools/cross/run-firmware"
 HOST = Path(os.environ["LORANK_BUILD"], "examples/firmware")
 BOARD = Path(os.environ["LORANK_BOARD_BUILD"], "examples/firmware")
+HAS_FPU = os.environ.get("CHIP", "cortex-m4") in ("cortex-m4", "cortex-m7")
 SCORE_TOLERANCE = 100  # Millionths.
 
 
@@ -23,28 +27,30 @@ def reported(name, text):
 
 
 def code_constants_and_ram(path):
-    listing = output("arm-none-eabi-size", "-A", path)
+    listing = output("size", "-A", path)
     sizes = Counter({name: int(size) for name, size in re.findall(r"\n\.(\w+) +(\d+)", listing)})
     return sizes["text"], sizes["rodata"], sizes["data"] + sizes["bss"]
 
 
-def within(budget_in_kb, name, size):
-    print(f"\nfigure: {name} {size} bytes, of {budget_in_kb} KB")
-    return size <= budget_in_kb * 1024
+def measure(name, model_size=0):
+    """Runs a program, and returns its code with its constants, its RAM with its stack, and that."""
+    code, constants, ram = code_constants_and_ram(BOARD / name)
+    text = output(RUNNER, BOARD / name)
+    [stack], [thousands] = reported("stack", text), reported("thousand_instructions", text)
+    sizes = code + constants - model_size, ram + stack, stack
+    print("\nfigure: {}: code {:,}, RAM {:,}, stack {:,};".format(name, *sizes), end=" ")
+    print(f"{thousands / 1000:,.2f} million instructions")
+    return text, *sizes
 
 
 def test_serving_fits_its_budgets():
-    code, constants, ram = code_constants_and_ram(BOARD / "serve")
     header = (BOARD / "model.h").read_text()
     facts = {name: int(value) for name, value in re.findall(r"CATALOGUE_(\w+) (\d+)", header)}
     assert (facts["ITEMS"], facts["RANK"]) == (5000, 16)
-    [stack] = reported("stack", output(RUNNER, BOARD / "serve"))
-    fits = [
-        within(12, "serving code and constants", code + constants - facts["SIZE"]),
-        within(4, "serving RAM, stack included", ram + stack),
-        within(1, "serving stack", stack),
-    ]
-    assert all(fits)
+    _, code, ram, stack = measure("serve", facts["SIZE"])
+    assert code <= (12 if HAS_FPU else 18) * 1024  # Without an FPU, arithmetic is code too.
+    assert ram <= 4 * 1024
+    assert stack <= 1024
 
 
 def test_serving_links_no_heap_printf_or_double_precision():
@@ -66,8 +72,6 @@ def test_the_board_gives_the_list_of_the_host():
 
 
 def test_both_models_train_on_the_board():
-    text = output(RUNNER, BOARD / "train")
+    text, _, ram, _ = measure("train")
     assert reported("plsa_hits", text) == reported("bpr_hits", text) == [10]
-    [stack] = reported("stack", text)
-    _, _, ram = code_constants_and_ram(BOARD / "train")
-    assert within(256, "training RAM, stack included", ram + stack)
+    assert ram <= 256 * 1024

@@ -1,23 +1,23 @@
-/* qemu's MPS2 board with a Cortex-M4. The link sets `ram_size`, so a program that outgrows its
+/* The link says where flash and RAM are. It also sets `ram_size`, so a program that outgrows its
  * budget does not link. The stack is at the end of that RAM, and any heap follows the data. */
 MEMORY {
-  FLASH (rx) : ORIGIN = 0, LENGTH = 4M
-  RAM (rw) : ORIGIN = 0x20000000, LENGTH = ram_size
+  FLASH (rx) : ORIGIN = flash_start, LENGTH = 4M
+  RAM (rw) : ORIGIN = ram_start, LENGTH = ram_size
 }
 
 ENTRY(reset)
 
 SECTIONS {
   .text : { KEEP(*(.vectors)) *(.text*) KEEP(*(.init)) KEEP(*(.fini)) } >FLASH
-  .rodata : { *(.rodata*) } >FLASH
+  .rodata : { *(.rodata* .srodata*) } >FLASH
   .ARM.exidx : { __exidx_start = .; *(.ARM.exidx*) __exidx_end = .; } >FLASH
   .init_array : {
     __init_array_start = .;
     KEEP(*(SORT(.init_array.*) .init_array))
     __init_array_end = .;
   } >FLASH
-  .data : ALIGN(8) { data_start = .; *(.data*) . = ALIGN(4); data_end = .; } >RAM AT>FLASH
-  .bss : { *(.bss* COMMON) . = ALIGN(8); end = .; } >RAM
+  .data : ALIGN(8) { data_start = .; *(.data* .sdata*) . = ALIGN(4); data_end = .; } >RAM AT>FLASH
+  .bss : { *(.bss* .sbss* COMMON) . = ALIGN(8); end = .; } >RAM
   data_in_flash = LOADADDR(.data);
   stack_top = ORIGIN(RAM) + LENGTH(RAM);
 }
