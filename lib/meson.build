@@ -16,7 +16,7 @@ library_arguments = cpp.get_supported_arguments(
   '-Wdouble-promotion',
   '-Wshadow',
   '-Wvla',
-) + ['-DLORANK_VERSION="@0@"'.format(meson.project_version())]
+)
 
 if host_machine.system() == 'none' and get_option('optimization') == 's'
   # Firmware that links with -flto is smaller. The archive also links without.
@@ -37,10 +37,12 @@ kernel_objects = static_library(
 math_dependency = hosted ? meson.get_compiler('c').find_library('m', required: false) : declare_dependency(link_args: '-lm')
 # Hidden visibility does not reach what the C++ standard library's templates define.
 only_the_abi = host_machine.system() == 'linux' ? ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'] : []
+# A DLL that marks no function for export would export them all.
+export_arguments = host_machine.system() == 'windows' and get_option('default_library') != 'static' ? ['-DLORANK_BUILDING_DLL'] : []
 lorank_library = library(
   'lorank',
   library_sources,
-  cpp_args: library_arguments,
+  cpp_args: library_arguments + export_arguments,
   dependencies: math_dependency,
   gnu_symbol_visibility: 'inlineshidden',
   include_directories: [public_includes, internal_includes],
@@ -67,5 +69,10 @@ if not get_option('python')
     lorank_library,
     description: 'Low-rank topic models and recommenders inside the caller\'s memory',
   )
-  install_data('../tools/lorank-config.cmake', install_dir: get_option('libdir') / 'cmake/lorank')
+  cmake_version_file = configure_file(
+    configuration: {'version': meson.project_version()},
+    input: '../tools/cmake/lorank-config-version.cmake.in',
+    output: '@BASENAME@',
+  )
+  install_data('../tools/cmake/lorank-config.cmake', cmake_version_file, install_dir: get_option('libdir') / 'cmake/lorank')
 endif

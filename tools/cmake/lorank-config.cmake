@@ -12,5 +12,8 @@ if(NOT TARGET lorank::lorank)
   if(lorank_THREADS_LIBRARY)
     add_library(lorank::threads INTERFACE IMPORTED)
     target_link_libraries(lorank::threads INTERFACE "${lorank_THREADS_LIBRARY}" lorank::lorank -pthread)
+    if(lorank_THREADS_LIBRARY MATCHES "\\.a$") # A C link does not add the C++ run-time.
+      target_link_libraries(lorank::threads INTERFACE $<IF:$<PLATFORM_ID:Darwin,iOS,Android,FreeBSD>,c++,stdc++>)
+    endif()
   endif()
 endif()

@@ -1,0 +1,4 @@
+name: lorank
+build:
+  cmake: .
+  kconfig: zephyr/Kconfig
