@@ -1,4 +1,4 @@
-/* A ready executor for lorank, on POSIX or Windows threads. Link with -llorank_threads.
+/* A ready executor for lorank, on std::thread. Link with -llorank_threads.
  *
  *     lorank_executor threads = lorank_threads_make(0);
  *     workspace.executor = &threads;
