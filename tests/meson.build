@@ -15,7 +15,7 @@ else
 endif
 
 start_up = []
-if host_machine.cpu() == 'cortex-m4'
+if host_machine.system() == 'none'
   start_up = declare_dependency(
     dependencies: board_dep,
     link_args: ['-fno-lto', '--specs=rdimon.specs', '-Wl,--defsym=ram_size=4M'],
@@ -49,7 +49,10 @@ foreach suite : ['core', 'simd', 'kernels', 'model', 'log', 'search', 'evaluatio
   test(suite, hosted ? program : runner, args: hosted ? [] : program, suite: 'library', timeout: 900)
 endforeach
 
-if hosted and meson.is_cross_build()
+if hosted
+  subdir('platforms')
+endif
+if host_machine.system() == 'linux' and meson.is_cross_build()
   executable('count', 'support/count.c', dependencies: lorank_dep, link_args: '-static', link_language: 'c')
 endif
 

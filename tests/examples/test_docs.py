@@ -1,4 +1,6 @@
-"""Runs the examples of the README and docs/. LORANK_BUILD names the build folder.
+"""Runs the examples of the README and docs/, today's and each release's, on today's library.
+
+LORANK_BUILD names the build folder.
 
 A page's sh, c and cpp blocks run in order in one empty folder, and then its python blocks as one
 script. Blocks in any other language, such as console or text, are only shown.
@@ -14,8 +16,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["LORANK_BUILD"]).resolve()
-LIBRARIES = f"{BUILD}/lib/threads/liblorank_threads.a {BUILD}/lib/liblorank.a -lm -pthread"
-COMPILE_AND_RUN = f"-Wall -Werror -I{ROOT}/include -o example {LIBRARIES} && ./example"
+ARCHIVES = f"{BUILD}/lib/threads/liblorank_threads.a {BUILD}/lib/liblorank.a"
+COMPILE_AND_RUN = f"-Wall -Werror -Iinclude -o example {ARCHIVES} -lm -lstdc++ && ./example"
 COMMANDS = {
     "sh": "bash -e -o pipefail example.sh",
     "c": f"cc -std=c99 example.c {COMPILE_AND_RUN}",
@@ -24,21 +26,33 @@ COMMANDS = {
 }
 
 
-def examples(page):
-    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+def examples(text):
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
     script = "".join(code for language, code in blocks if language == "python")
     others = [block for block in blocks if block[0] in ("sh", "c", "cpp")]
     return others + ([("python", script)] if script else [])
 
 
-PAGES = [page for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]) if examples(page)]
+def pages():
+    """Each page's examples, with the headers to compile them against."""
+    for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]):
+        if blocks := examples(page.read_text()):
+            yield pytest.param(blocks, ROOT, id=page.name)
+    for path in sorted(ROOT.glob("tests/release/*/examples.md")):
+        for page in re.split("^## ", path.read_text(), flags=re.MULTILINE)[1:]:
+            name, blocks = f"{path.parent.name} {page.split()[0]}", examples(page)
+            yield pytest.param(blocks, ROOT, id=name)
+            if any(language in ("c", "cpp") for language, _ in blocks):
+                yield pytest.param(blocks, path.parent, id=f"{name}, with its own headers")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path):
+@pytest.mark.parametrize(("blocks", "tree"), list(pages()))
+def test_the_examples_run(blocks, tree, tmp_path):
     (tmp_path / "tools").symlink_to(ROOT / "tools")
+    (tmp_path / "include").symlink_to(tree / "include")
     environment = os.environ | {"PATH": f"{BUILD}/tools:{os.environ['PATH']}"}
-    for language, code in examples(page):
+    assert blocks
+    for language, code in blocks:
         (tmp_path / f"example.{language}").write_text(code)
         status = subprocess.call(COMMANDS[language], shell=True, cwd=tmp_path, env=environment)
         assert status == 0, code

@@ -1,6 +1,6 @@
 #include "ranker/trainer.hpp"
 
-#if defined(LORANK_TEST_THREADS)
+#if defined(LORANK_TEST_THREADS) && !defined(_WIN32)
 #include <sys/wait.h>
 #include <unistd.h>
 #endif
@@ -289,11 +289,13 @@ TEST_CASE("large data gets several blocks, and trains on threads before and afte
   REQUIRE(train());
   CHECK(trainer.progress.block_count == 2);
   CHECK(group_precision(trainer.view(), 4) > 0.9);
+#if !defined(_WIN32)
   const pid_t child = fork();
   if (child == 0) _exit(train() ? 0 : 1);
   int status = -1;
   waitpid(child, &status, 0);
   CHECK(status == 0);
+#endif
 }
 
 #endif

@@ -1,0 +1,723 @@
+/* lorank: low-rank topic models and recommenders inside the caller's memory.
+ *
+ * This header is the reference manual of the C99 ABI. These rules hold for every call.
+ *
+ * Memory   The library never allocates, prints, aborts or starts a thread. An object lives in a
+ *          buffer of yours, aligned to 8 bytes, and ends when you reuse the buffer. It holds
+ *          offsets, not pointers, so memcpy moves it. Input is borrowed and never changed.
+ * Sizes    A job with a `_measure` call reports its sizes there. Any other call, given a buffer
+ *          that is too short or NULL, returns LORANK_SHORT_BUFFER with the size in
+ *          `error->needed`, so call it once with no buffer to measure it. No size depends on the
+ *          instruction set.
+ * Errors   A call returns LORANK_OK or a status, and explains a status in `error`, which may be
+ *          NULL. A refused call changes nothing.
+ * Options  A struct that starts with `size` may grow at its end. Zero it, or fill it with its
+ *          `_defaults` call, and leave `size` at its sizeof.
+ * Threads  Calls that take a const object may run at once, each with its own scratch. The same
+ *          seed, data and instruction set give the same bits, whatever the executor and budget.
+ */
+#ifndef LORANK_H
+#define LORANK_H
+
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define LORANK_API __attribute__((visibility("default")))
+#else
+#define LORANK_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Statuses and limits ------------------------------------------------------------------- */
+
+enum {
+  LORANK_OK = 0,
+  LORANK_BAD_ARGUMENT = 1,   /* A null or misaligned pointer, or an option out of range. */
+  LORANK_BAD_MATRIX = 2,     /* `index` is the row at fault. */
+  LORANK_SHAPE_MISMATCH = 3, /* The reason gives both shapes. */
+  LORANK_SHORT_BUFFER = 4,   /* `needed` is the size that would do. */
+  LORANK_TOO_LARGE = 5,      /* Past a limit below, or a size that overflows this machine's. */
+  LORANK_UNSUPPORTED = 6,    /* An instruction set or a format version that is not available. */
+  LORANK_DIVERGED = 7,       /* Training left the finite numbers. Lower the step size. */
+  LORANK_CORRUPT = 8,        /* An image or saved state is damaged. */
+  LORANK_WRONG_MODEL = 9,    /* Another kind of model, or state saved against another model id. */
+  LORANK_FULL = 10,          /* No capacity is left. */
+  LORANK_NOT_FOUND = 11      /* No row has that id. */
+};
+
+typedef struct lorank_error {
+  int32_t status;
+  uint32_t index;   /* The row or element at fault, or LORANK_NONE. */
+  uint64_t needed;  /* Bytes, after LORANK_SHORT_BUFFER. */
+  char reason[112]; /* One English sentence, NUL-terminated. Rows count from 0. */
+} lorank_error;
+
+#define LORANK_NONE 0xFFFFFFFFu /* No index; -1 when read as an int32_t. */
+#define LORANK_MAX_RANK 1024u
+#define LORANK_MAX_ROWS 0x10000000u /* Of a matrix, and its columns too: 2^28. */
+#define LORANK_MAX_ENTRIES 0x7FFFFFFFu
+#define LORANK_MAX_VALUE 1e15f /* Of a count, a weight or a factor. */
+#define LORANK_MAX_BLOCKS 64u
+#define LORANK_MAX_CLUSTERS 256u
+#define LORANK_MAX_NEIGHBOURS 4096u
+#define LORANK_FORMAT_VERSION 1u /* Of model images. */
+
+/* ---- Instruction sets ---------------------------------------------------------------------- */
+
+enum {
+  LORANK_ISA_BEST = 0, /* The fastest that this CPU runs. */
+  LORANK_ISA_SCALAR = 1,
+  LORANK_ISA_SSE2 = 2,
+  LORANK_ISA_SSE4 = 3,
+  LORANK_ISA_AVX2 = 4,
+  LORANK_ISA_AVX512 = 5,
+  LORANK_ISA_NEON = 6,
+  LORANK_ISA_SVE = 7,
+  LORANK_ISA_RVV = 8,
+  LORANK_ISA_WASM = 9
+};
+
+typedef struct lorank_library {
+  const char* version;
+  const char* back_end;    /* "highway" or "xsimd". */
+  uint32_t format_version; /* Of the images that this library writes. */
+  uint32_t isa_count;
+  uint32_t isas[8]; /* Those that are built in and that this CPU runs, fastest first. */
+  const char* isa_names[8];
+} lorank_library;
+
+LORANK_API int32_t lorank_library_describe(lorank_library* library, lorank_error* error);
+
+/* ---- Matrices ------------------------------------------------------------------------------ */
+
+/* Compressed sparse rows: row r holds the entries from offsets[r] up to offsets[r + 1]. Rows are
+ * users or documents, columns are items or terms. Within a row the columns rise strictly. Values
+ * are finite and not negative, and a stored zero is the same as no entry. */
+typedef struct lorank_matrix {
+  uint32_t row_count;
+  uint32_t column_count;
+  uint32_t entry_count;
+  const uint32_t* offsets; /* row_count + 1 of them, from 0 to entry_count. */
+  const uint32_t* columns;
+  const float* values; /* NULL: every entry is 1. */
+} lorank_matrix;
+
+enum {
+  LORANK_SPLIT_ENTRIES = 0, /* Each entry goes whole to one side: for interactions. */
+  LORANK_SPLIT_TOKENS = 1   /* Each unit of a count picks its own side: for documents. */
+};
+
+/* Holds out a seeded random `fraction` of a matrix. `kept` and `held` each receive entry_count
+ * values which, with the matrix's own offsets and columns, are the two parts. */
+LORANK_API int32_t lorank_matrix_split(const lorank_matrix* matrix, uint32_t unit, float fraction,
+                                       uint64_t seed, float* kept, float* held,
+                                       lorank_error* error);
+
+/* ---- Workspaces and long jobs ----------------------------------------------------------------
+ *
+ * Training, co-clustering and graph building all go the same way:
+ *
+ *     lorank_JOB_defaults(&options, sizeof options, &error);
+ *     lorank_JOB_measure(&options, &data, 1, &sizes, &error);
+ *     lorank_JOB* job = (sizes.state bytes);
+ *     lorank_workspace workspace = {(sizes.scratch bytes), sizes.scratch};
+ *     lorank_JOB_init(job, sizes.state, &options, &data, ..., &workspace, &error);
+ *     do lorank_JOB_step(job, &data, LORANK_ONE_PASS, &workspace, &progress, &error);
+ *     while (!progress.finished);
+ *     lorank_JOB_view(job, &result, &error);
+ *
+ * `_measure` reads only the three counts of each matrix; `worker_count` is that of the executor.
+ * `_init` checks the data, and every step must be given that same data and the same scratch
+ * contents. The scratch is yours again when the job has finished. A view borrows the state. */
+
+/* Runs task(job, index, worker) once for each index below task_count, in any order, and returns
+ * when all are done. Tasks that run at once have different values of `worker`, each below
+ * worker_count. lorank_threads.h has one that is ready to use. */
+typedef struct lorank_executor {
+  void (*run)(const struct lorank_executor* self, uint32_t task_count,
+              void (*task)(void* job, uint32_t index, uint32_t worker), void* job);
+  void* context;
+  uint32_t worker_count;
+} lorank_executor;
+
+/* Replaces each element of both arrays by its sum over all processes. Either may be empty. */
+typedef struct lorank_shards {
+  void (*sum)(void* context, float* floats, uint64_t float_count, double* doubles,
+              uint64_t double_count);
+  void* context;
+} lorank_shards;
+
+typedef struct lorank_workspace {
+  void* scratch; /* Aligned to 8 bytes. */
+  uint64_t scratch_size;
+  const lorank_executor* executor; /* NULL: run on the calling thread. */
+  const lorank_shards* shards;     /* NULL: one process. Only PLSA's init and step use it. */
+} lorank_workspace;
+
+typedef struct lorank_sizes {
+  uint64_t state;   /* Bytes that hold the result. */
+  uint64_t scratch; /* Bytes needed only until the job has finished. */
+} lorank_sizes;
+
+/* A step's budget counts the entries and rows that it may visit. It may go up to 32 rows in
+ * each block past the budget, and the next step resumes there. */
+#define LORANK_ONE_PASS ((uint64_t)0) /* To the end of the current pass or epoch. */
+#define LORANK_UNTIL_FINISHED (~(uint64_t)0)
+
+typedef struct lorank_progress {
+  uint32_t finished;
+  uint32_t converged; /* Finished by its tolerance, not by its pass limit. */
+  uint32_t pass_count;
+  uint32_t pass_limit;
+  uint32_t block_count;  /* The most threads that the job can keep busy. */
+  uint32_t skipped_rows; /* Users who have every item; documents with no word. */
+  uint64_t update_count; /* Entries or triples applied since init. */
+  double objective;      /* As the last whole pass saw it; each job says what it is. */
+} lorank_progress;
+
+/* ---- Models ----------------------------------------------------------------------------------
+ *
+ * A lorank_model is a borrowed view: of an image (lorank_model_open), or of a trainer
+ * (lorank_plsa_view, lorank_ranker_view). All serving goes through it.
+ *
+ *     lorank_model model = {sizeof model};
+ *     lorank_model_open(&model, flash, flash_size, LORANK_ISA_BEST, &error);
+ *
+ * In a topic model, documents stand where users do and terms where items do: a user's row is
+ * P(topic | document), and an item's row is P(term | topic) for each topic. */
+
+enum { LORANK_BPR = 1, LORANK_CLIMF = 2, LORANK_CLIMF_PUBLISHED = 3, LORANK_PLSA = 4 };
+enum { LORANK_ITEMS = 0, LORANK_USERS = 1 }; /* The sides of a model. */
+
+typedef struct lorank_text {
+  const char* bytes; /* Not NUL-terminated. */
+  uint32_t size;
+} lorank_text;
+
+/* A string for each row: row r has the bytes from offsets[r] up to offsets[r + 1]. */
+typedef struct lorank_strings {
+  const uint32_t* offsets; /* NULL: there are none. */
+  const char* bytes;
+  uint32_t byte_count;
+} lorank_strings;
+
+typedef struct lorank_table {
+  uint32_t count;
+  uint32_t stride;     /* Elements from one row to the next. */
+  const void* rows;    /* float, or int8_t where there are scales. */
+  const float* scales; /* What one unit of each int8 row is worth; NULL for float32. */
+  lorank_strings ids;  /* The caller's own, all different. */
+  lorank_strings labels;
+  const float* norms;       /* The library's own: each row's length. */
+  const uint32_t* id_index; /* The library's own: for lorank_model_find. */
+} lorank_table;
+
+typedef struct lorank_overlay lorank_overlay;
+
+typedef struct lorank_model {
+  uint32_t size;
+  uint32_t kind; /* LORANK_BPR and so on. */
+  uint32_t rank;
+  uint32_t isa; /* The instruction set in use. Never stored in an image. */
+  uint64_t id;  /* Follows from the trained item factors, and is kept by every export. */
+  lorank_table items;
+  lorank_table users;      /* Empty in an items-only image. */
+  const float* popularity; /* For each item, its users or its tokens in training. */
+  lorank_matrix seen;      /* Optional: what each user has, to leave out of their lists. */
+  float weight_decay;      /* These three are what fold-in needs. */
+  uint32_t candidates;
+  float document_prior;
+  lorank_overlay* overlay; /* Set by lorank_overlay_open. */
+  const void* sketch;      /* The library's own: an index of a large catalogue, for top-N. */
+} lorank_model;
+
+typedef struct lorank_image_options {
+  uint32_t size;
+  uint32_t int8;       /* Store factors in a quarter of the space. */
+  uint32_t items_only; /* Leave out the users and what they have seen. */
+} lorank_image_options;
+
+/* Writes a model as an image (docs/format.md), into memory aligned to 4 bytes. `options` may be
+ * NULL. To store ids, labels or `seen`, set them in the model first. To import factors trained
+ * elsewhere, zero a model and set size, kind, rank, and count, stride and rows in its tables.
+ * An overlay's rows and retirements are written too. The image takes `error->needed` bytes, as
+ * reported for a NULL `image`. Ids are sorted there, so a repeated one is refused only after
+ * `image` has been overwritten. */
+LORANK_API int32_t lorank_image_write(const lorank_model* model,
+                                      const lorank_image_options* options, void* image,
+                                      uint64_t image_size, lorank_error* error);
+
+/* Checks an image's header and section bounds, in constant time. The image is used in place, and
+ * once open is safe to use whatever its other bytes. Set `model->size` first. */
+LORANK_API int32_t lorank_model_open(lorank_model* model, const void* image, uint64_t image_size,
+                                     uint32_t isa, lorank_error* error);
+
+/* Reads a whole image and compares it with its checksum. */
+LORANK_API int32_t lorank_image_verify(const void* image, uint64_t image_size, lorank_error* error);
+
+/* A row's id and label, empty where the model has none. Either output may be NULL. */
+LORANK_API int32_t lorank_model_name(const lorank_model* model, uint32_t side, uint32_t row,
+                                     lorank_text* id, lorank_text* label, lorank_error* error);
+
+/* The row that has an id, in logarithmic time. Without stored ids, a row's id is its number in
+ * decimal, from 0. */
+LORANK_API int32_t lorank_model_find(const lorank_model* model, uint32_t side, lorank_text id,
+                                     uint32_t* row, lorank_error* error);
+
+/* Copies `count` rows, from `first` on, as count x rank floats. */
+LORANK_API int32_t lorank_model_read(const lorank_model* model, uint32_t side, uint32_t first,
+                                     uint32_t count, float* vectors, lorank_error* error);
+
+/* ---- Top-N -----------------------------------------------------------------------------------
+ *
+ *     uint32_t user = 7, ids[10], count;
+ *     float scores[10];
+ *     lorank_query query = {sizeof query, 1, &user};
+ *     lorank_list list = {10, ids, scores, &count};
+ *     lorank_model_top(&model, &query, &list, &workspace, &error);
+ */
+
+#define LORANK_PADDED(rank) (((rank) + 15u) / 16u * 16u)
+
+/* Scratch that is enough for any call on one query, one history or one document. */
+#define LORANK_SERVING_SCRATCH(rank) (768u + 40u * LORANK_PADDED(rank))
+
+enum {
+  LORANK_DOT = 0,   /* A query of zeros, as from an empty history, ranks items by popularity. */
+  LORANK_COSINE = 1 /* 0 where either vector is zero. */
+};
+
+typedef struct lorank_profile lorank_profile;
+
+typedef struct lorank_query {
+  uint32_t size;
+  uint32_t count; /* Queries in this batch. Set exactly one of the next four. */
+  const uint32_t* users;
+  const uint32_t* items;
+  const float* vectors;          /* count x rank. */
+  const lorank_profile* profile; /* One query; its history is left out. */
+  uint32_t side;                 /* The side that is ranked. A row of that side may list itself. */
+  uint32_t metric;
+  /* Filters, which combine. A row of `seen` for each query; when it is NULL, users who rank items
+   * have the model's own `seen` left out, unless `keep_seen` is set. Both lists rise strictly.
+   * "Because you liked X" is a query for the recommended item that allows only the history. */
+  const lorank_matrix* seen;
+  const uint32_t* allow; /* NULL: everything. */
+  const uint32_t* deny;
+  uint32_t allow_count;
+  uint32_t deny_count;
+  uint32_t keep_seen;
+  /* To spread the work over several calls, rank `row_count` rows from `first_row` at a time (0:
+   * to the end). With `first_row` above 0, the call merges into what the list already holds. */
+  uint32_t first_row;
+  uint32_t row_count;
+} lorank_query;
+
+/* For each query, up to `capacity` rows, best first; of equal scores the lower row comes first.
+ * Unused places hold LORANK_NONE and minus infinity. */
+typedef struct lorank_list {
+  uint32_t capacity;
+  uint32_t* rows;   /* queries x capacity. */
+  float* scores;    /* queries x capacity. */
+  uint32_t* counts; /* One for each query. */
+} lorank_list;
+
+LORANK_API int32_t lorank_model_top(const lorank_model* model, const lorank_query* query,
+                                    const lorank_list* list, const lorank_workspace* workspace,
+                                    lorank_error* error);
+
+/* ---- New users and items ---------------------------------------------------------------------
+ *
+ * These work on a read-only model of any precision. Each writes `rank` floats for each row of its
+ * matrix, to use in a query or to keep in an overlay. */
+
+/* New users from the items that they have (side LORANK_USERS), or new items from the users who
+ * have them (LORANK_ITEMS). An empty row gives zeros. */
+LORANK_API int32_t lorank_model_fold(const lorank_model* model, uint32_t side,
+                                     const lorank_matrix* interactions, float* vectors,
+                                     const lorank_workspace* workspace, lorank_error* error);
+
+/* New rows with no interactions, from weighted neighbours on the same side. The graph builder
+ * finds an item's neighbours from its features. */
+LORANK_API int32_t lorank_model_blend(const lorank_model* model, uint32_t side,
+                                      const lorank_matrix* neighbours, float* vectors,
+                                      const lorank_workspace* workspace, lorank_error* error);
+
+/* ---- Profiles: one user who keeps learning ---------------------------------------------------
+ *
+ *     static uint64_t memory[LORANK_PROFILE_SIZE(16, 64) / 8];
+ *     lorank_profile* profile = (lorank_profile*)memory;
+ *     lorank_profile_open(profile, sizeof memory, &model, 64, 0, NULL, 0, NULL, &error);
+ *     lorank_profile_update(profile, &model, &item, 1, LORANK_LIKE, &workspace, &error);
+ */
+
+#define LORANK_PROFILE_SIZE(rank, capacity) (64u + 4u * LORANK_PADDED(rank) + 16u * (capacity))
+
+enum {
+  LORANK_OLDEST_OUT = 1, /* A full history forgets its oldest entry instead of refusing. */
+  LORANK_CARRY_OVER = 2  /* Accept state saved against another model, and match it by item ids. */
+};
+enum { LORANK_LIKE = 0, LORANK_DISLIKE = 1 };
+
+/* Starts a profile with room for `capacity` items, from 1 to 65536: empty, or from bytes that
+ * lorank_profile_save wrote. Carrying over folds the user in again, which needs `workspace`. */
+LORANK_API int32_t lorank_profile_open(lorank_profile* profile, uint64_t profile_size,
+                                       const lorank_model* model, uint32_t capacity, uint32_t flags,
+                                       const void* saved, uint64_t saved_size,
+                                       const lorank_workspace* workspace, lorank_error* error);
+
+/* Adds a whole history or one click, oldest first, and folds the user in again from all that the
+ * profile holds. The time is bounded by `item_count` and the capacity, whatever the model's size.
+ */
+LORANK_API int32_t lorank_profile_update(lorank_profile* profile, const lorank_model* model,
+                                         const uint32_t* items, uint32_t item_count,
+                                         uint32_t feedback, const lorank_workspace* workspace,
+                                         lorank_error* error);
+
+/* "Because you liked X": the liked items that are most like `item`. */
+LORANK_API int32_t lorank_profile_explain(const lorank_profile* profile, const lorank_model* model,
+                                          uint32_t item, const lorank_list* list,
+                                          const lorank_workspace* workspace, lorank_error* error);
+
+/* Writes checksummed bytes, the same on every target, and at most LORANK_PROFILE_SIZE of them. */
+LORANK_API int32_t lorank_profile_save(const lorank_profile* profile, void* bytes, uint64_t size,
+                                       uint64_t* written, lorank_error* error);
+
+/* ---- Overlays: a small writable table beside a read-only model -------------------------------
+ *
+ * Added rows are numbered on from the model's own, and every call on the model then sees them. */
+
+#define LORANK_MAX_OVERLAY_ROWS 0x100000u /* Of each side: 2^20. */
+#define LORANK_OVERLAY_ID_BYTES 40u
+#define LORANK_OVERLAY_SIZE(rank, items, users, retired) \
+  (128u + (4u * LORANK_PADDED(rank) + 64u) * ((items) + (users)) + 8u * (retired))
+
+typedef struct lorank_overlay_options {
+  uint32_t size;
+  uint32_t item_capacity;
+  uint32_t user_capacity;
+  uint32_t retired_capacity;
+} lorank_overlay_options;
+
+/* Starts an overlay, empty or from bytes that lorank_overlay_save wrote against the same model
+ * id, and attaches it to `model`. After moving it, set `model->overlay` to the new place. */
+LORANK_API int32_t lorank_overlay_open(lorank_overlay* overlay, uint64_t overlay_size,
+                                       lorank_model* model, const lorank_overlay_options* options,
+                                       const void* saved, uint64_t saved_size, lorank_error* error);
+
+/* Adds a row under a new id, of 1 to LORANK_OVERLAY_ID_BYTES bytes, or replaces the vector of a row
+ * that was added before. `row` may be NULL. */
+LORANK_API int32_t lorank_overlay_add(lorank_model* model, uint32_t side, lorank_text id,
+                                      const float* vector, uint32_t* row, lorank_error* error);
+
+/* Keeps an item, added or not, out of every later list. */
+LORANK_API int32_t lorank_overlay_retire(lorank_model* model, uint32_t item, lorank_error* error);
+
+/* Writes checksummed bytes, the same on every target, and at most LORANK_OVERLAY_SIZE of them. */
+LORANK_API int32_t lorank_overlay_save(const lorank_overlay* overlay, void* bytes, uint64_t size,
+                                       uint64_t* written, lorank_error* error);
+
+/* ---- Topics: PLSA by EM (docs/plsa.md) ----------------------------------------------------- */
+
+typedef struct lorank_plsa lorank_plsa;
+
+/* Textbook EM is both priors 0 and `accelerate` 0. */
+typedef struct lorank_plsa_options {
+  uint32_t size;
+  uint32_t topic_count;
+  uint64_t seed;
+  uint32_t pass_limit;
+  float tolerance;      /* Stop when a pass gains less, in nats a token. 0: run every pass. */
+  float document_prior; /* Pseudo-count on each topic of a document. */
+  float term_prior;     /* Pseudo-count on each term of a topic. */
+  uint32_t accelerate;  /* Guarded momentum, for one more copy of the model. */
+  uint32_t block_count; /* 0: follow the data's shape. */
+  uint32_t isa;
+} lorank_plsa_options;
+
+LORANK_API int32_t lorank_plsa_defaults(lorank_plsa_options* options, uint32_t size,
+                                        lorank_error* error);
+LORANK_API int32_t lorank_plsa_measure(const lorank_plsa_options* options,
+                                       const lorank_matrix* counts, uint32_t worker_count,
+                                       lorank_sizes* sizes, lorank_error* error);
+
+/* `start` is NULL, or a topic model whose topics are the start, as are its mixtures if it has one
+ * for each row; it may be filled in as for an import. With shards, each process passes its own
+ * documents, and init and every pass are collective. */
+LORANK_API int32_t lorank_plsa_init(lorank_plsa* plsa, uint64_t state_size,
+                                    const lorank_plsa_options* options, const lorank_matrix* counts,
+                                    const lorank_model* start, const lorank_workspace* workspace,
+                                    lorank_error* error);
+
+/* The objective is the log-likelihood per token of the model that the pass started from. */
+LORANK_API int32_t lorank_plsa_step(lorank_plsa* plsa, const lorank_matrix* counts, uint64_t budget,
+                                    const lorank_workspace* workspace, lorank_progress* progress,
+                                    lorank_error* error);
+
+/* Learns from one more batch of a stream, of any length, and keeps nothing of its documents.
+ * Measure and init with the first batch, then pass every batch here, keeping the scratch. */
+LORANK_API int32_t lorank_plsa_stream(lorank_plsa* plsa, const lorank_matrix* batch,
+                                      const lorank_workspace* workspace, lorank_progress* progress,
+                                      lorank_error* error);
+
+/* Set `model->size` first. The view holds until the next step. */
+LORANK_API int32_t lorank_plsa_view(lorank_plsa* plsa, lorank_model* model, lorank_error* error);
+
+/* The topic mixtures of new documents, as rows x rank floats. Terms that training never saw are
+ * ignored, and a document with no other gets the prior's even mixture. */
+LORANK_API int32_t lorank_model_infer(const lorank_model* model, const lorank_matrix* counts,
+                                      float* mixtures, const lorank_workspace* workspace,
+                                      lorank_error* error);
+
+/* A topic model's likeliest terms: one list for each topic. */
+LORANK_API int32_t lorank_model_terms(const lorank_model* model, const lorank_list* list,
+                                      lorank_error* error);
+
+/* ---- Information (docs/information.md) ----------------------------------------------------- */
+
+/* All in nats. */
+typedef struct lorank_fit {
+  double mutual_information;
+  double excess_information; /* I_LRMA: what the factors leave over. May be infinite. */
+  double explained;          /* 1 - excess / mutual, and 1 if there is no mutual information. */
+  double log_likelihood;     /* Of P(term | document), per token. */
+  double perplexity;
+  double token_count;
+  double unknown_count; /* Tokens of terms that training never saw. No other figure has them. */
+} lorank_fit;
+
+/* How well a topic model fits counts, given a mixture for each row. With `mixtures` NULL the
+ * model's own documents are used. */
+LORANK_API int32_t lorank_model_score(const lorank_model* model, const lorank_matrix* counts,
+                                      const float* mixtures, lorank_fit* fit,
+                                      const lorank_workspace* workspace, lorank_error* error);
+
+/* The same for any non-negative factors, rows x rank and columns x rank, whose product is first
+ * divided by its total. With rank 0 and no factors, it fits the two margins alone. */
+LORANK_API int32_t lorank_matrix_score(const lorank_matrix* counts, uint32_t rank,
+                                       const float* row_factors, const float* column_factors,
+                                       lorank_fit* fit, const lorank_workspace* workspace,
+                                       lorank_error* error);
+
+/* The curve fits PLSA at each rank, to most of the tokens, and scores it on the rest. */
+typedef struct lorank_curve lorank_curve;
+
+#define LORANK_MAX_CURVE_POINTS 32u
+
+typedef struct lorank_curve_input {
+  const lorank_matrix* counts;
+  const uint32_t* ranks; /* NULL: 1, 2, 4 and so on, until held-out counts stop gaining. */
+  uint32_t rank_count;
+} lorank_curve_input;
+
+typedef struct lorank_curve_point {
+  uint32_t rank;
+  lorank_fit training;
+  /* Its information is the gain over the term frequencies alone, against the training part's
+   * mutual information. */
+  lorank_fit held_out;
+} lorank_curve_point;
+
+typedef struct lorank_curve_result {
+  const lorank_curve_point* points;
+  uint32_t point_count;
+  uint32_t suggested_rank;
+  double mutual_information; /* Of all the counts. */
+} lorank_curve_result;
+
+/* `topic_count` in the options is ignored. A pass is one rank. */
+LORANK_API int32_t lorank_curve_measure(const lorank_plsa_options* options,
+                                        const lorank_curve_input* input, uint32_t worker_count,
+                                        lorank_sizes* sizes, lorank_error* error);
+LORANK_API int32_t lorank_curve_init(lorank_curve* curve, uint64_t state_size,
+                                     const lorank_plsa_options* options,
+                                     const lorank_curve_input* input,
+                                     const lorank_workspace* workspace, lorank_error* error);
+LORANK_API int32_t lorank_curve_step(lorank_curve* curve, const lorank_curve_input* input,
+                                     uint64_t budget, const lorank_workspace* workspace,
+                                     lorank_progress* progress, lorank_error* error);
+LORANK_API int32_t lorank_curve_view(const lorank_curve* curve, lorank_curve_result* result,
+                                     lorank_error* error);
+
+/* ---- Rankers: BPR and CLiMF (docs/bpr.md, docs/climf.md) ----------------------------------- */
+
+typedef struct lorank_ranker lorank_ranker;
+
+/* Where a field says "auto", 0 in a count or LORANK_AUTO in a float lets it follow the data. */
+#define LORANK_AUTO (-1.0f)
+
+typedef struct lorank_ranker_options {
+  uint32_t size;
+  uint32_t loss; /* LORANK_BPR, LORANK_CLIMF or LORANK_CLIMF_PUBLISHED. */
+  uint64_t seed;
+  uint32_t rank;
+  uint32_t epoch_count;   /* Auto. */
+  uint32_t candidates;    /* Auto. The negative is the hardest of 1 (textbook BPR) to 1024. */
+  float step_size;        /* Auto. Of AdaGrad. */
+  float weight_decay;     /* Auto. lambda. */
+  float graph_weight;     /* Auto, which also allows for the scale of the graph. lambda_f. */
+  float climf_weight;     /* Of CLiMF's own terms beside the sampled ones, in LORANK_CLIMF. */
+  uint32_t weighted;      /* Weigh interactions by their values, scaled to a mean of 1. */
+  uint32_t user_capacity; /* Room for lorank_ranker_restart. 0: the data's rows. */
+  uint32_t item_capacity; /* 0: the data's columns. */
+  uint32_t block_count;   /* Auto. */
+  uint32_t isa;
+} lorank_ranker_options;
+
+typedef struct lorank_ranker_input {
+  const lorank_matrix* interactions;
+  const lorank_matrix* graph; /* NULL, or items x items weights, used as (W + W^T) / 2. */
+} lorank_ranker_input;
+
+LORANK_API int32_t lorank_ranker_defaults(lorank_ranker_options* options, uint32_t size,
+                                          lorank_error* error);
+LORANK_API int32_t lorank_ranker_measure(const lorank_ranker_options* options,
+                                         const lorank_ranker_input* input, uint32_t worker_count,
+                                         lorank_sizes* sizes, lorank_error* error);
+
+/* `start` is NULL, or a model of the same rank whose rows start the first users and items; it may
+ * be filled in as for an import. */
+LORANK_API int32_t lorank_ranker_init(lorank_ranker* ranker, uint64_t state_size,
+                                      const lorank_ranker_options* options,
+                                      const lorank_ranker_input* input, const lorank_model* start,
+                                      const lorank_workspace* workspace, lorank_error* error);
+
+/* Keeps the factors and begins a new run of epochs, on data that may have gained entries and,
+ * within capacity, users and items. Measure again for the scratch. */
+LORANK_API int32_t lorank_ranker_restart(lorank_ranker* ranker,
+                                         const lorank_ranker_options* options,
+                                         const lorank_ranker_input* input,
+                                         const lorank_workspace* workspace, lorank_error* error);
+
+/* The objective is the mean of -log sigmoid over the epoch's triples, or for published CLiMF over
+ * its interactions. */
+LORANK_API int32_t lorank_ranker_step(lorank_ranker* ranker, const lorank_ranker_input* input,
+                                      uint64_t budget, const lorank_workspace* workspace,
+                                      lorank_progress* progress, lorank_error* error);
+
+/* Set `model->size` first. The view holds until the next step. */
+LORANK_API int32_t lorank_ranker_view(lorank_ranker* ranker, lorank_model* model,
+                                      lorank_error* error);
+
+/* ---- Spectral co-clusters (docs/coclusters.md) --------------------------------------------- */
+
+typedef struct lorank_cocluster lorank_cocluster;
+
+typedef struct lorank_cocluster_options {
+  uint32_t size;
+  uint32_t cluster_count;
+  uint64_t seed;
+  uint32_t membership_limit; /* The most clusters that one row or column is in. */
+  uint32_t pass_limit;       /* Of the solver, and again of c-means. */
+  float tolerance;           /* Of the singular vectors, and 5 times this of the centres. */
+  float smoothing;           /* Added to each degree, in mean degrees. 0: none. */
+  float fuzzifier;           /* Auto. Above 1, up to 4. */
+  uint32_t isa;
+} lorank_cocluster_options;
+
+typedef struct lorank_clusters {
+  lorank_matrix rows;           /* Rows x clusters. Memberships sum to 1; an empty row has none. */
+  lorank_matrix columns;        /* Columns x clusters. */
+  const float* singular_values; /* One for each cluster, falling. */
+  double loss;                  /* Of the joint embedding. */
+} lorank_clusters;
+
+LORANK_API int32_t lorank_cocluster_defaults(lorank_cocluster_options* options, uint32_t size,
+                                             lorank_error* error);
+LORANK_API int32_t lorank_cocluster_measure(const lorank_cocluster_options* options,
+                                            const lorank_matrix* matrix, uint32_t worker_count,
+                                            lorank_sizes* sizes, lorank_error* error);
+LORANK_API int32_t lorank_cocluster_init(lorank_cocluster* cocluster, uint64_t state_size,
+                                         const lorank_cocluster_options* options,
+                                         const lorank_matrix* matrix,
+                                         const lorank_workspace* workspace, lorank_error* error);
+LORANK_API int32_t lorank_cocluster_step(lorank_cocluster* cocluster, const lorank_matrix* matrix,
+                                         uint64_t budget, const lorank_workspace* workspace,
+                                         lorank_progress* progress, lorank_error* error);
+LORANK_API int32_t lorank_cocluster_view(const lorank_cocluster* cocluster,
+                                         lorank_clusters* clusters, lorank_error* error);
+
+/* ---- Item graphs (docs/graphs.md) ---------------------------------------------------------- */
+
+typedef struct lorank_graph lorank_graph;
+
+typedef struct lorank_graph_options {
+  uint32_t size;
+  uint32_t neighbour_count;
+  uint32_t tf_idf; /* Weigh sparse features by their rarity. */
+  uint32_t soft;   /* With clusters: weigh each pair by both its memberships. */
+  /* The most items that an item meets through one sparse feature, and half of those that it meets
+   * with dense features. 0: all of them, which is exact and can take items x items time. */
+  uint32_t search_limit;
+  uint32_t isa;
+} lorank_graph_options;
+
+/* Items are compared by the cosine of their features or, with none, of their columns in
+ * `interactions`. With `clusters`, only items that share a co-cluster are joined, and columns are
+ * restricted to its users. Features may be dense: leave `offsets` and `columns` NULL, and give
+ * rows x columns values of either sign, with that `entry_count`. Newcomers have the features'
+ * form. */
+typedef struct lorank_graph_input {
+  const lorank_matrix* features; /* Items x features. */
+  const lorank_matrix* interactions;
+  const lorank_clusters* clusters;
+  const lorank_matrix* newcomers; /* Find these rows' neighbours among `features` instead. */
+} lorank_graph_input;
+
+LORANK_API int32_t lorank_graph_defaults(lorank_graph_options* options, uint32_t size,
+                                         lorank_error* error);
+LORANK_API int32_t lorank_graph_measure(const lorank_graph_options* options,
+                                        const lorank_graph_input* input, uint32_t worker_count,
+                                        lorank_sizes* sizes, lorank_error* error);
+LORANK_API int32_t lorank_graph_init(lorank_graph* graph, uint64_t state_size,
+                                     const lorank_graph_options* options,
+                                     const lorank_graph_input* input,
+                                     const lorank_workspace* workspace, lorank_error* error);
+LORANK_API int32_t lorank_graph_step(lorank_graph* graph, const lorank_graph_input* input,
+                                     uint64_t budget, const lorank_workspace* workspace,
+                                     lorank_progress* progress, lorank_error* error);
+
+/* Each item's, or each newcomer's, nearest items. */
+LORANK_API int32_t lorank_graph_view(const lorank_graph* graph, lorank_matrix* weights,
+                                     lorank_error* error);
+
+/* ---- Evaluation (docs/evaluation.md) ------------------------------------------------------- */
+
+/* Means over the users who have a test item. All items outside a user's training row are ranked,
+ * and ties count against the ranking. */
+typedef struct lorank_metrics {
+  double precision; /* These four are at the cutoff. */
+  double recall;
+  double map;
+  double ndcg;
+  double mrr; /* These two are over the whole ranking. */
+  double auc;
+} lorank_metrics;
+
+/* Zero it and set the first two fields. The rest is the result so far. */
+typedef struct lorank_evaluation {
+  uint32_t size;
+  uint32_t cutoff; /* 0: 20, which is written back. */
+  uint32_t finished;
+  uint32_t next_row;
+  uint32_t user_count;
+  lorank_metrics model;
+  lorank_metrics popularity; /* The baseline: items by their number of users in `train`. */
+} lorank_evaluation;
+
+/* `train` has a column for each item, and `test` has the same rows. Users whom the model does not
+ * hold are folded in from `train`. Columns of `test` past the model's items count as misses. The
+ * budget counts users, and 0 is all of them. */
+LORANK_API int32_t lorank_evaluation_step(lorank_evaluation* evaluation, const lorank_model* model,
+                                          const lorank_matrix* train, const lorank_matrix* test,
+                                          uint64_t budget, const lorank_workspace* workspace,
+                                          lorank_error* error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* LORANK_H */
