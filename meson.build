@@ -20,6 +20,10 @@ if host_machine.system() == 'wasi'
   add_project_link_arguments('-fuse-ld=' + meson.current_source_dir() / 'tools/cross/wasm-ld', language: ['c', 'cpp'])
 endif
 
+if not meson.is_subproject()
+  meson.add_dist_script('sh', '-c', '"$MESON_DIST_ROOT/tools/amalgamate" "$MESON_DIST_ROOT/amalgamation"')
+endif
+
 subdir('include')
 subdir('lib')
 if hosted

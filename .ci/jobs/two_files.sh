@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# The two files that tools/amalgamate writes, in a folder that holds nothing else.
+
+warnings=(-Wall -Wextra -Werror)
+
+amalgamate_and_enter() {
+  rm -rf "build/$1"
+  tools/amalgamate "build/$1"
+  cd "build/$1"
+  awk '/^```/ { if (inside) exit; inside = /^```c$/; next } inside' "$root/README.md" >example.c
+}
+
+# readme_runs C_COMPILER CXX_COMPILER [FLAG...]
+readme_runs() {
+  "${@:2}" "${warnings[@]}" -c lorank.cpp
+  "$1" "${warnings[@]}" -I. example.c lorank.o -lm -o example
+  ./example
+}
+
+# The compiler's own include path, with Highway hidden from it.
+says_that_highway_is_missing() {
+  mkdir -p without
+  ln -sfn /usr/include/* without
+  rm without/hwy
+  local path
+  path=$(g++ -xc++ -E -v - </dev/null 2>&1 | sed -n 's|^ /usr/include$| without|; s/^ \(without\|\/[^ ]*\)$/-isystem\1/p')
+  # shellcheck disable=SC2086
+  g++ -nostdinc $path -fsyntax-only lorank.cpp 2>messages
+  grep "will not use this CPU's vectors" messages
+}
+
+# The suites' objects, linked against lorank.o in place of the library.
+passes_suite() {
+  g++ "$1".p/*.o "$LORANK_BUILD/tests/libtest_main.a" lorank.o -o suite
+  ./suite
+}
+
+# Quick enough for every change: a file-local name may clash with one in another source.
+job_amalgamation() {
+  need g++
+  amalgamate_and_enter amalgamation
+  check 'the two files, with GCC and no Highway' readme_runs gcc g++ -DLORANK_PLAIN
+}
+
+job_two_files() {
+  need clang clang-19
+  build_native
+  amalgamate_and_enter two-files
+  check 'GCC, plain' readme_runs gcc g++ -DLORANK_PLAIN
+  check 'Clang 14, plain' readme_runs clang clang++ -std=c++17 -DLORANK_PLAIN
+  check 'Clang 19, with Highway' readme_runs clang-19 clang++-19
+  check 'a missing Highway is named' says_that_highway_is_missing
+  g++ -O2 -DLORANK_THREADS "${warnings[@]}" -c lorank.cpp
+  for suite in "$LORANK_BUILD"/tests/test_*.p; do
+    suite=${suite%.p}
+    check "${suite##*/}, on the two files" passes_suite "$suite"
+  done
+  check 'they choose what the Meson build does' diff <(passes_suite "$LORANK_BUILD/tests/test_simd" |
+    grep target:) <("$LORANK_BUILD/tests/test_simd" | grep target:)
+}
