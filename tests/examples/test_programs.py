@@ -10,10 +10,13 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["LORANK_BUILD"])
 MODULE = Path(os.environ["LORANK_WASM_BUILD"], "examples/recommend.wasm")
+CLASSES = f"/usr/share/java/jna.jar:{BUILD}/examples"
 PROGRAMS = {
     "c": [BUILD / "examples/recommend_c"],
     "cpp": [BUILD / "examples/recommend_cpp"],
     "rust": [BUILD / "examples/recommend_rust"],
+    "go": [BUILD / "examples/recommend_go"],
+    "java": ["java", "-cp", CLASSES, f"-Djna.library.path={BUILD}/lib", "Recommend"],
     "wasm": ["node", ROOT / "examples/wasm/recommend.mjs", MODULE],
 }
 
