@@ -5,12 +5,14 @@
 
 One build serves every mutant. Some flips change nothing that matters, such as the sign of a square
 root's reciprocal that is squared again, so the rule is that each function has one that is caught.
+The hunt leaves a function at its first such flip, unless EVERY_MUTANT is set.
 """
 
 import os
 import re
 import subprocess
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -50,39 +52,49 @@ def plant(tree: Path) -> None:
         text = copy.read_text()
         end = operand_end(text, start)
         copy.write_text(f"{text[:start]}flip({mutant}, {text[start:end]}){text[end:]}")
-    for name, addition in ("highway.inc", FLIP), ("isa.hpp", CHOICE):
-        with (tree / "lib/simd" / name).open("a") as file:
-            file.write(addition)
+    with (tree / "lib/simd/highway.inc").open("a") as vocabulary:
+        vocabulary.write(FLIP)
+    targets = tree / "lib/simd/each_target.hpp"
+    targets.write_text(targets.read_text().replace("#pragma once\n", f"#pragma once\n{CHOICE}", 1))
 
 
 def hunt(build: Path) -> int:
-    names = ["kernels", "serving", "evaluation", "graph", "topics", "ranking"]
-
-    def is_caught(mutant: int) -> bool:
+    def suite_fails(suite: Path, mutant: int) -> bool:
+        command = ["timeout", "120", str(suite), "--abort-after=1"]
         environment = os.environ | {"MUTANT": str(mutant)}
-        return any(
-            subprocess.call(
-                ["timeout", "300", build / f"tests/test_{name}", "--abort-after=1"],
-                env=environment,
-                stdout=subprocess.DEVNULL,
-            )
-            for name in names
-        )
+        return subprocess.call(command, env=environment, stdout=subprocess.DEVNULL) != 0
 
-    if is_caught(-1):
-        sys.exit("The suites fail with no sign flipped.")
+    def seconds_to_pass(suite: Path) -> float:
+        start = time.monotonic()
+        if suite_fails(suite, -1):
+            sys.exit(f"{suite.name} fails with no sign flipped.")
+        return time.monotonic() - start
+
+    def verdicts(mutants: list[tuple[int, str]]) -> list[bool]:
+        caught: list[bool] = []
+        for mutant, place in mutants:
+            caught.append(any(suite_fails(suite, mutant) for suite in suites))
+            if not caught[-1]:
+                print(f"figure: no test sees a flip at {place}")
+            elif "EVERY_MUTANT" not in os.environ:
+                break
+        return caught
+
+    # The kernels' own suite is the likeliest to notice. The quick ones follow.
+    suites = [path.with_suffix("") for path in build.resolve().glob("tests/test_*.p")]
+    suites.sort(key=lambda suite: seconds_to_pass(suite) * (suite.name != "test_kernels"))
     functions = defaultdict(list)
+    for mutant, (path, text, start) in enumerate(sites()):
+        line = text.count("\n", 0, start) + 1
+        name = f"{path.name} {FUNCTION.findall(text, 0, start)[-1]}"
+        functions[name].append((mutant, f"{path.name}:{line}"))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        verdicts = list(pool.map(is_caught, range(len(list(sites())))))
-    for (path, text, start), caught in zip(sites(), verdicts, strict=True):
-        functions[f"{path.name} {FUNCTION.findall(text, 0, start)[-1]}"].append(caught)
-        if not caught:
-            line = text.count("\n", 0, start) + 1
-            print(f"figure: no test sees a flip at {path.name}:{line}")
-    untested = [name for name, flips in functions.items() if not any(flips)]
-    print(f"figure: {sum(verdicts)} of {len(verdicts)} flips caught, in {len(functions)} functions")
+        flips = dict(zip(functions, pool.map(verdicts, functions.values()), strict=True))
+    untested = [name for name in flips if not any(flips[name])]
+    caught, tried = sum(map(sum, flips.values())), sum(map(len, flips.values()))
+    print(f"figure: {caught} of {tried} flips caught, in {len(flips)} functions")
     print("Functions with none caught:", untested)
-    return int(bool(untested) or not verdicts)
+    return int(bool(untested) or not flips)
 
 
 if __name__ == "__main__":

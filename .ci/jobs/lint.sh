@@ -17,20 +17,23 @@ job_lint() {
   flags="-DLORANK_PLAIN -I$root/include -I$root/lib -I$root/tests"
   flags+=" -I$root/bench -I$root/tools/command -Wno-error $(pkg-config --cflags ompi | sed 's/-I/-isystem/g')"
   for flag in $flags; do tidy+=("--extra-arg=$flag"); done
-  patterns=('*.c' '*.cpp' ':!*/cortex-m4.c')
+  patterns=('*.c' '*.cpp' ':!*/qemu.c' ':!*/msvc_spellings.cpp')
   check clang-tidy on_files -n 1 -P "${JOBS:-$(nproc)}" "${tidy[@]}" -p build/native
-  check 'clang-tidy, board' "${tidy[@]}" examples/firmware/cortex-m4.c -- \
+  check 'clang-tidy, board' "${tidy[@]}" examples/firmware/qemu.c -- \
     --target=thumbv7em-none-eabi -ffreestanding
   for back_end in HWY_COMPILE_ONLY_STATIC LORANK_XSIMD; do
     check "clang-tidy, $back_end" clang-tidy-14 --quiet lib/kernels/fold.cpp -- -std=c++17 -Iinclude \
       -Ilib -march=haswell "-D$back_end"
   done
 
+  check "built-ins are behind lib/core/compiler.hpp" test -z \
+    "$(git grep -n __builtin_ -- lib ':!lib/core/compiler.hpp' ':!lib/simd/isa.cpp' ':!lib/simd/xsimd*' | tee /dev/stderr)"
+
   check ruff build/venv/bin/ruff check
   check 'ruff format' build/venv/bin/ruff format --check
   check mypy build/venv/bin/mypy
-  patterns=('.ci/*.py' 'examples/*.py' tests/abi/baseline.py)
-  check 'mypy, scripts' on_files build/venv/bin/mypy
+  patterns=('.ci/*.py' 'examples/*.py' tests/abi/baseline.py tools/amalgamate)
+  check 'mypy, scripts' on_files build/venv/bin/mypy --scripts-are-modules
   mapfile -t patterns < <(git grep -lE '^(#!.*\b(ba)?sh$|# shellcheck)' -- ':!*.md')
   # The jobs share variables across files, and run under `set -e`.
   check shellcheck on_files shellcheck --severity=warning --exclude=SC1090,SC2034,SC2154,SC2164

@@ -42,12 +42,24 @@ job_docs() {
   check "the docs' examples" build/venv/bin/pytest -q tests/examples/test_docs.py
 }
 
+job_release() {
+  build_native
+  build_python
+  LORANK_SHOW=$LORANK_BUILD/tests/platforms/show check 'what the release saved' \
+    build/venv/bin/pytest -q tests/release
+}
+
 job_examples() {
   command -v rustc >/dev/null || need rustc
+  command -v javac >/dev/null || need default-jdk-headless
+  need golang-go libjna-java
   build_native
   build_wasm
   rustc --edition 2021 -D warnings examples/recommend.rs -l static=lorank -L build/native/lib \
     -o build/native/examples/recommend_rust
+  CGO_CFLAGS=-I$root/include CGO_LDFLAGS="-L$root/build/native/lib -Wl,-rpath,$root/build/native/lib" \
+    GOCACHE=$root/build/go go build -o build/native/examples/recommend_go examples/recommend.go
+  javac -Xlint:all,-path -Werror -cp /usr/share/java/jna.jar -d build/native/examples examples/Recommend.java
   check 'the examples' pytest-3 -q tests/examples/test_programs.py
 }
 
@@ -63,7 +75,7 @@ job_thread_sanitizer() {
   suites thread-sanitizer
 }
 
-# One instruction set is enough where the subject is the tests, and builds in a third of the time.
+# One instruction set is enough where the subject is not the kernels, and builds in a third of the time.
 one_target='-march=haswell -DHWY_COMPILE_ONLY_STATIC'
 
 job_coverage() {
@@ -91,8 +103,7 @@ job_mutation() {
   rm -rf "$tree" && mkdir "$tree"
   git ls-files | xargs cp --parents -t "$tree"
   python3 .ci/mutate.py plant "$tree"
-  root=$tree configure mutants -Dtests=true -Dcommand=disabled -Ddefault_library=static \
-    -Dcpp_args="$one_target"
+  root=$tree configure mutants -Dtests=true -Dwerror=true -Dcommand=disabled -Dkernel_flags="$one_target"
   root=$tree compile mutants
   check 'flipped signs' python3 .ci/mutate.py hunt "$tree/build/mutants"
 }

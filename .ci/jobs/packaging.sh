@@ -9,8 +9,11 @@ archive_installs() {
   meson dist -C clone/build --no-tests --formats gztar
   mkdir source
   tar -xf clone/build/meson-dist/lorank-*.tar.gz -C source --strip-components=1
-  meson setup source/build source --prefix="$PWD/prefix" --libdir=lib -Dcommand=enabled
-  meson install -C source/build
+  source/tools/amalgamate again
+  diff -r again source/amalgamation
+  # The folder's depth and the flags are those of build/native, whose objects ccache has.
+  meson setup source/build/release source --prefix="$PWD/prefix" --libdir=lib -Dcommand=enabled -Dwerror=true
+  meson install -C source/build/release
   prefix/bin/lorank train source/tools/sample/interactions.csv -o model.lorank
   prefix/bin/lorank recommend model.lorank --user u1
 }
@@ -23,20 +26,59 @@ pkg_config_finds_it() {
   cc "${main_job[@]}" @static.flags -static -o static
   LD_LIBRARY_PATH=prefix/lib ./shared
   ./static
+  echo 'int main(void) { return lorank_threads_make(2).worker_count != 2; }' >threads.c
+  pkg-config --cflags --libs --static lorank_threads >threads.flags
+  cc -include lorank_threads.h threads.c @threads.flags -static -o threads
+  ./threads
+}
+
+# cmake_builds NAME 'HOW IT GETS LORANK' [CMAKE OPTION...]: a project that knows only C.
+cmake_builds() {
+  mkdir "$1"
+  cat >"$1/threads.c" <<'END'
+#include <lorank_threads.h>
+#include <stdio.h>
+int main(void) {
+  lorank_library library;
+  lorank_library_describe(&library, NULL);
+  printf("%s %s %u\n", library.version, library.back_end, lorank_threads_make(3).worker_count);
+}
+END
+  cat >"$1/CMakeLists.txt" <<END
+cmake_minimum_required(VERSION 3.18)
+project(app C)
+$2
+add_executable(app ${main_job[*]})
+target_link_libraries(app lorank::lorank)
+add_executable(threads threads.c)
+target_link_libraries(threads lorank::threads)
+END
+  cmake -S "$1" -B "$1/build" -G Ninja "${@:3}"
+  cmake --build "$1/build" -j "${JOBS:-$(nproc)}"
+  "$1/build/app"
 }
 
 cmake_finds_it() {
-  mkdir cmake
-  cat >cmake/CMakeLists.txt <<END
-cmake_minimum_required(VERSION 3.18)
-project(app C)
-find_package(lorank REQUIRED)
-add_executable(app ${main_job[*]})
-target_link_libraries(app lorank::lorank lorank::threads)
-END
-  cmake -S cmake -B cmake/build -G Ninja -DCMAKE_PREFIX_PATH="$PWD/prefix"
-  cmake --build cmake/build
-  cmake/build/app
+  cmake_builds found "find_package(lorank ${version%.*} REQUIRED)" -DCMAKE_PREFIX_PATH="$PWD/prefix"
+  [[ $(found/build/threads) == "$version highway 3" ]]
+}
+
+cmake_refuses_an_older_one() {
+  sed -i 's/find_package(lorank [0-9.]*/find_package(lorank 99.0/' found/CMakeLists.txt
+  if cmake found/build 2>output; then return 1; fi
+  grep "version: $version" output
+}
+
+cmake_adds_it() {
+  cmake_builds added "add_subdirectory($PWD/source lorank)" -DCMAKE_CXX_FLAGS="-O1 -ffast-math $one_target"
+  [[ $(added/build/threads) == "$version highway 3" ]]
+}
+
+cmake_fetches_it() {
+  cmake_builds fetched "include(FetchContent)
+FetchContent_Declare(lorank GIT_REPOSITORY file://$root GIT_TAG $(git -C "$root" rev-parse HEAD))
+FetchContent_MakeAvailable(lorank)" -DLORANK_PLAIN=ON -DCMAKE_BUILD_TYPE=Debug
+  [[ $(fetched/build/threads) == "$version plain 3" ]]
 }
 
 is_a_subproject() {
@@ -48,7 +90,7 @@ is_a_subproject() {
 project('app', 'c', default_options: ['buildtype=release'])
 executable('app', 'train.c', 'host.c', dependencies: dependency('lorank'))
 END
-  meson setup app/build app --force-fallback-for=lorank
+  meson setup app/build app --force-fallback-for=lorank -Dlorank:simd=plain -Dlorank:command=disabled -Doptimization=0
   meson compile -C app/build ./app
   app/build/app
 }
@@ -84,10 +126,15 @@ job_packaging() {
   need "${library_packages[@]}" "${command_packages[@]}" cmake git python3-dev python3-venv
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
+  version=$(sed -n "s/^  version: '\(.*\)',/\1/p" meson.build)
   cd "$work"
+  export CCACHE_BASEDIR=$work
   check 'a meson dist archive, installed' archive_installs
   check 'pkg-config' pkg_config_finds_it
-  check 'CMake' cmake_finds_it
+  check "CMake's find_package" cmake_finds_it
+  check 'find_package, of a later version' cmake_refuses_an_older_one
+  check "CMake's add_subdirectory" cmake_adds_it
+  check "CMake's FetchContent" cmake_fetches_it
   check 'a Meson subproject' is_a_subproject
   check 'a wheel' wheel_installs
   check 'pip from git' pip_installs "git+file://$root"
