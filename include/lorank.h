@@ -646,6 +646,14 @@ LORANK_API int32_t lorank_model_count(const lorank_model* model, const lorank_te
 
 typedef struct lorank_plsa lorank_plsa;
 
+/* Bytes that are enough for any counts of up to that shape, as constants for static buffers, with
+ * the default `block_count`. */
+#define LORANK_PLSA_STATE(topics, documents, terms) \
+  (3072u + (4u * LORANK_PADDED(topics) + 12u) * ((uint64_t)(documents) + (terms) + 2u))
+#define LORANK_PLSA_SCRATCH(topics, documents, terms, entries)                           \
+  (6144u + (8u * LORANK_PADDED(topics) + 8u) * ((uint64_t)(documents) + (terms) + 52u) + \
+   (entries) / 5u)
+
 /* By default the priors follow the unit of the counts, and the E-step leaves each token out of the
  * counts that judge it. Textbook EM is both priors 0 and `accelerate` 0. */
 typedef struct lorank_plsa_options {
@@ -677,7 +685,8 @@ LORANK_API int32_t lorank_plsa_init(lorank_plsa* plsa, uint64_t state_size,
                                     const lorank_model* start, const lorank_workspace* workspace,
                                     lorank_error* error);
 
-/* The objective is the log-likelihood per token of the model that the pass started from. */
+/* The objective is the log-likelihood per token of the model that the pass started from. Unless
+ * both priors are 0, each token is scored by counts that leave it out. */
 LORANK_API int32_t lorank_plsa_step(lorank_plsa* plsa, const lorank_matrix* counts, uint64_t budget,
                                     const lorank_workspace* workspace, lorank_progress* progress,
                                     lorank_error* error);
@@ -700,6 +709,24 @@ LORANK_API int32_t lorank_model_infer(const lorank_model* model, const lorank_ma
 /* A topic model's likeliest terms: one list for each topic. */
 LORANK_API int32_t lorank_model_terms(const lorank_model* model, const lorank_list* list,
                                       lorank_error* error);
+
+/* What people read a topic model by. Each output has a place or a list for each topic, or is NULL.
+ */
+typedef struct lorank_topic_summary {
+  uint32_t size;
+  uint32_t unused; /* Padding. */
+  float* sizes;    /* Its share of the tokens in training. */
+  /* The terms that are both likely in it and particular to it. The scores are their probabilities,
+   * and so need not fall. */
+  const lorank_list* terms;
+  const lorank_list* documents; /* The model's own that are most about it, with their shares. */
+  float* coherences;            /* The mean NPMI of pairs of its first ten `terms`, from -1 to 1. */
+} lorank_topic_summary;
+
+/* `counts` are the documents in which coherence is measured, and are needed for nothing else. */
+LORANK_API int32_t lorank_model_summarise(const lorank_model* model, const lorank_matrix* counts,
+                                          const lorank_topic_summary* summary,
+                                          const lorank_workspace* workspace, lorank_error* error);
 
 /* ---- Information (docs/information.md) ----------------------------------------------------- */
 

@@ -62,24 +62,27 @@ const lorank_matrix& lists() {
   return matrix;
 }
 
-Case em_visit(uint32_t isa, uint32_t rank) {
+Case em_visit(uint32_t isa, uint32_t rank, bool leaves_out) {
   const Table mixtures(list_count, rank), mixture_sums(list_count, rank);
-  const Table topics(row_count, rank), term_sums(row_count, rank);
-  return {"entry", entry_count, 6.0 * rank, 0, [=, &counts = lists()] {
-            kernels<EmKernels>(isa).visit({counts.columns, counts.values, counts.offsets,
-                                           counts.offsets + 1, list_count, list_count, padded(rank),
-                                           mixtures.data(), topics.data(), mixture_sums.data(),
-                                           term_sums.data()});
+  const Table topics(row_count, rank), term_sums(row_count, rank), scales(list_count, rank);
+  return {"entry", entry_count, (leaves_out ? 16.0 : 6.0) * rank, 0, [=, &counts = lists()] {
+            const LeaveOut leave_out = {leaves_out ? 1.0F : 0, 0.1F, 0.1F, scales.data(),
+                                        scales.data()};
+            kernels<EmKernels>(isa).visit({counts.columns, counts.values, entry_count,
+                                           counts.offsets, counts.offsets + 1, list_count,
+                                           list_count, padded(rank), mixtures.data(), topics.data(),
+                                           mixture_sums.data(), term_sums.data(), leave_out});
           }};
 }
 
 Case em_terms(uint32_t isa, uint32_t rank) {
   const Table topics(row_count, rank), sums(row_count, rank), totals(1, rank), scales(1, rank);
+  const std::vector<float> popularity(row_count, 1);
   return {
       "term", row_count, 4.0 * rank, 0, [=] {
         const EmKernels& em = kernels<EmKernels>(isa);
-        em.expect_terms(topics.data(), sums.data(), {row_count, padded(rank)}, scales.data(), 0.05F,
-                        totals.data());
+        em.expect_terms(topics.data(), sums.data(), {row_count, padded(rank)}, nullptr,
+                        {scales.data(), popularity.data(), 0.1F}, totals.data());
         em.normalise_terms(topics.data(), sums.data(), {row_count, padded(rank)}, scales.data());
       }};
 }
@@ -236,7 +239,8 @@ micro::BackEnd back_end() {
   return {
       back_end_name(),
       isas,
-      {{"em_visit", em_visit},
+      {{"em_visit", [](uint32_t isa, uint32_t rank) { return em_visit(isa, rank, false); }},
+       {"em_leave_out", [](uint32_t isa, uint32_t rank) { return em_visit(isa, rank, true); }},
        {"em_terms", em_terms},
        {"pairwise_step", pairwise_step},
        {"hard_negatives", hard_negatives},

@@ -1,10 +1,10 @@
-// The kernels of PLSA's EM. With P(t|d) = theta(d) . phi(t) and r(d,t) = X(d,t) / P(t|d):
+// The kernels of PLSA's EM. An entry's count X(d,t) is shared among the topics in proportion to
 //
-//     theta'(d,k) ~ theta(d,k) sum_t r(d,t) phi(t,k)   + document prior
-//     phi'(t,k)   ~ phi(t,k)   sum_d r(d,t) theta(d,k) + term prior
+//     g(k) = theta(d,k) phi(t,k) / P(t|d)          P(t|d) = theta(d) . phi(t)
 //
-// theta is a document's mixture, and phi has a row for each term. Rows are `width` floats, of which
-// the padding is zero and everything else is at least `probability_floor`. The kernels keep it so.
+// and the shares, with the priors, are the next theta and phi. theta is a document's mixture, and
+// phi has a row for each term. Rows are `width` floats, of which the padding is zero and everything
+// else is at least `probability_floor`. The kernels keep it so.
 #pragma once
 
 #include <cstddef>
@@ -15,10 +15,25 @@ namespace lorank {
 // A probability that reached zero could never recover, and denormals on the way there are slow.
 constexpr float probability_floor = 1e-10F;
 
+// EM lets a token vote for the topic that it has itself raised. So its own share x g(k), where
+// x = min(X, count_unit), is first taken out of the expected counts n that theta and phi stand for:
+//
+//     g'(k) ~ (max(n(d,k) - x g(k), 0) + a) (max(n(t,k) - x g(k), 0) + b) / (n(k) + b T)
+//
+// This is collapsed variational Bayes (CVB0; Asuncion et al., 2009) without its table of shares.
+struct LeaveOut {
+  float count_unit;              // 0: nothing is left out.
+  float document_prior;          // a.
+  float term_prior;              // b.
+  const float* document_scales;  // For each document, 1 / (n(d) + a K).
+  const float* topic_scales;     // 1 / (n(k) + b T). Null if the topics never counted these tokens.
+};
+
 // Some or all of the entries of consecutive documents.
 struct EmVisit {
   const uint32_t* columns;
   const float* values;     // Null: all ones.
+  uint32_t entry_count;    // Of those two.
   const uint32_t* begins;  // Document d has the entries from begins[d] up to ends[d].
   const uint32_t* ends;
   uint32_t document_count;
@@ -26,16 +41,11 @@ struct EmVisit {
   size_t width;
   const float* mixtures;
   const float* topics;  // phi, indexed by the entries' columns.
-  // Laid out as `mixtures` and `topics`. The second may be null, or both.
-  float* mixture_sums;  // Each row gains r phi.
-  float* term_sums;     // Each row gains r theta.
+  // These gain the shares, and are laid out as the two above. The second may be null, or both.
+  float* mixture_sums;
+  float* term_sums;
+  LeaveOut leave_out;
 };
-
-// Of one document, which is `entries` of these arrays, and with no sums yet.
-inline EmVisit visit_of(const uint32_t* columns, const float* values, const uint32_t* entries,
-                        size_t width, const float* mixture, const float* topics) {
-  return {columns, values, entries, entries + 1, 1, 1, width, mixture, topics, nullptr, nullptr};
-}
 
 // `count` consecutive rows of a table.
 struct RowRun {
@@ -45,9 +55,17 @@ struct RowRun {
   size_t size() const { return count * width; }
 };
 
+// What the M-step adds to a run of terms' sums.
+struct TermPrior {
+  const float* ones;        // A row with 1 for each topic.
+  const float* popularity;  // For each term. One that no document has gets nothing.
+  float count;
+};
+
 struct EmKernels {
   // The E-step. Returns sum X log P(t|d), which is minus infinity if a counted P is zero, except
-  // in fold-in (mixture sums and no term sums), which has no use for it.
+  // in fold-in (mixture sums and no term sums), which has no use for it. With tokens left out, P is
+  // the sum of the shares g' before they are normalised.
   float (*visit)(const EmVisit& visit);
 
   // The M-step of one document. Clears `sum`, and returns how far the mixture moved, in L1.
@@ -57,17 +75,15 @@ struct EmKernels {
 
   // The M-step of the terms needs each topic's total, so it takes two sweeps, or three with
   // momentum. `totals` and `scales` have one float for each column.
-  // sums = topics (sums + carried) + prior.
+  // sums += prior, and also topics x carried unless that is null.
   void (*expect_terms)(const float* topics, float* sums, RowRun run, const float* carried,
-                       float prior, float* totals);
-  // As extrapolate_mixtures, of sums x scales. Nothing is left below `least`.
+                       TermPrior prior, float* totals);
+  // As extrapolate_mixtures, of sums x scales. No known term is left below `least.count`.
   void (*extrapolate_terms)(float* sums, float* previous, RowRun run, const float* scales,
-                            float least, float* totals);
+                            TermPrior least, float* totals);
   // topics = sums x scales. Clears `sums`.
   void (*normalise_terms)(float* topics, float* sums, RowRun run, const float* scales);
 
-  // The sum of the logarithms of padded rows of probabilities.
-  float (*log_sum)(const float* rows, size_t size);
   // Adds `from` to `to`, and clears it.
   void (*drain)(float* from, float* to, size_t size);
 };

@@ -7,6 +7,7 @@
 #include "core/order.hpp"
 #include "model/checksum.hpp"
 #include "model/image.hpp"
+#include "model/prior.hpp"
 #include "model/sketch.hpp"
 
 namespace lorank {
@@ -113,7 +114,8 @@ class Export {
                           deserves_sketch(row_count(model_, LORANK_ITEMS), model_.rank);
     header_.flags = (options_.int8 != 0 ? ImageHeader::int8_flag : 0) |
                     (sketched ? ImageHeader::sketch_flag : 0) |
-                    (model_.term_sources != nullptr ? ImageHeader::sources_flag : 0);
+                    (model_.term_sources != nullptr ? ImageHeader::sources_flag : 0) |
+                    (model_.prior != nullptr ? ImageHeader::prior_flag : 0);
     header_.seen_count = LORANK_NONE;
     header_.sides[LORANK_USERS] = {0, LORANK_NONE, LORANK_NONE};
     LORANK_TRY(plan_side(LORANK_ITEMS, error));
@@ -146,6 +148,9 @@ class Export {
       LORANK_TRY(index_ids(table.ids, {0, table.count}, out.id_index.in(image), error));
     }
     write_item_counts(layout, image);
+    if (layout.prior.is_present()) {
+      std::copy_n(model_.prior, prior_size(model_.kind, model_.rank), layout.prior.in(image));
+    }
     if (layout.seen_offsets.is_present()) {
       copy_seen(model_.seen, written.users.count, layout.seen_offsets.in(image),
                 layout.seen_items.in(image));

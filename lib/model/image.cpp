@@ -2,6 +2,7 @@
 
 #include "core/arguments.hpp"
 #include "model/checksum.hpp"
+#include "model/prior.hpp"
 #include "model/sketch.hpp"
 #include "simd/isa.hpp"
 
@@ -70,6 +71,8 @@ ImageLayout::ImageLayout(const ImageHeader& header) {
     take(sketch, sketch_panel_count(item_count), sketch_panel_bytes(header.rank));
   }
   if ((header.flags & ImageHeader::sources_flag) != 0) take(term_sources, item_count);
+  if ((header.flags & ImageHeader::prior_flag) != 0)
+    take(prior, prior_size(header.kind, header.rank));
 }
 
 void read_image(const ImageHeader& header, const ImageLayout& layout, const void* image,
@@ -102,6 +105,7 @@ void read_image(const ImageHeader& header, const ImageLayout& layout, const void
                   layout.seen_items.in(image), nullptr};
   }
   model.sketch = layout.sketch.read(image);
+  model.prior = layout.prior.read(image);
   model.term_sources = layout.term_sources.read(image);
 }
 

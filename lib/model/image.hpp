@@ -19,7 +19,8 @@ struct ImageHeader {
   static constexpr uint32_t int8_flag = 1;
   static constexpr uint32_t sketch_flag = 2;
   static constexpr uint32_t sources_flag = 4;
-  static constexpr uint32_t all_flags = 7;
+  static constexpr uint32_t prior_flag = 8;
+  static constexpr uint32_t all_flags = 15;
 
   // Where a count below may be LORANK_NONE, that means that its sections are absent.
   struct Side {
@@ -76,6 +77,7 @@ struct ImageLayout {
   Section<uint32_t> seen_items = {};
   Section<char> sketch = {};
   Section<uint32_t> term_sources = {};
+  Section<float> prior = {};
   uint64_t size = image_header_size;  // In 64 bits, which no header can overflow.
 
  private:

@@ -7,6 +7,7 @@
 #include "kernels/top.hpp"
 #include "model/checksum.hpp"
 #include "model/overlay.hpp"
+#include "model/prior.hpp"
 #include "simd/isa.hpp"
 
 namespace lorank {
@@ -42,7 +43,9 @@ Status read_fields(const lorank_model* given, Model& model, lorank_error* error)
   model.overlay = reinterpret_cast<Overlay*>(own.overlay);
   model.sketch = own.sketch;
   model.term_sources = own.term_sources;
+  model.prior = own.prior;
   model.tokens = own.tokens;
+  model.fold_budget = own.fold_budget;
   drop_stale_index(model.items);
   drop_stale_index(model.users);
   LORANK_TRY(require(model.overlay == nullptr || is_overlay_of(*model.overlay, model),
@@ -132,7 +135,7 @@ Status publish(const Model& model, lorank_model* given, lorank_error* error) {
                             nullptr,
                             model.sketch,
                             model.term_sources,
-                            nullptr,
+                            model.prior,
                             settings.count_unit,
                             model.tokens,
                             0,
@@ -167,6 +170,7 @@ bool overlaps(Region region, const Model& model) {
   return overlaps(region, model.items) || overlaps(region, model.users) ||
          overlaps(region, region_of(model.popularity, model.items.count)) ||
          overlaps(region, region_of(model.term_sources, model.items.count)) ||
+         overlaps(region, region_of(model.prior, prior_size(model.kind, model.rank))) ||
          overlaps(region, model.seen) ||
          (model.overlay != nullptr && overlaps(region, model.overlay->region()));
 }

@@ -37,7 +37,9 @@ struct Model {
   Overlay* overlay;  // This and the rest may be null.
   const void* sketch;
   const uint32_t* term_sources;
+  const float* prior;
   uint32_t tokens;
+  uint32_t fold_budget;
 };
 
 // A term's source is 0 if no document had it, a hash of the document if only one did, or this. A

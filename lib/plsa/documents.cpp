@@ -1,10 +1,10 @@
 #include "plsa/documents.hpp"
 
 #include <algorithm>
+#include <cfloat>
 
 #include "core/arguments.hpp"
 #include "core/schedule.hpp"
-#include "core/top_k.hpp"
 #include "model/model.hpp"
 #include "simd/isa.hpp"
 
@@ -16,17 +16,29 @@ bool is_read_in_place(const Model& model) {
   return model.items.scales == nullptr && !model.imported && model.overlay == nullptr;
 }
 
+float scale_for(float tokens, uint32_t topic_count, float prior) {
+  return 1 / std::max(tokens + prior * static_cast<float>(topic_count), FLT_MIN);
+}
+
 }  // namespace
+
+float document_scale(SparseRow document, uint32_t topic_count, float prior) {
+  return scale_for(static_cast<float>(sum_of(document)), topic_count, prior);
+}
 
 Status check_is_topic_model(const Model& model, lorank_error* error) {
   if (model.kind == LORANK_PLSA) return LORANK_OK;
   return fail(error, LORANK_WRONG_MODEL, "the model is not a topic model");
 }
 
+Status read_topic_model(const lorank_model* given, Model& model, lorank_error* error) {
+  LORANK_TRY(read_model(given, model, error));
+  return check_is_topic_model(model, error);
+}
+
 Status read_documents(const lorank_model* given, const lorank_matrix* counts, Model& model,
                       lorank_error* error) {
-  LORANK_TRY(read_model(given, model, error));
-  LORANK_TRY(check_is_topic_model(model, error));
+  LORANK_TRY(read_topic_model(given, model, error));
   LORANK_TRY(check_matrix(counts, error));
   return check_shape(*counts, counts->row_count, row_count(model, LORANK_ITEMS), error);
 }
@@ -53,8 +65,19 @@ Reader::Reader(const Model& model, const Desks& desks, void* scratch, uint32_t w
       counts_(sums_ + padded(model.rank)),
       columns_(reinterpret_cast<uint32_t*>(counts_ + capacity_)),
       rows_(is_read_in_place(model) ? nullptr : counts_ + 2 * capacity_),
-      visit_(visit_of(columns_, counts_, gathered_, padded(model.rank), mixture_,
-                      rows_ == nullptr ? static_cast<const float*>(model.items.rows) : rows_)) {
+      visit_{columns_,
+             counts_,
+             0,
+             gathered_,
+             gathered_ + 1,
+             1,
+             1,
+             padded(model.rank),
+             mixture_,
+             rows_ == nullptr ? static_cast<const float*>(model.items.rows) : rows_,
+             nullptr,
+             nullptr,
+             {0, model.settings.document_prior, 0, &scale_, nullptr}} {
   std::fill(mixture_, counts_, 0.0F);
 }
 
@@ -68,13 +91,19 @@ uint32_t Reader::gather(SparseRow document, uint32_t first) {
     columns_[size] = rows_ == nullptr ? term : size;
     counts_[size++] = document.value(first);
   }
-  gathered_[1] = size;
+  visit_.entry_count = gathered_[1] = size;
   return first;
 }
 
 void Reader::infer(SparseRow document) {
   constexpr float tolerance = 2e-4F;
+  float tokens = 0;
+  for (uint32_t entry = 0; entry < document.size; ++entry) {
+    if (knows_term(model_, document.columns[entry])) tokens += document.value(entry);
+  }
+  scale_ = scale_for(tokens, model_.rank, model_.settings.document_prior);
   visit_.mixture_sums = sums_;
+  visit_.leave_out.count_unit = model_.settings.count_unit;
   const bool fits = gather(document, 0) == document.size;
   fold_in(mixture_, model_.rank, tolerance, [&] {
     for (uint32_t next = 0; next < document.size;) {
@@ -87,6 +116,7 @@ void Reader::infer(SparseRow document) {
 
 double Reader::log_likelihood(SparseRow document) {
   visit_.mixture_sums = nullptr;
+  visit_.leave_out.count_unit = 0;
   double total = 0;
   for (uint32_t next = 0; next < document.size;) {
     next = gather(document, next);
@@ -102,7 +132,12 @@ Status infer_mixtures(const Model& model, const lorank_matrix& counts, float* mi
   Arena arena(workspace.scratch);
   const Desks desks(arena, model, counts, worker_count(workspace.executor));
   LORANK_TRY(arena.check(workspace.scratch_size, error));
-  const uint32_t task_count = task_count_for(counts, {0, counts.row_count});
+  for (const Region output :
+       {arena.region(), region_of(mixtures, size_t{counts.row_count} * model.rank)}) {
+    LORANK_TRY(check_apart(output, model, error));
+    LORANK_TRY(check_apart(output, counts, error));
+  }
+  const uint32_t task_count = task_count_for(counts.row_count, counts.entry_count);
   for_each_task(workspace.executor, task_count, [&](uint32_t task, uint32_t worker) {
     Reader reader(model, desks, workspace.scratch, worker);
     const Range documents = balanced_part(counts.offsets, {0, counts.row_count}, task, task_count);
@@ -112,28 +147,6 @@ Status infer_mixtures(const Model& model, const lorank_matrix& counts, float* mi
     }
   });
   return LORANK_OK;
-}
-
-// Several topics share each sweep of the table, so that its cache lines are read once.
-void list_terms(const Model& model, const lorank_list& list) {
-  const lorank_table& table = model.items;
-  for (uint32_t first = 0; first < model.rank; first += row_granule) {
-    const uint32_t count = std::min(row_granule, model.rank - first);
-    TopK best[row_granule];
-    for (uint32_t i = 0; i < count; ++i) best[i] = TopK(list, first + i);
-    for (uint32_t term = 0; term < table.count; ++term) {
-      if (!knows_term(model, term) || is_retired(model, term)) continue;
-      const size_t place = size_t{term} * table.stride + first;
-      for (uint32_t i = 0; i < count; ++i) {
-        const float probability =
-            table.scales == nullptr
-                ? static_cast<const float*>(table.rows)[place + i]
-                : table.scales[term] * static_cast<const int8_t*>(table.rows)[place + i];
-        if (probability >= best[i].threshold()) best[i].offer(term, probability);
-      }
-    }
-    for (uint32_t i = 0; i < count; ++i) list.counts[first + i] = best[i].finish();
-  }
 }
 
 }  // namespace
@@ -149,14 +162,4 @@ int32_t lorank_model_infer(const lorank_model* given, const lorank_matrix* count
   if (counts->row_count > 0) LORANK_TRY(require_all(error, mixtures));
   LORANK_TRY(read_workspace(workspace, work, error));
   return infer_mixtures(model, *counts, mixtures, work, error);
-}
-
-int32_t lorank_model_terms(const lorank_model* given, const lorank_list* list,
-                           lorank_error* error) {
-  Model model;
-  LORANK_TRY(read_model(given, model, error));
-  LORANK_TRY(check_is_topic_model(model, error));
-  LORANK_TRY(check_list(list, error));
-  list_terms(model, *list);
-  return LORANK_OK;
 }

@@ -14,7 +14,9 @@ namespace lorank {
 
 [[nodiscard]] Status check_is_topic_model(const Model& model, lorank_error* error);
 
-// Reads a topic model to serve from, and checks that the counts are sound and of its terms.
+[[nodiscard]] Status read_topic_model(const lorank_model* given, Model& model, lorank_error* error);
+
+// The same, and checks that the counts are sound and of its terms.
 [[nodiscard]] Status read_documents(const lorank_model* given, const lorank_matrix* counts,
                                     Model& model, lorank_error* error);
 
@@ -22,11 +24,13 @@ inline bool knows_term(const Model& model, uint32_t term) {
   return term < model.items.count && (model.popularity == nullptr || model.popularity[term] > 0);
 }
 
+// 1 / (a document's tokens + its pseudo-counts), for LeaveOut.
+float document_scale(SparseRow document, uint32_t topic_count, float prior);
+
 // How many tasks are worth making of these documents' fold-in. One document is one task.
-inline uint32_t task_count_for(const lorank_matrix& counts, Range documents) {
+inline uint32_t task_count_for(uint32_t document_count, uint32_t entry_count) {
   constexpr uint32_t least_task = 2048;  // Entries.
-  const uint32_t entries = counts.offsets[documents.end] - counts.offsets[documents.begin];
-  return std::min<uint32_t>({entries / least_task + 1, documents.size(), LORANK_MAX_BLOCKS});
+  return std::min<uint32_t>({entry_count / least_task + 1, document_count, LORANK_MAX_BLOCKS});
 }
 
 // Each worker's memory for one document at a time.
@@ -68,6 +72,7 @@ class Reader {
   uint32_t* const columns_;
   float* const rows_;          // Null if the model's are read in place.
   uint32_t gathered_[2] = {};  // From 0 to their number.
+  float scale_ = 0;
   EmVisit visit_;
 };
 

@@ -131,6 +131,8 @@ struct Scorer {
     Arena arena(workspace.scratch);
     const Layout layout(arena, model, counts, worker_count(workspace.executor));
     LORANK_TRY(arena.check(workspace.scratch_size, error));
+    LORANK_TRY(check_apart(arena.region(), model, error));
+    LORANK_TRY(check_apart(arena.region(), counts, error));
 
     factor_totals = layout.factor_totals.in(workspace.scratch);
     if (!is_normalised) total_factors();

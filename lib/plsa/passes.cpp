@@ -3,16 +3,22 @@
 // The E-step is a Latin square: in round r, document block b visits term block (b + r) mod B, so no
 // two blocks write the same row. The terms' M-step works in the scratch until its last sweep.
 #include <algorithm>
+#include <cfloat>
 #include <utility>
 
+#include "core/order.hpp"
 #include "plsa/plsa.hpp"
 
 namespace lorank {
 namespace {
 
-constexpr float least_lead = 1e-3F;  // In nats a token.
-constexpr float lift_fade = 0.85F;
+// A model that leads the term frequencies by less than this, in nats a token, may still be parting
+// its topics, and gets at least patient_passes.
+constexpr float least_lead = 1e-3F;
 constexpr uint32_t patient_passes = 100;
+
+// The lift is gone within about 30 passes, by when the topics have settled.
+constexpr float lift_fade = 0.85F;
 
 // Makes `previous` what an M-step without momentum leaves there, or goes back to it.
 void keep_or_restore(Outcome outcome, float* rows, float* previous, RowRun run) {
@@ -61,6 +67,7 @@ bool Trainer::advance() {
     case Phase::expect:
     case Phase::extrapolate:
       find_scales();
+      if (plsa_.phase == Phase::expect && (plsa_.stepped || plsa_.streaming)) find_sizes();
       enter(momentum && plsa_.phase == Phase::expect ? Phase::extrapolate : Phase::normalise);
       return true;
     case Phase::normalise:
@@ -72,25 +79,24 @@ bool Trainer::advance() {
   return false;
 }
 
-// With the E-step done, finds the objective of the model that it saw, and from that the outcome.
+// With the E-step done, finds the likelihood of the model that it saw, and from that the outcome.
 // All that it decides on is summed over the shards, so that they all decide alike.
 Phase Trainer::judge_pass() {
   BlockTally* tallies = scratch(plsa_.tallies);
-  double sums[] = {0, 0};
-  auto& [likelihood, log_prior] = sums;
+  double likelihood = 0;
   for (uint32_t block = 0; block < std::max(options_.block_count, plsa_.slice_count); ++block) {
     likelihood += std::exchange(tallies[block].likelihood, 0);
-    log_prior += std::exchange(tallies[block].log_prior, 0);
   }
-  sum_shards(table_size(), sums, 2);
+  sum_shards(table_size(), &likelihood, 1);
 
-  const double gain = likelihood + log_prior - plsa_.objective;
+  const double gain = likelihood - plsa_.likelihood;
   if (plsa_.outcome == Outcome::momentum && gain < 0) {
     plsa_.outcome = Outcome::roll_back;
+    if (is_last_pass()) sort_topics();
     return Phase::normalise;
   }
   lorank_progress& progress = plsa_.progress;
-  plsa_.objective = likelihood + log_prior;
+  plsa_.likelihood = likelihood;
   progress.objective = plsa_.token_count > 0 ? likelihood / plsa_.token_count : 0;
   // Gains are small at first too, while the topics are still parting, but then they rise. Until the
   // model beats the term frequencies, rounding can hide that rise, so it is given more passes.
@@ -101,10 +107,13 @@ Phase Trainer::judge_pass() {
                     last_gain <= options_.tolerance * static_cast<float>(plsa_.token_count) &&
                     plsa_.gain <= std::max(last_gain, 0.0F);
   // A fit never ends on an extrapolation, which no pass would have checked.
-  const bool is_last = plsa_.converged || progress.pass_count + 1 == options_.pass_limit;
-  plsa_.outcome = options_.accelerate != 0 && !is_last ? Outcome::momentum : Outcome::plain;
+  plsa_.outcome = options_.accelerate != 0 && !is_last_pass() ? Outcome::momentum : Outcome::plain;
   plsa_.lift *= lift_fade;
   return Phase::expect;
+}
+
+bool Trainer::is_last_pass() const {
+  return plsa_.stepped && (plsa_.converged || plsa_.progress.pass_count + 1 == options_.pass_limit);
 }
 
 void Trainer::find_scales() {
@@ -115,6 +124,32 @@ void Trainer::find_scales() {
     }
     scratch(plsa_.scales)[topic] = 1 / static_cast<float>(total);
   }
+}
+
+// From the scales of the expected counts.
+void Trainer::find_sizes() {
+  const uint32_t topic_count = options_.topic_count;
+  const float* scales = scratch(plsa_.scales);
+  float* sizes = plsa_.sizes.in(&plsa_);
+  const float pseudo_counts = options_.term_prior * static_cast<float>(plsa_.known_count);
+  float total = 0;
+  for (uint32_t topic = 0; topic < topic_count; ++topic) {
+    total += sizes[topic] = std::max(1 / scales[topic] - pseudo_counts, FLT_MIN);
+    scratch(plsa_.topic_scales)[topic] = scales[topic];
+  }
+  for (uint32_t topic = 0; topic < topic_count; ++topic) sizes[topic] /= total;
+  if (is_last_pass()) sort_topics();
+}
+
+void Trainer::sort_topics() {
+  if (!plsa_.sorts_topics) return;
+  float* sizes = plsa_.sizes.in(&plsa_);
+  const uint32_t topic_count = options_.topic_count;
+  for (uint32_t topic = 0; topic < topic_count; ++topic) scratch(plsa_.order)[topic] = topic;
+  heap_sort(scratch(plsa_.order), topic_count, [&](uint32_t a, uint32_t b) {
+    return sizes[a] != sizes[b] ? sizes[a] > sizes[b] : a < b;
+  });
+  put_in_order(sizes, {1, plsa_.width}, 0);
 }
 
 // ---- One phase, cut into blocks ----
@@ -176,17 +211,21 @@ uint32_t Trainer::visit_documents(uint32_t block, Range documents) {
   const Rows<float> sums{
       scratch(plsa_.mixture_sums, blocks == 1 ? 0 : documents.begin - plsa_.wave_begin),
       plsa_.width};
-  const EmVisit visit{counts_.columns,
-                      counts_.values,
-                      splits(term_block) + documents.begin,
-                      splits(term_block + 1) + documents.begin,
-                      documents.size(),
-                      plsa_.document_count - documents.begin,
-                      plsa_.width,
-                      mixture(documents.begin),
-                      topics(),
-                      sums.data,
-                      scratch(plsa_.term_sums)};
+  const EmVisit visit{
+      counts_.columns,
+      counts_.values,
+      counts_.entry_count,
+      splits(term_block) + documents.begin,
+      splits(term_block + 1) + documents.begin,
+      documents.size(),
+      plsa_.document_count - documents.begin,
+      plsa_.width,
+      mixture(documents.begin),
+      topics(),
+      sums.data,
+      scratch(plsa_.term_sums),
+      {plsa_.is_toy ? 0 : plsa_.count_unit, options_.document_prior, options_.term_prior,
+       scratch(plsa_.document_scales) + documents.begin, scratch(plsa_.topic_scales)}};
   scratch(plsa_.tallies)[block].likelihood += static_cast<double>(kernels_.visit(visit));
   uint32_t work = documents.size();
   for (uint32_t i = 0; i < documents.size(); ++i) {
@@ -212,13 +251,16 @@ void Trainer::sweep_terms(uint32_t slice, Range terms) {
   } else if (plsa_.phase == Phase::normalise) {
     kernels_.normalise_terms(rows, sums, run, scales);
     if (options_.accelerate != 0) keep_or_restore(plsa_.outcome, rows, previous(), run);
-    // Every shard holds all the topics.
-    add_log_prior(slice, rows, run, options_.term_prior / plsa_.process_count);
+    if (is_last_pass()) put_in_order(rows, run, 2 * slice);
   } else {
+    TermPrior prior = {scratch(plsa_.ones), plsa_.popularity.in(&plsa_) + terms.begin,
+                       plsa_.term_prior};
     if (plsa_.phase == Phase::expect) {
-      kernels_.expect_terms(rows, sums, run, scratch(plsa_.carried), plsa_.term_prior, totals);
+      const float* carried = plsa_.streaming ? scratch(plsa_.carried) : nullptr;
+      kernels_.expect_terms(rows, sums, run, carried, prior, totals);
     } else {
-      kernels_.extrapolate_terms(sums, previous(), run, scales, plsa_.lift, totals);
+      prior.count = plsa_.lift;
+      kernels_.extrapolate_terms(sums, previous(), run, scales, prior, totals);
     }
     double* slice_totals = scratch(plsa_.slice_totals, slice);
     for (size_t topic = 0; topic < run.width; ++topic) {
@@ -235,14 +277,19 @@ void Trainer::settle_documents(uint32_t block, Range documents) {
     if (plsa_.outcome == Outcome::momentum) kernels_.extrapolate_mixtures(rows, previous, run);
     keep_or_restore(plsa_.outcome, rows, previous, run);
   }
-  add_log_prior(block, rows, run, options_.document_prior);
+  if (is_last_pass()) put_in_order(rows, run, block);
 }
 
-// Counts new rows towards the next pass's objective.
-void Trainer::add_log_prior(uint32_t block, const float* rows, RowRun run, float prior) {
-  if (prior == 0) return;
-  scratch(plsa_.tallies)[block].log_prior +=
-      static_cast<double>(prior * kernels_.log_sum(rows, run.size()));
+// Moves each row's topics into the final order, by way of a row of the run totals.
+void Trainer::put_in_order(float* rows, RowRun run, uint32_t spare_row) const {
+  if (!plsa_.sorts_topics) return;
+  const uint32_t* order = scratch(plsa_.order);
+  float* spare = scratch(plsa_.run_totals, spare_row);
+  for (float* row = rows; row != rows + run.size(); row += run.width) {
+    std::copy_n(row, run.width, spare);
+    for (uint32_t topic = 0; topic < options_.topic_count; ++topic)
+      row[topic] = spare[order[topic]];
+  }
 }
 
 }  // namespace lorank

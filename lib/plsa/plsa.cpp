@@ -10,30 +10,32 @@
 namespace lorank {
 namespace {
 
+// A unit of the E-step has about this many entries, so that a step ends soon after its budget.
+constexpr uint32_t unit_entries = 2048;
+
 Status check_options(const lorank_plsa_options& options, lorank_error* error) {
   const auto is_amount = [](float value) { return value >= 0 && value <= LORANK_MAX_VALUE; };
+  const auto is_prior = [&](float value) { return value == LORANK_AUTO || is_amount(value); };
   LORANK_TRY(require(options.topic_count >= 1 && options.topic_count <= LORANK_MAX_RANK,
                      "the topic count must be from 1 to 1024", error));
   LORANK_TRY(require(options.pass_limit >= 1, "the pass limit must be at least 1", error));
   LORANK_TRY(
       require(options.block_count <= LORANK_MAX_BLOCKS, "the block count is over 64", error));
-  return require(is_amount(options.tolerance) && is_amount(options.document_prior) &&
-                     is_amount(options.term_prior),
+  return require(is_amount(options.tolerance) && is_prior(options.document_prior) &&
+                     is_prior(options.term_prior),
                  "the tolerance and the priors must be from 0 to 1e15", error);
 }
 
 // A float32 sum stops growing after 2^24 like terms, so documents go in waves whose sums are added
 // up apart. A wave has no fewer documents than there are terms: then draining it costs little, and
 // the mixture sums that waves save pay for the table that they need.
-uint32_t choose_wave_count(const lorank_matrix& counts) {
-  constexpr uint32_t least_wave = 16384;
-  return std::max<uint32_t>(1, counts.row_count / std::max(least_wave, counts.column_count));
-}
+uint32_t least_wave(uint32_t term_count) { return std::max<uint32_t>(16384, term_count); }
 
 // More blocks feed more threads, but shorten each visit and each task.
+constexpr uint32_t least_visit = 20;  // Both in entries.
+constexpr uint32_t least_task = 32768;
+
 uint32_t choose_block_count(const lorank_matrix& counts, uint32_t wave_count) {
-  constexpr uint32_t least_visit = 20;
-  constexpr uint32_t least_task = 32768;
   const auto suits = [&](uint32_t blocks) {
     return counts.entry_count / wave_count / (blocks * blocks) >= least_task &&
            (blocks == 2 || counts.entry_count / blocks / least_visit >= counts.row_count);
@@ -41,6 +43,17 @@ uint32_t choose_block_count(const lorank_matrix& counts, uint32_t wave_count) {
   uint32_t blocks = 1;
   while (blocks < LORANK_MAX_BLOCKS && suits(2 * blocks)) blocks *= 2;
   return blocks;
+}
+
+// Room for the splits of any data within these counts, whose blocks may be more.
+size_t split_room(const lorank_matrix& counts, uint32_t given_blocks) {
+  const uint64_t documents = counts.row_count;
+  const uint64_t by_shape = counts.entry_count / 4 < least_task
+                                ? 0
+                                : std::clamp<uint64_t>(counts.entry_count / least_visit, documents,
+                                                       (LORANK_MAX_BLOCKS - 1) * documents);
+  return static_cast<size_t>(
+      std::min<uint64_t>(given_blocks == 0 ? by_shape : (given_blocks - 1) * documents, SIZE_MAX));
 }
 
 // It follows from the topics alone, so that every shard adds them up in the same order.
@@ -59,38 +72,40 @@ Status Plsa::check(const Input& input, lorank_error* error) {
   return require(input.matrix->column_count > 0, "the matrix has no columns", error);
 }
 
+// Every size rises with the counts, so a layout at capacity holds any data within it.
 void Plsa::lay_out(const Input& input, Arena& state, Arena& scratch) {
-  const lorank_matrix* counts = input.matrix;
-  const uint32_t documents = document_count = counts->row_count;
-  const uint32_t terms = term_count = counts->column_count;
+  const uint32_t documents = document_count = input.matrix->row_count;
+  const uint32_t terms = term_count = input.matrix->column_count;
   width = padded(options.topic_count);
-  const uint32_t waves = wave_count = choose_wave_count(*counts);
-  const uint32_t slices = slice_count = choose_slice_count(terms, width);
-  uint32_t& blocks = options.block_count;
-  if (blocks == 0) blocks = choose_block_count(*counts, waves);
-  const uint32_t visit_size = counts->entry_count / std::max<uint32_t>(documents, 1) / blocks + 1;
-  visit_rows = std::clamp<uint32_t>(2048 / visit_size, 1, run_rows);
+  wave_count = std::max<uint32_t>(1, documents / least_wave(terms));
+  slice_count = choose_slice_count(terms, width);
   const bool momentum = options.accelerate != 0;
 
   topics = state.take<float>(terms, width);
   mixtures = state.take<float>(std::max<uint32_t>(documents, 1), width);
   popularity = state.take<float>(terms);
   term_sources = state.take<uint32_t>(terms);
+  sizes = state.take<float>(width);
   norms = state.take<float>(terms + documents);
 
-  const uint32_t open_documents =
-      blocks == 1 ? std::min(run_rows, documents) : divide_up(documents, waves);
+  const size_t split_count = split_room(*input.matrix, options.block_count);
+  const uint32_t most_blocks = split_count == 0 && options.block_count <= 1 ? 1 : LORANK_MAX_BLOCKS;
+  // The earlier sums follow one wave's mixture sums, and together they have at most this many rows.
+  const bool is_one_run = most_blocks == 1 && documents < 2 * least_wave(0);
+  const uint32_t open_rows = std::min(documents, is_one_run ? run_rows : 3 * least_wave(terms));
   term_sums = scratch.take<float>(terms, width);
-  earlier_sums = scratch.take<float>(waves > 1 ? terms : 0, width);
-  mixture_sums = scratch.take<float>(std::max<uint32_t>(open_documents, 1), width);
+  mixture_sums = scratch.take<float>(std::max<uint32_t>(open_rows, 1), width);
+  earlier_sums = {mixture_sums.offset + divide_up(documents, wave_count) * sizeof(float) * width};
+  document_scales = scratch.take<float>(std::max<uint32_t>(documents, 1));
   previous_topics = scratch.take<float>(momentum ? terms : 0, width);
   previous_mixtures = scratch.take<float>(momentum ? documents : 0, width);
-  splits = scratch.take<uint32_t>(blocks - 1, documents);
-  tallies = scratch.take<BlockTally>(std::max(blocks, slices));
-  slice_totals = scratch.take<double>(slices, width);
-  run_totals = scratch.take<float>(slices, 2 * width);
-  scales = scratch.take<float>(width);
-  carried = scratch.take<float>(width);
+  splits = scratch.take<uint32_t>(split_count);
+  tallies = scratch.take<BlockTally>(std::max(most_blocks, slice_count));
+  slice_totals = scratch.take<double>(slice_count, width);
+  run_totals = scratch.take<float>(std::max(most_blocks, 2 * slice_count), width);
+  for (Slot<float>* row : {&topic_scales, &scales, &ones, &carried})
+    *row = scratch.take<float>(width);
+  order = scratch.take<uint32_t>(width);
 }
 
 Status Plsa::inspect(const Input& input, const Buffers& buffers, lorank_error* error) const {
@@ -107,7 +122,11 @@ Status Plsa::inspect(const Input& input, const Buffers& buffers, lorank_error* e
 
 void Plsa::start(const Input& input, const lorank_workspace& workspace) {
   progress.pass_limit = options.pass_limit;
+  if (options.block_count == 0) options.block_count = choose_block_count(*input.matrix, wave_count);
   progress.block_count = options.block_count;
+  const uint32_t visit_size =
+      entry_count / std::max<uint32_t>(document_count, 1) / options.block_count + 1;
+  visit_rows = std::clamp<uint32_t>(unit_entries / visit_size, 1, run_rows);
   clear_arrays(workspace.scratch, scratch_extent);
   const Model model = input.start == nullptr ? Model{} : model_of(*input.start);
   Trainer(*this, *input.matrix, workspace).start(input.start == nullptr ? nullptr : &model);
@@ -134,7 +153,9 @@ Model model_of(const Plsa& plsa) {
   model.items.stride = model.users.stride = plsa.width;
   model.term_sources = plsa.term_sources.in(&plsa);
   model.popularity = plsa.popularity.in(&plsa);
+  model.prior = plsa.sizes.in(&plsa);
   model.settings.document_prior = plsa.options.document_prior;
+  model.settings.count_unit = plsa.count_unit;
   return model;
 }
 

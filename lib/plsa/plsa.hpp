@@ -30,8 +30,7 @@ enum class Outcome : uint32_t { plain, momentum, roll_back };
 struct BlockTally {
   Range rows;
   double likelihood;
-  double log_prior;
-  char own_cache_line[cache_line - sizeof(Range) - 2 * sizeof(double)];
+  char own_cache_line[cache_line - sizeof(Range) - sizeof(double)];
 };
 
 // The start of the caller's state buffer.
@@ -39,11 +38,17 @@ struct Plsa : Job {
   static constexpr uint32_t expected_signature = 0x4C50524C;  // "LRPL"
 
   using Options = lorank_plsa_options;
-  static constexpr Options defaults = {
-      sizeof(Options),      /*topic_count=*/10,  /*seed=*/0,
-      /*pass_limit=*/200,   /*tolerance=*/1e-4F, /*document_prior=*/0.1F,
-      /*term_prior=*/0.05F, /*accelerate=*/1,    /*block_count=*/0,
-      LORANK_ISA_BEST,      /*unused=*/0};
+  static constexpr Options defaults = {sizeof(Options),
+                                       /*topic_count=*/10,
+                                       /*seed=*/0,
+                                       /*pass_limit=*/200,
+                                       /*tolerance=*/1e-4F,
+                                       /*document_prior=*/LORANK_AUTO,
+                                       /*term_prior=*/LORANK_AUTO,
+                                       /*accelerate=*/1,
+                                       /*block_count=*/0,
+                                       LORANK_ISA_BEST,
+                                       /*unused=*/0};
 
   struct Input : OneMatrix {
     const lorank_model* start = nullptr;
@@ -56,7 +61,7 @@ struct Plsa : Job {
   Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
               lorank_error* error);
 
-  Options options;  // With the instruction set and the block count chosen.
+  Options options;  // From the start on, nothing is left on auto.
   uint32_t document_count;
   uint32_t term_count;
   uint32_t width;
@@ -69,12 +74,15 @@ struct Plsa : Job {
   Slot<float> mixtures;  // theta: a row for each document.
   Slot<float> popularity;
   Slot<uint32_t> term_sources;
+  Slot<float> sizes;  // Each topic's share of the tokens.
   Slot<float> norms;
 
   // In the scratch.
   Slot<float> term_sums;
-  Slot<float> earlier_sums;       // Of the waves so far, where there are several.
-  Slot<float> mixture_sums;       // For the documents that are between two of their visits.
+  Slot<float> mixture_sums;     // For the documents that are between two of their visits.
+  Slot<float> earlier_sums;     // Of the waves so far, where there are several.
+  Slot<float> document_scales;  // These two are for LeaveOut.
+  Slot<float> topic_scales;
   Slot<float> previous_topics;    // With momentum: the last EM result.
   Slot<float> previous_mixtures;  // The same.
   Slot<uint32_t> splits;          // Where each document's entries cross into each term block.
@@ -82,18 +90,24 @@ struct Plsa : Job {
   Slot<double> slice_totals;  // Each slice's sum of each topic.
   Slot<float> run_totals;     // The same within one run of rows.
   Slot<float> scales;         // 1 / each topic's total.
+  Slot<float> ones;           // For TermPrior.
+  Slot<uint32_t> order;       // The topics by size, at the end.
   Slot<float> carried;        // What each topic keeps of a stream's past, in tokens.
 
   double token_count;       // Of all shards; in a stream, so far.
   float margin_likelihood;  // Of a token, under the term frequencies alone.
   float start_tokens;       // What the start was trained on, if there is one and it says.
   float process_count;      // Of the shards.
-  double objective;         // The likelihood plus the priors' terms, which the guard watches.
-  float gain;               // Of the objective, in the last pass that was kept.
+  float count_unit;         // 0 in textbook EM, which leaves nothing out.
+  uint32_t known_count;     // Terms that some document has.
+  double likelihood;        // Of the last pass that was kept.
+  float gain;               // Of the likelihood, in the last pass that was kept.
   float lift;               // Momentum leaves no term below this probability. It fades.
   float term_prior;         // What the next M-step adds.
   uint32_t unseeded_count;  // Topics that wait for a document of the stream to be their seed.
   bool converged;
+  bool is_toy;        // Its passes leave nothing out.
+  bool sorts_topics;  // Their order is not a start's.
   bool stepped;
   bool streaming;
 
@@ -102,6 +116,7 @@ struct Plsa : Job {
   uint32_t wave;
   uint32_t wave_begin;  // Its first document.
   uint32_t round;
+  uint32_t stride;  // Through the current batch of a stream.
 };
 
 // The model as it stands, without the norms and the id that serving needs.
@@ -120,6 +135,7 @@ class Trainer {
   // start.cpp
   double count_terms();
   void note_sources();
+  void choose_priors(const Model* model);
   void split_documents();
   void add_seed(uint32_t topic, Random& random, float* coverage);
   float frequency(uint32_t term) const;
@@ -132,6 +148,8 @@ class Trainer {
   bool advance();
   Phase judge_pass();
   void find_scales();
+  void find_sizes();
+  void sort_topics();
   uint32_t phase_blocks() const;
   void enter(Phase phase);
   bool run_phase(Budget& budget);
@@ -139,13 +157,15 @@ class Trainer {
   uint32_t visit_documents(uint32_t block, Range documents);
   void sweep_terms(uint32_t slice, Range terms);
   void settle_documents(uint32_t block, Range documents);
-  void add_log_prior(uint32_t block, const float* rows, RowRun run, float prior);
+  bool is_last_pass() const;
+  void put_in_order(float* rows, RowRun run, uint32_t spare_row) const;
 
   // stream.cpp
   void begin_stream();
-  double learn(Range documents);
-  void infer_chunk(Range documents);
-  EmVisit visit_to(uint32_t document, const float* row) const;
+  double learn(Range turns);
+  void infer_chunk(Range turns);
+  uint32_t document_at(uint32_t turn) const;
+  EmVisit visit_to(uint32_t turn, uint32_t place) const;
 
   template <class Element>
   Element* scratch(Slot<Element> slot, size_t row = 0) const {

@@ -4,17 +4,37 @@
 #include <cstring>
 
 #include "model/model.hpp"
+#include "plsa/count_unit.hpp"
 #include "plsa/documents.hpp"
 #include "plsa/plsa.hpp"
 
 namespace lorank {
 
+namespace {
+
+// Both default pseudo-counts, in tokens. It gave the best held-out perplexity over corpora of
+// sentences, abstracts and articles.
+constexpr float default_prior = 0.1F;
+
+// Young topics drop terms that they later need, and which would take many passes to grow back. At
+// first, momentum leaves none below this share of an even probability.
+constexpr float first_lift = 0.04F;
+
+// In a corpus of a few sentences, a token that is left out takes most of the evidence with it, and
+// the topics would never part.
+constexpr double toy_tokens = 500;
+
+// Fewer documents than this say less about the unit of their counts than a start does.
+constexpr double telling_documents = 100;
+
+}  // namespace
+
 void Trainer::start(const Model* model) {
   if (options_.block_count > 1) split_documents();
-  std::fill_n(plsa_.popularity.in(&plsa_), plsa_.term_count, 0.0F);
+  float* popularity = plsa_.popularity.in(&plsa_);
+  std::fill_n(popularity, plsa_.term_count, 0.0F);
   std::fill_n(plsa_.term_sources.in(&plsa_), plsa_.term_count, 0);
-  plsa_.token_count = count_terms();
-  double totals[] = {1, plsa_.token_count};
+  double totals[] = {1, count_terms()};
   sum_shards(0, totals, 2);
   plsa_.process_count = static_cast<float>(totals[0]);
   plsa_.token_count = totals[1];
@@ -24,30 +44,48 @@ void Trainer::start(const Model* model) {
     margin_likelihood += share * std::log(share);
   }
   plsa_.margin_likelihood = static_cast<float>(margin_likelihood);
+  choose_priors(model);
 
-  // The M-step multiplies its sums by the rows that are there, which makes no change if they are 1.
-  std::fill_n(topics(), plsa_.width, 0.0F);
-  std::fill_n(topics(), options_.topic_count, 1.0F);
+  const uint32_t topic_count = options_.topic_count;
+  std::fill_n(scratch(plsa_.ones), topic_count, 1.0F);
+  std::fill_n(plsa_.sizes.in(&plsa_), plsa_.width, 1 / static_cast<float>(topic_count));
   float* sums = scratch(plsa_.mixture_sums);
   const bool has_mixtures = model != nullptr && model->users.count == plsa_.document_count;
   for (uint32_t document = 0; document < plsa_.document_count; ++document) {
-    std::copy_n(topics(), plsa_.width, mixture(document));
+    std::copy_n(scratch(plsa_.ones), plsa_.width, mixture(document));
     if (has_mixtures) copy_row(*model, LORANK_USERS, document, sums);
     kernels_.update_mixture(mixture(document), sums, plsa_.width, 0);
-  }
-  for (uint32_t term = 1; term < plsa_.term_count; ++term) {
-    std::copy_n(topics(), plsa_.width, topics(term));
+    scratch(plsa_.document_scales)[document] =
+        document_scale(row_of(counts_, document), topic_count, options_.document_prior);
   }
   if (model == nullptr) {
     seed_topics();
-    // Young topics drop terms that they later need, and which would take many passes to grow back.
-    plsa_.lift = 0.04F / static_cast<float>(plsa_.term_count);
-    if (plsa_.document_count < options_.topic_count) plsa_.unseeded_count = options_.topic_count;
+    plsa_.sorts_topics = true;
+    plsa_.is_toy = plsa_.token_count < toy_tokens * static_cast<double>(plsa_.count_unit);
+    plsa_.lift = first_lift / static_cast<float>(std::max<uint32_t>(plsa_.known_count, 1));
+    if (plsa_.document_count < topic_count) plsa_.unseeded_count = topic_count;
   } else {
     copy_topics(*model);
   }
   maximise();
   plsa_.term_prior = options_.term_prior;
+}
+
+// Shards take the mean of their units.
+void Trainer::choose_priors(const Model* model) {
+  const double rows = counts_.row_count - plsa_.progress.skipped_rows;
+  const auto own = static_cast<double>(count_unit_of(counts_, rows * plsa_.known_count));
+  double totals[] = {own * rows, rows};
+  sum_shards(0, totals, 2);
+  const bool inherits =
+      model != nullptr && model->settings.count_unit > 0 && totals[1] < telling_documents;
+  const float unit = inherits        ? model->settings.count_unit
+                     : totals[1] > 0 ? static_cast<float>(totals[0] / totals[1])
+                                     : 1;
+  lorank_plsa_options& options = plsa_.options;
+  if (options.document_prior == LORANK_AUTO) options.document_prior = default_prior * unit;
+  if (options.term_prior == LORANK_AUTO) options.term_prior = default_prior * unit;
+  plsa_.count_unit = options.document_prior > 0 || options.term_prior > 0 ? unit : 0;
 }
 
 // Adds the counts of all shards to the popularity, and returns the tokens of this one. Between
@@ -62,8 +100,10 @@ double Trainer::count_terms() {
   }
   sum_shards(0, term_tokens, plsa_.term_count);
   float* popularity = plsa_.popularity.in(&plsa_);
+  plsa_.known_count = 0;
   for (uint32_t term = 0; term < plsa_.term_count; ++term) {
     popularity[term] += static_cast<float>(term_tokens[term]);
+    plsa_.known_count += popularity[term] > 0 ? 1 : 0;
   }
   std::memset(term_tokens, 0, plsa_.term_count * sizeof(double));
   note_sources();
@@ -174,6 +214,7 @@ void Trainer::seed_topics() {
   for (uint32_t topic = 0; topic < topic_count; ++topic) add_seed(topic, choice, coverage);
   sum_shards(table_size(), nullptr, 0);
   for (uint32_t term = 0; term < plsa_.term_count; ++term) {
+    if (plsa_.popularity.in(&plsa_)[term] == 0) continue;
     const float mean = frequency(term);
     float* sums = scratch(plsa_.term_sums, term);
     for (uint32_t topic = 0; topic < topic_count; ++topic)
@@ -184,9 +225,13 @@ void Trainer::seed_topics() {
 // What the start had seen stays known, even where these counts lack it.
 void Trainer::copy_topics(const Model& model) {
   float* popularity = plsa_.popularity.in(&plsa_);
+  if (model.prior != nullptr && check_amounts(model.prior, model.rank, 0, nullptr) == LORANK_OK) {
+    std::copy_n(model.prior, model.rank, plsa_.sizes.in(&plsa_));
+  }
   for (uint32_t term = 0; term < plsa_.term_count; ++term) {
     copy_row(model, LORANK_ITEMS, term, scratch(plsa_.term_sums, term));
     const float seen = popularity_of(model, term);
+    plsa_.known_count += seen > 0 && popularity[term] == 0 ? 1 : 0;
     if (seen > popularity[term]) popularity[term] = seen;
     if (seen > 0) plsa_.start_tokens += seen;
     if (model.term_sources != nullptr && model.term_sources[term] == several_sources) {

@@ -52,3 +52,5 @@ LORANK_INLINE void store_sums(Floats a, Floats b, Floats c, Floats d, float* to)
   to[2] = c;
   to[3] = d;
 }
+
+#include "simd/four.inc"

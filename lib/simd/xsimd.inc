@@ -107,3 +107,5 @@ LORANK_INLINE void store_sums(Floats a, Floats b, Floats c, Floats d, float* to)
   store(xsimd::haddp(rows), sums);
   std::copy_n(sums, 4, to);
 }
+
+#include "simd/four.inc"

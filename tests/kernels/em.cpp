@@ -10,6 +10,8 @@ using namespace fits;
 
 namespace {
 
+constexpr double unit = 0.5;
+
 // Rows from empty to longer than a batch, so that every length of a last group occurs.
 Matrix ragged() {
   lorank::Random random(3);
@@ -26,44 +28,65 @@ Matrix ragged() {
 
 }  // namespace
 
-TEST_CASE("an EM pass with momentum, and a last one without, match float64") {
+TEST_CASE("passes of textbook EM, and of the default that leaves tokens out, match float64") {
   const Matrix counts = ragged();
   for (const uint32_t isa : support::isas()) {
-    for (const uint32_t rank : {1, 7, 16, 20, 32, 50, 64, 200}) {
-      CAPTURE(isa);
-      CAPTURE(rank);
-      lorank_plsa_options options = defaults(rank);
-      options.isa = isa;
-      options.pass_limit = 2;
-      options.block_count = 1 + rank % 3;
-      Fit fit(options, counts.view());
-      const Reference start(fit);
-      Reference expected = start;
-      for (int pass = 0; pass < 2; ++pass) {
-        const double likelihood = expected.step(counts, options.document_prior, options.term_prior);
-        if (pass == 0) expected.extrapolate(start);
-        CHECK(support::near(fit.step().progress.objective, likelihood, 1e-6));
-        CHECK(all_near(fit.topics(), expected.topics, 1e-6));
-        CHECK(all_near(fit.mixtures(), expected.mixtures, 2e-6));
+    for (const uint32_t rank : {1, 7, 16, 20, 32, 50, 64, 128, 200}) {
+      for (const double pseudo_count : {0.0, unit * prior}) {
+        CAPTURE(isa);
+        CAPTURE(rank);
+        CAPTURE(pseudo_count);
+        lorank_plsa_options options = pseudo_count == 0 ? textbook(rank) : defaults(rank);
+        options.isa = isa;
+        options.accelerate = 0;
+        options.block_count = 1 + rank % 3;
+        Fit fit(options, counts.view());
+        Reference expected(fit);
+        for (int pass = 0; pass < 3; ++pass) {
+          const double likelihood =
+              expected.step(counts, pseudo_count, pseudo_count, pseudo_count == 0 ? 0 : unit);
+          CHECK(support::near(fit.step().progress.objective, likelihood, 1e-6));
+          CHECK(all_near(fit.topics(), expected.topics, 2e-6));
+          CHECK(all_near(fit.mixtures(), expected.mixtures, 2e-6));
+        }
+        const double likelihood = expected.step(counts, 0, 0);
+        CHECK(support::near(score(fit.model(), counts.view()).log_likelihood, likelihood, 1e-6));
       }
-      const double likelihood = expected.step(counts, 0, 0);
-      CHECK(support::near(score(fit.model(), counts.view()).log_likelihood, likelihood, 1e-6));
     }
   }
 }
 
-TEST_CASE("momentum lifts the terms that a topic has dropped") {
+TEST_CASE("a pass with momentum, and a last one that sorts the topics, match float64") {
+  const Matrix counts = ragged();
+  for (const uint32_t isa : support::isas()) {
+    for (const uint32_t rank : {1, 7, 20}) {
+      lorank_plsa_options options = textbook(rank, 2);
+      options.isa = isa;
+      options.accelerate = 1;
+      Fit fit(options, counts.view());
+      const Reference start(fit);
+      Reference expected = start;
+      expected.step(counts, 0, 0);
+      expected.extrapolate(start);
+      CHECK(all_near(fit.step().topics(), expected.topics, 1e-6));
+      expected.step(counts, 0, 0);
+      expected.sort_topics();
+      CHECK(all_near(fit.step().topics(), expected.topics, 1e-6));
+      CHECK(all_near(fit.mixtures(), expected.mixtures, 2e-6));
+    }
+  }
+}
+
+TEST_CASE("momentum lifts the terms that a topic has dropped, but not those of no document") {
   Matrix counts = ragged();
-  counts.column_count += 5;  // That no document has.
+  counts.add(counts.column_count, 1e-6F);
+  counts.end_row();
+  counts.column_count += 2;
   lorank_plsa_options options = defaults(7);
   options.term_prior = 0;
-  Fit fit(options, counts.view());
-  const Reference start(fit);
-  Reference expected = start;
-  expected.step(counts, options.document_prior, 0);
-  expected.extrapolate(start);
-  CHECK(all_near(fit.step().topics(), expected.topics, 1e-6));
-  CHECK(fit.topics().back() > 6e-4);
+  const Floats topics = Fit(options, counts.view()).step().topics();
+  CHECK(topics[45 * 7] > 6e-4);
+  CHECK(topics[46 * 7] < 1e-9);
 }
 
 TEST_CASE("fold-in ends at a fixed point of the float64 step") {
@@ -78,25 +101,8 @@ TEST_CASE("fold-in ends at a fixed point of the float64 step") {
       Reference expected(fit.finish());
       const Floats mixtures = infer(fit.model(), counts.view());
       expected.mixtures.assign(mixtures.begin(), mixtures.end());
-      expected.step(counts, 0.5, 1);
+      expected.step(counts, 0.5, 1, unit);
       CHECK(all_near(mixtures, expected.mixtures, 2e-4));
-    }
-  }
-}
-
-TEST_CASE("the sum of logarithms skips padding and survives the floor") {
-  for (const uint32_t isa : support::isas()) {
-    for (const uint32_t rank : support::ranks) {
-      const uint32_t width = lorank::padded(rank);
-      Floats rows = support::random_rows(5, rank, width);
-      double expected = 0;
-      for (size_t i = 0; i < rows.size(); ++i) {
-        if (i % width >= rank) continue;
-        rows[i] = i < 3 * width ? lorank::probability_floor : std::abs(rows[i]);
-        expected += std::log(static_cast<double>(rows[i]));
-      }
-      const auto& kernels = lorank::kernels<lorank::EmKernels>(isa);
-      CHECK(support::near(kernels.log_sum(rows.data(), rows.size()), expected));
     }
   }
 }

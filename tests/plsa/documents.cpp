@@ -50,7 +50,8 @@ TEST_CASE("empty documents and unknown words get the prior, and unknown words ar
     CHECK(all_near(Floats(mixtures.begin(), mixtures.begin() + 4), {.5, .5, .5, .5}));
     CHECK(mixtures[4] == mixtures[6]);
     const lorank_fit scored = score(model, fresh.view(), mixtures.data());
-    CHECK((scored.token_count == 4 && scored.unknown_count == 9 && scored.perplexity < 1.2));
+    CHECK((scored.token_count == 4 && scored.unknown_count == 9));
+    CHECK(scored.perplexity < 1.2);
     CHECK(score(model, slice(fresh, 0, 2).view(), mixtures.data()).perplexity == 1);
   }
 }

@@ -1,6 +1,8 @@
 // A trainer with its buffers, calls that measure their own scratch, and EM in float64.
 #pragma once
 
+#include <numeric>
+
 #include "model/served.hpp"
 #include "support/support.hpp"
 
@@ -24,6 +26,9 @@ inline lorank_plsa_options textbook(uint32_t topic_count, uint32_t pass_limit = 
   options.pass_limit = pass_limit;
   return options;
 }
+
+// Priors that a test can name. They are the defaults for whole counts.
+constexpr float prior = 0.1F;
 
 inline lorank_sizes sizes_of(const lorank_plsa_options& options, const lorank_matrix& counts) {
   lorank_sizes sizes{};
@@ -156,6 +161,7 @@ struct Reference {
   uint32_t rank;
   std::vector<double> topics;
   std::vector<double> mixtures;
+  std::vector<double> topic_totals;  // Empty until a step has counted the tokens.
 
   explicit Reference(const Fit& fit) : rank(fit.model().rank) {
     for (const float value : fit.topics()) topics.push_back(value);
@@ -171,20 +177,41 @@ struct Reference {
     for (size_t i = 0; i < mixtures.size(); ++i) mixtures[i] /= totals[i / rank];
   }
 
-  // Returns the likelihood per token before the step.
-  double step(const Matrix& counts, double document_prior, double term_prior) {
-    std::vector<double> new_topics(topics.size(), term_prior);
-    std::vector<double> new_mixtures(mixtures.size(), document_prior);
+  // A probability, turned back into its expected count, less a token's own share.
+  static double without(double own, double probability, double total, double pseudo_count) {
+    return (std::max(probability * total - pseudo_count - own, 0.0) + pseudo_count) / total;
+  }
+
+  // Returns the likelihood per token before the step. Up to `unit` of each count is left out.
+  double step(const Matrix& counts, double document_prior, double term_prior, double unit = 0) {
+    std::vector<double> new_topics(topics.size());
+    for (const uint32_t term : counts.columns)
+      std::fill_n(&new_topics[term * rank], rank, term_prior);
+    std::vector<double> new_mixtures(mixtures.size(), std::max(document_prior, 1e-30));
     double likelihood = 0;
     double tokens = 0;
     for (uint32_t row = 0; row < counts.row_count(); ++row) {
+      const double length =
+          std::accumulate(counts.values.begin() + counts.offsets[row],
+                          counts.values.begin() + counts.offsets[row + 1], rank * document_prior);
       for (uint32_t entry = counts.offsets[row]; entry < counts.offsets[row + 1]; ++entry) {
         const size_t term = size_t{counts.columns[entry]} * rank;
         const double count = counts.values[entry];
         double total = 0;
         for (uint32_t k = 0; k < rank; ++k) total += mixtures[row * rank + k] * topics[term + k];
+        std::vector<double> shares(rank);
         for (uint32_t k = 0; k < rank; ++k) {
-          const double share = count * mixtures[row * rank + k] * topics[term + k] / total;
+          double theta = mixtures[row * rank + k];
+          double phi = topics[term + k];
+          const double own = std::min(count, unit) * theta * phi / total;
+          if (unit > 0) theta = without(own, theta, length, document_prior);
+          if (unit > 0 && !topic_totals.empty())
+            phi = without(own, phi, topic_totals[k], term_prior);
+          shares[k] = theta * phi;
+        }
+        total = std::accumulate(shares.begin(), shares.end(), 0.0);
+        for (uint32_t k = 0; k < rank; ++k) {
+          const double share = count * shares[k] / total;
           new_topics[term + k] += share;
           new_mixtures[row * rank + k] += share;
         }
@@ -194,11 +221,25 @@ struct Reference {
     }
     topics = new_topics;
     mixtures = new_mixtures;
+    topic_totals.assign(rank, 0);
+    for (size_t i = 0; i < topics.size(); ++i) topic_totals[i % rank] += topics[i];
     normalise();
     return likelihood / tokens;
   }
 
-  // As in the first pass.
+  // As at the end of a fit that had no start.
+  void sort_topics() {
+    std::vector<uint32_t> order = served::up_to(rank);
+    std::sort(order.begin(), order.end(),
+              [&](auto a, auto b) { return topic_totals[a] > topic_totals[b]; });
+    for (std::vector<double>* table : {&topics, &mixtures}) {
+      const std::vector<double> before = *table;
+      for (size_t i = 0; i < before.size(); ++i)
+        (*table)[i] = before[i - i % rank + order[i % rank]];
+    }
+  }
+
+  // As in the first pass, where every term is known.
   void extrapolate(const Reference& previous) {
     const auto push = [](std::vector<double>& values, const std::vector<double>& before) {
       for (size_t i = 0; i < values.size(); ++i) {

@@ -119,7 +119,10 @@ TEST_CASE("the curve suggests the planted rank") {
   CHECK(result.mutual_information == score_factors(counts, 0, {}, {}).mutual_information);
   CHECK(near(result.points[0].held_out.explained, 0, 0.005));
   for (uint32_t point = 1; point < result.point_count; ++point) {
-    CHECK(result.points[point].training.explained > result.points[point - 1].training.explained);
+    // Past the true rank, leaving tokens out keeps the fit from chasing noise.
+    const double gain =
+        result.points[point].training.explained - result.points[point - 1].training.explained;
+    CHECK((result.points[point].rank <= 8 ? gain > 0.1 : std::abs(gain) < 0.1));
     CHECK(result.points[point].held_out.explained < result.points[point].training.explained);
   }
 }

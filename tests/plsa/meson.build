@@ -1,1 +1,1 @@
-suite_sources += files('documents.cpp', 'information.cpp', 'plsa.cpp')
+suite_sources += files('defaults.cpp', 'documents.cpp', 'information.cpp', 'plsa.cpp', 'summary.cpp')

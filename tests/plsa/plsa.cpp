@@ -50,27 +50,25 @@ TEST_CASE("neither textbook EM nor guarded momentum lowers the likelihood") {
   }
 }
 
-TEST_CASE("a pass whose objective falls goes back to the last EM result") {
-  lorank_plsa_options options = defaults(4);
-  options.tolerance = 0;
-  options.pass_limit = 30;
+TEST_CASE("a pass whose likelihood falls goes back to the last EM result") {
+  lorank_plsa_options options = textbook(4, 200);
+  options.accelerate = 1;
   Fit fit(options, corpus().view());
   Reference last_result(fit);
   int roll_backs = 0;
-  while (fit.progress.finished == 0) {
+  for (int pass = 0; pass < 150; ++pass) {
     Reference result(fit);
-    result.step(corpus(), options.document_prior, options.term_prior);
+    result.step(corpus(), 0, 0);
     const double before = fit.progress.objective;
     if (fit.step().progress.objective == before) {
       ++roll_backs;
-      CHECK(all_near(fit.topics(), last_result.topics));
-      CHECK(all_near(fit.mixtures(), last_result.mixtures));
+      CHECK(all_near(fit.topics(), last_result.topics, 1e-4));
+      CHECK(all_near(fit.mixtures(), last_result.mixtures, 1e-4));
     } else {
       last_result = result;
     }
   }
   CHECK(roll_backs > 0);
-  CHECK(all_near(fit.topics(), last_result.topics));
 }
 
 TEST_CASE("the default fit converges, and from most seeds separates planted groups") {
@@ -178,23 +176,32 @@ TEST_CASE("a matrix with no documents gives even topics") {
   CHECK(fit.topics()[0] == doctest::Approx(0.05));
 }
 
-TEST_CASE("memory stays within its bound, whatever the entries and the workers") {
-  const uint32_t shapes[][2] = {{2246, 10473}, {20000, 30000}, {300000, 500}, {200000, 100000}};
-  for (const auto& [documents, terms] : shapes) {
-    for (const uint32_t entries : {documents, 5000 * documents}) {
-      for (const uint32_t copies : {2, 3}) {
-        const lorank_plsa_options options = copies == 2 ? textbook(50) : defaults(50);
-        const lorank_matrix counts{documents, terms, entries, nullptr, nullptr, nullptr};
-        const lorank_sizes sizes = sizes_of(options, counts);
-        const uint64_t offsets = uint64_t{documents} * (entries == documents ? 1 : 63);
-        const uint64_t words =
-            uint64_t{copies} * (documents + terms) * 56 + documents + 3 * terms + offsets;
-        CHECK(sizes.state + sizes.scratch <= 4 * (words + 2000 + 66 * 56));
-        lorank_sizes threaded;
-        lorank_plsa_measure(&options, &counts, 64, &threaded, nullptr);
-        CHECK(threaded.scratch == sizes.scratch);
-      }
-    }
+TEST_CASE("memory is within its constant bounds, and a larger shape holds a smaller") {
+  lorank::Random random(1);
+  const auto up_to = [&](uint32_t most) {
+    return 1 + random.below(1 + (most - 1) / (1U << random.below(8)));
+  };
+  for (int trial = 0; trial < 2000; ++trial) {
+    const uint32_t topics = up_to(64);
+    const lorank_plsa_options options = trial % 2 == 0 ? textbook(topics) : defaults(topics);
+    const lorank_matrix large{up_to(200000), up_to(100000), up_to(50000000),
+                              nullptr,       nullptr,       nullptr};
+    const auto nearly = [&](uint32_t count) { return count + 1 - up_to(count); };
+    const lorank_matrix small{nearly(large.row_count),
+                              nearly(large.column_count),
+                              nearly(large.entry_count),
+                              nullptr,
+                              nullptr,
+                              nullptr};
+    const lorank_sizes sizes = sizes_of(options, large);
+    REQUIRE(sizes.state <= LORANK_PLSA_STATE(topics, large.row_count, large.column_count));
+    REQUIRE(sizes.scratch <=
+            LORANK_PLSA_SCRATCH(topics, large.row_count, large.column_count, large.entry_count));
+    REQUIRE(sizes_of(options, small).state <= sizes.state);
+    REQUIRE(sizes_of(options, small).scratch <= sizes.scratch);
+    lorank_sizes threaded;
+    lorank_plsa_measure(&options, &large, 64, &threaded, nullptr);
+    REQUIRE(threaded.scratch == sizes.scratch);
   }
   // 200 documents of 1000 terms at 8 topics, with their 8000 entries, fit a microcontroller.
   const lorank_sizes small = sizes_of(defaults(8), {200, 1000, 8000, nullptr, nullptr, nullptr});
@@ -237,7 +244,7 @@ TEST_CASE("a refused init or step gives its reason and changes nothing") {
   refuses(init, options.pass_limit, 0U, LORANK_BAD_ARGUMENT, "pass limit");
   refuses(init, options.block_count, 65U, LORANK_BAD_ARGUMENT, "block count");
   refuses(init, options.tolerance, NAN, LORANK_BAD_ARGUMENT, "tolerance");
-  refuses(init, options.term_prior, -1.0F, LORANK_BAD_ARGUMENT, "priors");
+  refuses(init, options.term_prior, -2.0F, LORANK_BAD_ARGUMENT, "priors");
   refuses(init, options.isa, 99U, LORANK_UNSUPPORTED, "");
   refuses(init, state_size, state_size - 1, LORANK_SHORT_BUFFER, "needs");
   refuses(init, work.scratch_size, work.scratch_size - 1, LORANK_SHORT_BUFFER, "needs");

@@ -1,0 +1,50 @@
+// What the users in training were like, from which a new user follows in closed form.
+//
+// Each of a user's items q is taken as a noisy linear reading of their vector p. With m the mean
+// user and c the mean item that a user has, the best linear estimate from n readings is, along
+// any one direction,
+//
+//     p = m + slope * n / (n + half_count) * (mean of the n items - c)
+//
+//     slope = var(p) / cov(p, q)        half_count = var(q) var(p) / cov(p, q)^2 - 1
+//
+// The users' few principal directions each have their own two numbers, and all other directions
+// share a pair. That ranks within 1% of whole covariance matrices, and its size and time grow
+// with the rank and not with its square.
+#pragma once
+
+#include <cstdint>
+
+#include "core/random.hpp"
+#include "core/rows.hpp"
+#include "core/schedule.hpp"
+
+namespace lorank {
+
+// Sixteen rank no better, and four nearly as well.
+constexpr uint32_t prior_directions = 8;
+
+// The floats of a prior, as a trainer and an image hold them. Unused directions are zeros.
+template <class Float>
+struct Prior {
+  Prior(Float* floats, uint32_t rank)
+      : mean_user(floats),
+        mean_item(mean_user + padded(rank)),
+        directions{mean_item + padded(rank), padded(rank)},
+        slopes(directions[prior_directions]),
+        half_counts(slopes + prior_directions + 1) {}
+
+  Float* mean_user;
+  Float* mean_item;
+  Rows<Float> directions;  // Orthonormal.
+  Float* slopes;           // For each direction, and then for the rest.
+  Float* half_counts;      // Likewise.
+};
+
+// A topic model's prior is only the share of the tokens that each topic has.
+constexpr uint32_t prior_size(uint32_t kind, uint32_t rank) {
+  if (kind == LORANK_PLSA) return rank;
+  return (2 + prior_directions) * padded(rank) + 2 * (prior_directions + 1);
+}
+
+}  // namespace lorank

@@ -1,0 +1,208 @@
+// What people read a topic model by: each topic's size, terms, documents and coherence.
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/arguments.hpp"
+#include "core/top_k.hpp"
+#include "plsa/documents.hpp"
+
+namespace lorank {
+namespace {
+
+float value_in(const lorank_table& table, uint32_t row, uint32_t topic) {
+  const size_t place = size_t{row} * table.stride + topic;
+  if (table.scales == nullptr) return static_cast<const float*>(table.rows)[place];
+  return table.scales[row] * static_cast<float>(static_cast<const int8_t*>(table.rows)[place]);
+}
+
+// For each topic, the rows of one side with the best score(row, its value in the topic). Several
+// topics share each sweep of the table, so that its cache lines are read once.
+template <class Score>
+void list_rows(const Model& model, uint32_t side, const lorank_list& list, Score score) {
+  const lorank_table& table = table_of(model, side);
+  for (uint32_t first = 0; first < model.rank; first += row_granule) {
+    const uint32_t count = std::min(row_granule, model.rank - first);
+    TopK best[row_granule];
+    for (uint32_t i = 0; i < count; ++i) best[i] = TopK(list, first + i);
+    for (uint32_t row = 0; row < table.count; ++row) {
+      if (side == LORANK_ITEMS && (!knows_term(model, row) || is_retired(model, row))) continue;
+      for (uint32_t i = 0; i < count; ++i) {
+        const float value = score(row, value_in(table, row, first + i));
+        if (value >= best[i].threshold()) best[i].offer(row, value);
+      }
+    }
+    for (uint32_t i = 0; i < count; ++i) list.counts[first + i] = best[i].finish();
+  }
+}
+
+void list_largest(const Model& model, uint32_t side, const lorank_list& list) {
+  list_rows(model, side, list, [](uint32_t /*row*/, float value) { return value; });
+}
+
+// A term ranks by its probability times the topic's share of its probabilities in all topics. That
+// is the relevance of Sievert and Shirley (2014) at a weight of one half.
+void list_telling_terms(const Model& model, const lorank_list& list, float* totals) {
+  for (uint32_t term = 0; term < model.items.count; ++term) {
+    totals[term] = probability_floor;
+    for (uint32_t topic = 0; topic < model.rank; ++topic) {
+      totals[term] += value_in(model.items, term, topic);
+    }
+  }
+  list_rows(model, LORANK_ITEMS, list,
+            [&](uint32_t term, float value) { return value * (value / totals[term]); });
+  for (uint32_t topic = 0; topic < model.rank; ++topic) {
+    const size_t first = size_t{topic} * list.capacity;
+    for (size_t place = first; place < first + list.counts[topic]; ++place) {
+      list.scores[place] = value_in(model.items, list.rows[place], topic);
+    }
+  }
+}
+
+// A model that was imported, or saved in format 1, has only its documents to tell them by.
+void find_sizes(const Model& model, float* sizes) {
+  if (model.prior != nullptr) {
+    std::copy_n(model.prior, model.rank, sizes);
+    return;
+  }
+  const auto count = static_cast<float>(model.users.count);
+  std::fill_n(sizes, model.rank, count > 0 ? 0 : 1 / static_cast<float>(model.rank));
+  for (uint32_t document = 0; document < model.users.count; ++document) {
+    for (uint32_t topic = 0; topic < model.rank; ++topic) {
+      sizes[topic] += value_in(model.users, document, topic) / count;
+    }
+  }
+}
+
+// The normalised pointwise mutual information (NPMI; Bouma, 2009) of pairs of each topic's first
+// terms, by the documents that have both.
+class Coherence {
+ public:
+  static constexpr uint32_t term_limit = 10;  // As is usual in the literature.
+
+  Coherence(Arena& arena, const Model& model, bool wanted)
+      : topic_count_(wanted ? model.rank : 0),
+        term_count_(wanted ? model.items.count : 0),
+        first_use_(arena.take<uint32_t>(term_count_)),
+        next_use_(arena.take<uint32_t>(topic_count_, term_limit)),
+        present_(arena.take<uint32_t>(topic_count_)),
+        together_(arena.take<Pairs>(topic_count_)) {}
+
+  void find(const lorank_matrix& counts, const lorank_list& terms, void* scratch, float* results) {
+    scratch_ = scratch;
+    link_uses(terms);
+    std::fill_n(present_.in(scratch), topic_count_, 0);
+    std::fill_n(together_.in(scratch), topic_count_, Pairs{});
+    double documents = 0;
+    for (uint32_t row = 0; row < counts.row_count; ++row) {
+      documents += add_document(row_of(counts, row)) ? 1 : 0;
+    }
+    for (uint32_t topic = 0; topic < topic_count_; ++topic) {
+      results[topic] = mean_npmi(together_.in(scratch)[topic],
+                                 std::min(terms.counts[topic], term_limit), documents);
+    }
+  }
+
+ private:
+  // The documents that have both of two places in a topic's list, for a <= b.
+  struct Pairs {
+    uint32_t counts[term_limit][term_limit];
+  };
+
+  // A use is a place in a topic's list. Each term's uses form a chain.
+  void link_uses(const lorank_list& terms) const {
+    uint32_t* first_use = first_use_.in(scratch_);
+    std::fill_n(first_use, term_count_, LORANK_NONE);
+    for (uint32_t topic = 0; topic < topic_count_; ++topic) {
+      for (uint32_t place = 0; place < std::min(terms.counts[topic], term_limit); ++place) {
+        const uint32_t term = terms.rows[size_t{topic} * terms.capacity + place];
+        const uint32_t use = topic * term_limit + place;
+        next_use_.in(scratch_)[use] = std::exchange(first_use[term], use);
+      }
+    }
+  }
+
+  // Returns whether it has any term.
+  bool add_document(SparseRow entries) const {
+    uint32_t* present = present_.in(scratch_);  // A bit for each place.
+    for (uint32_t entry = 0; entry < entries.size; ++entry) {
+      if (!entries.holds(entry) || entries.columns[entry] >= term_count_) continue;
+      for (uint32_t use = first_use_.in(scratch_)[entries.columns[entry]]; use != LORANK_NONE;
+           use = next_use_.in(scratch_)[use]) {
+        present[use / term_limit] |= 1U << use % term_limit;
+      }
+    }
+    for (uint32_t topic = 0; topic < topic_count_; ++topic) {
+      Pairs& pairs = together_.in(scratch_)[topic];
+      for (uint32_t& left = present[topic]; left != 0; left &= left - 1) {
+        for (uint32_t rest = left; rest != 0; rest &= rest - 1) {
+          ++pairs.counts[lowest_bit(left)][lowest_bit(rest)];
+        }
+      }
+    }
+    return count_held(entries) > 0;
+  }
+
+  static float mean_npmi(const Pairs& pairs, uint32_t count, double documents) {
+    double total = 0;
+    for (uint32_t a = 0; a < count; ++a) {
+      for (uint32_t b = a + 1; b < count; ++b) {
+        const double both = pairs.counts[a][b] / documents;
+        const double by_chance = pairs.counts[a][a] / documents * (pairs.counts[b][b] / documents);
+        total += !(both > 0) ? -1 : both == 1 ? 1 : std::log(by_chance) / std::log(both) - 1;
+      }
+    }
+    return count < 2 ? 0 : static_cast<float>(2 * total / (count * (count - 1)));
+  }
+
+  uint32_t topic_count_;
+  uint32_t term_count_;
+  Slot<uint32_t> first_use_;
+  Slot<uint32_t> next_use_;
+  Slot<uint32_t> present_;
+  Slot<Pairs> together_;
+  void* scratch_ = nullptr;
+};
+
+}  // namespace
+}  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_model_terms(const lorank_model* given, const lorank_list* list,
+                           lorank_error* error) {
+  Model model;
+  LORANK_TRY(read_topic_model(given, model, error));
+  LORANK_TRY(check_list(list, error));
+  list_largest(model, LORANK_ITEMS, *list);
+  return LORANK_OK;
+}
+
+int32_t lorank_model_summarise(const lorank_model* given_model, const lorank_matrix* counts,
+                               const lorank_topic_summary* given,
+                               const lorank_workspace* given_workspace, lorank_error* error) {
+  Model model;
+  lorank_topic_summary summary{};
+  lorank_workspace workspace;
+  LORANK_TRY(read_sized(given, summary, error));
+  LORANK_TRY(read_workspace(given_workspace, workspace, error));
+  const bool has_counts = summary.coherences != nullptr;
+  LORANK_TRY(has_counts ? read_documents(given_model, counts, model, error)
+                        : read_topic_model(given_model, model, error));
+  if (has_counts || summary.terms != nullptr) LORANK_TRY(check_list(summary.terms, error));
+  if (summary.documents != nullptr) LORANK_TRY(check_list(summary.documents, error));
+
+  Arena arena(workspace.scratch);
+  const auto totals = arena.take<float>(model.items.count);
+  Coherence coherence(arena, model, has_counts);
+  LORANK_TRY(arena.check(workspace.scratch_size, error));
+  LORANK_TRY(check_apart(arena.region(), model, error));
+  if (has_counts) LORANK_TRY(check_apart(arena.region(), *counts, error));
+
+  if (summary.sizes != nullptr) find_sizes(model, summary.sizes);
+  if (summary.documents != nullptr) list_largest(model, LORANK_USERS, *summary.documents);
+  if (summary.terms == nullptr) return LORANK_OK;
+  list_telling_terms(model, *summary.terms, totals.in(workspace.scratch));
+  if (has_counts) coherence.find(*counts, *summary.terms, workspace.scratch, summary.coherences);
+  return LORANK_OK;
+}
