@@ -492,8 +492,7 @@ LORANK_API int32_t lorank_overlay_save(const lorank_overlay* overlay, void* byte
  *     lorank_dataset data = {sizeof data};
  *     lorank_log_view(log, NULL, &data, arrays, sizeof arrays, &error);
  *
- * Train on `data.matrix`. Then give the model the dataset's ids, `seen` and `tokens`, and write its
- * image. */
+ * Train on `data.matrix`, pass the trainer's view to lorank_dataset_apply, and write its image. */
 
 typedef struct lorank_log lorank_log;
 
@@ -504,7 +503,7 @@ typedef struct lorank_log lorank_log;
 #define LORANK_SAVED_LOG_SIZE(events, rows, columns, id_bytes) \
   (96u + 20u * (events) + 4u * ((rows) + (columns)) + (id_bytes))
 #define LORANK_VIEW_SIZE(events, rows, columns, id_bytes) \
-  (3328u + 28u * (events) + 84u * ((rows) + (columns)) + 2u * (id_bytes))
+  (3328u + 28u * (events) + 80u * ((rows) + (columns)) + 2u * (id_bytes))
 
 /* How text is split. Under each rule, words are in lower case and in Unicode's NFC. */
 enum {
@@ -610,8 +609,6 @@ typedef struct lorank_dataset {
   lorank_strings labels; /* Of the columns: those given, or else the start's. */
   /* With a half-life or a hold-out: each column's rows, weighed by their age. */
   const float* recent;
-  /* With a half-life: the logarithm of how much more recent each column is than usual. */
-  const float* trend;
   const lorank_model* start; /* The start's factors, moved to these rows and columns by id. */
   uint64_t missing_id_count; /* These two count events that were never stored. */
   uint64_t zero_count;
@@ -622,7 +619,7 @@ typedef struct lorank_dataset {
   uint32_t carried_count;   /* Entries of `seen` that only the start had. */
   uint32_t absent_rows;     /* The start's users that the view lacks. */
   uint32_t shared_columns;  /* The start's items that the log has. */
-  uint32_t unused;          /* Padding. */
+  uint32_t decays;          /* There is a half-life. */
 } lorank_dataset;
 
 /* Builds a dataset in `memory`, which is all that it borrows, so the log may change while a trainer
@@ -630,6 +627,15 @@ typedef struct lorank_dataset {
 LORANK_API int32_t lorank_log_view(const lorank_log* log, const lorank_view_options* options,
                                    lorank_dataset* dataset, void* memory, uint64_t memory_size,
                                    lorank_error* error);
+
+#define LORANK_APPLY_SIZE(rank, rows, columns) \
+  (384u + 4u * (rows) + (4u * LORANK_PADDED(rank) + 8u) * ((uint64_t)(columns) + 1u))
+
+/* Gives the view of a model that was trained on a dataset its ids, labels, `seen` and `tokens`.
+ * With a half-life, a ranker's items also lean to what is popular now, and they then lie in
+ * `memory`. Otherwise no memory is needed. */
+LORANK_API int32_t lorank_dataset_apply(const lorank_dataset* dataset, lorank_model* model,
+                                        void* memory, uint64_t memory_size, lorank_error* error);
 
 /* Enough for lorank_model_count on texts that have this many bytes in all. */
 #define LORANK_COUNT_SIZE(texts, bytes) (320u + 8u * (texts) + 4u * (bytes))

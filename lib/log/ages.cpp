@@ -12,9 +12,6 @@ constexpr float least_decayed_value = 1e-30F;
 // What an event of the present adds to a tally.
 constexpr float whole_tally = 0x1p31F;
 
-// In recent users. It keeps one recent event of a rare item from looking like a trend.
-constexpr float trend_prior = 0.3F;
-
 // Bits that are in the order of the times.
 uint64_t ordered_bits(double time) {
   const auto bits = load<uint64_t>(&time);
@@ -53,8 +50,7 @@ Ages::Ages(const Log& log, const lorank_view_options& options, uint32_t column_c
       decays_(options.half_life > 0),
       half_life_(options.half_life),
       tallies_(arena.take<Tally>(matter(options) ? column_capacity : 0)),
-      recent_(arena.take<float>(matter(options) ? column_capacity : 0)),
-      trend_(arena.take<float>(decays_ ? column_capacity : 0)) {}
+      recent_(arena.take<float>(matter(options) ? column_capacity : 0)) {}
 
 // Events of the same time stay together, as nothing but their arrival could tell them apart.
 void Ages::find_present() {
@@ -82,8 +78,7 @@ float Ages::decayed(float value, uint32_t index) const {
 }
 
 // A column's recent popularity is its rows times the mean decay of its events, so that one user's
-// repeats count as one user. Its trend is the logarithm of that, over what a column with as many
-// rows and events of the usual age would have.
+// repeats count as one user.
 void Ages::write(const Axis& rows, const Axis& columns, const uint32_t* row_counts,
                  lorank_dataset& dataset) const {
   Tally* const tallies = tallies_.in(memory_);
@@ -91,33 +86,21 @@ void Ages::write(const Axis& rows, const Axis& columns, const uint32_t* row_coun
   for (uint32_t index = 0; index < log_.count; ++index) {
     const Event& event = log_.event(index);
     if (event.column == LORANK_NONE || event.value == 0 || is_held_out(index)) continue;
-    const uint32_t column = columns.number_of_slot(event.column);
-    if (column == LORANK_NONE || rows.number_of_slot(event.row) == LORANK_NONE) continue;
+    const uint32_t column = columns.numbers_of_slots()[event.column];
+    if (column == LORANK_NONE || rows.numbers_of_slots()[event.row] == LORANK_NONE) continue;
     tallies[column].decays += static_cast<uint32_t>(whole_tally * decay(index));
     ++tallies[column].event_count;
   }
 
   float* const recent = recent_.in(memory_);
-  double recent_sum = 0;
-  uint32_t entry_count = 0;
   for (uint32_t column = 0; column < columns.count(); ++column) {
     const Tally tally = tallies[column];
     const float mean = static_cast<float>(tally.decays) / whole_tally /
                        static_cast<float>(std::max(tally.event_count, uint32_t{1}));
     recent[column] = mean * static_cast<float>(row_counts[column]);
-    recent_sum += static_cast<double>(recent[column]);
-    entry_count += row_counts[column];
   }
   dataset.recent = recent;
-  if (!decays_) return;
-
-  float* const trend = trend_.in(memory_);
-  const auto usual = static_cast<float>(recent_sum / std::max(entry_count, uint32_t{1}));
-  for (uint32_t column = 0; column < columns.count(); ++column) {
-    const float expected = usual * static_cast<float>(row_counts[column]);
-    trend[column] = std::log((recent[column] + trend_prior) / (expected + trend_prior));
-  }
-  dataset.trend = trend;
+  dataset.decays = decays_ ? 1 : 0;
 }
 
 }  // namespace lorank

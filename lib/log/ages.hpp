@@ -29,7 +29,7 @@ class Ages {
     return decays_ && value > 0 ? decayed(value, index) : value;
   }
 
-  // Sets `recent` and `trend`, given the rows that train on each column.
+  // Sets `recent`, given the rows that train on each column.
   void write(const Axis& rows, const Axis& columns, const uint32_t* row_counts,
              lorank_dataset& dataset) const;
 
@@ -52,7 +52,6 @@ class Ages {
   double present_ = 0;  // The time of the latest event that is not held out.
   Slot<Tally> tallies_;
   Slot<float> recent_;
-  Slot<float> trend_;
 };
 
 }  // namespace lorank

@@ -49,7 +49,7 @@ class Axis {
   const uint32_t* renumber(const uint32_t* old_numbers, uint32_t count);
 
   // These two give LORANK_NONE for an id that is left out.
-  uint32_t number_of_slot(uint32_t slot) const { return numbers_.in(memory_)[list_.count + slot]; }
+  const uint32_t* numbers_of_slots() const { return numbers_.in(memory_) + list_.count; }
   uint32_t find(lorank_text id) const;
 
   lorank_text id(uint32_t number) const { return text(origins_.in(memory_)[number]); }

@@ -8,6 +8,32 @@
 #include "log/merge_sort.hpp"
 
 namespace lorank {
+namespace {
+
+// Returns where the sorted entries lie. In a short list each entry's place is the number of lower
+// columns, which vectors count with no branch. A repeat leaves a place out, and needs a real sort.
+const Entry* sort_list(Entry* entries, Entry* spare, uint32_t count) {
+  constexpr uint32_t longest_counted = for_speed ? 64 : 0;
+  if (count <= longest_counted) {
+    int32_t columns[longest_counted + 1];
+    std::fill_n(columns, longest_counted, INT32_MAX);
+    for (uint32_t at = 0; at < count; ++at)
+      columns[at] = static_cast<int32_t>(entries[at].column());
+    uint32_t place_sum = 0;
+    for (uint32_t at = 0; at < count; ++at) {
+      uint32_t place = 0;
+      for (uint32_t other = 0; other < round_up(count, 8); ++other)
+        place += columns[other] < columns[at] ? 1 : 0;
+      spare[place] = entries[at];
+      place_sum += place;
+    }
+    if (2 * place_sum == count * (count - 1)) return spare;
+  }
+  merge_sort(entries, spare, count, std::less<>());
+  return entries;
+}
+
+}  // namespace
 
 Entries::Entries(uint32_t row_capacity, uint32_t capacity, void* memory, Arena& arena)
     : memory_(memory),
@@ -46,8 +72,11 @@ void Entries::rewrite_lists(Rewrite rewrite) {
 }
 
 void Entries::add_up() {
-  rewrite_lists([&](Entry* next, Entry* end, Entry* out) {
-    merge_sort(next, spare_.in(memory_), static_cast<size_t>(end - next), std::less<>());
+  rewrite_lists([&](Entry* list, const Entry* list_end, Entry* out) {
+    const auto count = static_cast<uint32_t>(list_end - list);
+    if (count == 0) return out;
+    const Entry* next = sort_list(list, spare_.in(memory_), count);
+    const Entry* const end = next + count;
     while (next != end) {
       const uint32_t column = next->column();
       double sum = next->value();

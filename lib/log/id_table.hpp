@@ -22,7 +22,9 @@ struct IdHead {
   uint32_t size;
 
   bool is_long() const { return size > longest_short; }
-  uint64_t hash() const { return is_long() ? words[0] : mix(words[0] + mix(words[1] + size)); }
+  uint64_t hash() const {
+    return is_long() ? words[0] : mix(words[0] + (words[1] + size) * 0x9E3779B97F4A7C15);
+  }
 };
 
 // An id that is ready to be looked up.
@@ -69,13 +71,24 @@ class IdTable {
   uint32_t hold(uint32_t side, const IdKey& key);
   void release(uint32_t side, uint32_t slot);
 
-  // A batch calls each of these for all of its keys, so that their waits for memory overlap.
-  void prefetch_bucket(uint32_t side, const IdKey& key) const {
+  // A batch calls each of these for all of its keys, so that their waits for memory overlap. They
+  // are always inlined, as `prefetch` is.
+  [[gnu::always_inline]] void prefetch_bucket(uint32_t side, const IdKey& key) const {
     prefetch(bucket(side, key.hash), 1);
   }
-  void prefetch_cell(uint32_t side, const IdKey& key) const {
+  [[gnu::always_inline]] void prefetch_cell(uint32_t side, const IdKey& key) const {
     const uint32_t slot = *bucket(side, key.hash);
     prefetch(cells(side) + (slot == LORANK_NONE ? 0 : slot), 1);
+  }
+
+  [[gnu::always_inline]] void prefetch_child(uint32_t side, const IdKey& key) const {
+    const uint32_t slot = *bucket(side, key.hash);
+    if (slot == LORANK_NONE) return;
+    const Cell& root = cells(side)[slot];
+    const uint32_t child = root.children[key.hash & 1];
+    prefetch(
+        cells(side) + (root.words[0] == key.head.words[0] || child == LORANK_NONE ? slot : child),
+        1);
   }
 
   uint32_t count(uint32_t side) const { return sides_[side].count; }

@@ -195,7 +195,7 @@ class Batch {
 
  private:
   // Enough events for their lookups to fill the time that one waits for memory.
-  static constexpr uint32_t group_size = for_speed ? 16 : 1;
+  static constexpr uint32_t group_size = for_speed ? 64 : 1;
 
   struct Group {
     IdColumn::Digits digits[2][group_size];
@@ -214,6 +214,9 @@ class Batch {
     }
     for (uint32_t side = 0; side < 2; ++side) {
       for (uint32_t at = 0; at < count; ++at) ids.prefetch_cell(side, group.keys[side][at]);
+    }
+    for (uint32_t side = 0; side < 2; ++side) {
+      for (uint32_t at = 0; at < count; ++at) ids.prefetch_child(side, group.keys[side][at]);
     }
   }
 

@@ -1,5 +1,6 @@
 library_sources += files(
   'ages.cpp',
+  'apply.cpp',
   'axis.cpp',
   'count_words.cpp',
   'entries.cpp',

@@ -71,8 +71,9 @@ Status check_segmented(const Log& log, lorank_error* error) {
     }
   }
   if (unspaced_count <= log.count / 2) return LORANK_OK;
-  return fail(error, LORANK_UNSUPPORTED,
-              "Thai, Lao, Khmer and Burmese text must be segmented first, and split at spaces");
+  return fail(
+      error, LORANK_UNSUPPORTED,
+      "Thai, Lao, Khmer and Burmese text must be segmented first; then set tokens to spaces");
 }
 
 uint32_t choose_terms(const Log& log, const lorank_view_options& options, const Axis& columns,

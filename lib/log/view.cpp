@@ -72,20 +72,26 @@ class View {
 
   template <class Add>
   void for_each_event(Add add) {
+    // In locals, which the compiler need not read again after each write.
+    const Event* const events = log_.events.in(&log_);
+    const uint32_t* const rows = rows_.numbers_of_slots();
+    const uint32_t* const columns = columns_.numbers_of_slots();
+    const uint32_t first = log_.first, count = log_.count, capacity = log_.options.event_capacity;
+    const bool has_ages = Ages::matter(options_);
     uint32_t low_count = 0;
     uint32_t unmatched_count = 0;
-    for (uint32_t index = 0; index < log_.count; ++index) {
-      const Event event = log_.event(index);
+    for (uint32_t index = 0; index < count; ++index) {
+      const Event event = events[first + index - (first + index < capacity ? 0 : capacity)];
       if (event.column == LORANK_NONE) continue;
-      const uint32_t row = rows_.number_of_slot(event.row);
-      const uint32_t column = columns_.number_of_slot(event.column);
+      const uint32_t row = rows[event.row];
+      const uint32_t column = columns[event.column];
       low_count += event.value == 0 ? 1 : 0;
       if (row == LORANK_NONE || column == LORANK_NONE) {
         ++unmatched_count;
-      } else if (ages_.is_held_out(index)) {
+      } else if (has_ages && ages_.is_held_out(index)) {
         add(rows_.count() + row, Entry::of(column, event.value));
       } else {
-        add(row, Entry::of(column, ages_.decayed_value(index)));
+        add(row, Entry::of(column, has_ages ? ages_.decayed_value(index) : event.value));
       }
     }
     dataset_.low_count = low_count;
@@ -102,23 +108,27 @@ class View {
     entries_.renumber_columns(columns_.renumber(kept, kept_count));
   }
 
-  // Each column takes the first label given for it, or else its item's in the start.
+  // Each column takes the label that is given for it, or else its item's in the start. Of several,
+  // the same one wins in any order.
   void write_labels() {
     uint32_t* const sources = choices_.in(memory_);
     const uint32_t given_count = options_.label_count;
+    const auto label = [&](uint32_t source) {
+      if (source == LORANK_NONE) return lorank_text{"", 0};
+      return source < given_count ? text_of(options_.labels, source)
+                                  : text_of(start_.items.labels, source - given_count);
+    };
     std::fill_n(sources, columns_.count(), LORANK_NONE);
     for (uint32_t source = given_count + start_.items.count; source-- > 0;) {
       const uint32_t column = source < given_count
                                   ? columns_.find(text_of(options_.label_ids, source))
                                   : warm_start_.column_of(source - given_count);
-      if (column != LORANK_NONE) sources[column] = source;
+      if (column == LORANK_NONE) continue;
+      uint32_t& chosen = sources[column];
+      if (chosen >= given_count || compare(label(source), label(chosen)) > 0) chosen = source;
     }
-    dataset_.labels = labels_.write(memory_, columns_.count(), [&](uint32_t column) {
-      const uint32_t source = sources[column];
-      if (source == LORANK_NONE) return lorank_text{"", 0};
-      return source < given_count ? text_of(options_.labels, source)
-                                  : text_of(start_.items.labels, source - given_count);
-    });
+    dataset_.labels = labels_.write(memory_, columns_.count(),
+                                    [&](uint32_t column) { return label(sources[column]); });
   }
 
   const Log& log_;

@@ -33,7 +33,7 @@ TEST_CASE("the order of the events changes no bit of a view") {
   options.half_life = 20;
   options.hold_out_last = 0.1F;
   Pairs first_pairs, first_held;
-  std::vector<float> first_trend;
+  std::vector<float> first_recent;
   for (int trial = 0; trial < 3; ++trial) {
     Log log;
     for (const uint32_t event : order) {
@@ -44,15 +44,15 @@ TEST_CASE("the order of the events changes no bit of a view") {
       CHECK(log.add(row, column, 1 + fields.unit(), &time) == LORANK_OK);
     }
     const View view(log, options);
-    const std::vector<float> trend(view.trend, view.trend + view.matrix.column_count);
+    const std::vector<float> recent(view.recent, view.recent + view.matrix.column_count);
     if (trial == 0) {
       first_pairs = view.pairs();
       first_held = view.pairs(view.held_out);
-      first_trend = trend;
+      first_recent = recent;
     }
     CHECK(view.pairs() == first_pairs);
     CHECK(view.pairs(view.held_out) == first_held);
-    CHECK(trend == first_trend);
+    CHECK(recent == first_recent);
     for (uint32_t place = 1; place < order.size(); ++place) {
       std::swap(order[place], order[random.below(place + 1)]);
     }
@@ -88,12 +88,48 @@ TEST_CASE("values halve with each half-life before the latest event that is kept
   CHECK(view.columns() == Ids{"future", "new", "old"});
   CHECK(view.recent[0] == 0);
   CHECK(near(view.recent[1], 1.5));
-  CHECK(near(view.trend[1], std::log((1.5 + 0.3) / (2 * 1.75 / 3 + 0.3))));
-  CHECK(view.trend[2] < 0);
 
   Log untimed;
   CHECK(untimed.add("u", "i") == LORANK_OK);
   CHECK(View(untimed, options).status == LORANK_BAD_ARGUMENT);
+}
+
+TEST_CASE("a model takes its dataset's names, and with a half-life leans to what is popular now") {
+  Log log;
+  for (const char* user : {"u", "v", "w"}) CHECK(log.add_at(0, user, "old") == LORANK_OK);
+  for (const char* user : {"u", "v"}) CHECK(log.add_at(30, user, "new") == LORANK_OK);
+  CHECK(log.add_at(30, "u", "rare") == LORANK_OK);
+  auto options = sized<lorank_view_options>();
+  options.half_life = 10;
+  const View view(log, options);
+  const Saved trained(LORANK_BPR, {"0", "1", "2"}, {"0", "1", "2"});
+  const float users[] = {2, 3, 1};
+  lorank_model model = trained.model;
+  model.popularity = users;
+  const Buffer memory(LORANK_APPLY_SIZE(2, 3, 3));
+  CHECK(lorank_dataset_apply(&view, &model, nullptr, 0, nullptr) == LORANK_SHORT_BUFFER);
+  CHECK(lorank_dataset_apply(&view, &model, memory.as(), memory.size(), nullptr) == LORANK_OK);
+  CHECK(ids_of(model.items.ids, 3) == Ids{"new", "old", "rare"});
+  CHECK(model.seen.entry_count == 6);
+  float items[3][2];
+  CHECK(lorank_model_read(&model, LORANK_ITEMS, 0, 3, items[0], nullptr) == LORANK_OK);
+  const double recent[] = {2, 3.0 / 8, 1}, usual = (3 + 3.0 / 8) / 6;
+  for (int item = 0; item < 3; ++item) {
+    const double gain =
+        20.0 * (items[item][0] + items[item][1]) - 40 * (item + 1);  // Of the mean user.
+    CHECK(near(gain, std::log((recent[item] + 2) / (users[item] * usual + 2)) / 2, 1e-4));
+  }
+  CHECK(model.popularity[0] > model.popularity[1]);
+  CHECK(model.popularity[1] == 2);
+  CHECK(model.popularity[2] == 1);
+
+  model = trained.model;
+  const View plain(log);
+  CHECK(lorank_dataset_apply(&plain, &model, nullptr, 0, nullptr) == LORANK_OK);
+  CHECK(model.items.rows == trained.model.items.rows);
+  CHECK(log.add_at(40, "u", "later") == LORANK_OK);
+  const View later(log);
+  CHECK(lorank_dataset_apply(&later, &model, nullptr, 0, nullptr) == LORANK_SHAPE_MISMATCH);
 }
 
 TEST_CASE("a list of ids adds to a view's own, comes first, or is all") {
