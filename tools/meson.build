@@ -3,6 +3,8 @@ command_packages = {
   'libcli11-dev': dependency('CLI11', include_type: 'system', required: false),
   'nlohmann-json3-dev': dependency('nlohmann_json', include_type: 'system', required: false),
   'zlib1g-dev': dependency('zlib', include_type: 'system', required: false),
+  'libarchive-dev': dependency('libarchive', include_type: 'system', required: false),
+  'libc6-dev': dependency('iconv', required: false),
   'libutf8proc-dev': dependency('libutf8proc', include_type: 'system', required: false),
   'libcsv-dev': cpp.find_library('csv', has_headers: 'csv.h', required: false),
 }

@@ -81,6 +81,33 @@ def test_the_order_of_an_export_tells_nothing(lorank, write):
         assert places == sorted(places)
 
 
+def test_an_export_has_nothing_of_one_document_or_user(lorank, write):
+    write("text", "ferns soil quigley\nferns soil\n")
+    lorank("topics text -k 1 -o topics")
+    write("table", "ann,tea\nann,jam\nann,rare\nbob,tea\nbob,jam\ncy,oat\ndi,oat\n")
+    lorank("train table -o shop")
+    for option in "", "--keep-rare":
+        lorank(f"export topics --items-only {option} -o small")
+        assert (b"quigley" in Path("small").read_bytes()) == bool(option)
+        lorank(f"export shop --items-only {option} -o small")
+        assert ("rare" in lorank.ids("small --items tea")) == bool(option)
+        assert lorank("info small")["items"] == 4
+
+
+def test_empty_columns_and_one_huge_weight_sway_no_list(lorank, write):
+    rows = rows_of("interactions.csv")
+    items = sorted({row[1] for row in rows})
+
+    def ndcg(spacing, first_value):
+        entries = [f"{u[1:]} {spacing * (items.index(i) + 1)} 1\n" for u, i, _ in rows]
+        entries[0] = entries[0][:-2] + f"{first_value}\n"
+        size = f"120 {spacing * len(items)} {len(rows)}\n"
+        write("data", "%%MatrixMarket matrix coordinate real general\n" + size + "".join(entries))
+        return lorank("train data -k 8 --weighted --hold-out 0.2")["metrics"][0]["ndcg"]
+
+    assert min(ndcg(500, 1), ndcg(1, 1e7)) > 0.95 * ndcg(1, 1)
+
+
 def scores(lorank, line, model):
     (items,) = lorank(line, model).values()
     return {item["id"]: item["score"] for item in items}

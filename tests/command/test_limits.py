@@ -56,8 +56,9 @@ def test_entries_that_are_not_there(refusal, write, content):
     assert "ends after 1 of" in refusal(code=3)
 
 
-def test_a_line_with_no_end(refusal):
-    assert "line 1: the line is longer than the limit of 64 MiB" in refusal("topics /dev/zero")
+def test_a_line_with_no_end(refusal, write):
+    write("data", "a" * 70_000_000)
+    assert "line 1: the line is longer than the limit of 64 MiB" in refusal("topics data")
 
 
 def test_a_quote_with_no_end(refusal, write):

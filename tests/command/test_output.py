@@ -150,6 +150,25 @@ def test_a_c_array_compiles_to_the_image(lorank, write, name):
     assert subprocess.check_output(["./a.out"]) == Path("model").read_bytes()
 
 
+@pytest.mark.parametrize("source", ["model.c", "model.cpp"])
+@pytest.mark.parametrize("program", ["main.c", "main.cpp"])
+def test_a_header_and_a_source_link_from_c_and_cpp(lorank, shop, write, source, program):
+    lorank(f"export shop --c-array --keep-users --name shop -o {source}")
+    write("other.c", '#include "model.h"\nconst unsigned char* other(void) { return shop; }\n')
+    main = "int main(void) { return fwrite(shop, 1, SHOP_SIZE, stdout) != SHOP_SIZE; }\n"
+    write(program, '#include <stdio.h>\n#include "model.h"\n' + main)
+    compile_c("-pedantic", "-Wall", "-Wextra", "-Werror", program, "other.c", source)
+    assert subprocess.check_output(["./a.out"]) == shop.read_bytes()
+
+
+def test_a_header_replaces_only_an_earlier_export(lorank, shop, write):
+    for _ in range(2):
+        lorank("export shop --c-array -o model.c")
+    write("model.h", "int mine;\n")
+    assert "model.h" in lorank.fails(2, "export shop --c-array -o model.c")
+    assert Path("model.h").read_text() == "int mine;\n"
+
+
 def test_a_c_array_holds_nothing_of_the_users(lorank, write):
     write("data", "user,item\nsecret-one,tea\nsecret-two,jam\n")
     lorank("train data -o model")

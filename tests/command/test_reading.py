@@ -37,6 +37,8 @@ SAME_TABLES = {
     "no last line end": CLEAN.rstrip(),
     "empty rows": "\n" + table(end="\n \n,,\n"),
     "title": "Ratings, as exported\nBy the shop,,\n\n" + CLEAN,
+    "title and no header": "Ratings\n" + table(header=None),
+    "total": CLEAN + "Total,,23\n",
     "group names": "User,Item,\n" + CLEAN,
     "excel hint": "sep=;\n" + table(";"),
     "comments": "# ratings\n% of 2024\n" + table("\t", None),
@@ -125,7 +127,6 @@ def test_options_settle_the_header(lorank, write):
         ("u4,tea,-1", "negative"),
         ("u4,tea,n/a", '"n/a" is not a number'),
         ("u4,tea,", '"rating" is empty'),
-        ("Total,,23", '"item" is empty'),
         ("u4,tea", "3 columns, but this row has 2"),
         ("u4,tea,1,234", "3 columns, but this row has 4"),
         ('u4,"tea,1', "not closed"),
@@ -135,7 +136,7 @@ def test_options_settle_the_header(lorank, write):
 )
 def test_a_bad_row_is_named(lorank, write, row, cause):
     write("data.csv", (CLEAN + "\n" + row + "\n").encode(errors="surrogateescape"))
-    message = lorank.fails(3, "train data.csv -o model")
+    message = lorank.fails(3, "train data.csv --weighted -o model")
     assert "data.csv, line 8: " in message
     assert cause in message
     assert not Path("model").exists()
@@ -148,13 +149,13 @@ def test_a_bad_row_is_named(lorank, write, row, cause):
         (table(rows=[]), "no data"),
         ("one\ntwo\n", "no separator"),
         ("user,tea,milk,jam\nu1,1,0,1\nu2,0,1,1\n", "a column for each item"),
-        ('{"user":"u1","item":"tea"}\n{"user":"u2","item":"jam"}\n', "JSON"),
+        ('{"user":"u1","item":"tea"}\n{"user":"u2","item":\n', "line 2: this is not one JSON"),
         ("user,rating,date\nu1,4,2020-01-01\n", "--item-column"),
         ("u1;tea;1,234\n", "thousands"),
         ("12,tea\n12.0,milk\n", "both 12 and 12.0"),
         ("u1;tea;1,5\nu2;tea;1.234\n", "both commas and points"),
-        ("Ratings\n" + table(header=None), "line 1"),
-        (table(header=None) + "u4,tea,n/a\n", "line 6"),
+        ('[{"user":"u1","item":"tea"}]', "JSON"),
+        (table(header=None) + "u4,tea,good\n", "line 6"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
         (gzip.compress(CLEAN.encode())[:-8] + bytes(8), "damaged"),

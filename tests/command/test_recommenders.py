@@ -45,6 +45,12 @@ def test_filters_combine(lorank, shop):
     assert lorank.ids("shop --user u1 --only", "") == []
 
 
+def test_a_filter_may_be_a_file(lorank, shop, write):
+    write("stock", "tarp\nmat\nsold-out\nbell\n")
+    write("recalled.csv", "item,reason\nmat,bell\n")
+    assert lorank.ids("shop --items tent --only stock --exclude recalled.csv") == ["tarp", "bell"]
+
+
 def test_a_user_with_every_item(lorank, matrix):
     matrix("data", [[1, 1, 1], [1, 0, 0]])
     assert lorank("train data -o model")["skipped_users"] == 1
@@ -102,6 +108,16 @@ def test_similar(lorank, shop):
     assert [int(user["id"][1:]) % 4 for user in users] == [2] * 5
 
 
+def test_similar_items_allow_for_how_many_have_them(lorank, shop):
+    def scores(line):
+        return {item["id"]: item["score"] for item in lorank(line)["similar"]}
+
+    cosines = scores("similar shop tent -n 40 --cosine")
+    for item, score in scores("similar shop tent -n 3").items():
+        users = sum(row[1] == item for row in rows_of("interactions.csv"))
+        assert score == approx(cosines[item] * users / (users + 3), rel=1e-4)
+
+
 def test_an_empty_matrix_is_refused_by_name(lorank, matrix):
     matrix("data", [[0] * 3] * 3)
     assert "no entry" in lorank.fails(3, "train data -o model")
@@ -113,7 +129,8 @@ def test_a_graph_weight_needs_a_graph(lorank):
 
 def test_unknown_ids(lorank, shop):
     assert 'no user "u0"' in lorank.fails(4, "recommend shop --user u0")
-    assert 'no item "tnet"' in lorank.fails(4, "recommend shop --items tarp,tnet")
+    assert b'such as "tnet"' in lorank.run("recommend shop --items tarp,tnet --quiet").stderr
+    assert lorank.ids("shop --items tarp,tnet --exclude x") == lorank.ids("shop --items tarp")
     assert 'no item "u1"' in lorank.fails(4, "similar shop u1")
 
 

@@ -25,6 +25,7 @@ void declare(CLI::App& verb, const Option& option) {
     };
     declared = verb.add_option(option.names, set_each, option.help);
     declared->type_name(option.type)->take_all()->required(option.required);
+    if (option.takes_many) declared->expected(1, -1)->allow_extra_args();
   }
   declared->group(option.group);
 }

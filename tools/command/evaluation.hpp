@@ -2,22 +2,28 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
-#include "lorank.h"
-#include "readers/dataset.hpp"
+#include "library.hpp"
 #include "report.hpp"
 #include "session.hpp"
 
 namespace command {
 
+// The rows and columns of both matrices start with the model's. A test item that the model lacks
+// is a miss, and a test user whom it lacks is folded in.
+struct Trial {
+  lorank_matrix train;
+  lorank_matrix test;
+  std::string test_name;
+  const float* recent = nullptr;  // For each item, if recent popularity is a baseline too.
+};
+
 class Evaluation {
  public:
   void declare(Options& options);
-
-  // The rows and columns of `train` start with the model's, and `test` is matched to them by id.
-  // A test item that the model lacks is a miss. A test user whom it lacks is folded in.
-  void report(Session& session, const lorank_model& model, const Dataset& train,
-              const Dataset& test, Report& report) const;
+  void report(Session& session, const lorank_model& model, const Trial& trial,
+              Report& report) const;
 
  private:
   uint32_t cutoff_ = 0;

@@ -1,9 +1,6 @@
 #include "input.hpp"
 
-#include <algorithm>
-
 #include "readers/fields.hpp"
-#include "readers/words.hpp"
 
 namespace command {
 namespace {
@@ -16,119 +13,134 @@ char separator_of(const std::string& word) {
   throw Failure(Exit::usage, "--separator takes one character, tab, space or ::");
 }
 
-Names stop_words_of(const std::string& path) {
-  if (path.empty()) return english_stop_words();
-  if (path == "none") return {};
-  Lines lines(path);
-  return read_words(lines);
+std::string left_out(const View& view) {
+  std::string notes;
+  const auto add = [&](uint64_t count, const char* noun, const char* fate) {
+    if (count > 0) notes += concat("; ", counted(count, noun), fate);
+  };
+  add(view.missing_id_count, "row", " with no id left out");
+  add(view.low_count, "row", " under --min-rating left out of training");
+  add(view.zero_count, "row", " of value 0 left out (--value-column none counts every row)");
+  add(view.pruned_count, "term", " pruned as too rare, too common or stop words");
+  return notes;
 }
 
 }  // namespace
 
-void Input::declare(Options& options) {
-  options.group("Reading");
-  options.choice<std::optional<Format>, Format>("--format", options_.format,
-                                                {{"table", Format::table},
-                                                 {"text", Format::text},
-                                                 {"matrix-market", Format::matrix_market},
-                                                 {"uci", Format::uci}},
-                                                "[from the first lines]");
-  options.add("--separator", "TEXT", "One character, tab, space or :: [from the first lines]",
-              [this](const std::string& word) { options_.separator = separator_of(word); });
-  options.flag("--header", options_.header, "The table has a header");
-  options.flag("--no-header", options_.header, "The table has none", std::optional(false));
-  options.text("--user-column,--document-column", "COLUMN", options_.row_column,
-               "A column's name, or its number from 1");
-  options.text("--item-column,--term-column", "COLUMN", options_.column_column, "The same");
-  options.text("--value-column", "COLUMN", options_.value_column,
-               "Ratings or counts; with none, every row counts 1");
-  options.number("--min-rating", options_.least_value, "Leave out rows with a lower value");
-  if (options_.content == Content::interactions) return;
-  options.text("--text-column", "COLUMN", options_.text_column, "Whole documents, in a table");
-  options.text("--stop-words", "FILE", stop_words_,
-               "Words to leave out of text, or none [English]");
+void Input::declare(Options& all) {
+  all.group("Reading");
+  std::vector<std::pair<std::string, Format>> formats;
+  for (const char* name : format_names)
+    formats.emplace_back(name, static_cast<Format>(formats.size()));
+  all.choice("--format", options.format, formats, "[from the first lines]");
+  all.text("--encoding", "NAME", options.encoding,
+           "Of every file, such as latin1 or utf-16 [UTF-8]");
+  all.add("--separator", "TEXT", "One character, tab, space or :: [from the first lines]",
+          [this](const std::string& word) { options.separator = separator_of(word); });
+  all.flag("--header", options.header, "The table has a header");
+  all.flag("--no-header", options.header, "The table has none", std::optional(false));
+  all.text("--user-column,--document-column", "COLUMN", options.row_column,
+           "A column's name, or its number from 1");
+  all.text("--item-column,--term-column", "COLUMN", options.column_column, "The same");
+  all.text("--value-column", "COLUMN", options.value_column,
+           "Ratings or counts; with none, every row counts 1");
+  all.number("--min-rating", options.least_value, "Leave out rows with a lower value");
+  if (!options.may_have_text()) return;
+
+  all.group("Text (where no default is shown, it follows the data)");
+  all.text("--text-column", "COLUMN", options.text_column, "Whole documents, in a table");
+  all.choice("--tokens", options.tokens, {{"words", LORANK_WORDS}, {"spaces", LORANK_SPACES}},
+             "Spaces is for text that is already segmented [words]");
+  all.text("--stop-words", "FILE", stop_words_path_, "Words to leave out, or none [English]");
+  all.text("--more-stop-words", "FILE", more_stop_words_path_, "Words to leave out as well");
+  all.number("--min-documents", pruning_.min_documents, "Leave out terms of fewer documents", 1);
+  all.add("--max-share", "X", "Leave out terms of a larger share of the documents",
+          [this](const std::string& text) {
+            pruning_.max_share = parse<float>(text).value_or(0);
+            if (pruning_.max_share > 0 && pruning_.max_share <= 1) return;
+            throw Failure(Exit::usage, "--max-share takes a number above 0 and up to 1, not ",
+                          excerpt(text));
+          });
+  all.number("--max-terms", pruning_.max_terms, "Keep only those of the most documents", 1);
 }
 
-Dataset Input::read(const Session& session, const std::string& path, uint32_t known_rows) const {
-  ReadOptions options = options_;
-  options.known_rows = known_rows;
-  const Names stop_words = stop_words_of(stop_words_);
-  for (uint32_t word = 0; word < stop_words.size(); ++word) {
-    if (kept_words_.find(stop_words[word]) == LORANK_NONE) options.stop_words.add(stop_words[word]);
-  }
+Data Input::read(const Session& session, const Paths& paths, uint32_t known_rows) const {
+  ReadOptions all = options;
+  all.known_rows = known_rows;
+  all.uses_thread = session.executor().worker_count > 1;
   const Stage stage = session.stage("reading");
-  Lines lines(path);
-  Dataset data = read_dataset(lines, options);
-  note_reading(session, data);
-  return data;
+  return read_data(paths, all);
 }
 
-Dataset Input::read_filled(const Session& session, const std::string& path) const {
-  Dataset data = read(session, path);
-  if (data.entry_count() == 0) {
-    throw Failure(Exit::bad_input, data.name, ": there is no entry in it, read as ", data.reading);
+lorank_view_options Input::view_options(const Data& data, const std::string& labels_path) {
+  lorank_view_options view = pruning_;
+  view.by_content = data.has_row_ids ? 0 : 1;
+  stop_words_.clear();
+  for (const std::string& path : word_lists()) {
+    if (!path.empty() && path != "none") stop_words_ += Lines(path, options.encoding).rest();
   }
-  return data;
+  view.stop_words = as_text(stop_words_);
+  view.keep_english = stop_words_path_.empty() ? 0 : 1;
+  if (stop_words_path_ == "none" && view.max_share == 0) view.max_share = 1;
+  if (labels_path.empty()) return view;
+
+  Lines lines(labels_path, options.encoding);
+  labels_ = read_labels(lines, data);
+  view.label_count = labels_.ids.size();
+  view.label_ids = labels_.ids.view();
+  view.labels = labels_.labels.view();
+  return view;
 }
 
-void note_reading(const Session& session, const Dataset& data) {
-  session.note(concat("read ", data.name, " as ", data.reading, ": ", data.rows.size(), " x ",
-                      data.columns.size(), ", ", data.entry_count(), " entries"));
+void declare_files(Options& options, Paths& paths, const char* help) {
+  Option& files = options.add("FILE", "PATH", help,
+                              [&paths](const std::string& path) { paths.push_back(path); });
+  files.required = files.takes_many = true;
 }
 
-Strings labels_of(const Dataset& data, const std::string& path) {
-  if (path.empty()) return {};
-  Lines lines(path);
-  return read_labels(lines, data.columns, data.is_positional());
-}
-
-void check_shape(const Dataset& data, uint32_t row_count, const Names& columns) {
-  if (data.is_positional() && data.columns.size() != columns.size() && columns.is_numbered()) {
-    throw Failure(Exit::bad_input, data.name, ": its shape is ", data.rows.size(), " x ",
-                  data.columns.size(), ", but the model's is ", row_count, " x ", columns.size());
+View noted_view(const Session& session, Data& data, const lorank_view_options& options) {
+  View view = [&] {
+    const Stage stage = session.stage("sorting");
+    return data.view(options);
+  }();
+  if (view.event_count == 0 && data.row_count == 0) {
+    throw Failure(Exit::bad_input, data.name, ": there is no data in it, read as ", data.reading,
+                  left_out(view));
   }
+  session.note(concat("read ", data.name, " as ", data.reading, ": ", view.matrix.row_count, " x ",
+                      view.matrix.column_count, ", ",
+                      view.matrix.entry_count + view.held_out.entry_count, " entries",
+                      left_out(view)));
+  return view;
 }
 
-double keep_columns(Dataset& data, const Names& columns) {
-  const double total = data.matrix.total();
-  data.arrange(data.rows, columns);
-  return total - data.matrix.total();
+View filled_view(const Session& session, Data& data, const lorank_view_options& options) {
+  View view = noted_view(session, data, options);
+  if (view.matrix.entry_count == 0) {
+    throw Failure(Exit::bad_input, data.name, ": there is no entry in it, read as ", data.reading,
+                  left_out(view));
+  }
+  if (options.label_count > 0 && view.labels.byte_count == 0) {
+    throw Failure(Exit::bad_input, "no id among the labels, such as ",
+                  excerpt(string_at(options.label_ids, 0)), ", is in ", data.name,
+                  "; labels need a table of id and label");
+  }
+  return view;
 }
 
-void order_by_content(Dataset& data) {
-  if (data.has_row_ids) return;
-  const lorank_matrix matrix = data.matrix.view();
-  const auto comes_first = [&](uint32_t one, uint32_t other) {
-    const auto entry = [&](uint32_t at) {
-      return std::pair(matrix.columns[at], matrix.values[at]);
-    };
-    uint32_t left = matrix.offsets[one];
-    uint32_t right = matrix.offsets[other];
-    for (; left < matrix.offsets[one + 1] && right < matrix.offsets[other + 1]; ++left, ++right) {
-      if (entry(left) != entry(right)) return entry(left) < entry(right);
-    }
-    return right < matrix.offsets[other + 1];
-  };
-  std::vector<uint32_t> order = in_order(matrix.row_count);
-  std::stable_sort(order.begin(), order.end(), comes_first);
-  Names rows;
-  for (const uint32_t row : order) rows.add(data.rows[row]);
-  data.arrange(std::move(rows), data.columns);
+void keep_all_terms(lorank_view_options& options) {
+  options.min_documents = 1;
+  options.max_share = 1;
+  options.max_terms = LORANK_MAX_ROWS;
 }
 
-Parts hold_out(const Matrix& matrix, uint32_t unit, float fraction, uint64_t seed) {
-  // The split goes by places, which stored zeros must not shift.
-  const Matrix filled(matrix.view());
-  const lorank_matrix whole = filled.view();
-  std::vector<float> kept(whole.entry_count);
-  std::vector<float> held(whole.entry_count);
-  call(lorank_matrix_split, &whole, unit, fraction, seed, kept.data(), held.data());
-  const auto part = [&](const std::vector<float>& values) {
-    lorank_matrix view = whole;
-    view.values = values.data();
-    return Matrix(view);
-  };
-  return {part(kept).plus(matrix.zeros()), part(held)};
+void check_shape(const Data& data, uint32_t row_count, const lorank_id_list& columns) {
+  if (!data.is_positional() || data.column_count == columns.count) return;
+  for (uint32_t column = 0; column < columns.count; ++column) {
+    if (string_at(columns.ids, column) != std::to_string(column + 1)) return;
+  }
+  throw Failure(Exit::bad_input, data.name, ": its shape is ", data.row_count, " x ",
+                data.column_count, ", but the model's is ", row_count, " x ", columns.count);
 }
 
 }  // namespace command

@@ -1,60 +1,57 @@
-// The data files that verbs read: their options, and their match with a model's ids.
+// The data files that verbs read: their options, and the views that are made of them.
 #pragma once
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "options.hpp"
-#include "readers/dataset.hpp"
+#include "readers/data.hpp"
 #include "session.hpp"
 
 namespace command {
 
+using Paths = std::vector<std::string>;
+
 class Input {
  public:
-  explicit Input(Content content) { options_.content = content; }
+  explicit Input(Content content) { options.content = content; }
 
-  void declare(Options& options);
+  void declare(Options& all);
 
-  // Notes how the file was read. `known_rows` is as in ReadOptions.
-  [[nodiscard]] Dataset read(const Session& session, const std::string& path,
-                             uint32_t known_rows = 0) const;
+  // Notes how the files were read. `known_rows` is as in ReadOptions.
+  [[nodiscard]] Data read(const Session& session, const Paths& paths,
+                          uint32_t known_rows = 0) const;
 
-  // For a verb that learns from it: refuses a file with no entry.
-  [[nodiscard]] Dataset read_filled(const Session& session, const std::string& path) const;
+  // Options for a view of `data`, with the pruning, the stop words and the labels in a file, if
+  // there is one. They last until the next call.
+  lorank_view_options view_options(const Data& data, const std::string& labels_path = "");
 
-  // No word of `vocabulary` is a stop word from now on.
-  void keep_words(Names vocabulary) { kept_words_ = std::move(vocabulary); }
+  [[nodiscard]] Paths word_lists() const { return {stop_words_path_, more_stop_words_path_}; }
 
-  [[nodiscard]] const std::string& stop_words_path() const { return stop_words_; }
+  ReadOptions options;
 
  private:
-  ReadOptions options_;
+  lorank_view_options pruning_ = sized<lorank_view_options>();
+  std::string stop_words_path_;
+  std::string more_stop_words_path_;
   std::string stop_words_;
-  Names kept_words_;
+  Labels labels_;
 };
 
-void note_reading(const Session& session, const Dataset& data);
+void declare_files(Options& options, Paths& paths, const char* help);
 
-// Labels for the columns of `data`; none if `path` is empty.
-Strings labels_of(const Dataset& data, const std::string& path);
+// Makes a view, and notes how the data was read and what was left out. Refuses data with no row.
+View noted_view(const Session& session, Data& data,
+                const lorank_view_options& options = sized<lorank_view_options>());
+
+// The same for a verb that learns from it, which also needs an entry, and a label if any is given.
+View filled_view(const Session& session, Data& data, const lorank_view_options& options);
+
+// Has a view keep every word that is not a stop word.
+void keep_all_terms(lorank_view_options& options);
 
 // Refuses data whose columns are positions, as `columns` are, but whose number differs.
-void check_shape(const Dataset& data, uint32_t row_count, const Names& columns);
-
-// Makes `columns` the columns of `data`, and returns the total of the values in any others.
-double keep_columns(Dataset& data, const Names& columns);
-
-// For fitting: documents that have only line numbers are ordered by their terms, so that the order
-// of the lines changes no result.
-void order_by_content(Dataset& data);
-
-// Stored zeros stay with the part that is kept.
-struct Parts {
-  Matrix kept;
-  Matrix held;
-};
-
-Parts hold_out(const Matrix& matrix, uint32_t unit, float fraction, uint64_t seed);
+void check_shape(const Data& data, uint32_t row_count, const lorank_id_list& columns);
 
 }  // namespace command

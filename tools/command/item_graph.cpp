@@ -7,21 +7,32 @@
 namespace command {
 namespace {
 
-// Spreads a matrix out into `values`, and returns the library's dense view of them.
-lorank_matrix as_dense(const lorank_matrix& matrix, std::vector<float>& values) {
-  const uint64_t count = uint64_t{matrix.row_count} * matrix.column_count;
-  if (count > LORANK_MAX_ENTRIES) {
+// Each item's row of numbers, or zeros. `places` has the number of that row in the file.
+lorank_matrix dense_features(const Data& file, const lorank_matrix& places,
+                             std::vector<float>& values) {
+  const size_t width = file.column_count;
+  if (width * places.row_count > LORANK_MAX_ENTRIES) {
     throw Failure(Exit::limit, "the features are past the limit of ", LORANK_MAX_ENTRIES,
                   " values");
   }
-  values.resize(count);
-  for (size_t row = 0; row < matrix.row_count; ++row) {
-    for (uint32_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
-      values[row * matrix.column_count + matrix.columns[entry]] = matrix.values[entry];
-    }
+  values.resize(width * places.row_count);
+  for (uint32_t item = 0; item < places.row_count; ++item) {
+    if (places.offsets[item] == places.offsets[item + 1]) continue;
+    std::copy_n(&file.dense[width * places.columns[places.offsets[item]]], width,
+                &values[width * item]);
   }
-  return {matrix.row_count, matrix.column_count, static_cast<uint32_t>(count), nullptr,
-          nullptr,          values.data()};
+  return {places.row_count, file.column_count, static_cast<uint32_t>(values.size()),
+          nullptr,          nullptr,           values.data()};
+}
+
+// Whether it says anything of an item that someone has.
+bool reaches_data(const lorank_matrix& file, bool is_graph, const lorank_matrix& data) {
+  const std::vector<uint32_t> user_counts = column_sizes(data);
+  for (uint32_t item = 0; item < file.row_count; ++item) {
+    if (user_counts[item] > 0 && file.offsets[item + 1] > file.offsets[item]) return true;
+  }
+  return is_graph && std::any_of(file.columns, file.columns + file.entry_count,
+                                 [&](uint32_t item) { return user_counts[item] > 0; });
 }
 
 }  // namespace
@@ -41,67 +52,59 @@ void ItemGraph::declare(Options& options) {
   options.number("--neighbours", options_.neighbour_count, "Neighbours to keep for each item", 1);
 }
 
-void ItemGraph::read(const Session& session, Dataset& data) {
-  const bool is_graph = !graph_path_.empty();
-  if (is_graph && (!features_path_.empty() || cluster_count_)) {
+void ItemGraph::read(const Session& session, const Data& data, const std::string& encoding,
+                     Strings& items) {
+  if (is_given() && (!features_path_.empty() || cluster_count_)) {
     throw Failure(Exit::usage, "--graph cannot be used with --features or --coclusters");
   }
   if (path().empty()) return;
-  Names items = data.columns;
-  const Stage stage = session.stage("reading");
-  Lines lines(path());
-  if (is_graph) {
-    ReadOptions options;
-    options.content = Content::interactions;
-    options.known_rows = items.size();
-    file_ = read_dataset(lines, options);
-  } else {
-    file_ = read_features(lines, feature_columns_, items.size());
+  ReadOptions options;
+  options.content = is_given() ? Content::graph : Content::features;
+  options.encoding = encoding;
+  options.known_rows = data.column_count;
+  Data& file = file_.emplace(is_given() ? read_data({path()}, options)
+                                        : read_features(path(), feature_columns_, options));
+  const View own = noted_view(session, file);
+  if (file.is_positional() && data.is_positional()) {
+    const uint32_t column_count = is_given() ? data.column_count : file.column_count;
+    if (file.row_count == data.column_count && file.column_count == column_count) return;
+    throw Failure(Exit::bad_input, file.name, ": its shape is ", file.row_count, " x ",
+                  file.column_count, ", but the items need ", data.column_count, " x ",
+                  column_count);
   }
-  note_reading(session, file_);
-  if (!file_.is_positional() && !data.is_positional()) {
-    items.add_all(file_.rows);
-    if (is_graph) items.add_all(file_.columns);
-    items = items.sorted();
-  }
-  const uint32_t column_count = is_graph ? items.size() : file_.columns.size();
-  if (file_.is_positional() && data.is_positional() &&
-      (file_.rows.size() != items.size() || file_.columns.size() != column_count)) {
-    throw Failure(Exit::bad_input, file_.name, ": its shape is ", file_.rows.size(), " x ",
-                  file_.columns.size(), ", but the items need ", items.size(), " x ", column_count);
-  }
-
-  const std::vector<uint32_t> rows = items.find_all(file_.rows);
-  const std::vector<uint32_t> columns =
-      is_graph ? items.find_all(file_.columns) : in_order(column_count);
-  file_.matrix = file_.matrix.moved(rows, items.size(), columns, column_count);
-  const auto has_old_item = [&](const Names& ids) {
-    const std::vector<uint32_t> places = data.columns.find_all(ids);
-    return std::any_of(places.begin(), places.end(),
-                       [](uint32_t one) { return one != LORANK_NONE; });
-  };
-  if (file_.entry_count() == 0 ||
-      !(has_old_item(file_.rows) || (is_graph && has_old_item(file_.columns)))) {
-    throw Failure(Exit::bad_input, file_.name, ": it says nothing of any item in ", data.name);
-  }
-  const auto unknown = std::count(rows.begin(), rows.end(), LORANK_NONE);
-  if (unknown > 0) session.note(concat(unknown, " of its items are not in ", data.name));
-  const uint32_t added = items.size() - data.columns.size();
-  if (added == 0) return;
-  data.arrange(data.rows, std::move(items));
-  session.note(concat(added, " of its items, which no one has yet, are added"));
+  if (file.is_positional() || data.is_positional()) return;
+  items.append(own.rows(LORANK_ALSO));
+  if (is_given()) items.append(own.columns(LORANK_ALSO));
 }
 
-std::optional<Matrix> ItemGraph::build(const Session& session, const lorank_matrix& interactions,
-                                       uint64_t seed) {
-  if (!graph_path_.empty()) return std::move(file_.matrix);
+// The file with a row for each item, and in a graph a column too.
+View ItemGraph::match(const Session& session, const View& view) {
+  auto options = sized<lorank_view_options>();
+  options.rows = view.columns(LORANK_ONLY);
+  if (is_given()) options.columns = options.rows;
+  View matched = file_->view(options);
+  if (!reaches_data(matched.matrix, is_given(), view.seen)) {
+    throw Failure(Exit::bad_input, file_->name, ": it says nothing of any item in the data");
+  }
+  if (matched.unmatched_count > 0) {
+    session.note(concat(file_->name, ": ", matched.unmatched_count,
+                        " of its entries are for items that the data lacks"));
+  }
+  return matched;
+}
+
+std::optional<Matrix> ItemGraph::build(const Session& session, const View& view,
+                                       const lorank_matrix& interactions, uint64_t seed) {
   if (!is_wanted()) return std::nullopt;
+  const View file = file_ ? match(session, view) : View{};
+  if (is_given()) return Matrix(file.matrix);
 
   std::vector<float> values;
-  const lorank_matrix sparse = file_.matrix.view();
-  const lorank_matrix features = file_.dense ? as_dense(sparse, values) : sparse;
+  const bool is_dense = file_ && !file_->dense.empty();
+  const lorank_matrix features =
+      is_dense ? dense_features(*file_, file.matrix, values) : file.matrix;
   lorank_graph_input input{};
-  if (!features_path_.empty()) input.features = &features;
+  if (file_) input.features = &features;
   Finished clustering;
   lorank_clusters clusters{};
   if (cluster_count_) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "readers/dataset.hpp"
+#include "readers/data.hpp"
 #include "session.hpp"
 
 namespace command {
@@ -15,26 +15,29 @@ class ItemGraph {
  public:
   void declare(Options& options);
 
-  // Reads the files that the options name, and matches their ids to the columns of `data`.
-  // Items that only those files name become empty columns, unless either side goes by position.
-  void read(const Session& session, Dataset& data);
+  // Reads the file that the options name. Adds its items to `items`, so that they get columns even
+  // if no one has them, unless either side goes by position.
+  void read(const Session& session, const Data& data, const std::string& encoding, Strings& items);
 
-  // None unless an option asks for one.
-  std::optional<Matrix> build(const Session& session, const lorank_matrix& interactions,
-                              uint64_t seed);
+  // For the columns of `view`. None unless an option asks for one.
+  std::optional<Matrix> build(const Session& session, const View& view,
+                              const lorank_matrix& interactions, uint64_t seed);
 
   [[nodiscard]] bool is_wanted() const { return !path().empty() || cluster_count_; }
   [[nodiscard]] const std::string& path() const {
-    return graph_path_.empty() ? features_path_ : graph_path_;
+    return is_given() ? graph_path_ : features_path_;
   }
 
  private:
+  [[nodiscard]] bool is_given() const { return !graph_path_.empty(); }
+  View match(const Session& session, const View& view);
+
   std::string features_path_;
   std::string graph_path_;
   std::vector<std::string> feature_columns_;
   std::optional<uint32_t> cluster_count_;
   lorank_graph_options options_ = defaults(lorank_graph_defaults);
-  Dataset file_;  // With a row for each item.
+  std::optional<Data> file_;
 };
 
 }  // namespace command

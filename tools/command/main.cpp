@@ -17,7 +17,7 @@ void run(int argc, char** argv) {
                       "  lorank train ratings.csv -o model.lorank --hold-out 0.2\n"
                       "  lorank recommend model.lorank --user 42\n"
                       "  lorank train --help\n\n"
-                      "A data file may be gzipped, and - is standard input.",
+                      "A data file may be compressed, and - is standard input.",
                       {}};
   const std::array verbs{topics_verb(),    information_verb(), infer_verb(),    train_verb(),
                          recommend_verb(), similar_verb(),     evaluate_verb(), cocluster_verb(),

@@ -1,4 +1,4 @@
-# The readers need only the types of lorank.h, so the fuzzer links them without the library.
+# The fuzzer links the readers too.
 command_includes = [public_includes, include_directories('.')]
 readers_dep = declare_dependency(
   dependencies: command_dependencies,
@@ -6,18 +6,23 @@ readers_dep = declare_dependency(
   link_with: static_library(
     'readers',
     files(
-      'readers/dataset.cpp',
+      'library.cpp',
+      'readers/column.cpp',
+      'readers/data.cpp',
+      'readers/documents.cpp',
+      'readers/event_log.cpp',
       'readers/fields.cpp',
       'readers/items.cpp',
+      'readers/json.cpp',
       'readers/layout.cpp',
       'readers/lines.cpp',
-      'readers/matrix.cpp',
+      'readers/lists.cpp',
       'readers/matrix_market.cpp',
-      'readers/names.cpp',
+      'readers/pairs.cpp',
       'readers/source.cpp',
       'readers/table.cpp',
       'readers/text.cpp',
-      'readers/words.cpp',
+      'readers/times.cpp',
     ),
     dependencies: command_dependencies,
     include_directories: command_includes,
@@ -25,6 +30,7 @@ readers_dep = declare_dependency(
 )
 
 command_sources = files(
+  'c_array.cpp',
   'command_line.cpp',
   'evaluation.cpp',
   'input.cpp',

@@ -9,8 +9,9 @@
 
 namespace command {
 
-Model::Model(const std::string& path, uint32_t isa) : path_(path), model_(blank_model()) {
-  const File file = open_file(path);
+Model::Model(const std::string& path, uint32_t isa) : path_(path) {
+  const File file(std::fopen(path.c_str(), "rb"), std::fclose);
+  if (!file) throw Failure(Exit::bad_input, path, ": ", std::strerror(errno));
   struct stat status {};
   if (fstat(fileno(file.get()), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) {
     throw Failure(Exit::bad_input, path, ": a model must be a regular file that is not empty");
@@ -52,41 +53,17 @@ uint32_t Model::row(uint32_t side, std::string_view id) const {
                 excerpt(name_of(model_, side, 0).id));
 }
 
-Names Model::names_for(uint32_t side, const Dataset& data) const {
+Strings Model::names_for(uint32_t side, const Data& data) const {
   const lorank_table& table = table_of(model_, side);
-  if (data.is_positional() && table.ids.offsets == nullptr) return Names::numbered(table.count);
-  Names names;
+  if (data.is_positional() && table.ids.offsets == nullptr)
+    return Strings::numbered(1, table.count);
+  Strings names;
   for (uint32_t row = 0; row < table.count; ++row) {
     const Name name = name_of(model_, side, row);
     const std::string& text = data.format == Format::text ? name.shown() : name.id;
-    names.add(normalise(text).value_or(text));
-    // Labels may repeat. The later row gets a name that no line of a file can hold.
-    if (names.size() == row) names.add(concat('\0', row));
+    names.append(normalise(text).value_or(text));
   }
   return names;
-}
-
-Strings Model::labels(const std::vector<uint32_t>& items) const {
-  Strings labels;
-  if (model_.items.labels.offsets == nullptr) return labels;
-  for (const uint32_t item : items) {
-    labels.append(item == LORANK_NONE ? "" : name_of(model_, LORANK_ITEMS, item).label);
-  }
-  return labels;
-}
-
-lorank_table Model::read_rows(uint32_t side, const std::vector<uint32_t>& rows,
-                              std::vector<float>& factors) const {
-  factors.assign(rows.size() * model_.rank, 0);
-  for (size_t place = 0; place < rows.size(); ++place) {
-    if (rows[place] == LORANK_NONE) continue;
-    call(lorank_model_read, &model_, side, rows[place], 1U, &factors[place * model_.rank]);
-  }
-  lorank_table table{};
-  table.count = static_cast<uint32_t>(rows.size());
-  table.stride = model_.rank;
-  table.rows = factors.data();
-  return table;
 }
 
 Name name_of(const lorank_model& model, uint32_t side, uint32_t row) {
@@ -99,12 +76,7 @@ Name name_of(const lorank_model& model, uint32_t side, uint32_t row) {
 }
 
 Buffer image_of(const lorank_model& model, const lorank_image_options* options) {
-  lorank_error error{};
-  const int32_t status = lorank_image_write(&model, options, nullptr, 0, &error);
-  if (status != LORANK_SHORT_BUFFER) check(status, error);
-  Buffer image(error.needed);
-  call(lorank_image_write, &model, options, image.as(), image.size());
-  return image;
+  return call_into_buffer("", lorank_image_write, &model, options);
 }
 
 void save_image(const Session& session, const std::string& path, const lorank_model& model) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "lorank.h"
-#include "readers/dataset.hpp"
+#include "readers/data.hpp"
 #include "session.hpp"
 
 namespace command {
@@ -29,27 +29,13 @@ class Model {
 
   // What `data` calls the rows of a side. Without ids they are positions, which Matrix Market
   // counts from 1; text knows terms by their labels.
-  [[nodiscard]] Names names_for(uint32_t side, const Dataset& data) const;
-
-  // The labels of these items, or none if the model has none. That of LORANK_NONE is empty.
-  [[nodiscard]] Strings labels(const std::vector<uint32_t>& items) const;
-
-  // A table of these rows, kept in `factors`. That of LORANK_NONE is zeros.
-  lorank_table read_rows(uint32_t side, const std::vector<uint32_t>& rows,
-                         std::vector<float>& factors) const;
+  [[nodiscard]] Strings names_for(uint32_t side, const Data& data) const;
 
  private:
   std::string path_;
   Buffer image_;
-  lorank_model model_{};
+  lorank_model model_ = sized<lorank_model>();
 };
-
-// One that is ready for the library to fill.
-inline lorank_model blank_model() {
-  lorank_model model{};
-  model.size = sizeof model;
-  return model;
-}
 
 inline const lorank_table& table_of(const lorank_model& model, uint32_t side) {
   return side == LORANK_USERS ? model.users : model.items;

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "readers/failure.hpp"
+#include "failure.hpp"
 #include "readers/text.hpp"
 
 namespace command {
@@ -22,6 +22,7 @@ struct Option {
   Setter set;  // Called for each use.
   std::string group;
   bool required = false;
+  bool takes_many = false;
 };
 
 class Options {
@@ -99,12 +100,8 @@ class Options {
 
 // The parts of "a,b,c" that are not empty.
 inline std::vector<std::string> comma_list(std::string_view text) {
-  std::vector<std::string> parts;
-  std::istringstream stream{std::string(text)};
-  for (std::string part; std::getline(stream, part, ',');) {
-    if (!trim(part).empty()) parts.emplace_back(trim(part));
-  }
-  return parts;
+  const std::vector<std::string_view> parts = parts_of(text, ',');
+  return {parts.begin(), parts.end()};
 }
 
 struct Usage {

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "readers/failure.hpp"
+#include "failure.hpp"
 #include "readers/text.hpp"
 #include "report.hpp"
 

@@ -12,8 +12,7 @@
 #include <filesystem>
 #include <tuple>
 
-#include "readers/failure.hpp"
-#include "readers/source.hpp"
+#include "failure.hpp"
 
 namespace command {
 namespace {

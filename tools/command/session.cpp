@@ -4,52 +4,12 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <exception>
 
 #include "lorank_threads.h"
-#include "readers/memory.hpp"
 #include "report.hpp"
 
 namespace command {
-namespace {
-
-Exit exit_of(int32_t status) {
-  switch (status) {
-    case LORANK_BAD_ARGUMENT:
-      return Exit::usage;
-    case LORANK_BAD_MATRIX:
-    case LORANK_SHAPE_MISMATCH:
-    case LORANK_UNSUPPORTED:
-    case LORANK_CORRUPT:
-    case LORANK_WRONG_MODEL:
-      return Exit::bad_input;
-    case LORANK_TOO_LARGE:
-      return Exit::limit;
-    default:
-      return Exit::failed;
-  }
-}
-
-}  // namespace
-
-Buffer::Buffer(uint64_t size)
-    : bytes_(size <= PTRDIFF_MAX ? allocate_pages(size) : nullptr, std::free), size_(size) {
-  if (bytes_ || size == 0) return;
-  throw Failure(Exit::limit, "out of memory: this needs ", (size >> 20) + 1,
-                " MiB more, which is past the limit of this process");
-}
-
-void check(int32_t status, const lorank_error& error, const std::string& subject) {
-  if (status == LORANK_OK) return;
-  throw Failure(exit_of(status), subject, subject.empty() ? "" : ": ", error.reason);
-}
-
-lorank_library library() {
-  lorank_library description{};
-  call(lorank_library_describe, &description);
-  return description;
-}
 
 Stage::Stage(const char* title, bool quiet)
     : title_(title), quiet_(quiet), has_bar_(!quiet && isatty(STDERR_FILENO) != 0) {}
@@ -91,7 +51,11 @@ void Session::declare(Options& options) {
 lorank_executor Session::executor() const { return lorank_threads_make(thread_count_); }
 
 void Session::note(const std::string& text) const {
-  if (!quiet_) std::fprintf(stderr, "%s\n", printable(text).c_str());
+  if (!quiet_) warn(text);
+}
+
+void Session::warn(const std::string& text) {
+  std::fprintf(stderr, "%s\n", printable(text).c_str());
 }
 
 }  // namespace command

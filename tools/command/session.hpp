@@ -1,51 +1,14 @@
-// What every verb needs to call the library: memory, threads, errors and progress.
+// What every verb needs to run the library's jobs: threads, scratch and progress.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
-#include <memory>
 #include <string>
 
-#include "lorank.h"
+#include "library.hpp"
 #include "options.hpp"
 
 namespace command {
-
-// Uninitialised memory, aligned for any of the library's uses.
-class Buffer {
- public:
-  Buffer() : Buffer(0) {}
-  explicit Buffer(uint64_t size);
-
-  template <typename Object = void>
-  [[nodiscard]] Object* as() const {
-    return static_cast<Object*>(bytes_.get());
-  }
-  [[nodiscard]] uint64_t size() const { return size_; }
-
- private:
-  std::unique_ptr<void, void (*)(void*)> bytes_;
-  uint64_t size_;
-};
-
-// Turns a status into a Failure, whose message starts with `subject` if there is one.
-void check(int32_t status, const lorank_error& error, const std::string& subject = "");
-
-// Calls a function of the library, with the error added as its last argument.
-template <typename Function, typename... Arguments>
-void call(Function function, Arguments... arguments) {
-  lorank_error error{};
-  check(function(arguments..., &error), error);
-}
-
-template <typename JobOptions>
-JobOptions defaults(int32_t (*fill)(JobOptions*, uint32_t, lorank_error*)) {
-  JobOptions options{};
-  call(fill, &options, uint32_t{sizeof options});
-  return options;
-}
-
-lorank_library library();
 
 // One stage of a verb's work, on standard error: a bar if that is a terminal, and then the time.
 class Stage {
@@ -83,6 +46,7 @@ class Session {
 
   // A line on standard error about what was done.
   void note(const std::string& text) const;
+  static void warn(const std::string& text);  // The same, even with --quiet.
 
   // As `call`, for a function that takes a workspace before the error.
   template <typename Function, typename... Arguments>

@@ -35,8 +35,14 @@ inline void Fields::add(std::string_view field) {
 
 void Fields::split(std::string_view line, Lines* rest) {
   size_ = 0;
-  const bool has_quotes = separator_ != double_colon && line.find('"') != std::string_view::npos;
-  if (!has_quotes || !split_quoted(line, rest)) split_plain(line);
+  if (separator_ == double_colon || !contains(line, '"')) return split_plain(line);
+  first_line_ = line;
+  if (!split_quoted(line, rest)) split_plain(first_line_);
+}
+
+void Fields::assign(const std::vector<std::string>& fields) {
+  size_ = 0;
+  for (const std::string& field : fields) add(field);
 }
 
 void Fields::split_plain(std::string_view line) {
@@ -51,6 +57,10 @@ void Fields::split_plain(std::string_view line) {
     line.remove_prefix(end + (separator_ == double_colon ? 2 : 1));
   }
   add(line);
+}
+
+bool Fields::is_tabbed_row(std::string_view line) const {
+  return separator_ == '\t' && size_t(std::count(line.begin(), line.end(), '\t')) + 1 == width_;
 }
 
 // False if the line's quotes are not CSV's but part of its text, as in: 12" single.
@@ -71,15 +81,25 @@ bool Fields::split_quoted(std::string_view line, Lines* rest) {
     return used == text.size();
   };
   if (!feed(line) || !feed("\n")) return false;
-
   const uint64_t first_line = rest == nullptr ? 0 : rest->number();
-  for (size_t size = line.size(); !record.ended && rest != nullptr; size += line.size() + 1) {
+
+  // Most programs write tabs with no quoting, so a quote that is left open in a whole row is text,
+  // unless what follows is no row.
+  const bool is_whole_row = is_tabbed_row(line);
+  if (!record.ended && rest != nullptr && is_whole_row) {
+    if (!rest->next(line)) return false;
+    const bool row_follows = is_tabbed_row(line);
+    rest->put_back(line);
+    if (row_follows) return false;
+  }
+  for (size_t size = first_line_.size(); !record.ended && rest != nullptr;
+       size += line.size() + 1) {
     if (size > limits::line_bytes) {
       rest->fail(Exit::limit, "the field in quotes from line ", first_line,
                  " is longer than the limit of ", limits::line_bytes >> 20, " MiB");
     }
     csv_set_blk_size(&parser, size + 1000);
-    if (!rest->next(line) || !feed(line) || !feed("\n")) {
+    if (!rest->next(line) || (is_whole_row && is_tabbed_row(line)) || !feed(line) || !feed("\n")) {
       rest->refuse("the quote that opens on line ", first_line, " is not closed");
     }
   }
@@ -91,6 +111,11 @@ bool Fields::split_quoted(std::string_view line, Lines* rest) {
     left.remove_prefix(end + 1);
   }
   return true;
+}
+
+void check_field_count(size_t count, const Lines& lines) {
+  if (count <= limits::fields) return;
+  lines.fail(Exit::limit, "there are more fields than the limit of ", limits::fields);
 }
 
 }  // namespace command

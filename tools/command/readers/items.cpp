@@ -1,20 +1,24 @@
 // Files that describe items: their labels and their features.
 #include <algorithm>
+#include <unordered_set>
 
-#include "readers/dataset.hpp"
-#include "readers/matrix_market.hpp"
-#include "readers/table.hpp"
+#include "readers/formats.hpp"
 #include "readers/text.hpp"
 
 namespace command {
 namespace {
 
-constexpr size_t no_column = SIZE_MAX;
+Layout layout_of(const Lines& lines, const std::vector<std::string>& names) {
+  return starts_as_json(lines) ? json_layout(lines) : choose_layout(lines, {{}, {}, names});
+}
 
 size_t claim_key(Table& table) {
   const std::vector<Column>& columns = table.layout().columns;
   // In "id,word" the words are the labels, but in "id,movie_id,title" the key is the second.
   if (columns.size() == 2 && columns[0].role == Role::id) return *table.claim({Role::id});
+  const std::vector<size_t> ids =
+      table.unclaimed([](const Column& one) { return one.role == Role::item && one.names_id; });
+  if (!ids.empty()) return table.claim_at(ids[0]);
   const std::optional<size_t> key = table.claim({Role::item, Role::id, Role::document});
   return key ? *key : table.claim_at(0);
 }
@@ -42,131 +46,136 @@ Strings read_label_list(Lines& lines, uint32_t count) {
   return labels;
 }
 
-Strings read_label_table(Table& table, const Names& ids, bool positional) {
+Labels read_label_table(Table& table, bool positional) {
   const size_t key = claim_key(table);
-  std::optional<size_t> label = table.claim({Role::label, Role::text});
+  std::optional<size_t> label = table.claim({Role::label, Role::item, Role::text});
   if (!label) label = table.claim_next("labels", "");
-  std::vector<std::string> found(ids.size());
-  bool any_found = false;
+  Labels labels;
   while (table.next()) {
     const std::string_view id = table.id(key);
     if (positional && id == "0") table.lines().refuse("the data's columns count from 1, not 0");
-    const uint32_t row = ids.find(id);
-    if (row == LORANK_NONE) continue;
-    // Of two labels, the same one wins in any order.
-    found[row] = std::max<std::string_view>(found[row], table.text(*label));
-    any_found = true;
+    labels.ids.append(id);
+    labels.labels.append(table.text(*label));
   }
-  if (!any_found) {
-    throw Failure(Exit::bad_input, table.lines().name(), ": no id in ", table.name(key),
-                  " is in the data; labels need a table of id and label");
-  }
-  Strings labels;
-  for (const std::string& text : found) labels.append(text);
   return labels;
 }
 
-std::vector<size_t> claim_features(Table& table, size_t key,
-                                   const std::vector<std::string>& choices) {
-  std::vector<size_t> chosen;
-  const std::vector<Column>& columns = table.layout().columns;
-  const auto claim_all = [&](Role role) {
-    for (size_t column = 0; column < columns.size(); ++column) {
-      if (column != key && columns[column].role == role) chosen.push_back(column);
-    }
-  };
-  for (const std::string& choice : choices) {
-    if (const std::optional<size_t> column = table.claim(choice)) chosen.push_back(*column);
+struct FeatureColumns {
+  std::vector<size_t> features;
+  std::optional<size_t> weight;
+};
+
+bool is_numeric(const Column& column) { return column.has_numbers && column.role != Role::feature; }
+
+FeatureColumns claim_features(Table& table, size_t key, const std::vector<std::string>& choices) {
+  const Layout& layout = table.layout();
+  const std::vector<Column>& columns = layout.columns;
+  FeatureColumns chosen;
+  std::vector<size_t>& features = chosen.features;
+  for (const std::string& choice : choices) features.push_back(table.claim(choice).value_or(0));
+  // With a row for each item, a value rates the item.
+  if (columns[key].repeats) chosen.weight = table.claim({Role::value});
+  if (!features.empty()) return chosen;
+
+  // Three columns with no names are "item, tag, weight", "item, title, tags" or two numbers.
+  if (!layout.has_header && columns.size() == 3) {
+    if (!columns[2].has_numbers) return {{2}, std::nullopt};
+    if (columns[1].kind != Kind::number) return {{1}, 2};
   }
-  if (chosen.empty()) claim_all(Role::feature);
-  if (chosen.empty()) claim_all(Role::unknown);
-  if (chosen.empty()) chosen.push_back(table.claim_next("features", "--feature-columns"));
+  features = table.unclaimed([](const Column& one) { return one.role == Role::feature; });
+  if (!features.empty()) return chosen;
+  features = table.unclaimed(
+      [](const Column& one) { return one.role == Role::unknown && !one.has_times; });
+  if (features.empty()) features.push_back(table.claim_next("features", "--feature-columns"));
+  const auto has_numbers = [&](size_t column) { return is_numeric(columns[column]); };
+  if (layout.has_header || features.size() == 1 ||
+      std::all_of(features.begin(), features.end(), has_numbers)) {
+    return chosen;
+  }
+  // With no names, only flags can be told from titles and links.
+  features = table.unclaimed([](const Column& one) { return one.has_flags; });
+  if (features.size() < 2) table.ask("name the columns of features with --feature-columns");
   return chosen;
 }
 
-void read_numeric(Table& table, size_t key, const std::vector<size_t>& chosen, Dataset& data) {
-  Entries entries;
+void read_numbers(Table& table, size_t key, const std::vector<size_t>& chosen, Data& data) {
+  std::unordered_set<std::string> items;
   while (table.next()) {
-    const uint32_t row = data.rows.size();
-    if (data.rows.add(table.id(key)) != row) {
+    if (!items.emplace(table.id(key)).second) {
       table.lines().refuse("item ", excerpt(table.id(key)), " has a second row of numbers; if ",
                            "they are tags, name their column with --feature-columns");
     }
-    for (uint32_t index = 0; index < chosen.size(); ++index) {
-      entries.add(row, index, table.number(chosen[index]));
-    }
+    data.log.add(table.id(key), std::to_string(items.size()), 1);
+    for (const size_t column : chosen)
+      data.dense.push_back(static_cast<float>(table.number(column)));
   }
-  data.columns = Names::numbered(static_cast<uint32_t>(chosen.size()));
-  data.matrix = Matrix(entries, data.rows.size(), data.columns.size());
-  data.dense = true;
+  data.column_count = static_cast<uint32_t>(chosen.size());
   data.reading = concat("a table of ", table.name(key), " and ", chosen.size(), " numbers");
 }
 
-void read_tags(Table& table, size_t key, const std::vector<size_t>& chosen, size_t weight,
-               Dataset& data) {
-  const ReadOptions all_values;
-  Entries entries;
+// A flag that is set is one tag. With a row for each tag, a space is part of it.
+std::vector<std::string_view> tags_in(std::string_view cell, const Column& column,
+                                      const Column& key) {
+  if (column.has_flags && (column.has_false || !key.repeats))
+    return parts_of(truth_of(cell) == 1 ? "yes" : "", '|');
+  const bool is_list = column.list_separator == ' '
+                           ? !key.repeats
+                           : column.has_lists || column.role == Role::feature;
+  return list_in(cell, is_list ? column.list_separator : '|');
+}
+
+void read_tags(Table& table, size_t key, const FeatureColumns& chosen, const ReadOptions& options,
+               Data& data) {
+  const std::vector<Column>& columns = table.layout().columns;
   while (table.next()) {
-    const uint32_t row = data.rows.add(table.id(key));
-    const double value = weight == no_column ? 1 : table.number(weight);
-    if (!is_kept(value, all_values, table.lines())) continue;
-    for (const size_t column : chosen) {
-      for (std::string_view list = table.text(column); !list.empty();) {
-        const size_t end = std::min(list.find('|'), list.size());
-        const std::string tag = ascii_lower(trim(list.substr(0, end)));
-        list.remove_prefix(std::min(end + 1, list.size()));
-        if (tag.empty()) continue;
-        entries.add(row, data.columns.add(std::to_string(column) + ':' + tag), value);
+    const double value =
+        chosen.weight ? checked_amount(table.number(*chosen.weight), options, table.lines()) : 1;
+    for (const size_t column : chosen.features) {
+      for (const std::string_view tag :
+           tags_in(table.text(column), columns[column], columns[key])) {
+        data.log.add(table.id(key), std::to_string(column) + ':' + ascii_lower(tag), value);
       }
     }
+    data.empty_rows.append(table.id(key));
   }
-  data.matrix = Matrix(entries, data.rows.size(), data.columns.size());
   data.reading = concat("a table of ", table.name(key), " with tags in");
-  for (const size_t column : chosen) data.reading += ' ' + table.name(column);
+  for (const size_t column : chosen.features) data.reading += ' ' + table.name(column);
 }
 
 }  // namespace
 
-Strings read_labels(Lines& lines, const Names& ids, bool positional) {
-  const Layout layout = choose_layout(lines, {});
-  if (positional && !is_keyed_by_position(layout)) return read_label_list(lines, ids.size());
+Labels read_labels(Lines& lines, const Data& data) {
+  const Layout layout = layout_of(lines, {});
+  if (data.is_positional() && !is_keyed_by_position(layout)) {
+    return {Strings::numbered(1, data.column_count), read_label_list(lines, data.column_count)};
+  }
   Table table(lines, layout);
-  return read_label_table(table, ids, positional);
+  return read_label_table(table, data.is_positional());
 }
 
-Dataset read_features(Lines& lines, const std::vector<std::string>& choices, uint32_t item_count) {
-  if (starts_as_matrix_market(lines) || starts_as_uci(lines)) {
-    ReadOptions options;
-    options.content = Content::features;
-    options.known_rows = item_count;
-    return read_dataset(lines, options);
-  }
-  Table table(lines, choose_layout(lines, {{}, {}, choices}));
-  const std::vector<Column>& columns = table.layout().columns;
-  const size_t key = claim_key(table);
-  std::vector<size_t> chosen = claim_features(table, key, choices);
-  size_t weight = table.claim({Role::value}).value_or(no_column);
-  if (!columns[key].repeats) weight = no_column;  // With a row for each item, it rates the item.
-
-  // Three columns with no names are "item, tag, weight", "item, title, tags" or two numbers.
-  if (choices.empty() && !table.layout().has_header && columns.size() == 3) {
-    if (!columns[2].has_numbers) {
-      chosen = {2};
-    } else if (columns[1].kind != Kind::number) {
-      chosen = {1};
-      weight = 2;
-    }
-  }
-  const auto is_numeric = [&](size_t column) {
-    return columns[column].has_numbers && columns[column].role != Role::feature;
-  };
-  Dataset data;
+Data read_features(const std::string& path, const std::vector<std::string>& choices,
+                   const ReadOptions& options) {
+  Lines lines(path, options.encoding);
+  Data data;
   data.name = lines.name();
-  if (chosen.size() > 1 && std::all_of(chosen.begin(), chosen.end(), is_numeric)) {
-    read_numeric(table, key, chosen, data);
+  if (starts_as_matrix_market(lines) || starts_as_uci(lines)) {
+    data.format = starts_as_uci(lines) ? Format::uci : Format::matrix_market;
+    (data.format == Format::uci ? read_uci : read_matrix_market)(lines, options, data);
+    return data;
+  }
+  Table table(lines, layout_of(lines, choices));
+  const size_t key = claim_key(table);
+  const FeatureColumns chosen = claim_features(table, key, choices);
+  const std::vector<size_t>& features = chosen.features;
+  const auto all = [&](auto test) {
+    return std::all_of(features.begin(), features.end(),
+                       [&](size_t column) { return test(table.layout().columns[column]); });
+  };
+  if (features.size() > 1 && all(is_numeric) &&
+      !all([](const Column& one) { return one.has_flags; })) {
+    read_numbers(table, key, features, data);
   } else {
-    read_tags(table, key, chosen, weight, data);
-    data.arrange(data.rows, data.columns.sorted());
+    read_tags(table, key, chosen, options, data);
   }
   return data;
 }

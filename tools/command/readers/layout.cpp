@@ -1,12 +1,12 @@
 #include "readers/layout.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 #include <utility>
 
 #include "readers/fields.hpp"
+#include "readers/json.hpp"
 #include "readers/text.hpp"
 
 namespace command {
@@ -17,43 +17,7 @@ using Rows = std::vector<Row>;
 
 constexpr size_t longest_title = 10;  // In lines.
 
-// Each name may also end in "id" or "s".
-constexpr std::array<std::pair<Role, std::string_view>, 9> known_names = {{
-    {Role::id, " id key index "},
-    {Role::user, " user uid username customer client visitor member reviewer session source from "},
-    {Role::document, " doc document "},
-    {Role::item,
-     " item iid movie film artist song track album product sku asin book isbn game"
-     " video article business term word token target to "},
-    {Role::feature, " tag genre category categories keyword feature "},
-    {Role::value,
-     " rating bookrating weight count value score star play playcount click view"
-     " quantity freq frequency tf n similarity relevance "},
-    {Role::label, " title name label "},
-    {Role::text, " text body content abstract review message description "},
-    {Role::time, " time timestamp ts date datetime createdat "},
-}};
-
-Role role_of(std::string_view name) {
-  if (name.empty()) return Role::unnamed;
-  const std::string plain = plain_name(name);
-  for (const std::string_view ending : {"", "id", "s"}) {
-    if (plain.size() <= ending.size()) continue;
-    const size_t stem = plain.size() - ending.size();
-    if (plain.substr(stem) != ending) continue;
-    for (const auto& [role, names] : known_names) {
-      if (names.find(' ' + plain.substr(0, stem) + ' ') != std::string_view::npos) return role;
-    }
-  }
-  return Role::unknown;
-}
-
-Kind kind_of(std::string field) {
-  if (parse<uint64_t>(field)) return Kind::whole_number;
-  std::replace(field.begin(), field.end(), ',', '.');
-  if (parse<double>(field)) return Kind::number;
-  return std::any_of(field.begin(), field.end(), is_digit) ? Kind::has_digit : Kind::word;
-}
+Role role_of(std::string_view name) { return meaning_of(name).role; }
 
 size_t filled_count(const Row& row) { return row.size() - std::count(row.begin(), row.end(), ""); }
 
@@ -115,26 +79,42 @@ Fit best_fit(const std::vector<std::string>& head, size_t first) {
   return best;
 }
 
-// A few odd values do not change a column, so that a bad row is reported as one.
-Column describe(const Rows& rows, size_t first, size_t index) {
-  std::vector<Kind> kinds;
-  std::set<std::string_view> different;
-  size_t space_count = 0;
+std::vector<std::string_view> values_in(const Rows& rows, size_t first, size_t index) {
+  std::vector<std::string_view> values;
   for (size_t row = first; row < rows.size(); ++row) {
-    if (index >= rows[row].size() || rows[row][index].empty()) continue;
-    const std::string& field = rows[row][index];
-    kinds.push_back(kind_of(field));
-    different.insert(field);
-    space_count += std::count(field.begin(), field.end(), ' ');
+    if (index < rows[row].size() && !rows[row][index].empty()) values.push_back(rows[row][index]);
   }
-  Column column;
-  if (kinds.empty()) return column;
-  std::sort(kinds.begin(), kinds.end());
-  column.kind = kinds[kinds.size() / 10];
-  column.has_numbers = kinds[kinds.size() / 2] >= Kind::number;
-  column.repeats = different.size() < kinds.size();
-  column.prose = space_count >= 4 * kinds.size();
+  return values;
+}
+
+Column describe(const Rows& rows, size_t first, size_t index, std::string_view name = "") {
+  return describe_column(name, values_in(rows, first, index));
+}
+
+Column describe_named(const Rows& rows, size_t first, size_t index, std::string_view name) {
+  Column column = describe(rows, first, index, name);
+  static_cast<ColumnName&>(column) = meaning_of(name);
   return column;
+}
+
+// Lists end at many lengths, and the same word may stand at any place in them.
+bool are_ragged_lists(const Rows& rows, size_t first) {
+  std::map<size_t, size_t> line_counts;
+  size_t commonest = 0;
+  for (size_t row = first; row < rows.size(); ++row) {
+    const size_t length =
+        rows[row].rend() - std::find_if(rows[row].rbegin(), rows[row].rend(),
+                                        [](const std::string& field) { return !field.empty(); });
+    if (length > 0) commonest = std::max(commonest, ++line_counts[length]);
+  }
+  if (line_counts.size() >= 3 && 5 * commonest < 4 * (rows.size() - first)) return true;
+  const std::vector<std::string_view> seconds = values_in(rows, first, 1);
+  const std::set<std::string_view> different(seconds.begin(), seconds.end());
+  const std::vector<std::string_view> thirds = values_in(rows, first, 2);
+  const size_t shared = std::count_if(thirds.begin(), thirds.end(), [&](std::string_view value) {
+    return different.count(value) > 0 && kind_of(value) < Kind::number;
+  });
+  return 4 * shared > thirds.size();
 }
 
 // How many kinds of column a row names. A name that the user has asked for is worth two.
@@ -145,7 +125,8 @@ size_t known_count(const Row& row, const LayoutOptions& options) {
   for (size_t index = 0; index < std::min(row.size(), most); ++index) {
     const std::string& field = row[index];
     const Role role = role_of(field);
-    if (role > Role::unnamed && roles.insert(role).second) ++count;
+    const bool names_id = ends_with(field, "_id") || ends_with(field, "Id");
+    if (role > Role::unnamed ? roles.insert(role).second : names_id) ++count;
     for (const std::string& name : options.names) {
       if (!name.empty() && !parse<uint32_t>(name) && plain_name(name) == plain_name(field))
         count += 2;
@@ -167,8 +148,12 @@ bool stands_out(const Rows& rows, size_t first) {
   if (starts_known && (row.size() > 3 || kind_of(row.back()) == Kind::word)) return true;
   bool differs = false;
   for (size_t index = 0; index < row.size(); ++index) {
-    const Kind below = std::min(describe(rows, first + 1, index).kind, Kind::number);
-    if (below == Kind::word) continue;
+    const Column column = describe(rows, first + 1, index);
+    const Kind below = std::min(column.kind, Kind::number);
+    const bool names_text =
+        role_of(row[index]) == Role::text || (column.is_prose() && !contains(row[index], ' '));
+    differs |= names_text && column.word_count >= 2;
+    if (below == Kind::word || column.is_prose()) continue;
     if (kind_of(row[index]) >= below) return false;
     differs = true;
   }
@@ -199,16 +184,27 @@ std::optional<size_t> find_header(const Rows& rows, size_t width, const LayoutOp
   return std::nullopt;
 }
 
-}  // namespace
-
-std::string plain_name(std::string_view name) {
-  std::string plain = ascii_lower(name);
-  const auto is_punctuation = [](char byte) {
-    return std::string_view(" _-.#").find(byte) != std::string_view::npos;
+// A table of documents may have just that column, whose name is then all of the first line.
+std::optional<Layout> single_column(const std::vector<std::string>& head,
+                                    const LayoutOptions& options) {
+  Fields fields(no_separator);
+  fields.split(head[0]);
+  const std::string_view name = fields[0];
+  const auto is_asked = [&](const std::string& asked) {
+    return !asked.empty() && plain_name(asked) == plain_name(name);
   };
-  plain.erase(std::remove_if(plain.begin(), plain.end(), is_punctuation), plain.end());
-  return plain;
+  const bool is_known = role_of(name) == Role::text ||
+                        std::any_of(options.names.begin(), options.names.end(), is_asked);
+  if (!is_known || options.header == false || options.separator) return std::nullopt;
+  Layout layout;
+  layout.separator = no_separator;
+  layout.regular = layout.has_header = true;
+  layout.lines_above = 1;
+  layout.columns.push_back(describe_named({}, 0, 0, name));
+  return layout;
 }
+
+}  // namespace
 
 Layout choose_layout(const Lines& lines, const LayoutOptions& options) {
   const std::vector<std::string> head = records_of(lines);
@@ -222,7 +218,7 @@ Layout choose_layout(const Lines& lines, const LayoutOptions& options) {
 
   Layout layout;
   layout.separator = fit.separator;
-  if (fit.width == 0) return layout;
+  if (fit.width == 0) return single_column(head, options).value_or(layout);
   Rows rows;
   Fields fields(fit.separator);
   for (const std::string& line : head) {
@@ -237,7 +233,14 @@ Layout choose_layout(const Lines& lines, const LayoutOptions& options) {
   rows.erase(rows.begin(), rows.begin() + static_cast<ptrdiff_t>(layout.lines_above));
 
   const std::optional<size_t> header = find_header(rows, fit.width, options);
-  const size_t first = header ? *header + 1 : 0;
+  if (const std::optional<Layout> single = single_column(head, options); single && !header)
+    return *single;
+  size_t first = header ? *header + 1 : 0;
+  const auto is_title = [&](size_t row) {
+    return row + 1 < std::min(rows.size(), longest_title) && filled_count(rows[row]) < 2;
+  };
+  while (!header && is_title(first)) ++first;
+  layout.has_ragged_lists = are_ragged_lists(rows, first);
   layout.has_header = header.has_value();
   layout.lines_above += first;
   const size_t fitting = std::count_if(rows.begin() + static_cast<ptrdiff_t>(first), rows.end(),
@@ -247,10 +250,41 @@ Layout choose_layout(const Lines& lines, const LayoutOptions& options) {
     layout.lines_above += std::count(head[record].begin(), head[record].end(), '\n');
   }
   for (size_t index = 0; index < fit.width; ++index) {
-    Column& column = layout.columns.emplace_back(describe(rows, first, index));
-    if (!header) continue;
-    column.name = rows[*header][index];
-    column.role = role_of(column.name);
+    layout.columns.push_back(header ? describe_named(rows, first, index, rows[*header][index])
+                                    : describe(rows, first, index));
+  }
+  return layout;
+}
+
+bool starts_as_json(const Lines& lines) {
+  std::string start = lines.head()[0].substr(0, 16);
+  start.erase(std::remove_if(start.begin(), start.end(), is_blank), start.end());
+  if (starts_with(start, "[{")) start.erase(0, 1);
+  return start == "[" || start == "{" || starts_with(start, "{\"") || starts_with(start, "{'");
+}
+
+Layout json_layout(const Lines& lines) {
+  constexpr size_t most_keys = 1000;  // Past that, the keys are data and name no column.
+  std::map<std::string, size_t> places;
+  Rows rows(1);  // The first has the keys.
+  Members members;
+  for (const std::string& line : lines.head()) {
+    if (!parse_members(line, members)) {
+      if (rows.size() == 1) lines.refuse(not_json);
+      break;  // The table reports it, with its line.
+    }
+    rows.emplace_back();
+    for (auto& [key, value] : members) {
+      if (places.size() < most_keys && places.emplace(key, places.size()).second)
+        rows[0].push_back(key);
+      rows.back().resize(places.size());
+      if (places.count(key) > 0) rows.back()[places[key]] = std::move(value);
+    }
+  }
+  Layout layout;
+  layout.is_json = layout.regular = layout.has_header = true;
+  for (size_t index = 0; index < places.size(); ++index) {
+    layout.columns.push_back(describe_named(rows, 1, index, rows[0][index]));
   }
   return layout;
 }

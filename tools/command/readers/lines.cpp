@@ -9,8 +9,7 @@
 namespace command {
 namespace {
 
-constexpr uint32_t chunk_bytes = uint32_t{1} << 16;
-constexpr size_t head_lines = 100;
+constexpr size_t head_lines = 1000;
 constexpr size_t head_bytes = size_t{1} << 20;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
@@ -23,25 +22,52 @@ bool is_ascii(std::string_view text) {
 
 }  // namespace
 
-Lines::Lines(const std::string& path)
-    : Lines(path == "-" ? "standard input" : path, open_file(path)) {}
-
-Lines::Lines(std::string name, File file) : source_(std::move(name), std::move(file)) {
+Lines::Lines(const std::string& path, const std::string& encoding) : source_(path, encoding) {
   std::string_view line;
   for (size_t size = 0; head_.size() < head_lines && size < head_bytes && read(line);) {
     head_.emplace_back(line);
     head_numbers_.push_back(number_);
     size += line.size();
   }
-  if (head_.empty()) throw Failure(Exit::bad_input, source_.name(), ": the file is empty");
-  number_ = head_numbers_.front();
+  number_ = head_.empty() ? 0 : head_numbers_.front();
+}
+
+const std::vector<std::string>& Lines::head() const {
+  if (head_.empty()) throw Failure(Exit::bad_input, name(), ": the file is empty");
+  return head_;
+}
+
+uint64_t Lines::expected_count() const {
+  if (head_.size() < head_lines) return 0;
+  uint64_t size = 0;
+  for (const std::string& line : head_) size += line.size() + 1;
+  return source_.plain_size() / (size / head_lines);
 }
 
 bool Lines::next(std::string_view& line) {
+  number_before_ = number_;
   if (head_given_ == head_.size()) return read(line);
   number_ = head_numbers_[head_given_];
   line = head_[head_given_++];
   return true;
+}
+
+void Lines::put_back(std::string_view line) {
+  std::string copy(line);
+  head_given_ -= 1;
+  head_[head_given_] = std::move(copy);
+  head_numbers_[head_given_] = std::exchange(number_, number_before_);
+}
+
+std::string Lines::rest() {
+  std::string text;
+  for (std::string_view line; next(line);) {
+    if (text.size() > limits::line_bytes) {
+      fail(Exit::limit, "the text is longer than the limit of ", limits::line_bytes >> 20, " MiB");
+    }
+    text.append(line) += '\n';
+  }
+  return text;
 }
 
 bool Lines::read(std::string_view& line) {
@@ -75,8 +101,8 @@ bool Lines::fill() {
   ascii_from_ -= std::min(ascii_from_, begin_);
   begin_ = 0;
   const size_t kept = buffer_.size();
-  buffer_.resize(kept + chunk_bytes);
-  const std::string_view chunk(&buffer_[kept], source_.read(&buffer_[kept], chunk_bytes));
+  const std::string_view chunk = source_.read();
+  buffer_ += chunk;
   const bool ascii = is_ascii(chunk);
   size_t end = kept + chunk.size();
   if (after_return_ || chunk.find('\r') != std::string_view::npos) {
@@ -101,7 +127,7 @@ void Lines::decode(std::string_view& line) {
   std::optional<std::string> text = normalise(line);
   if (!text) {
     number_ = read_count_;
-    refuse("this is not UTF-8 text; save it as UTF-8, or convert it with iconv");
+    refuse("this is not UTF-8 text; name its encoding, as in --encoding latin1 or utf-16");
   }
   decoded_ = std::move(*text);
   line = decoded_;

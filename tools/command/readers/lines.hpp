@@ -7,21 +7,29 @@
 #include <string_view>
 #include <vector>
 
-#include "readers/failure.hpp"
+#include "failure.hpp"
 #include "readers/source.hpp"
 
 namespace command {
 
 class Lines {
  public:
-  Lines(std::string name, File file);
-  explicit Lines(const std::string& path);
+  Lines(const std::string& path, const std::string& encoding);
 
-  // The first lines, from which to tell the format. `next` gives them too. Never empty.
-  [[nodiscard]] const std::vector<std::string>& head() const { return head_; }
+  // The first lines, from which to tell the format. `next` gives them too. Refuses an empty file.
+  [[nodiscard]] const std::vector<std::string>& head() const;
+
+  // About how many lines a large file has, if it is not packed. Otherwise 0.
+  [[nodiscard]] uint64_t expected_count() const;
 
   // `line` lasts until the next call.
   bool next(std::string_view& line);
+
+  // Makes the line that was just given the next one again.
+  void put_back(std::string_view line);
+
+  // As `next`, for all that are left.
+  std::string rest();
 
   [[nodiscard]] uint64_t number() const { return number_; }  // Of the last line given, from 1.
   [[nodiscard]] const std::string& name() const { return source_.name(); }
@@ -49,8 +57,9 @@ class Lines {
   bool after_return_ = false;
   uint64_t read_count_ = 0;
   uint64_t number_ = 0;
+  uint64_t number_before_ = 0;
   std::string decoded_;
-  std::vector<std::string> head_;
+  std::vector<std::string> head_;  // Once given, its places hold lines that are put back.
   std::vector<uint64_t> head_numbers_;
   size_t head_given_ = 0;
 };

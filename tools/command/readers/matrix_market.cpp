@@ -1,21 +1,35 @@
-#include "readers/matrix_market.hpp"
-
+// Files that state their shape and then list entries: Matrix Market, and UCI bag-of-words.
 #include <algorithm>
+#include <array>
 
-#include "readers/fields.hpp"
+#include "readers/formats.hpp"
 #include "readers/limits.hpp"
-#include "readers/table.hpp"
 #include "readers/text.hpp"
 
 namespace command {
 namespace {
 
+// The id of a row or column, which counts from 1.
+class Position {
+ public:
+  explicit Position(uint32_t index)
+      : size_(std::to_chars(digits_.data(), digits_.data() + digits_.size(), index + 1).ptr -
+              digits_.data()) {}
+  [[nodiscard]] std::string_view text() const { return {digits_.data(), size_}; }
+
+ private:
+  std::array<char, 10> digits_{};
+  size_t size_;
+};
+
 class Reader {
  public:
-  Reader(Lines& lines, const ReadOptions& options)
-      : lines_(lines), options_(options), fields_(spaces) {}
+  Reader(Lines& lines, const ReadOptions& options, Data& data)
+      : lines_(lines), options_(options), data_(data), fields_(spaces) {
+    refuse_options_of_tables(lines, options);
+  }
 
-  Dataset matrix_market() {
+  void matrix_market() {
     read_banner();
     expect(array_ ? 2 : 3, "the size line");
     row_count_ = size(0, LORANK_MAX_ROWS, "rows");
@@ -28,20 +42,26 @@ class Reader {
     } else {
       read_coordinates(size(2, LORANK_MAX_ENTRIES, "entries"));
     }
-    return finish(Format::matrix_market, "Matrix Market");
+    finish("Matrix Market");
   }
 
-  Dataset uci() {
+  void uci() {
     expect(1, "the number of documents");
     row_count_ = size(0, LORANK_MAX_ROWS, "rows");
     expect(1, "the number of words");
     column_count_ = size(0, LORANK_MAX_ROWS, "columns");
     expect(1, "the number of entries");
     read_coordinates(size(0, LORANK_MAX_ENTRIES, "entries"));
-    return finish(Format::uci, "UCI bag-of-words");
+    finish("UCI bag-of-words");
   }
 
  private:
+  struct Cell {
+    uint32_t row;
+    uint32_t column;
+    float value;
+  };
+
   void read_banner() {
     std::string_view line;
     lines_.next(line);
@@ -118,15 +138,16 @@ class Reader {
   }
 
   void add_value(uint32_t row, uint32_t column, double value) {
-    if (value == 0 && array_) return;
-    if (is_dense() || is_kept(value, options_, lines_)) {
-      entries_.add(row, column, options_.value_column == "none" ? 1 : value);
-    } else if (options_.least_value) {
-      entries_.add(row, column, 0);
+    if (is_dense()) {
+      cells_.push_back({row, column, static_cast<float>(value)});
+    } else if (value != 0 || !array_) {
+      data_.log.add(Position(row).text(), Position(column).text(),
+                    amount_of(value, options_, lines_));
     }
   }
 
   void read_coordinates(uint32_t stated) {
+    data_.log.expect(std::min<uint64_t>(stated, lines_.expected_count()));
     for (uint32_t done = 0; done < stated; ++done) {
       expect_entry(pattern_ ? 2 : 3, done, stated);
       const uint32_t row = index(0, row_count_, "row");
@@ -148,7 +169,7 @@ class Reader {
     }
   }
 
-  Dataset finish(Format format, const char* reading) {
+  void finish(const char* reading) {
     if (next()) lines_.refuse("there are more entries than the file states");
     const uint64_t backed =
         limits::free_rows + limits::rows_per_byte * lines_.stored_bytes() + options_.known_rows;
@@ -156,21 +177,23 @@ class Reader {
       throw Failure(Exit::limit, lines_.name(), ": it states ", row_count_, " x ", column_count_,
                     ", past the limit of ", backed, " rows or columns for a file of its size");
     }
-    Dataset data;
-    data.format = format;
-    data.reading = reading;
-    data.rows = Names::numbered(row_count_);
-    data.columns = Names::numbered(column_count_);
-    data.matrix = Matrix(entries_, row_count_, column_count_);
-    data.has_values = !pattern_;
-    data.dense = is_dense();
-    return data;
+    data_.reading = reading;
+    data_.row_count = std::max(data_.row_count, row_count_);
+    data_.column_count = std::max(data_.column_count, column_count_);
+    data_.has_values = !pattern_;
+    if (!is_dense() || column_count_ == 0) return;
+    data_.dense.resize(size_t{row_count_} * column_count_);
+    for (const Cell& cell : cells_)
+      data_.dense[size_t{cell.row} * column_count_ + cell.column] = cell.value;
+    for (uint32_t row = 0; row < row_count_; ++row)
+      data_.log.add(Position(row).text(), Position(row).text(), 1);
   }
 
   Lines& lines_;
   const ReadOptions& options_;
+  Data& data_;
   Fields fields_;
-  Entries entries_;
+  std::vector<Cell> cells_;
   uint32_t row_count_ = 0;
   uint32_t column_count_ = 0;
   bool array_ = false;
@@ -181,12 +204,12 @@ class Reader {
 }  // namespace
 
 bool starts_as_matrix_market(const Lines& lines) {
-  constexpr std::string_view banner = "%%matrixmarket";
-  return ascii_lower(trim(lines.head()[0]).substr(0, banner.size())) == banner;
+  const std::string line = ascii_lower(trim(lines.head()[0]));
+  return starts_with(line, "%%matrixmarket") || starts_with(line, "%matrixmarket");
 }
 
-Dataset read_matrix_market(Lines& lines, const ReadOptions& options) {
-  return Reader(lines, options).matrix_market();
+void read_matrix_market(Lines& lines, const ReadOptions& options, Data& data) {
+  Reader(lines, options, data).matrix_market();
 }
 
 bool starts_as_uci(const Lines& lines) {
@@ -198,6 +221,8 @@ bool starts_as_uci(const Lines& lines) {
   return head.size() >= 3 && std::all_of(head.begin(), head.begin() + 3, is_count);
 }
 
-Dataset read_uci(Lines& lines, const ReadOptions& options) { return Reader(lines, options).uci(); }
+void read_uci(Lines& lines, const ReadOptions& options, Data& data) {
+  Reader(lines, options, data).uci();
+}
 
 }  // namespace command

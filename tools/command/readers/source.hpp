@@ -1,47 +1,56 @@
-// The bytes of a file, unpacked if it is gzipped.
+// The bytes of a file: unpacked, and converted to UTF-8 if an encoding is named.
 #pragma once
 
-#include <zlib.h>
-
 #include <cstdint>
-#include <cstdio>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
+
+struct archive;
+struct gzFile_s;
 
 namespace command {
 
-using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
-
-// "-" is standard input.
-File open_file(const std::string& path);
-
-// This calls inflate, not gzread, which cannot say how much it has taken from a pipe.
 class Source {
  public:
-  Source(std::string name, File file);
-  Source(const Source&) = delete;
+  // "-" is standard input. `encoding` is a name that iconv knows, or empty.
+  Source(const std::string& path, const std::string& encoding);
+  Source(const Source&) = delete;  // libarchive holds its address.
   Source& operator=(const Source&) = delete;
-  ~Source();
+  ~Source() = default;
 
-  // Returns the number of bytes read: 0 at the end.
-  size_t read(char* bytes, uint32_t capacity);
+  // The next bytes, which last until the next call. Empty at the end.
+  std::string_view read();
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] uint64_t stored_bytes() const { return stored_bytes_; }  // So far.
+  [[nodiscard]] uint64_t stored_bytes() const;                       // So far.
+  [[nodiscard]] uint64_t plain_size() const { return plain_size_; }  // 0 if it is not known.
 
  private:
-  bool has_input();
-  size_t unpack(char* bytes, uint32_t capacity);
+  std::string_view read_stored();
+  std::string_view unpack();
+  std::string_view next_bytes();
+  std::string_view convert(std::string_view bytes);
+  const char* next_member();
+  [[noreturn]] void refuse_damage() const;
 
   std::string name_;
-  File file_;
-  std::vector<unsigned char> input_;
-  z_stream stream_{};
-  bool gzipped_ = false;
-  bool inside_member_ = false;  // A gzip file may be several, end to end.
-  uint64_t stored_bytes_ = 0;
+  std::string encoding_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::unique_ptr<archive, int (*)(archive*)> archive_;
+  std::unique_ptr<void, void (*)(void*)> converter_;
+  std::vector<char> stored_;
+  std::vector<char> unpacked_;
+  std::string ahead_;  // Unpacked before it was asked for.
+  size_t ahead_given_ = 0;
+  std::string unconverted_;  // A character that a chunk has cut in two.
+  std::string converted_;
+  std::string member_;
   uint64_t unpacked_bytes_ = 0;
+  uint64_t converted_bytes_ = 0;
+  uint64_t plain_size_ = 0;
+  bool ended_ = false;
 };
 
 }  // namespace command

@@ -5,23 +5,12 @@
 #include <utility>
 
 #include "lorank.h"
-#include "readers/limits.hpp"
 #include "readers/text.hpp"
+#include "readers/times.hpp"
 
 namespace command {
-namespace {
-
-void check_width(size_t field_count, const Lines& lines) {
-  if (field_count <= limits::fields) return;
-  lines.fail(Exit::limit, "there are more fields than the limit of ", limits::fields);
-}
-
-}  // namespace
-
 double value_of(std::string_view text, const Lines& lines) {
-  // Most values are counts or stars, and integers are read several times as fast.
-  if (const std::optional<uint32_t> whole = parse<uint32_t>(text)) return *whole;
-  const std::optional<double> value = parse<double>(text);
+  const std::optional<double> value = parse_real(text);
   if (!value) lines.refuse(excerpt(text), " is not a number");
   if (std::abs(*value) <= 1e15) return *value;
   if (std::isnan(*value)) lines.refuse("the value is NaN");
@@ -32,13 +21,13 @@ double value_of(std::string_view text, const Lines& lines) {
 Table::Table(Lines& lines, Layout layout)
     : lines_(lines),
       layout_(std::move(layout)),
-      fields_(layout_.separator),
+      fields_(layout_.separator, layout_.columns.size()),
       claimed_(layout_.columns.size()) {
   if (layout_.columns.empty()) {
     lines.refuse("a table needs two columns or more, but ", excerpt(lines.head()[0]),
-                 " has no separator; name it with --separator");
+                 " has no separator; name it with --separator, or see --format");
   }
-  check_width(claimed_.size(), lines);
+  check_field_count(claimed_.size(), lines);
   std::string_view line;
   for (size_t skipped = 0; skipped < layout_.lines_above; ++skipped) lines.next(line);
 }
@@ -66,8 +55,7 @@ std::optional<size_t> Table::claim(const std::string& choice) {
   }
   if (column == columns.size()) column = parse<size_t>(choice).value_or(0) - 1;
   if (column >= columns.size()) {
-    throw Failure(Exit::bad_input, lines_.name(), ": there is no column ", excerpt(choice),
-                  ", only ", all_names());
+    ask("there is no column ", excerpt(choice), ", only ", all_names());
   }
   return claim_at(column);
 }
@@ -90,31 +78,78 @@ std::optional<size_t> Table::claim(std::initializer_list<Role> roles) {
 size_t Table::claim_next(std::string_view content, std::string_view option) {
   const std::optional<size_t> column =
       claim({Role::unknown, Role::item, Role::user, Role::feature, Role::label, Role::id,
-             Role::document, Role::unnamed});
+             Role::document, Role::group, Role::target, Role::source, Role::unnamed});
   if (column) return *column;
-  throw Failure(Exit::bad_input, lines_.name(), ": no column of ", content, " among ", all_names(),
-                option.empty() ? "" : "; name it with ", option);
+  ask("no column of ", content, " among ", all_names(), option.empty() ? "" : "; name it with ",
+      option);
+}
+
+void Table::split_json(std::string_view line) {
+  if (!parse_members(line, members_)) lines_.refuse(not_json);
+  json_fields_.assign(claimed_.size(), "");
+  for (auto& [key, value] : members_) {
+    for (size_t column = 0; column < claimed_.size(); ++column) {
+      if (layout_.columns[column].name == key) json_fields_[column].swap(value);
+    }
+  }
+  fields_.assign(json_fields_);
+}
+
+// As where files have been joined, or a report repeats it on each page.
+bool Table::repeats_header() const {
+  const auto is_name = [](const Column& column, std::string_view field) {
+    return column.name == field;
+  };
+  return layout_.has_header && claimed_.size() > 1 &&
+         std::equal(layout_.columns.begin(), layout_.columns.end(), fields_.begin(), is_name);
 }
 
 bool Table::next() {
   const size_t width = claimed_.size();
   const auto is_empty = [](std::string_view field) { return field.empty(); };
   for (std::string_view line; lines_.next(line);) {
-    fields_.split(line, &lines_);
-    if (fields_.size() == width && !fields_[0].empty()) return true;
-    check_width(fields_.size(), lines_);
-    if (std::all_of(fields_.begin(), fields_.end(), is_empty)) continue;
-    if (fields_.size() < width ||
-        !std::all_of(fields_.begin() + static_cast<ptrdiff_t>(width), fields_.end(), is_empty)) {
-      lines_.refuse("the table has ", width, " columns, but this row has ", fields_.size());
+    if (layout_.is_json) {
+      split_json(line);
+    } else {
+      fields_.split(line, &lines_);
     }
-    return true;
+    if (fields_.size() != width || fields_[0].empty()) {
+      check_field_count(fields_.size(), lines_);
+      if (std::all_of(fields_.begin(), fields_.end(), is_empty)) continue;
+      if (fields_.size() < width ||
+          !std::all_of(fields_.begin() + static_cast<ptrdiff_t>(width), fields_.end(), is_empty)) {
+        lines_.refuse(
+            "the table has ", width, " columns, but this row has ", fields_.size(),
+            layout_.regular ? "" : "; if each line is a list, see --format lists and baskets");
+      }
+    }
+    if (!repeats_header()) return true;
   }
   return false;
 }
 
+// Among words, "NA" and "none" may be real ids.
+bool Table::stands_for_none(std::string_view id, size_t column) const {
+  if (id.empty() || is_digit(id.back())) return false;
+  return layout_.columns[column].has_numbers ? is_missing(id)
+                                             : is_among(id, " NULL NaN \\N <NA> #N/A ");
+}
+
+double Table::time(size_t column) const {
+  const std::string_view text = fields_[column];
+  const std::optional<double> seconds =
+      layout_.columns[column].has_compact_dates ? parse_compact_date(text) : parse_time(text);
+  if (seconds) return *seconds;
+  lines_.refuse(excerpt(text), " in ", name(column),
+                " is not a time that can be read in only one way; write it as 2024-01-31 12:00:00, "
+                "or as seconds since 1970");
+}
+
 double Table::number(size_t column) {
-  const std::string_view text = id(column);
+  const std::string_view text = fields_[column];
+  if (text.size() == 1 && is_digit(text[0])) return text[0] - '0';
+  if (text.empty()) lines_.refuse(name(column), " is empty");
+  if (layout_.columns[column].has_flags && truth_of(text) >= 0) return truth_of(text);
   if (layout_.separator == ',') return value_of(text, lines_);
 
   // Spreadsheets that separate fields in another way often write a decimal comma.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "readers/fields.hpp"
+#include "readers/json.hpp"
 #include "readers/layout.hpp"
 #include "readers/lines.hpp"
 
@@ -29,6 +30,21 @@ class Table {
   // The first column that is left and whose name does not speak against it.
   size_t claim_next(std::string_view content, std::string_view option);
 
+  template <typename Test>
+  [[nodiscard]] std::vector<size_t> unclaimed(Test test) const {
+    std::vector<size_t> found;
+    for (size_t column = 0; column < claimed_.size(); ++column) {
+      if (!claimed_[column] && test(layout_.columns[column])) found.push_back(column);
+    }
+    return found;
+  }
+
+  // Refuses the whole file, for a doubt that an option can settle.
+  template <typename... Parts>
+  [[noreturn]] void ask(const Parts&... parts) const {
+    throw Failure(Exit::bad_input, lines_.name(), ": ", parts...);
+  }
+
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const Lines& lines() const { return lines_; }
   [[nodiscard]] std::string name(size_t column) const;
@@ -37,19 +53,26 @@ class Table {
   bool next();
 
   [[nodiscard]] std::string_view text(size_t column) const { return fields_[column]; }
+  // Empty if the row has none.
   [[nodiscard]] std::string_view id(size_t column) const {
-    if (fields_[column].empty()) lines_.refuse(name(column), " is empty");
-    return fields_[column];
+    const std::string_view id = fields_[column];
+    return id.size() > longest_missing || !stands_for_none(id, column) ? id : "";
   }
   double number(size_t column);
+  [[nodiscard]] double time(size_t column) const;  // In seconds.
 
  private:
   [[nodiscard]] std::string all_names() const;
+  [[nodiscard]] bool stands_for_none(std::string_view id, size_t column) const;
+  [[nodiscard]] bool repeats_header() const;
+  void split_json(std::string_view line);
 
   Lines& lines_;
   Layout layout_;
   Fields fields_;
   std::vector<bool> claimed_;
+  Members members_;
+  std::vector<std::string> json_fields_;
   bool has_decimal_point_ = false;
   bool has_decimal_comma_ = false;
 };

@@ -2,10 +2,14 @@
 #pragma once
 
 #include <charconv>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
+#include <vector>
 
 namespace command {
 
@@ -18,15 +22,48 @@ inline std::string_view trim(std::string_view text) {
   return text;
 }
 
-// The whole of `text` as a number, whatever the locale.
-template <typename Number>
-std::optional<Number> parse(std::string_view text) {
+inline bool starts_with(std::string_view text, std::string_view start) {
+  return text.substr(0, start.size()) == start;
+}
+
+inline bool ends_with(std::string_view text, std::string_view end) {
+  return text.size() >= end.size() && text.substr(text.size() - end.size()) == end;
+}
+
+inline bool contains(std::string_view text, char byte) {
+  return text.find(byte) != std::string_view::npos;
+}
+
+// Whether `word` is among `words`, which have a space before and after each.
+inline bool is_among(std::string_view word, std::string_view words) {
+  return !contains(word, ' ') && words.find(' ' + std::string(word) + ' ') < words.size();
+}
+
+// The parts between separators that are not empty, without the blanks around them.
+std::vector<std::string_view> parts_of(std::string_view text, char separator);
+
+// The whole of `text` as a number.
+std::optional<double> parse_real(std::string_view text);
+
+template <typename Integer>
+std::optional<Integer> parse_integer(std::string_view text) {
   if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
-  Number number{};
+  Integer number{};
   const char* const end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, number);
   if (error != std::errc{} || stop != end) return std::nullopt;
   return number;
+}
+
+template <typename Number>
+std::optional<Number> parse(std::string_view text) {
+  if constexpr (std::is_integral_v<Number>) {
+    return parse_integer<Number>(text);
+  } else {
+    const std::optional<double> number = parse_real(text);
+    const bool fits = number && std::abs(*number) <= std::numeric_limits<Number>::max();
+    return fits ? std::optional(static_cast<Number>(*number)) : std::nullopt;
+  }
 }
 
 std::string ascii_lower(std::string_view text);
@@ -36,7 +73,7 @@ int32_t take_character(std::string_view& text);
 
 void append_character(std::string& text, int32_t character);
 
-// One spelling for text that looks the same: accents are composed, and a no-break space is a space.
+// One spelling for text that looks the same: Unicode's NFC, with a space for a no-break space.
 // Empty if `text` is not UTF-8, or has a NUL as binary files do.
 std::optional<std::string> normalise(std::string_view text);
 

@@ -24,12 +24,12 @@ std::vector<std::vector<Member>> members_of(const lorank_matrix& memberships) {
   return members;
 }
 
-void add_memberships(const char* side, const lorank_matrix& memberships, const Names& ids,
+void add_memberships(const char* side, const lorank_matrix& memberships, const lorank_strings& ids,
                      Listing& listing) {
   for (uint32_t row = 0; row < memberships.row_count; ++row) {
     for (uint32_t entry = memberships.offsets[row]; entry < memberships.offsets[row + 1]; ++entry) {
       if (memberships.values[entry] == 0) continue;
-      listing.rows.push_back({std::string(side), std::string(ids[row]),
+      listing.rows.push_back({std::string(side), std::string(string_at(ids, row)),
                               uint64_t{memberships.columns[entry]} + 1,
                               double{memberships.values[entry]}});
     }
@@ -40,7 +40,7 @@ class Cocluster : public Verb {
  public:
   Usage usage() override {
     Options options;
-    options.text("FILE", "PATH", path_, "Interactions or documents, in any format").required = true;
+    declare_files(options, paths_, "Interactions or documents, in any format");
     options.number("-k,--clusters", options_.cluster_count, "Co-clusters to find", 1);
     options.number("-n", shown_count_, "Items or terms to show for each", 1);
     options.text("--labels,--vocab", "FILE", labels_path_, "The names of the items or terms");
@@ -60,12 +60,11 @@ class Cocluster : public Verb {
   }
 
   Report run(Session& session) override {
-    Dataset data = input_.read_filled(session, path_);
-    order_by_content(data);
-    const Strings labels = labels_of(data, labels_path_);
+    Data data = input_.read(session, paths_);
+    const View view = filled_view(session, data, input_.view_options(data, labels_path_));
     const Finished job =
         session.run("co-clustering", lorank_cocluster_measure, lorank_cocluster_init,
-                    lorank_cocluster_step, options_, data.matrix.view());
+                    lorank_cocluster_step, options_, view.matrix);
     lorank_clusters clusters{};
     call(lorank_cocluster_view, job.state.as<lorank_cocluster>(), &clusters);
 
@@ -76,10 +75,10 @@ class Cocluster : public Verb {
       for (const char* key : {"side", "id", "cluster", "membership"}) {
         listing.headings.push_back({key, key});
       }
-      add_memberships("row", clusters.rows, data.rows, listing);
-      add_memberships("column", clusters.columns, data.columns, listing);
+      add_memberships("row", clusters.rows, view.row_ids, listing);
+      add_memberships("column", clusters.columns, view.column_ids, listing);
     } else {
-      report.listings.push_back(summary(clusters, data, labels));
+      report.listings.push_back(summary(clusters, view));
     }
     const float* const values = clusters.singular_values;
     report.add("singular_values", memberships_ ? "" : "singular values",
@@ -90,14 +89,11 @@ class Cocluster : public Verb {
 
  private:
   // A cluster is shown by the columns that the most rows have, weighed by their membership.
-  [[nodiscard]] Listing summary(const lorank_clusters& clusters, const Dataset& data,
-                                const Strings& labels) const {
-    const lorank_matrix matrix = data.matrix.view();
-    std::vector<double> degrees(matrix.column_count);
-    for (uint32_t entry = 0; entry < matrix.entry_count; ++entry) {
-      if (matrix.values[entry] > 0) ++degrees[matrix.columns[entry]];
-    }
-    const auto weight = [&](Member one) { return degrees[one.index] * one.membership; };
+  [[nodiscard]] Listing summary(const lorank_clusters& clusters, const View& view) const {
+    const std::vector<uint32_t> degrees = column_sizes(view.matrix);
+    const auto weight = [&](Member one) {
+      return static_cast<double>(degrees[one.index]) * one.membership;
+    };
 
     const std::vector<std::vector<Member>> rows = members_of(clusters.rows);
     std::vector<std::vector<Member>> columns = members_of(clusters.columns);
@@ -112,8 +108,8 @@ class Cocluster : public Verb {
       std::vector<std::string> top;
       for (size_t place = 0; place < members.size() && place < shown_count_; ++place) {
         const uint32_t column = members[place].index;
-        const bool has_label = labels.size() > 0 && !labels[column].empty();
-        top.emplace_back(has_label ? labels[column] : data.columns[column]);
+        const std::string_view label = string_at(view.labels, column);
+        top.emplace_back(label.empty() ? string_at(view.column_ids, column) : label);
       }
       listing.rows.push_back(
           {uint64_t{cluster + 1}, uint64_t{rows[cluster].size()}, uint64_t{members.size()}, top});
@@ -121,7 +117,7 @@ class Cocluster : public Verb {
     return listing;
   }
 
-  std::string path_;
+  Paths paths_;
   std::string labels_path_;
   uint32_t shown_count_ = 8;
   bool memberships_ = false;

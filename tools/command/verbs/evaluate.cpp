@@ -26,23 +26,27 @@ class Evaluate : public Verb {
     file.require_topics(false);
     const lorank_model& model = file.view();
     const uint32_t known_rows = std::max(model.users.count, model.items.count);
-    Dataset train = input_.read(session, train_path_, known_rows);
-    const Dataset test = input_.read(session, test_path_, known_rows);
+    input_.options.needs_values = false;
+    Data train = input_.read(session, {train_path_}, known_rows);
+    Data test = input_.read(session, {test_path_}, known_rows);
     if (model.items.ids.offsets == nullptr && train.is_positional() != test.is_positional()) {
       throw Failure(Exit::bad_input, model_path_, " has no ids, so the two files need one format");
     }
 
-    Names users = file.names_for(LORANK_USERS, train);
-    Names items = file.names_for(LORANK_ITEMS, train);
-    check_shape(train, users.size(), items);
-    check_shape(test, users.size(), items);
-    const uint32_t entry_count = train.entry_count();
-    users.add_all(train.rows);
-    train.arrange(std::move(users), std::move(items));
+    const Strings users = file.names_for(LORANK_USERS, train);
+    const Strings items = file.names_for(LORANK_ITEMS, train);
+    auto options = sized<lorank_view_options>();
+    options.rows = users.list(LORANK_FIRST);
+    options.columns = items.list(LORANK_FIRST);
+    check_shape(train, users.size(), options.columns);
+    check_shape(test, users.size(), options.columns);
+    const View had = noted_view(session, train, options);
+    options.rows = had.rows(LORANK_FIRST);
+    const View wanted = noted_view(session, test, options);
 
     Report report;
-    evaluation_.report(session, model, train, test, report);
-    const uint64_t unknown = entry_count - train.entry_count();
+    evaluation_.report(session, model, {had.matrix, wanted.matrix, test.name}, report);
+    const uint64_t unknown = count_entries_from(had.matrix, model.items.count);
     report.add("unknown_training_entries", unknown == 0 ? "" : "training entries of unknown items",
                unknown);
     return report;

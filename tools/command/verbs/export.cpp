@@ -1,7 +1,4 @@
-#include <algorithm>
-#include <cctype>
-#include <filesystem>
-
+#include "c_array.hpp"
 #include "model.hpp"
 #include "save.hpp"
 #include "verbs/verbs.hpp"
@@ -9,83 +6,43 @@
 namespace command {
 namespace {
 
-bool is_identifier(const std::string& name) {
-  const auto is_allowed = [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '_'; };
-  return !name.empty() && !is_digit(name[0]) && std::all_of(name.begin(), name.end(), is_allowed);
-}
-
-// No id or label is written as text, so none can end a comment or a string.
-std::string c_source(std::string_view image, const lorank_model& model, const std::string& name,
-                     bool is_header) {
-  std::string macro = name;
-  for (char& byte : macro) byte = static_cast<char>(std::toupper(byte));
-  std::ostringstream source;
-  source << "/* A lorank model image, written by lorank export. Pass it to lorank_model_open. */\n"
-         << "#ifndef " << macro << "_SIZE\n\n"
-         << "#define " << macro << "_SIZE " << image.size() << "u\n"
-         << "#define " << macro << "_RANK " << model.rank << "u\n"
-         << "#define " << macro << "_ITEMS " << model.items.count << "u\n"
-         << "#define " << macro << "_USERS " << model.users.count << "u\n"
-         << "#define " << macro << "_SCRATCH " << LORANK_SERVING_SCRATCH(model.rank) << "u\n\n"
-         << "#if defined(_MSC_VER)\n__declspec(align(16))\n"
-         << "#else\n__attribute__((aligned(16)))\n#endif\n"
-         << (is_header ? "static " : "") << "const unsigned char " << name << "[" << macro
-         << "_SIZE] = {";
-  constexpr size_t bytes_a_line = 16;
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string text = source.str();
-  for (size_t place = 0; place < image.size(); ++place) {
-    const auto byte = static_cast<unsigned char>(image[place]);
-    if (place % bytes_a_line == 0) text += "\n ";
-    text += {' ', '0', 'x', digits[byte >> 4], digits[byte & 15], ','};
-  }
-  return text += "\n};\n\n#endif\n";
-}
-
 // A model's items in the order of their ids. Any other order may be the one in which they first
 // came, which spells out the first user's history or the first document.
 class SortedItems {
  public:
-  explicit SortedItems(const Model& file) : file_(file), order_(in_order(file.view().items.count)) {
-    std::vector<std::string> ids;
-    ids.reserve(order_.size());
-    for (const uint32_t item : order_) ids.push_back(name_of(file.view(), LORANK_ITEMS, item).id);
-    // An earlier export has left its rare terms without ids, and they stay where they are.
-    std::vector<uint32_t> named;
-    std::copy_if(order_.begin(), order_.end(), std::back_inserter(named),
-                 [&](uint32_t item) { return !ids[item].empty(); });
-    std::sort(named.begin(), named.end(),
-              [&](uint32_t one, uint32_t other) { return comes_before(ids[one], ids[other]); });
-    auto next = named.begin();
-    for (uint32_t& item : order_) {
-      if (!ids[item].empty()) item = *next++;
-      ids_.append(ids[item]);
+  explicit SortedItems(const lorank_model& model) : model_(model) {
+    if (model.items.ids.offsets == nullptr) return;
+    model_.users = {};
+    model_.seen = {};
+    auto options = sized<lorank_view_options>();
+    options.columns = {model.items.ids, model.items.count, LORANK_ALSO};
+    options.start = &model_;
+    sorted_ = EventLog().view(options);
+    // An earlier export has left its rare terms without ids.
+    for (uint32_t item = 0, named = 0; item < model.items.count && !moves_any_; ++item) {
+      const std::string_view id = string_at(model.items.ids, item);
+      moves_any_ = !id.empty() && id != string_at(sorted_.column_ids, named++);
     }
   }
 
-  [[nodiscard]] bool moves_any() const { return !std::is_sorted(order_.begin(), order_.end()); }
+  [[nodiscard]] bool moves_any() const { return moves_any_; }
 
   // Without the library's own parts it gets a new model id, which refuses what holds the old rows.
-  lorank_model view() {
-    lorank_model model = file_.view();
-    labels_ = file_.labels(order_);
-    for (const uint32_t item : order_) popularity_.push_back(model.popularity[item]);
-    model.items = file_.read_rows(LORANK_ITEMS, order_, factors_);
-    model.items.ids = ids_.view();
-    model.items.labels = labels_.view();
-    model.popularity = popularity_.data();
+  [[nodiscard]] lorank_model view() const {
+    lorank_model model = model_;
+    model.items = sorted_.start->items;
+    model.items.ids = sorted_.column_ids;
+    model.items.labels = sorted_.labels;
+    model.popularity = sorted_.start->popularity;
+    model.term_sources = sorted_.start->term_sources;
     model.sketch = nullptr;
-    model.seen = {};
     return model;
   }
 
  private:
-  const Model& file_;
-  std::vector<uint32_t> order_;
-  Strings ids_;
-  Strings labels_;
-  std::vector<float> factors_;
-  std::vector<float> popularity_;
+  lorank_model model_;
+  View sorted_{};
+  bool moves_any_ = false;
 };
 
 class Export : public Verb {
@@ -96,15 +53,18 @@ class Export : public Verb {
     options.text("-o,--output", "FILE", output_, "The file to write").required = true;
     options.flag("--int8", options_.int8, "Store the factors in a quarter of the space");
     options.flag("--items-only", options_.items_only, "Leave out the users and what they have");
+    options.flag("--keep-rare", options_.keep_rare,
+                 "With that, keep what one user or document alone has");
     options.flag("--no-labels", keeps_labels_, "Leave out the labels", false);
     options.flag("--no-ids", keeps_ids_, "Leave out the ids; rows then go by 0, 1 and so on",
                  false);
-    options.flag("--c-array", c_array_, "Write C source for a device, with the items only");
+    options.flag("--c-array", c_array_,
+                 "Write the items as C: NAME.c with NAME.h, or NAME.h alone");
     options.flag("--keep-users", keeps_users_, "Put the users and what they have in a C array too");
     options.text("--name", "NAME", name_, "Of the array [lorank_image]");
     return {"export", "Write a model for a device: smaller, or as a C array",
             "  lorank export model.lorank -o small.lorank --int8 --items-only\n"
-            "  lorank export model.lorank -o model.h --int8 --c-array",
+            "  lorank export model.lorank -o model.c --int8 --c-array",
             options};
   }
 
@@ -121,27 +81,29 @@ class Export : public Verb {
     check_output(output_, {path_});
     const Model file(path_, session.isa());
     lorank_model model = file.view();
-    SortedItems sorted(file);
-    if (options_.items_only != 0 && sorted.moves_any()) {
+    std::optional<SortedItems> sorted;
+    if (options_.items_only != 0 && sorted.emplace(model).moves_any()) {
       if (!keeps_ids_) {
         throw Failure(Exit::usage, "the order of the items in ", path_,
                       " may tell of its data, and --no-ids would hide a change of it; export with "
                       "--items-only first, and take the rows from that");
       }
       if (model.items.scales != nullptr) options_.int8 = 1;
-      model = sorted.view();
+      model = sorted->view();
       session.note("the items are put in the order of their ids, so the model has a new id");
     }
     if (!keeps_labels_) model.items.labels = model.users.labels = {};
     if (!keeps_ids_) model.items.ids = model.users.ids = {};
-    options_.size = sizeof options_;
     const Buffer image = image_of(model, &options_);
-    lorank_model written = blank_model();
+    auto written = sized<lorank_model>();
     call(lorank_model_open, &written, image.as(), image.size(), session.isa());
 
     const std::string_view bytes(image.as<char>(), image.size());
-    const bool is_header = std::filesystem::path(output_).extension() != ".c";
-    save(output_, c_array_ ? c_source(bytes, written, name_, is_header) : bytes);
+    if (c_array_) {
+      save_c_array(output_, name_, bytes, written);
+    } else {
+      save(output_, bytes);
+    }
     Report report;
     report.add("output", "wrote", output_);
     report.add("bytes", "image bytes", image.size());
@@ -154,7 +116,7 @@ class Export : public Verb {
   std::string path_;
   std::string output_;
   std::string name_;
-  lorank_image_options options_{};
+  lorank_image_options options_ = sized<lorank_image_options>();
   bool keeps_labels_ = true;
   bool keeps_ids_ = true;
   bool keeps_users_ = false;

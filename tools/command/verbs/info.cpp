@@ -38,16 +38,16 @@ Report describe_model(const Model& file) {
   return report;
 }
 
-Report describe_data(const Dataset& data) {
-  constexpr std::array formats{"table", "text", "matrix-market", "uci"};
+Report describe_data(Format format, const View& view) {
   Report report;
-  report.add("format", "format", std::string(formats.at(static_cast<size_t>(data.format))));
-  report.add("rows", "rows", uint64_t{data.rows.size()});
-  report.add("columns", "columns", uint64_t{data.columns.size()});
-  report.add("entries", "entries", uint64_t{data.entry_count()});
-  report.add("total", "total of the values", data.matrix.total());
-  report.add("first_row_id", "first row's id", std::string(data.rows[0]));
-  report.add("first_column_id", "first column's id", std::string(data.columns[0]));
+  report.add("format", "format", std::string(format_names.at(static_cast<size_t>(format))));
+  report.add("rows", "rows", uint64_t{view.matrix.row_count});
+  report.add("columns", "columns", uint64_t{view.matrix.column_count});
+  report.add("entries", "entries", uint64_t{view.matrix.entry_count});
+  report.add("total", "total of the values", total_of(view.matrix));
+  report.add("left_out", "rows left out", view.missing_id_count + view.zero_count + view.low_count);
+  report.add("first_row_id", "first row's id", std::string(string_at(view.row_ids, 0)));
+  report.add("first_column_id", "first column's id", std::string(string_at(view.column_ids, 0)));
   return report;
 }
 
@@ -69,7 +69,12 @@ class Info : public Verb {
     if (!model_path_.empty() && !data_path_.empty()) {
       throw Failure(Exit::usage, "info takes a model or --data, not both");
     }
-    if (!data_path_.empty()) return describe_data(input_.read_filled(session, data_path_));
+    if (!data_path_.empty()) {
+      Data data = input_.read(session, {data_path_});
+      lorank_view_options options = input_.view_options(data);
+      options.by_content = 0;
+      return describe_data(data.format, filled_view(session, data, options));
+    }
     if (!model_path_.empty()) return describe_model(Model(model_path_, session.isa()));
     return describe_library(session);
   }

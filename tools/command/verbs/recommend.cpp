@@ -1,7 +1,10 @@
 // The verbs that give a top-N list: recommend and similar.
 #include <algorithm>
+#include <filesystem>
+#include <numeric>
 
 #include "model.hpp"
+#include "readers/fields.hpp"
 #include "verbs/verbs.hpp"
 
 namespace command {
@@ -10,8 +13,7 @@ namespace {
 constexpr uint32_t default_length = 10;
 
 lorank_query one_query() {
-  lorank_query query{};
-  query.size = sizeof query;
+  auto query = sized<lorank_query>();
   query.count = 1;
   return query;
 }
@@ -43,7 +45,8 @@ void add_list(const lorank_model& model, uint32_t side, const Lists& lists, uint
 class ItemList {
  public:
   void declare(Options& options, const char* name, const char* help) {
-    options.add(name, "ID,...", help, [this](const std::string& text) { uses_.push_back(text); });
+    options.add(name, "ID,...|FILE", help,
+                [this](const std::string& text) { uses_.push_back(text); });
   }
 
   [[nodiscard]] bool given() const { return !uses_.empty(); }
@@ -52,11 +55,17 @@ class ItemList {
   [[nodiscard]] std::vector<uint32_t> rows(const Model& model) const {
     std::vector<uint32_t> rows;
     rows.reserve(1);
+    std::vector<std::string> unknown;
     for (const std::string& text : uses_) {
-      const bool is_one_id = model.find(LORANK_ITEMS, text) != LORANK_NONE;  // It may have commas.
-      for (const std::string& id : is_one_id ? std::vector{text} : comma_list(text)) {
-        rows.push_back(model.row(LORANK_ITEMS, id));
+      for (const std::string& id : ids_in(text, model)) {
+        const uint32_t row = model.find(LORANK_ITEMS, id);
+        if (row != LORANK_NONE) rows.push_back(row);
+        if (row == LORANK_NONE) unknown.push_back(id);
       }
+    }
+    if (!unknown.empty()) {
+      Session::warn(concat("skipped ", counted(unknown.size(), "id"), " that ", model.path(),
+                           " lacks, such as ", excerpt(unknown[0])));
     }
     std::sort(rows.begin(), rows.end());
     rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
@@ -64,6 +73,29 @@ class ItemList {
   }
 
  private:
+  // An id may have commas. A file has an id on each line, or a table's first column, or one list.
+  static std::vector<std::string> ids_in(const std::string& text, const Model& model) {
+    const auto is_id = [&](std::string_view id) {
+      return model.find(LORANK_ITEMS, id) != LORANK_NONE;
+    };
+    std::error_code ignored;
+    if (is_id(text)) return {text};
+    if (text != "-" && !std::filesystem::exists(text, ignored)) return comma_list(text);
+    std::vector<std::string> ids;
+    Lines lines(text, "");
+    Fields fields(',');
+    for (std::string_view line; lines.next(line);) {
+      if (is_id(trim(line))) {
+        ids.emplace_back(trim(line));
+        continue;
+      }
+      fields.split(line.substr(0, line.find_first_of("\t;")));
+      ids.insert(ids.end(), fields.begin(),
+                 lines.head().size() == 1 ? fields.end() : fields.begin() + 1);
+    }
+    return ids;
+  }
+
   std::vector<std::string> uses_;
 };
 
@@ -116,7 +148,8 @@ class Recommend : public Verb {
     if (model.seen.offsets == nullptr && !keep_seen_) {
       session.note(path_ + " does not say what its users have, so that is not left out");
     }
-    if (all_users_) users_ = in_order(model.users.count);
+    users_.resize(all_users_ ? model.users.count : 0);
+    std::iota(users_.begin(), users_.end(), 0);
     for (const std::string& id : user_ids_) users_.push_back(file.row(LORANK_USERS, id));
     Listing listing = empty_listing("items", model.items);
     if (names_users()) listing.headings.insert(listing.headings.begin(), {"user", "user"});
@@ -200,6 +233,8 @@ class Similar : public Verb {
     options.text("ID", "TEXT", id_, "Of an item or a term").required = true;
     options.flag("--users,--documents", side_, "The id is a user's or a document's",
                  uint32_t{LORANK_USERS});
+    options.flag("--cosine", metric_, "Rank by the exact cosine, however rare an item is",
+                 uint32_t{LORANK_COSINE});
     options.number("-n", length_, "How many to list", 1);
     return {"similar", "List the items, users, terms or documents that are most like one",
             "  lorank similar model.lorank 318\n"
@@ -213,7 +248,7 @@ class Similar : public Verb {
     lorank_query query = one_query();
     (side_ == LORANK_USERS ? query.users : query.items) = &row;
     query.side = side_;
-    query.metric = LORANK_COSINE;
+    query.metric = metric_;
     query.deny = &row;
     query.deny_count = 1;
     const Lists list = top(session, model.view(), query, length_);
@@ -226,6 +261,7 @@ class Similar : public Verb {
   std::string path_;
   std::string id_;
   uint32_t side_ = LORANK_ITEMS;
+  uint32_t metric_ = LORANK_SIMILAR;
   uint32_t length_ = default_length;
 };
 

@@ -3,7 +3,6 @@
 
 #include "input.hpp"
 #include "model.hpp"
-#include "readers/words.hpp"
 #include "save.hpp"
 #include "verbs/verbs.hpp"
 
@@ -11,7 +10,7 @@ namespace command {
 namespace {
 
 constexpr const char* documents_help =
-    "Text with one document a line, a table, Matrix Market or UCI bag-of-words";
+    "Text with one document a line, a folder of documents, tables, or counts";
 
 class Fitting {
  public:
@@ -20,8 +19,10 @@ class Fitting {
     options.number("--seed", options_.seed, "Of the random start");
     options.number("--passes", options_.pass_limit, "The most passes of EM", 1);
     options.number("--tolerance", options_.tolerance, "Stop at a gain of less, in nats a token");
-    options.number("--document-prior", options_.document_prior, "Pseudo-count on each topic");
-    options.number("--term-prior", options_.term_prior, "Pseudo-count on each term");
+    options.number("--document-prior", options_.document_prior,
+                   "Pseudo-count on each topic [from the data]");
+    options.number("--term-prior", options_.term_prior,
+                   "Pseudo-count on each term [from the data]");
     options.flag("--textbook", textbook_, "Plain EM: no pseudo-counts and no momentum");
   }
 
@@ -40,26 +41,39 @@ class Fitting {
   bool textbook_ = false;
 };
 
-// Reads documents in the terms of `model`, and gives the number of tokens that it does not know.
-Dataset read_for(const Model& model, const Session& session, Input& input, const std::string& path,
-                 double& unknown) {
-  model.require_topics(true);
-  Dataset text;
-  text.format = Format::text;
-  input.keep_words(model.names_for(LORANK_ITEMS, text));
-  Dataset data = input.read(session, path, model.view().items.count);
-  const Names terms = model.names_for(LORANK_ITEMS, data);
-  check_shape(data, model.view().users.count, terms);
-  unknown = keep_columns(data, terms);
-  if (unknown > 0) session.note(concat(uint64_t(unknown), " tokens are not in ", model.path()));
-  return data;
-}
+// Documents in the terms of a model, which also says how their text is split.
+struct KnownDocuments {
+  KnownDocuments(const Model& model, const Session& session, Input& input, const Paths& paths,
+                 bool is_for_fit, const std::string& labels_path = "") {
+    model.require_topics(true);
+    input.options.tokens = model.view().tokens;
+    Data data = input.read(session, paths, model.view().items.count);
+    const Strings terms = model.names_for(LORANK_ITEMS, data);
+    lorank_view_options options = input.view_options(data, labels_path);
+    options.columns = terms.list(LORANK_FIRST);
+    if (!is_for_fit) options.by_content = 0;
+    keep_all_terms(options);
+    check_shape(data, model.view().users.count, options.columns);
+    name = data.name;
+    view = noted_view(session, data, options);
+    const double total = total_of(view.matrix);
+    view.matrix = counts.emplace(view.matrix, view.matrix.row_count, terms.size()).view();
+    unknown_count = total - total_of(view.matrix);
+    if (unknown_count > 0)
+      session.note(concat(uint64_t(unknown_count), " tokens are not in ", model.path()));
+  }
+
+  std::string name;
+  View view{};
+  std::optional<Matrix> counts;  // The view's matrix, without the other terms.
+  double unknown_count;
+};
 
 class Topics : public Verb {
  public:
   Usage usage() override {
     Options options;
-    options.text("FILE", "PATH", path_, documents_help).required = true;
+    declare_files(options, paths_, documents_help);
     options.number("-k,--topics", topic_count_,
                    concat("Topics to find [", fitting_.options().topic_count, "]").c_str(), 1);
     options.number("-n,--words", word_count_, "Words to show for each", 1);
@@ -67,7 +81,8 @@ class Topics : public Verb {
     options.text("-o,--output", "MODEL", output_, "Save the model");
     options.number("--hold-out", held_share_, "Keep back this share of the tokens, and score them");
     fitting_.declare(options);
-    options.text("--warm-start", "MODEL", start_, "Start from this model's topics and vocabulary");
+    options.text("--warm-start", "MODEL", start_path_,
+                 "Start from this model's topics and vocabulary");
     input_.declare(options);
     return {"topics", "Find topics, and the share of the information that they explain",
             "  lorank topics documents.txt --topics 20 -o topics.lorank\n"
@@ -77,35 +92,24 @@ class Topics : public Verb {
   }
 
   Report run(Session& session) override {
-    if (!output_.empty()) check_output(output_, {path_, vocabulary_, input_.stop_words_path()});
+    Paths inputs = input_.word_lists();
+    inputs.insert(inputs.end(), paths_.begin(), paths_.end());
+    inputs.push_back(vocabulary_);
+    if (!output_.empty()) check_output(output_, inputs);
     lorank_plsa_options options = fitting_.options();
-    std::optional<Model> old;
-    lorank_model start{};
-    if (start_.empty()) {
-      read(session);
-    } else {
-      start = old.emplace(start_, session.isa()).view();
-      start.users = {};  // The documents may be others.
-      options.topic_count = start.rank;
-      double unknown = 0;
-      data_ = read_for(*old, session, input_, path_, unknown);
-      check_covers(*old);
-      labels_ = vocabulary_.empty() ? old->labels(in_order(data_.columns.size()))
-                                    : labels_of(data_, vocabulary_);
-    }
+    const View view = start_path_.empty() ? read(session) : read_for_start(session);
+    if (start_) options.topic_count = start_->rank;
     options.topic_count = topic_count_.value_or(options.topic_count);
-    order_by_content(data_);
-    Parts parts{std::move(data_.matrix), {}};
-    if (held_share_) parts = hold_out(parts.kept, LORANK_SPLIT_TOKENS, *held_share_, options.seed);
+    std::optional<Split> split;
+    if (held_share_) split = hold_out(view.matrix, LORANK_SPLIT_TOKENS, *held_share_, options.seed);
 
-    const lorank_matrix counts = parts.kept.view();
-    const Finished plsa = session.run("fitting", lorank_plsa_measure, lorank_plsa_init,
-                                      lorank_plsa_step, options, counts, old ? &start : nullptr);
-    lorank_model model = blank_model();
+    const lorank_matrix counts = split ? split->kept.view() : view.matrix;
+    const Finished plsa =
+        session.run("fitting", lorank_plsa_measure, lorank_plsa_init, lorank_plsa_step, options,
+                    counts, start_ ? &*start_ : nullptr);
+    auto model = sized<lorank_model>();
     call(lorank_plsa_view, plsa.state.as<lorank_plsa>(), &model);
-    model.users.ids = data_.rows.view();
-    model.items.ids = data_.columns.view();
-    model.items.labels = labels_.view();
+    call(lorank_dataset_apply, &view, &model, nullptr, 0U);
     if (!output_.empty()) save_image(session, output_, model);
 
     Report report{{}, {top_words(model)}};
@@ -121,8 +125,8 @@ class Topics : public Verb {
     report.add("mutual_information", "mutual information (nats)", fit.mutual_information);
     report.add("excess_information", "", fit.excess_information);
     report.add("explained", "information explained", Share{fit.explained});
-    if (held_share_) {
-      const lorank_matrix held = parts.held.view();
+    if (split) {
+      const lorank_matrix held = split->held.view();
       session.serve(lorank_model_score, &model, &held, nullptr, &fit);
       report.add("held_out_perplexity", "held-out perplexity", fit.perplexity);
       report.add("unknown_tokens", "held-out tokens of unknown terms", uint64_t(fit.unknown_count));
@@ -131,32 +135,41 @@ class Topics : public Verb {
   }
 
  private:
-  void read(const Session& session) {
-    data_ = input_.read_filled(session, path_);
-    if (data_.format != Format::text || vocabulary_.empty()) {
-      labels_ = labels_of(data_, vocabulary_);
-      return;
+  View read(const Session& session) {
+    Data data = input_.read(session, paths_);
+    if (data.format != Format::text || vocabulary_.empty()) {
+      return filled_view(session, data, input_.view_options(data, vocabulary_));
     }
-    Lines lines(vocabulary_);
-    keep_columns(data_, read_words(lines).sorted());
-    if (data_.entry_count() == 0) {
-      throw Failure(Exit::bad_input, data_.name, " has none of the words in ", vocabulary_);
-    }
+    EventLog list(input_.options.tokens);
+    list.add_text("words", Lines(vocabulary_, input_.options.encoding).rest());
+    auto all = sized<lorank_view_options>();
+    all.keep_english = 1;
+    const View words = list.view(all, vocabulary_);
+    lorank_view_options options = input_.view_options(data);
+    options.columns = words.columns(LORANK_ONLY);
+    data.reading += ", for the words in " + vocabulary_;
+    return filled_view(session, data, options);
   }
 
-  // A warm start fits the topics to these documents alone.
-  void check_covers(const Model& old) const {
-    const lorank_model& model = old.view();
-    if (data_.entry_count() < model.rank) {
-      throw Failure(Exit::bad_input, data_.name, " has ", data_.entry_count(),
-                    " entries for terms of ", start_, ", which is too few for its ", model.rank,
-                    " topics");
+  // A warm start fits the model's topics to these documents alone, and keeps its terms.
+  View read_for_start(const Session& session) {
+    const lorank_model& model = old_.emplace(start_path_, session.isa()).view();
+    View view = std::move(known_.emplace(*old_, session, input_, paths_, true, vocabulary_).view);
+    if (view.matrix.entry_count < model.rank) {
+      throw Failure(Exit::bad_input, known_->name, " has ", view.matrix.entry_count,
+                    " entries for terms of ", start_path_, ", which is too few for its ",
+                    model.rank, " topics");
     }
-    if (data_.rows.size() < model.users.count && is_same_file(output_, start_)) {
-      throw Failure(Exit::usage, start_, " is an input, and saving would replace its ",
-                    model.users.count, " documents with ", data_.rows.size(),
+    if (view.matrix.row_count < model.users.count && is_same_file(output_, start_path_)) {
+      throw Failure(Exit::usage, start_path_, " is an input, and saving would replace its ",
+                    model.users.count, " documents with ", view.matrix.row_count,
                     "; pass them all, or save under another name");
     }
+    if (model.items.ids.offsets != nullptr) view.column_ids = model.items.ids;
+    if (vocabulary_.empty()) view.labels = model.items.labels;
+    start_ = model;
+    start_->users = {};  // The documents may be others.
+    return view;
   }
 
   [[nodiscard]] Listing top_words(const lorank_model& model) const {
@@ -176,24 +189,25 @@ class Topics : public Verb {
     return listing;
   }
 
-  std::string path_;
+  Paths paths_;
   std::string vocabulary_;
   std::string output_;
-  std::string start_;
+  std::string start_path_;
   uint32_t word_count_ = 10;
   std::optional<uint32_t> topic_count_;
   std::optional<float> held_share_;
   Fitting fitting_;
   Input input_{Content::documents};
-  Dataset data_;
-  Strings labels_;
+  std::optional<Model> old_;
+  std::optional<lorank_model> start_;
+  std::optional<KnownDocuments> known_;
 };
 
 class Information : public Verb {
  public:
   Usage usage() override {
     Options options;
-    options.text("FILE", "PATH", path_, documents_help).required = true;
+    declare_files(options, paths_, documents_help);
     options.add("--ranks", "N,N,...", "Ranks to try [1, 2, 4 and so on]",
                 [this](const std::string& list) {
                   for (const std::string& rank : comma_list(list)) {
@@ -209,12 +223,11 @@ class Information : public Verb {
   }
 
   Report run(Session& session) override {
-    Dataset data = input_.read_filled(session, path_);
-    order_by_content(data);
+    Data data = input_.read(session, paths_);
+    const View view = filled_view(session, data, input_.view_options(data));
     std::sort(ranks_.begin(), ranks_.end());
     ranks_.erase(std::unique(ranks_.begin(), ranks_.end()), ranks_.end());
-    const lorank_matrix counts = data.matrix.view();
-    const lorank_curve_input input{&counts, ranks_.empty() ? nullptr : ranks_.data(),
+    const lorank_curve_input input{&view.matrix, ranks_.empty() ? nullptr : ranks_.data(),
                                    static_cast<uint32_t>(ranks_.size())};
     const Finished job = session.run("fitting", lorank_curve_measure, lorank_curve_init,
                                      lorank_curve_step, fitting_.options(), input);
@@ -240,7 +253,7 @@ class Information : public Verb {
   }
 
  private:
-  std::string path_;
+  Paths paths_;
   std::vector<uint32_t> ranks_;
   Fitting fitting_;
   Input input_{Content::documents};
@@ -251,7 +264,7 @@ class Infer : public Verb {
   Usage usage() override {
     Options options;
     options.text("MODEL", "PATH", model_path_, "From lorank topics").required = true;
-    options.text("FILE", "PATH", path_, documents_help).required = true;
+    declare_files(options, paths_, documents_help);
     input_.declare(options);
     return {"infer", "Give the topic mixture of each new document",
             "  lorank infer topics.lorank new.txt\n"
@@ -262,9 +275,8 @@ class Infer : public Verb {
   Report run(Session& session) override {
     const Model file(model_path_, session.isa());
     const lorank_model& model = file.view();
-    double unknown = 0;
-    const Dataset data = read_for(file, session, input_, path_, unknown);
-    const lorank_matrix counts = data.matrix.view();
+    const KnownDocuments known(file, session, input_, paths_, false);
+    const lorank_matrix& counts = known.view.matrix;
     std::vector<float> mixtures(size_t{counts.row_count} * model.rank);
     session.serve(lorank_model_infer, &model, &counts, mixtures.data());
     lorank_fit fit{};
@@ -273,17 +285,17 @@ class Infer : public Verb {
     Report report{{}, {{"documents", {{"id", "id"}, {"mixture", "topic"}}, {}}}};
     for (uint32_t row = 0; row < counts.row_count; ++row) {
       const float* const mixture = &mixtures[size_t{row} * model.rank];
-      report.listings[0].rows.push_back(
-          {std::string(data.rows[row]), std::vector<float>(mixture, mixture + model.rank)});
+      report.listings[0].rows.push_back({std::string(string_at(known.view.row_ids, row)),
+                                         std::vector<float>(mixture, mixture + model.rank)});
     }
     report.add("perplexity", "", fit.perplexity);
-    report.add("unknown_tokens", "", uint64_t(unknown + fit.unknown_count));
+    report.add("unknown_tokens", "", uint64_t(known.unknown_count + fit.unknown_count));
     return report;
   }
 
  private:
   std::string model_path_;
-  std::string path_;
+  Paths paths_;
   Input input_{Content::documents};
 };
 

@@ -35,4 +35,9 @@ inline std::string excerpt(std::string_view text) {
   return concat('"', text.substr(0, longest), text.size() > longest ? "...\"" : "\"");
 }
 
+// "1 row", "2 rows".
+inline std::string counted(uint64_t count, const char* noun) {
+  return concat(count, ' ', noun, count == 1 ? "" : "s");
+}
+
 }  // namespace command

@@ -1,0 +1,111 @@
+// Files with a line for each user or document.
+#include <algorithm>
+#include <set>
+
+#include "readers/formats.hpp"
+#include "readers/text.hpp"
+
+namespace command {
+namespace {
+
+// An item's name may have spaces, so they divide items only where nothing else does.
+char separator_of_lists(const Lines& lines) {
+  const std::vector<std::string>& head = lines.head();
+  for (const char separator : {'\t', ';', ',', '|'}) {
+    const auto has_it = [&](const std::string& line) { return contains(line, separator); };
+    if (4 * size_t(std::count_if(head.begin(), head.end(), has_it)) >= head.size())
+      return separator;
+  }
+  return spaces;
+}
+
+// An item may well be called "book", but a list does not start with "user" or "order_id".
+bool starts_with_header(const Lines& lines, Fields& fields) {
+  fields.split(lines.head()[0]);
+  if (fields.size() < 2) return false;
+  const ColumnName first = meaning_of(fields[0]);
+  if (first.role == Role::unnamed) return fields[1] == "0";
+  return first.stem == "user" || (first.names_id && first.role != Role::unknown) ||
+         plain_name(fields[0]) == "item1" || plain_name(fields[1]) == "item1";
+}
+
+// The blank-separated parts of a line, up to a comment.
+void split_svmlight(std::string_view line, Fields& fields) {
+  fields.split(line[0] == '#' ? "" : line.substr(0, line.find(" #")));
+}
+
+bool is_pair(std::string_view part) {
+  const size_t colon = part.rfind(':');
+  return colon > 0 && colon < part.size() && parse_real(part.substr(colon + 1));
+}
+
+// The first part of a line may be a class, or the number of pairs as in LDA-C, or a user's id.
+bool starts_with_ids(const Lines& lines) {
+  Fields fields(spaces);
+  std::set<std::string> firsts;
+  bool has_counts = true;
+  for (const std::string& line : lines.head()) {
+    split_svmlight(line, fields);
+    if (fields.size() == 0) continue;
+    if (is_pair(fields[0]) || !firsts.emplace(fields[0]).second) return false;
+    has_counts &= fields[0] == std::to_string(fields.size() - 1);
+  }
+  return !has_counts;
+}
+
+}  // namespace
+
+void read_lists(Lines& lines, const ReadOptions& options, Data& data) {
+  refuse_options_of_tables(lines, options);
+  const bool has_ids = data.format == Format::lists;
+  Fields fields(options.separator.value_or(separator_of_lists(lines)));
+  std::string_view line;
+  if (options.header.value_or(starts_with_header(lines, fields))) lines.next(line);
+  while (lines.next(line)) {
+    const uint64_t number = lines.number();
+    fields.split(line, &lines);
+    check_field_count(fields.size(), lines);
+    if (fields.size() == 0) continue;
+    const std::string row = has_ids ? std::string(fields[0]) : data.place(number);
+    for (size_t field = has_ids ? 1 : 0; field < fields.size(); ++field) {
+      if (!fields[field].empty()) data.log.add(row, fields[field], 1);
+    }
+  }
+  data.has_values = false;
+  data.reading = has_ids ? "lists, each after its id" : "baskets, one a line";
+}
+
+bool starts_as_svmlight(const Lines& lines) {
+  Fields fields(spaces);
+  bool has_several = false;  // One pair on each line may be a time of day.
+  for (const std::string& line : lines.head()) {
+    split_svmlight(line, fields);
+    if (fields.size() > 1 && !std::all_of(fields.begin() + 1, fields.end(), is_pair)) return false;
+    has_several |= fields.size() > 2 || (fields.size() == 2 && is_pair(fields[0]));
+  }
+  return has_several;
+}
+
+void read_svmlight(Lines& lines, const ReadOptions& options, Data& data) {
+  refuse_options_of_tables(lines, options);
+  const bool has_ids = !options.may_have_text() && starts_with_ids(lines);
+  Fields fields(spaces);
+  for (std::string_view line; lines.next(line);) {
+    split_svmlight(line, fields);
+    check_field_count(fields.size(), lines);
+    if (fields.size() == 0) continue;
+    const std::string row = has_ids ? std::string(fields[0]) : data.place(lines.number());
+    if (fields.size() == 1 && !is_pair(fields[0])) data.empty_rows.append(row);
+    for (size_t field = is_pair(fields[0]) && !has_ids ? 0 : 1; field < fields.size(); ++field) {
+      const std::string_view pair = fields[field];
+      if (!is_pair(pair)) lines.refuse(excerpt(pair), " is not an id and a count, as in tea:2");
+      if (starts_with(pair, "qid:")) continue;
+      const size_t colon = pair.rfind(':');
+      data.log.add(row, pair.substr(0, colon),
+                   amount_of(value_of(pair.substr(colon + 1), lines), options, lines));
+    }
+  }
+  data.reading = "rows of id:count";
+}
+
+}  // namespace command

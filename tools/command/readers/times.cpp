@@ -1,0 +1,96 @@
+#include "readers/times.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdlib>
+#include <ctime>
+#include <string>
+
+#include "readers/text.hpp"
+
+namespace command {
+namespace {
+
+// A count that would be past the year 5000 is of milliseconds, or of a smaller unit still.
+double in_seconds(double count) {
+  constexpr double latest = 1e11;
+  while (count >= latest) count /= 1000;
+  return count;
+}
+
+// Reads the first of `formats` that fits, and moves past it.
+bool take(const char*& text, std::initializer_list<const char*> formats, std::tm& time) {
+  for (const char* const format : formats) {
+    std::tm attempt = time;
+    const char* const end = strptime(text, format, &attempt);
+    if (end == nullptr) continue;
+    time = attempt;
+    text = end;
+    return true;
+  }
+  return false;
+}
+
+// Nothing for a day such as 30 February.
+std::optional<double> seconds_of(std::tm time) {
+  const int day = time.tm_mday;
+  const std::time_t seconds = timegm(&time);
+  return time.tm_mday == day ? std::optional(double(seconds)) : std::nullopt;
+}
+
+// Of "Z", "UTC", "+01", "+0100" or "+01:00", in seconds.
+std::optional<double> offset_of(std::string_view zone) {
+  if (zone.empty() || zone == "Z" || zone == "UTC") return 0;
+  const char* const format = zone.size() == 3 ? "%H" : contains(zone, ':') ? "%H:%M" : "%H%M";
+  const char* rest = zone.data() + 1;
+  std::tm time{};
+  if (!contains("+-", zone[0]) || !take(rest, {format}, time) || *rest != '\0') return std::nullopt;
+  return (zone[0] == '-' ? -60 : 60) * (60 * time.tm_hour + time.tm_min);
+}
+
+}  // namespace
+
+std::optional<double> parse_time(std::string_view text) {
+  if (const std::optional<double> count = parse_real(text)) {
+    return std::isfinite(*count) ? std::optional(in_seconds(*count)) : std::nullopt;
+  }
+  const std::string terminated(text);
+  const char* rest = terminated.c_str();
+  std::tm time{};
+  constexpr size_t year_digits = 4;
+  if (text.find_first_of("-/") != year_digits) return std::nullopt;
+  if (!take(rest, {"%Y-%m-%d", "%Y/%m/%d"}, time)) return std::nullopt;
+  take(rest, {"T%H:%M:%S", " %H:%M:%S", "T%H:%M", " %H:%M"}, time);
+  char* zone = nullptr;
+  const double fraction = *rest == '.' ? std::strtod(rest, &zone) : 0;
+  const std::optional<double> offset = offset_of(trim(zone == nullptr ? rest : zone));
+  const std::optional<double> seconds = seconds_of(time);
+  return seconds && offset ? std::optional(*seconds + fraction - *offset) : std::nullopt;
+}
+
+std::optional<double> parse_compact_date(std::string_view text) {
+  if (text.size() != 8 || !(starts_with(text, "19") || starts_with(text, "20"))) return {};
+  return parse_time(std::string(text).insert(6, "-").insert(4, "-"));
+}
+
+bool looks_like_time(std::string_view text) {
+  if (const std::optional<double> count = parse_real(text)) {
+    constexpr double year_1990 = 6.3e8;
+    constexpr double year_2040 = 2.2e9;
+    const double seconds = std::isfinite(*count) && text[0] != '0' ? in_seconds(*count) : 0;
+    return (seconds > year_1990 && seconds < year_2040) || parse_compact_date(text);
+  }
+  constexpr size_t shortest = 6;  // 1/2/24
+  constexpr size_t longest = 40;
+  if (text.size() < shortest || text.size() > longest) return false;
+  const std::string terminated(text);
+  const char* rest = terminated.c_str();
+  std::tm time{};
+  return take(rest,
+              {"%Y-%m-%d", "%Y/%m/%d", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%m-%y", "%m-%d-%y",
+               "%d-%b-%y", "%d %b %y", "%b %d, %y", "%a %b %d", "%a, %d %b", "%H:%M:%S"},
+              time);
+}
+
+}  // namespace command
