@@ -48,9 +48,8 @@ void IdTable::copy(const IdTable& other) {
 // The link that holds the wanted cell, or else the empty one where it belongs. The path follows the
 // low half of the hash, then the size, and then the bytes, so no two ids share all of theirs.
 template <class ByteAt, class IsWanted>
-[[gnu::always_inline]] inline uint32_t* IdTable::descend(uint32_t side, uint64_t hash,
-                                                         uint32_t size, ByteAt byte_at,
-                                                         IsWanted is_wanted) const {
+LORANK_ALWAYS_INLINE uint32_t* IdTable::descend(uint32_t side, uint64_t hash, uint32_t size,
+                                                ByteAt byte_at, IsWanted is_wanted) const {
   const uint64_t first_bits = uint64_t{size} << 32 | static_cast<uint32_t>(hash);
   uint32_t* link = bucket(side, hash);
   for (uint32_t depth = 0; *link != LORANK_NONE && !is_wanted(*link); ++depth) {

@@ -73,15 +73,15 @@ class IdTable {
 
   // A batch calls each of these for all of its keys, so that their waits for memory overlap. They
   // are always inlined, as `prefetch` is.
-  [[gnu::always_inline]] void prefetch_bucket(uint32_t side, const IdKey& key) const {
+  LORANK_ALWAYS_INLINE void prefetch_bucket(uint32_t side, const IdKey& key) const {
     prefetch(bucket(side, key.hash), 1);
   }
-  [[gnu::always_inline]] void prefetch_cell(uint32_t side, const IdKey& key) const {
+  LORANK_ALWAYS_INLINE void prefetch_cell(uint32_t side, const IdKey& key) const {
     const uint32_t slot = *bucket(side, key.hash);
     prefetch(cells(side) + (slot == LORANK_NONE ? 0 : slot), 1);
   }
 
-  [[gnu::always_inline]] void prefetch_child(uint32_t side, const IdKey& key) const {
+  LORANK_ALWAYS_INLINE void prefetch_child(uint32_t side, const IdKey& key) const {
     const uint32_t slot = *bucket(side, key.hash);
     if (slot == LORANK_NONE) return;
     const Cell& root = cells(side)[slot];

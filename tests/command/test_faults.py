@@ -2,7 +2,9 @@
 
 import json
 import random
+import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -92,6 +94,19 @@ def test_an_export_has_nothing_of_one_document_or_user(lorank, write):
         lorank(f"export shop --items-only {option} -o small")
         assert ("rare" in lorank.ids("small --items tea")) == bool(option)
         assert lorank("info small")["items"] == 4
+
+
+def test_the_unit_of_the_counts_changes_no_topic(lorank, write):
+    counts = Counter(
+        (row, word)
+        for row, line in enumerate(Path("documents.txt").read_text().splitlines())
+        for word in re.findall("[a-z]{5,}", line)
+    )
+    explained = []
+    for unit in 1, 1 / counts.total():
+        write("data", "".join(f"d{row},{word},{n * unit}\n" for (row, word), n in counts.items()))
+        explained.append(lorank("topics data -k 4")["explained"])
+    assert explained[1] == pytest.approx(explained[0], rel=0.02)
 
 
 def test_empty_columns_and_one_huge_weight_sway_no_list(lorank, write):
