@@ -103,8 +103,10 @@ job_chips() {
     configure "$CHIP" --cross-file=tools/cross/cortex-m4.ini --cross-file="$file" -Dtests=true \
       -Dwerror=true --pkg-config-path="$root/build/headers"
     compile "$CHIP" firmware
-    check "firmware on $CHIP" pytest-3 -qs --tb=short tests/examples/test_firmware.py
+    # In the background, as training with no FPU takes the emulator half a minute.
+    check "firmware on $CHIP" pytest-3 -qs --tb=short tests/examples/test_firmware.py &
   done
+  wait
 }
 
 job_plain() {

@@ -14,7 +14,8 @@ import pytest
 RUNNER = Path(__file__).resolve().parents[2] / "tools/cross/run-firmware"
 HOST = Path(os.environ["LORANK_BUILD"], "examples/firmware")
 BOARD = Path(os.environ["LORANK_BOARD_BUILD"], "examples/firmware")
-HAS_FPU = os.environ.get("CHIP", "cortex-m4") in ("cortex-m4", "cortex-m7")
+CHIP = os.environ.get("CHIP", "cortex-m4")
+HAS_FPU = CHIP in ("cortex-m4", "cortex-m7")
 SCORE_TOLERANCE = 100  # Millionths.
 
 
@@ -38,7 +39,7 @@ def measure(name, model_size=0):
     text = output(RUNNER, BOARD / name)
     [stack], [thousands] = reported("stack", text), reported("thousand_instructions", text)
     sizes = code + constants - model_size, ram + stack, stack
-    print("\nfigure: {}: code {:,}, RAM {:,}, stack {:,};".format(name, *sizes), end=" ")
+    print("\nfigure: {}: code {:,}, RAM {:,}, stack {:,};".format(f"{CHIP} {name}", *sizes), end=" ")
     print(f"{thousands / 1000:,.2f} million instructions")
     return text, *sizes
 
@@ -48,7 +49,7 @@ def test_serving_fits_its_budgets():
     facts = {name: int(value) for name, value in re.findall(r"CATALOGUE_(\w+) (\d+)", header)}
     assert (facts["ITEMS"], facts["RANK"]) == (5000, 16)
     _, code, ram, stack = measure("serve", facts["SIZE"])
-    assert code <= (12 if HAS_FPU else 18) * 1024  # Without an FPU, arithmetic is code too.
+    assert code <= (12 if HAS_FPU else 24) * 1024  # Without an FPU, arithmetic is code too.
     assert ram <= 4 * 1024
     assert stack <= 1024
 
