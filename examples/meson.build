@@ -1,5 +1,6 @@
 if host_machine.system() == 'wasi'
   executable('recommend.wasm', 'wasm/recommend.c', dependencies: lorank_dep, link_args: '-mexec-model=reactor')
+  subdir('browser')
 elif not hosted or not meson.is_cross_build()
   subdir('firmware')
 endif

@@ -63,6 +63,15 @@ job_examples() {
   check 'the examples' pytest-3 -q tests/examples/test_programs.py
 }
 
+job_page() {
+  need chromium fonts-dejavu-core
+  build_wasm
+  # With no network at all, where the system lets a user drop it.
+  local offline=(unshare --map-root-user --net)
+  "${offline[@]}" true 2>/dev/null || offline=()
+  check 'the browser page' "${offline[@]}" pytest-3 -q --tb=short tests/examples/test_page.py
+}
+
 job_sanitizers() {
   build sanitizers -Db_sanitize=address,undefined -Doptimization=1 -Ddefault_library=static \
     -Dcpp_args='-fsanitize=float-cast-overflow -fno-sanitize-recover=all -g1'

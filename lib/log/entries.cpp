@@ -79,7 +79,7 @@ void Entries::add_up() {
     const Entry* const end = next + count;
     while (next != end) {
       const uint32_t column = next->column();
-      double sum = next->value();
+      auto sum = static_cast<double>(next->value());
       while (++next != end && next->column() == column) sum += static_cast<double>(next->value());
       *out++ = Entry::of(column, static_cast<float>(sum));
     }

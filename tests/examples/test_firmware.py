@@ -39,7 +39,9 @@ def measure(name, model_size=0):
     text = output(RUNNER, BOARD / name)
     [stack], [thousands] = reported("stack", text), reported("thousand_instructions", text)
     sizes = code + constants - model_size, ram + stack, stack
-    print("\nfigure: {}: code {:,}, RAM {:,}, stack {:,};".format(f"{CHIP} {name}", *sizes), end=" ")
+    print(
+        "\nfigure: {}: code {:,}, RAM {:,}, stack {:,};".format(f"{CHIP} {name}", *sizes), end=" "
+    )
     print(f"{thousands / 1000:,.2f} million instructions")
     return text, *sizes
 
