@@ -35,9 +35,9 @@ job_windows() {
   check "MSVC's spellings, under MinGW" wine build/windows/tests/platforms/msvc_spellings.exe
 }
 
-# links_for_macos ARCHITECTURE TARGET_THAT_IT_MUST_HOLD
+# links_for_macos ARCHITECTURE TARGET_THAT_IT_MUST_HOLD [FLAG...]
 links_for_macos() {
-  local zig=(build/zig/bin/python -m ziglang) target=(-target "$1-macos") folder=build/macos/$1
+  local zig=(build/zig/bin/python -m ziglang) target=(-target "$1-macos" "${@:3}") folder=build/macos/$1
   mkdir -p "$folder"
   "${zig[@]}" c++ "${target[@]}" -std=c++17 -O1 -g0 -Wall -Wextra -Werror -DLORANK_THREADS \
     -isystem build/headers/include -c build/two-files/lorank.cpp -o "$folder/threads.o" -DLORANK_PLAIN -O0
@@ -57,5 +57,6 @@ job_macos() {
   tools/cross/headers build/headers
   tools/amalgamate build/two-files
   check 'macOS on arm64 links, with NEON' links_for_macos aarch64 N_NEON
-  check 'macOS on x86-64 links, with AVX2' links_for_macos x86_64 N_AVX2
+  # Zig, unlike Clang itself, forbids 512-bit registers unless it is told otherwise.
+  check 'macOS on x86-64 links, with AVX2' links_for_macos x86_64 N_AVX2 -mevex512
 }
