@@ -23,15 +23,15 @@ check() {
   mv "$log" "$log.$verdict"
 }
 
-# need_conda NAME PACKAGE...: installs packages of conda-forge, without their dependencies, in
-# build/NAME. They supply versions that Debian does not have.
+# need_conda NAME ARGUMENT...: installs packages of conda-forge in build/NAME. They supply versions
+# that Debian does not have.
 need_conda() {
   [[ ! -d $root/build/$1/include ]] || return 0
   if ! command -v micromamba >/dev/null; then
     echo "This job takes ${*:2} from conda-forge, and needs micromamba on PATH." >&2
     return 1
   fi
-  micromamba create -qy -p "$root/build/$1" --no-deps --override-channels -c conda-forge "${@:2}"
+  micromamba create -qy -p "$root/build/$1" --override-channels -c conda-forge "${@:2}"
 }
 
 # build NAME [MESON OPTION...]: the library and its tests, in build/NAME.
@@ -64,6 +64,7 @@ run_jobs() {
       exit 2
     fi
   done
+  need ccache python3 # Many jobs share objects.
   for job; do
     echo "== $job"
     start=$SECONDS

@@ -95,9 +95,10 @@ END
   app/build/app
 }
 
+# pip_installs PYTHON PACKAGE
 pip_installs() {
-  /usr/bin/python3 -m venv --clear venv
-  venv/bin/pip install "$1"
+  "$1" -m venv --clear venv
+  venv/bin/pip install --no-compile "$2"
   venv/bin/python - <<'END'
 import lorank, numpy, scipy.sparse
 blocks = scipy.sparse.csr_matrix(numpy.kron(numpy.eye(2), 1 - numpy.eye(20)))
@@ -108,10 +109,11 @@ assert model.recommend(3, blocks[3], N=1)[0][0] == 3
 END
 }
 
-wheel_installs() {
-  /usr/bin/python3 -m venv builder
-  builder/bin/pip wheel --no-deps ./source
-  pip_installs ./lorank-*.whl
+# A wheel serves the Python that built it, and every later one.
+wheel_builds_from_git() {
+  "$root/build/python-3.10/bin/python" -m venv builder
+  builder/bin/pip wheel --no-deps "git+file://$root"
+  ls lorank-*-cp310-abi3-*.whl
 }
 
 # missing_is_named PACKAGE [MESON OPTION...]
@@ -124,6 +126,7 @@ missing_is_named() {
 
 job_packaging() {
   need "${library_packages[@]}" "${command_packages[@]}" cmake git python3-dev python3-venv
+  for python in 3.10 3.13; do need_conda "python-$python" "python=$python"; done
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
   version=$(sed -n "s/^  version: '\(.*\)',/\1/p" meson.build)
@@ -136,8 +139,10 @@ job_packaging() {
   check "CMake's add_subdirectory" cmake_adds_it
   check "CMake's FetchContent" cmake_fetches_it
   check 'a Meson subproject' is_a_subproject
-  check 'a wheel' wheel_installs
-  check 'pip from git' pip_installs "git+file://$root"
+  check 'a wheel, from git' wheel_builds_from_git
+  for python in 3.10 3.13; do
+    check "that wheel, on Python $python" pip_installs "$root/build/python-$python/bin/python" lorank-*.whl
+  done
   check 'no Highway' missing_is_named libhwy-dev
   check 'no xsimd' missing_is_named libxsimd-dev -Dsimd=xsimd
 }

@@ -3,7 +3,7 @@
 
 # Makes the rest of a job use conda-forge's Highway and xsimd, which are newer than Debian's.
 use_new_simd() {
-  need_conda new-simd 'libhwy>=1.2' 'xsimd>=13'
+  need_conda new-simd --no-deps 'libhwy>=1.2' 'xsimd>=13'
   export PKG_CONFIG_PATH=$root/build/new-simd/lib/pkgconfig:$root/build/new-simd/share/pkgconfig
 }
 
