@@ -622,8 +622,8 @@ typedef struct lorank_dataset {
   uint32_t decays;          /* There is a half-life. */
 } lorank_dataset;
 
-/* Builds a dataset in `memory`, which is all that it borrows, so the log may change while a trainer
- * runs. `options` may be NULL. Set `dataset->size` first. */
+/* Builds a dataset in `memory`. It borrows nothing from the log, which may therefore change while a
+ * trainer runs. `options` may be NULL. Set `dataset->size` first. */
 LORANK_API int32_t lorank_log_view(const lorank_log* log, const lorank_view_options* options,
                                    lorank_dataset* dataset, void* memory, uint64_t memory_size,
                                    lorank_error* error);

@@ -85,6 +85,7 @@ void WarmStart::write(const IdTable& log_ids, lorank_dataset& dataset) const {
   matched.rank = model_.rank;
   matched.settings = model_.settings;
   matched.tokens = model_.tokens;
+  matched.prior = model_.prior;
   matched.items = write_factors(LORANK_ITEMS);
   matched.users = write_factors(LORANK_USERS);
   matched.popularity = move(model_.popularity, popularity_.in(memory_));

@@ -25,7 +25,7 @@ ITEMS: int = lib.LORANK_ITEMS
 USERS: int = lib.LORANK_USERS
 
 
-def _encode(name: object) -> bytes:
+def encode(name: object) -> bytes:
     return str(name).encode(errors="surrogateescape")
 
 
@@ -99,17 +99,22 @@ class Model:
         if not getattr(self.table(side), kind).offsets:
             return None
         if (side, kind) not in self._names:
-            text = ffi.new("lorank_text*")
-            outputs = (text, ffi.NULL) if kind == "ids" else (ffi.NULL, text)
-            names = []
-            for row in range(self.table(side).count):
-                call(lib.lorank_model_name, self.c, side, row, *outputs)
-                names.append(ffi.buffer(text.bytes, text.size)[:].decode(errors="surrogateescape"))
-            self._names[side, kind] = tuple(names)
+            rows = range(self.table(side).count)
+            self._names[side, kind] = tuple(self.name(side, kind, row) for row in rows)
         return self._names[side, kind]
 
+    def name(self, side: int, kind: str, row: int) -> str:
+        text = ffi.new("lorank_text*")
+        outputs = (text, ffi.NULL) if kind == "ids" else (ffi.NULL, text)
+        call(lib.lorank_model_name, self.c, side, row, *outputs)
+        return str(ffi.buffer(text.bytes, text.size)[:].decode(errors="surrogateescape"))
+
+    def id_of(self, side: int, row: int) -> str:
+        """Without stored ids, a row's id is its number."""
+        return self.name(side, "ids", row) if self.table(side).ids.offsets else str(row)
+
     def find(self, side: int, name: object) -> int:
-        text = ffi.from_buffer(_encode(name))
+        text = ffi.from_buffer(encode(name))
         row = ffi.new("uint32_t*")
         try:
             call(lib.lorank_model_find, self.c, side, (text, len(text)), row)
@@ -139,6 +144,10 @@ class Model:
         """The same model in an image of its own."""
         return Model.open(self.image(int8=self.is_int8), verify=False)
 
+    def keep(self, *owners: object) -> None:
+        """These now live as long as this model."""
+        self._owners += owners
+
     def hold(self, kind: str, array: Any) -> CData:
         """A pointer to an array that now lives as long as this model."""
         self._owners.append(array)
@@ -149,7 +158,7 @@ class Model:
         if names is None:
             getattr(table, kind).offsets = ffi.NULL
             return
-        texts = list(map(_encode, names))
+        texts = list(map(encode, names))
         if len(texts) != table.count:
             raise ValueError(f"there are {len(texts)} {kind} for {table.count} rows")
         offsets = np.cumsum([0, *map(len, texts)], dtype=np.uint32)

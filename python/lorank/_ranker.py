@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from ._abi import ffi, lib
 from ._calls import CData, Job, Seed, budgets, options, seed_of
 from ._estimator import exclusive
+from ._events import Events
 from ._matrix import Matrix, MatrixLike, dense, interactions, to_scipy
 from ._model import ITEMS, USERS, Model
 from ._recommender import Recommender
@@ -67,42 +68,41 @@ class Ranker(Recommender):
 
     def fit(
         self: Self,
-        user_items: MatrixLike,
+        user_items: "MatrixLike | Events",
         item_graph: "MatrixLike | None" = None,
         show_progress: bool = True,
         callback: Callback | None = None,
         *,
         start: Recommender | None = None,
     ) -> Self:
-        """Trains on users x items. A fit that fails or is interrupted leaves the model as it was.
+        """Trains on Events, whose ids the model keeps, or on users x items.
 
         `item_graph` is items x items weights, which draw neighbours' factors together.
         `callback(epoch, seconds, loss)` follows each epoch. It may use the model, and returns True
         to stop. `start` is a model whose factors start the first users and items. They keep its
-        ids and labels, and what it knows them to have stays out of their lists.
+        ids and labels, and what it knows them to have stays out of their lists. Events are matched
+        to it by id, and a user whom they lack is left out.
+
+        A fit that fails or is interrupted leaves the model as it was.
 
         Sets `update_count`, and `skipped_users`, who have every item and so no negative.
         """
-        matrix = interactions(user_items)
         if isinstance(item_graph, bool):
             raise TypeError("the second argument is item_graph: pass show_progress by name")
         graph = None if item_graph is None else Matrix(item_graph)
-        data = ffi.new("lorank_ranker_input*", (matrix.c, graph.c if graph else ffi.NULL))
         with exclusive(self):
             first = None if start is None else start._fitted
-            if first is not None:
-                _check_ids_cover(first, matrix)
-            job = Job(
-                "ranker", self._options(), data, self.num_threads, first.c if first else ffi.NULL
+            source = (
+                _FromEvents(user_items, first)
+                if isinstance(user_items, Events)
+                else _FromMatrix(interactions(user_items), first)
             )
-            seen = _all_seen(matrix, first)
+            data = ffi.new("lorank_ranker_input*", (source.matrix, graph.c if graph else ffi.NULL))
+            job = Job("ranker", self._options(), data, self.num_threads, source.start)
 
             def snapshot() -> Model:
                 draft = Model.view(job)
-                draft.set_seen(seen)
-                if first is not None:
-                    draft.inherit_names(USERS, first)
-                    draft.inherit_names(ITEMS, first)
+                source.name(draft)
                 return draft.freeze()
 
             model = self._model
@@ -196,6 +196,37 @@ def _refuse_foreign(name: str) -> None:
             f"{name} is implicit's, and its values do not carry over: "
             f"leave it out, or tune {_NOT_OURS[name]}, which is on another scale"
         )
+
+
+class _FromEvents:
+    """What a ranker trains on and starts from, and the names that its model then takes."""
+
+    def __init__(self, events: Events, start: Model | None) -> None:
+        dataset = self._dataset = events._dataset if start is None else events._view(start)
+        if dataset.c.matrix.entry_count == 0:
+            raise ValueError(f"there is nothing to train on in {events}")
+        if start is not None and dataset.c.shared_columns == 0:
+            raise ValueError("the events have no item of start")
+        self.matrix, self.start = ffi.addressof(dataset.c.matrix), dataset.c.start
+
+    def name(self, draft: Model) -> None:
+        self._dataset.apply(draft)
+
+
+class _FromMatrix:
+    """The same where rows go by position."""
+
+    def __init__(self, matrix: Matrix, start: Model | None) -> None:
+        if start is not None:
+            _check_ids_cover(start, matrix)
+        self._given, self._first = matrix, start
+        self.matrix, self.start = matrix.c, ffi.NULL if start is None else start.c
+
+    def name(self, draft: Model) -> None:
+        draft.set_seen(_all_seen(self._given, self._first))
+        if self._first is not None:
+            draft.inherit_names(USERS, self._first)
+            draft.inherit_names(ITEMS, self._first)
 
 
 def _check_ids_cover(start: Model, matrix: Matrix) -> None:

@@ -1,6 +1,7 @@
 """Serving and updating a BPR or CLiMF model, under the names that `implicit` uses."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from scipy import sparse
 from ._abi import lib
 from ._calls import Floats
 from ._estimator import Estimator, StoredNames, exclusive
+from ._events import spell
 from ._matrix import Matrix, MatrixLike, histories, one_history
 from ._model import ITEMS, USERS, Model
 from ._top import Ranking, Search, items_by_score, quick_list
@@ -20,7 +22,7 @@ _LONGEST_QUICK_LIST = 1000
 
 
 class Recommender(Estimator):
-    """What BPR and CLiMF share. Users and items go by their row numbers.
+    """What BPR and CLiMF share. Users and items go by their row numbers, but in the `_ids` calls.
 
     A list is `(ids, scores)`, best first. For one id it may be shorter than N. For an array of ids
     there is a row of N for each, and short rows end in id -1.
@@ -83,6 +85,43 @@ class Recommender(Estimator):
             raise ValueError("this model does not hold what its users have: pass user_items")
         return search.of_rows(USERS, userid, seen, N, self.num_threads)
 
+    def recommend_ids(
+        self,
+        user_id: object = None,
+        N: int = 10,
+        *,
+        history: Iterable[object] | None = None,
+        only: Iterable[object] | None = None,
+        exclude: Iterable[object] | None = None,
+        keep_seen: bool = False,
+    ) -> list[str]:
+        """The ids of the best items for a user of the model, or for a new one with this history.
+
+        An unknown user raises KeyError. An unknown item is skipped, with a warning.
+        """
+        if (user_id is None) == (history is None):
+            raise TypeError("pass either a user's id or history=")
+        model = self._fitted
+        search = items_by_score(model, _rows_of(model, only), _rows_of(model, exclude))
+        search.query.keep_seen = keep_seen
+        if (liked := _rows_of(model, history)) is not None:
+            arrays = np.ones(len(liked)), np.array(liked, np.int32), [0, len(liked)]
+            links = sparse.csr_matrix(arrays, (1, model.c.items.count))
+            vector = self._fold(model, USERS, Matrix(links))
+            rows, _ = search.of_vectors(0, vector, None if keep_seen else links, N, 1)
+        elif keep_seen or model.c.seen.offsets or model.c.users.count == 0:
+            rows, _ = search.of_rows(USERS, model.find(USERS, spell(user_id)), None, N, 1)
+        else:
+            raise ValueError("this model does not hold what its users have: pass history=")
+        return [model.id_of(ITEMS, row) for row in rows]
+
+    def similar_ids(self, item_id: object, N: int = 10, *, cosine: bool = False) -> list[str]:
+        """As `similar_items`, from an id to ids. The item itself comes first."""
+        model = self._fitted
+        search = Search(model, ITEMS, _metric(cosine), None, None)
+        rows, _ = search.of_rows(ITEMS, model.find(ITEMS, spell(item_id)), None, N, 1)
+        return [model.id_of(ITEMS, row) for row in rows]
+
     def similar_items(
         self,
         itemid: ArrayLike,
@@ -91,10 +130,15 @@ class Recommender(Estimator):
         item_users: "MatrixLike | None" = None,
         filter_items: ArrayLike | None = None,
         items: ArrayLike | None = None,
+        *,
+        cosine: bool = False,
     ) -> Ranking:
-        """The nearest items by cosine, the item itself among them."""
+        """The item itself, and then the nearest.
+
+        An item that few users have counts for less. With `cosine`, scores are the exact cosines.
+        """
         model = self._fitted
-        search = Search(model, ITEMS, lib.LORANK_COSINE, items, filter_items)
+        search = Search(model, ITEMS, _metric(cosine), items, filter_items)
         if recalculate_item:
             vectors = self._fold(model, ITEMS, _given(item_users, "item_users"))
             return search.of_vectors(itemid, vectors, None, N, self.num_threads)
@@ -163,6 +207,25 @@ class Recommender(Estimator):
 
     def _fold(self, model: Model, side: int, links: Matrix) -> Floats:
         return model.vectors(lib.lorank_model_fold, links, self.num_threads, side)
+
+
+def _metric(cosine: bool) -> int:
+    return int(lib.LORANK_COSINE if cosine else lib.LORANK_SIMILAR)
+
+
+def _rows_of(model: Model, ids: Iterable[object] | None) -> list[int] | None:
+    if ids is None:
+        return None
+    rows, unknown = [], []
+    for name in [ids] if isinstance(ids, str) else ids:
+        try:
+            rows.append(model.find(ITEMS, spell(name)))
+        except KeyError:
+            unknown.append(name)
+    if unknown:
+        message = f"skipped {len(unknown)} ids that the model lacks, such as {unknown[0]!r}"
+        warnings.warn(message, stacklevel=3)
+    return rows
 
 
 def _given(links: "MatrixLike | None", name: str) -> Matrix:

@@ -1,11 +1,38 @@
-"""Making sure that the columns of a matrix of counts are a topic model's terms."""
+"""A topic model's terms: finding them in text, and telling that a matrix's columns are they."""
 
 from typing import Any
 
-from ._matrix import is_frame
+from ._log import count_words
+from ._matrix import Sparse, is_frame, is_sparse, to_scipy
 from ._model import ITEMS, Model
 
 _MOST_NAMES_SHOWN = 5
+
+
+def strings_of(X: Any) -> list[str] | None:
+    """X as a list, if it is documents of text and not a matrix."""
+    if isinstance(X, str | bytes):
+        raise TypeError("pass a list of documents, not one string")
+    if is_sparse(X) or is_frame(X) or not hasattr(X, "__iter__") or getattr(X, "ndim", 1) != 1:
+        return None
+    documents = list(X)
+    if not any(isinstance(document, str) for document in documents):
+        return None
+    for place, document in enumerate(documents):
+        if not isinstance(document, str):
+            raise TypeError(f"document {place} is {document!r}, not a string")
+    return documents
+
+
+def counts_in(strings: list[str], model: Model) -> Sparse:
+    """A model that was fitted to counts may know its terms by number, and its words as labels."""
+    if (labels := model.names(ITEMS, "labels")) is not None:
+        draft = model.draft()
+        draft.c.users.count = 0
+        draft.set_names(ITEMS, "ids", labels)
+        model = draft.freeze()
+    counts, _memory = count_words(model, strings)
+    return to_scipy(counts)
 
 
 def terms_of(X: Any) -> tuple[str, ...] | None:

@@ -1,6 +1,7 @@
 /* The C side of test_exchange.py.
  *
  *     exchange write MODEL    trains on made-up data and saves the model
+ *     exchange learn MODEL    the same for lines of "user item seconds", with a half-life of 5 days
  *     exchange list MODEL     prints the rows of each user's best five items
  */
 #include <stdio.h>
@@ -14,6 +15,24 @@ static uint64_t state[WORDS], scratch[WORDS], image[WORDS];
 static const lorank_workspace workspace = {scratch, sizeof scratch, NULL, NULL};
 static lorank_error error;
 
+static int train(const lorank_matrix* likes, lorank_model* model) {
+  const lorank_ranker_input input = {likes, NULL};
+  lorank_ranker* ranker = (lorank_ranker*)state;
+  lorank_ranker_options options;
+  lorank_progress progress;
+  return lorank_ranker_defaults(&options, sizeof options, &error) ||
+      lorank_ranker_init(ranker, sizeof state, &options, &input, NULL, &workspace, &error) ||
+      lorank_ranker_step(ranker, &input, LORANK_UNTIL_FINISHED, &workspace, &progress, &error) ||
+      lorank_ranker_view(ranker, model, &error);
+}
+
+static int save(FILE* file, const lorank_model* model) {
+  if (lorank_image_write(model, NULL, NULL, 0, &error) != LORANK_SHORT_BUFFER) return 1;
+  const size_t size = (size_t)error.needed;
+  return lorank_image_write(model, NULL, image, sizeof image, &error) ||
+         fwrite(image, 1, size, file) != size;
+}
+
 static int write_model(FILE* file, lorank_model* model) {
   uint32_t offsets[USERS + 1] = {0};
   uint32_t columns[USERS * EACH];
@@ -23,21 +42,29 @@ static int write_model(FILE* file, lorank_model* model) {
     offsets[user + 1] = entry + 1;
   }
   const lorank_matrix likes = {USERS, ITEMS, USERS * EACH, offsets, columns, NULL};
-  const lorank_ranker_input input = {&likes, NULL};
-  lorank_ranker* ranker = (lorank_ranker*)state;
-  lorank_ranker_options options;
-  lorank_progress progress;
-  if (lorank_ranker_defaults(&options, sizeof options, &error) ||
-      lorank_ranker_init(ranker, sizeof state, &options, &input, NULL, &workspace, &error) ||
-      lorank_ranker_step(ranker, &input, LORANK_UNTIL_FINISHED, &workspace, &progress, &error) ||
-      lorank_ranker_view(ranker, model, &error)) {
-    return 1;
-  }
+  if (train(&likes, model)) return 1;
   model->seen = likes;
-  if (lorank_image_write(model, NULL, NULL, 0, &error) != LORANK_SHORT_BUFFER) return 1;
-  const size_t size = (size_t)error.needed;
-  return lorank_image_write(model, NULL, image, sizeof image, &error) ||
-         fwrite(image, 1, size, file) != size;
+  return save(file, model);
+}
+
+static int learn_model(FILE* file, lorank_model* model) {
+  static uint64_t memory[WORDS], arrays[WORDS], leaning[WORDS];
+  lorank_log* log = (lorank_log*)memory;
+  const lorank_log_options room = {sizeof room, 5000, 500, 500, 5000, 0, LORANK_WORDS};
+  if (lorank_log_open(log, sizeof memory, &room, NULL, 0, &error)) return 1;
+  char user[32];
+  char item[32];
+  for (double time = 0; scanf("%31s %31s %lf", user, item, &time) == 3;) {
+    const lorank_text row = {user, (uint32_t)strlen(user)};
+    const lorank_text column = {item, (uint32_t)strlen(item)};
+    const lorank_events event = {sizeof event, 1, &row, &column, .times = &time};
+    if (lorank_log_add(log, &event, NULL, &error)) return 1;
+  }
+  const lorank_view_options view = {.size = sizeof view, .half_life = 5 * 86400};
+  lorank_dataset data = {.size = sizeof data};
+  return lorank_log_view(log, &view, &data, arrays, sizeof arrays, &error) ||
+         train(&data.matrix, model) ||
+         lorank_dataset_apply(&data, model, leaning, sizeof leaning, &error) || save(file, model);
 }
 
 static int list_items(FILE* file, lorank_model* model) {
@@ -57,11 +84,12 @@ static int list_items(FILE* file, lorank_model* model) {
 
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
-  const int writing = strcmp(argv[1], "write") == 0;
+  const int learning = strcmp(argv[1], "learn") == 0;
+  const int writing = learning || strcmp(argv[1], "write") == 0;
   FILE* file = fopen(argv[2], writing ? "wb" : "rb");
   if (file == NULL) return 2;
   lorank_model model = {.size = sizeof model};
-  const int failed = writing ? write_model(file, &model) : list_items(file, &model);
+  const int failed = (learning ? learn_model : writing ? write_model : list_items)(file, &model);
   if (failed) puts(error.reason);
   return fclose(file) != 0 || failed;
 }

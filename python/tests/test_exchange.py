@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -55,6 +57,36 @@ def test_the_same_lists_everywhere(writer, c_program, from_command, bpr, tmp_pat
     assert [model.find_item(item["id"]) for item in listed] == rows
 
 
+def test_the_same_events_give_the_same_image_everywhere(c_program, tmp_path):
+    random = np.random.default_rng(3)
+    frame = pd.DataFrame(
+        {
+            "user": random.integers(200, size=3000),
+            "item": random.choice(
+                [f"{kind}{n}" for kind in ("", "0", "é") for n in range(30)], 3000
+            ),
+            "time": 1_700_000_000 + random.integers(30 * 86400, size=3000),
+        }
+    )
+    lines = frame.to_csv(sep=" ", index=False, header=False).encode()
+    subprocess.run([c_program, "learn", tmp_path / "c"], input=lines, check=True)
+    frame.sample(frac=1, random_state=1).to_csv(tmp_path / "events.csv", index=False)
+    command("train", tmp_path / "events.csv", "--half-life", "5", "-o", tmp_path / "command")
+    lorank.BPR().fit(lorank.Events(frame[::-1], time="time", half_life=5)).save(tmp_path / "python")
+    assert len({(tmp_path / name).read_bytes() for name in ("c", "command", "python")}) == 1
+
+
+def test_the_same_text_gives_the_same_image_and_mixtures_everywhere(path):
+    firmware = Path(BUILD, "examples/firmware")
+    notes = (HERE.parents[1] / "examples/firmware/notes.txt").read_text("utf-8").splitlines()
+    plsa = lorank.PLSA(2).fit(notes)
+    plsa.save(path)
+    assert path.read_bytes() == (firmware / "topics.lorank").read_bytes()
+    printed = subprocess.check_output(firmware / "words", encoding="utf-8")
+    shares = [int(share) / 1e6 for share in re.findall(r"millionths (\d+)", printed)]
+    assert_allclose(plsa.transform(re.findall("text (.*)", printed)).ravel(), shares, atol=1e-5)
+
+
 def test_the_commands_ids_and_labels_survive_python(from_command, tmp_path):
     model = lorank.load(from_command)
     assert model.item_labels[model.find_item("0007")] == "Film 7"
@@ -76,9 +108,11 @@ def test_topic_models_go_both_ways(plsa, tmp_path):
     text.write_text("apple pear plum apple\npear plum apple\nsteel iron zinc\nzinc iron iron\n" * 5)
     topics = command("topics", text, "--topics", "2", "-n", "3", "-o", path)["topics"]
     loaded = lorank.load(path)
-    terms, chances = loaded.top_terms(3)
-    assert [topic["words"] for topic in topics] == np.array(loaded.term_ids)[terms].tolist()
-    assert_allclose([topic["probabilities"] for topic in topics], chances, rtol=1e-5)
+    for shown, topic in zip(topics, loaded.topics(3, text.read_text().splitlines()), strict=True):
+        assert (shown["topic"] - 1, shown["words"]) == (topic.number, topic.words)
+        assert shown["documents"] == [loaded.document_ids[row] for row in topic.documents]
+        figures = [shown["size"], shown["coherence"], *shown["probabilities"]]
+        assert_allclose(figures, [topic.size, topic.coherence, *topic.probabilities], rtol=1e-5)
 
     plsa.term_ids = [f"w{term}" for term in range(80)]
     plsa.save(path)
