@@ -23,6 +23,15 @@ def test_the_sample_has_four_topics(lorank):
     assert "information explained" in lorank.text("topics documents.txt -k 4")
 
 
+def test_topics_come_by_size_with_coherence_and_documents(lorank, write):
+    write("data", "oak ash\n" * 2 + "cod eel\n" * 6 + "cod\n" * 2)
+    large, small = lorank("topics data -k 2 --textbook --tolerance 0")["topics"]
+    assert (large["words"][:2], large["size"]) == (["cod", "eel"], approx(14 / 18, abs=1e-3))
+    assert set(small["documents"][:2]) == {"1", "2"}
+    npmi = math.log(0.6 / (0.8 * 0.6)) / -math.log(0.6)  # Of cod and eel. Oak and ash have 1.
+    assert large["coherence"] == approx((npmi + 1 - 4) / 6, abs=1e-4)
+
+
 def test_hold_out_and_seed(lorank):
     result = lorank("topics documents.txt -k 4 --hold-out 0.2 --seed 3")
     assert result["perplexity"] < result["held_out_perplexity"] < result["terms"]
@@ -107,8 +116,8 @@ def test_a_vocabulary_for_text(lorank, write):
 def test_warm_start(lorank):
     first = lorank("topics documents.txt -k 4 --seed 5 -o model")
     again = lorank("topics documents.txt --warm-start model")
-    for old, new in zip(first["topics"], again["topics"], strict=True):
-        assert new["words"][0] in old["words"]
+    old_words = {topic["topic"]: topic["words"] for topic in first["topics"]}
+    assert all(topic["words"][0] in old_words[topic["topic"]] for topic in again["topics"])
 
 
 def test_a_warm_start_has_its_own_number_of_topics(lorank):

@@ -1,5 +1,6 @@
 // The verbs of topic models: topics, information and infer.
 #include <algorithm>
+#include <numeric>
 
 #include "input.hpp"
 #include "model.hpp"
@@ -112,7 +113,7 @@ class Topics : public Verb {
     call(lorank_dataset_apply, &view, &model, nullptr, 0U);
     if (!output_.empty()) save_image(session, output_, model);
 
-    Report report{{}, {top_words(model)}};
+    Report report{{}, {summary(session, model, counts)}};
     lorank_fit fit{};
     session.serve(lorank_model_score, &model, &counts, nullptr, &fit);
     report.add("documents", "", uint64_t{counts.row_count});
@@ -172,19 +173,46 @@ class Topics : public Verb {
     return view;
   }
 
-  [[nodiscard]] Listing top_words(const lorank_model& model) const {
-    Lists terms(model.rank, std::min(word_count_, model.items.count));
-    const lorank_list list = terms.view();
-    call(lorank_model_terms, &model, &list);
-    Listing listing{"topics", {{"topic", "topic"}, {"words", "words"}, {"probabilities", ""}}, {}};
-    for (uint32_t topic = 0; topic < model.rank; ++topic) {
+  // In order of size. After a warm start, topics keep their numbers.
+  [[nodiscard]] Listing summary(Session& session, const lorank_model& model,
+                                const lorank_matrix& counts) const {
+    constexpr uint32_t coherent_terms = 10;
+    constexpr uint32_t shown_documents = 3;
+    Lists terms(model.rank, std::max(std::min(word_count_, model.items.count), coherent_terms));
+    Lists documents(model.rank, shown_documents);
+    std::vector<float> sizes(model.rank);
+    std::vector<float> coherences(model.rank);
+    const lorank_list term_list = terms.view();
+    const lorank_list document_list = documents.view();
+    const lorank_topic_summary outputs{
+        sizeof outputs, 0, sizes.data(), &term_list, &document_list, coherences.data()};
+    session.serve(lorank_model_summarise, &model, &counts, &outputs);
+
+    std::vector<uint32_t> order(model.rank);
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](uint32_t a, uint32_t b) { return sizes[a] > sizes[b]; });
+    Listing listing{"topics",
+                    {{"topic", "topic"},
+                     {"size", "size"},
+                     {"coherence", "coherence"},
+                     {"documents", "top documents"},
+                     {"words", "words"},
+                     {"probabilities", ""}},
+                    {}};
+    for (const uint32_t topic : order) {
+      std::vector<std::string> ids;
       std::vector<std::string> words;
       std::vector<float> probabilities;
-      for (uint32_t place = 0; place < terms.size(topic); ++place) {
+      for (uint32_t place = 0; place < documents.size(topic); ++place) {
+        ids.push_back(name_of(model, LORANK_USERS, documents.row(topic, place)).id);
+      }
+      for (uint32_t place = 0; place < std::min(terms.size(topic), word_count_); ++place) {
         words.push_back(name_of(model, LORANK_ITEMS, terms.row(topic, place)).shown());
         probabilities.push_back(terms.score(topic, place));
       }
-      listing.rows.push_back({uint64_t{topic} + 1, words, probabilities});
+      listing.rows.push_back({uint64_t{topic} + 1, Share{sizes[topic]}, double{coherences[topic]},
+                              ids, words, probabilities});
     }
     return listing;
   }
