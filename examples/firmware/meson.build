@@ -12,7 +12,7 @@ else
   board_dep = declare_dependency(sources: 'host.c')
 endif
 
-programs = {'train': {'sources': ['train.c'], 'ram': '256K'}}
+programs = {'train': {'sources': ['train.c'], 'ram': '256K'}, 'learn': {'sources': ['learn.c'], 'ram': '256K'}}
 
 # The model is trained on the workstation, so a cross build needs the command on PATH.
 trainer = is_variable('lorank_command') ? lorank_command : find_program('lorank', native: true, required: false)
@@ -29,6 +29,18 @@ if trainer.found()
     command: [trainer, 'export', '@INPUT@', '--int8', '--items-only', '--c-array', '--name', 'catalogue', '-o', '@OUTPUT@'],
   )
   programs += {'serve': {'sources': ['serve.c', model_header], 'ram': '4K'}}
+
+  topics = custom_target(
+    input: 'notes.txt',
+    output: 'topics.lorank',
+    command: [trainer, 'topics', '@INPUT@', '--topics', '2', '-o', '@OUTPUT@'],
+  )
+  topics_source = custom_target(
+    input: topics,
+    output: ['topics.c', 'topics.h'],
+    command: [trainer, 'export', '@INPUT@', '--c-array', '--keep-rare', '--name', 'topics', '-o', '@OUTPUT0@'],
+  )
+  programs += {'words': {'sources': ['words.c', topics_source], 'ram': '8K'}}
 endif
 
 firmware = []

@@ -3,6 +3,7 @@
 LORANK_BUILD and LORANK_BOARD_BUILD name the workstation's build folder and the chip's.
 """
 
+import json
 import os
 import re
 import subprocess
@@ -78,3 +79,25 @@ def test_both_models_train_on_the_board():
     text, _, ram, _ = measure("train")
     assert reported("plsa_hits", text) == reported("bpr_hits", text) == [10]
     assert ram <= 256 * 1024
+
+
+def test_the_board_learns_from_events_alone():
+    text, _, ram, _ = measure("learn")
+    [hits], [most_used_hits] = reported("hits", text), reported("most_used_hits", text)
+    print(f"figure: learn: {hits} hits, against {most_used_hits} for the most used")
+    assert hits > 1.3 * most_used_hits
+    assert min(reported("models_before_cut", text) + reported("models_after_cut", text)) >= 2
+    assert ram <= 256 * 1024
+    kept = (BOARD / "learn.map").read_text().partition("Linker script and memory map")[2]
+    assert re.findall(r"malloc|sbrk", kept) == []
+
+
+def test_the_board_finds_the_topics_that_the_command_does(tmp_path):
+    text, *_ = measure("words")
+    (tmp_path / "notes").write_text("".join(re.findall(r"^text (.*\n)", text, re.MULTILINE)))
+    line = HOST / "../../tools/lorank", "infer", BOARD / "topics.lorank", tmp_path / "notes"
+    documents = json.loads(output(*line, "--json"))["documents"]
+    expected = [1e6 * share for document in documents for share in document["mixture"]]
+    assert len(expected) == 8
+    assert all(abs(share - 500_000) > 1000 for share in expected)  # No text is taken as empty.
+    assert reported("millionths", text) == pytest.approx(expected, abs=SCORE_TOLERANCE)
