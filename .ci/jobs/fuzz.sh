@@ -13,8 +13,9 @@ job_fuzz() {
     local name inputs=(build/fuzzed/lib/liblorank.a) options=(-max_len=800 -len_control=0)
     name=$(basename "$source" .cpp)
     if [[ $name == readers ]]; then
-      inputs=(-Itools/command tools/command/readers/*.cpp -lz -lcsv -lutf8proc)
-      options=(tools/sample -dict=tests/fuzz/readers.dict -max_len=600)
+      inputs=(-Itools/command tools/command/{library,readers/*}.cpp "${inputs[@]}")
+      inputs+=(-larchive -lz -lcsv -lutf8proc)
+      options=(tools/sample tests/command/data/cases -dict=tests/fuzz/readers.dict -max_len=600)
     fi
     mkdir -p "build/fuzz/$name.corpus"
     clang++-19 -std=c++17 "${flags[@]}" -fsanitize=fuzzer -Iinclude -Ilib -Itests "$source" \
