@@ -805,12 +805,16 @@ LORANK_API int32_t lorank_curve_view(const lorank_curve* curve, lorank_curve_res
 typedef struct lorank_ranker lorank_ranker;
 
 /* Bytes that are enough for any loss on up to that many users, items and entries, as constants for
- * static buffers. The scratch is for one worker, the default `block_count` and no graph given. */
+ * static buffers. The scratch is for one worker, no graph given, and the default `block_count` and
+ * `neighbour_weight`. */
 #define LORANK_RANKER_STATE(rank, users, items) \
   (3072u + (4u * LORANK_PADDED(rank) + 8u) * ((uint64_t)(users) + (items)))
 #define LORANK_RANKER_SCRATCH(rank, users, items, entries)                           \
   (1024u + (uint64_t)8 * (users) + (uint64_t)(LORANK_PADDED(rank) + 48u) * (items) + \
-   (uint64_t)(29600u + 48u * LORANK_PADDED(rank)) * (1u + (entries) / 65536u))
+   (uint64_t)(29600u + 48u * LORANK_PADDED(rank)) * (1u + (entries) / 65536u) +      \
+   ((entries) < 32768u ? 0u                                                          \
+                       : 4096u + (uint64_t)8 * (users) + (uint64_t)16 * (entries) +  \
+                             (uint64_t)(4u * LORANK_PADDED(rank) + 72u) * (items)))
 
 typedef struct lorank_ranker_options {
   uint32_t size;
@@ -828,6 +832,10 @@ typedef struct lorank_ranker_options {
   uint32_t item_capacity; /* 0: the data's columns. */
   uint32_t block_count;   /* Auto. */
   uint32_t isa;
+  /* Auto. lambda_f for a graph of each item's nearest by their users, which the ranker finds for
+   * itself on large sparse data. 0 saves its scratch, of about 16 bytes an entry. */
+  float neighbour_weight;
+  uint32_t unused; /* Padding, which is never read. */
 } lorank_ranker_options;
 
 typedef struct lorank_ranker_input {

@@ -35,6 +35,9 @@ inline constexpr size_t first_new_field<lorank_query> = offsetof(lorank_query, u
 template <>
 inline constexpr size_t first_new_field<lorank_plsa_options> = offsetof(lorank_plsa_options,
                                                                         unused);
+template <>
+inline constexpr size_t first_new_field<lorank_ranker_options> = offsetof(lorank_ranker_options,
+                                                                          neighbour_weight);
 
 // That `size` is the struct's sizeof in this release or an earlier one.
 template <class Sized>

@@ -230,6 +230,7 @@ void GraphBuilder::index_sparse(const lorank_graph_input& input, bool tf_idf, vo
                            ? *input.features
                            : transpose(*input.interactions, layout_.row_offsets.in(scratch),
                                        layout_.row_columns.in(scratch), values);
+  if (ignores_values) rows.values = nullptr;
   float* rarity = tf_idf && input.features != nullptr ? layout_.list_values.in(scratch) : nullptr;
   if (rarity != nullptr) write_rarity(rows, layout_.holder_offsets.in(scratch), rarity);
   write_unit_rows(rows, rarity, values);
@@ -255,7 +256,8 @@ void GraphBuilder::index_dense(const lorank_graph_input& input, void* scratch) c
       unit += layout_.width;
     }
   }
-  std::fill_n(layout_.holder_offsets.in(scratch), layout_.list_count + 1, 0);
+  std::iota(layout_.row_offsets.in(scratch),
+            layout_.row_offsets.in(scratch) + layout_.item_count + 1, 0U);
   for (uint32_t cell = 0; cell < layout_.list_count; ++cell) {
     const Range stretch = even_part(layout_.item_count, cell, layout_.list_count);
     copy_dense_row(stretch.begin + Random(cell).below(stretch.size()), layout_.list_values, cell,
@@ -263,20 +265,14 @@ void GraphBuilder::index_dense(const lorank_graph_input& input, void* scratch) c
   }
 }
 
-// The items are sorted by cell with a counting sort. This notes an item's turn within its cell.
-void GraphBuilder::count_in_cell(uint32_t item, void* scratch) const {
-  uint32_t* const offsets = layout_.holder_offsets.in(scratch);
-  layout_.row_offsets.in(scratch)[item] = offsets[layout_.row_columns.in(scratch)[item] + 1]++;
-  if (item + 1 < layout_.item_count) return;
-  std::partial_sum(offsets, offsets + layout_.list_count + 1, offsets);
-}
-
-void GraphBuilder::put_in_cell(uint32_t item, void* scratch) const {
-  const uint32_t cell = layout_.row_columns.in(scratch)[item];
-  const uint32_t place =
-      layout_.holder_offsets.in(scratch)[cell] + layout_.row_offsets.in(scratch)[item];
-  layout_.holder_items.in(scratch)[place] = item;
-  copy_dense_row(item, layout_.holder_values, place, scratch);
+// Each item is a row with one entry, in the column of its cell.
+Transposition GraphBuilder::sorting_by_cell(void* scratch) const {
+  const uint32_t count = layout_.item_count;
+  return {{count, layout_.list_count, count, layout_.row_offsets.in(scratch),
+           layout_.row_columns.in(scratch), nullptr},
+          layout_.holder_offsets.in(scratch),
+          layout_.holder_items.in(scratch),
+          nullptr};
 }
 
 Catalogue GraphBuilder::catalogue(const lorank_graph_input& input, void* scratch) const {
@@ -303,8 +299,9 @@ Catalogue GraphBuilder::catalogue(const lorank_graph_input& input, void* scratch
 size_t GraphBuilder::visit(const Catalogue& catalogue, uint32_t place, uint32_t worker,
                            void* scratch) {
   if (phase_ == Phase::gather) return layout_.result.gather(this, place);
-  if (phase_ == Phase::count_cells || phase_ == Phase::fill_cells) {
-    phase_ == Phase::count_cells ? count_in_cell(place, scratch) : put_in_cell(place, scratch);
+  if (phase_ == Phase::sort_by_cell) return sorting_by_cell(scratch).run(place);
+  if (phase_ == Phase::fill_cells) {
+    copy_dense_row(catalogue.holders.columns[place], layout_.holder_values, place, scratch);
     return 1;
   }
   const size_t first = size_t{worker} * layout_.desk_size;
@@ -336,8 +333,9 @@ Status GraphBuilder::step(const Input& input, Budget& budget, const lorank_works
   LORANK_TRY(require(input.form() == form_, "a step needs the inputs of init", error));
   const Catalogue tables = catalogue(input, workspace.scratch);
   while (phase_ != Phase::finished && !budget.exhausted()) {
-    const uint32_t count = phase_ < Phase::search ? layout_.item_count : layout_.row_count;
-    const bool in_order = phase_ == Phase::count_cells || phase_ == Phase::gather;
+    uint32_t count = phase_ < Phase::search ? layout_.item_count : layout_.row_count;
+    if (phase_ == Phase::sort_by_cell) count = sorting_by_cell(workspace.scratch).unit_count();
+    const bool in_order = phase_ == Phase::sort_by_cell || phase_ == Phase::gather;
     const uint32_t blocks = in_order ? 1 : progress.block_count;
     const bool done = stage.run_evenly(blocks, budget, workspace.executor, {0, count},
                                        [&](uint32_t /*block*/, uint32_t place, uint32_t worker) {

@@ -24,7 +24,7 @@ struct GraphLayout {
 
   ShortRows result;  // In the state.
 
-  Slot<uint32_t> row_offsets;  // Each item's users, or its turn in its cell and that cell.
+  Slot<uint32_t> row_offsets;  // Each item's users or its cell.
   Slot<uint32_t> row_columns;
   Slot<float> row_values;  // x, sparse or dense.
   Slot<uint32_t> holder_offsets;
@@ -53,6 +53,7 @@ class GraphBuilder : public Job {
   };
 
   Options options;
+  bool ignores_values;  // Of the interactions. Only the ranker sets this.
 
   Status check(const Input& input, lorank_error* error);
   void lay_out(const Input& input, Arena& state, Arena& scratch);
@@ -64,13 +65,12 @@ class GraphBuilder : public Job {
   lorank_matrix view() const { return layout_.result.view(this); }
 
  private:
-  enum class Phase : uint32_t { find_cells, count_cells, fill_cells, search, gather, finished };
+  enum class Phase : uint32_t { find_cells, sort_by_cell, fill_cells, search, gather, finished };
 
   void index_sparse(const lorank_graph_input& input, bool tf_idf, void* scratch) const;
   void copy_dense_row(size_t item, Slot<float> table, size_t row, void* scratch) const;
   void index_dense(const lorank_graph_input& input, void* scratch) const;
-  void count_in_cell(uint32_t item, void* scratch) const;
-  void put_in_cell(uint32_t item, void* scratch) const;
+  Transposition sorting_by_cell(void* scratch) const;
   Catalogue catalogue(const lorank_graph_input& input, void* scratch) const;
   size_t visit(const Catalogue& catalogue, uint32_t place, uint32_t worker, void* scratch);
 

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <utility>
 
 #include "core/matrix.hpp"
 #include "core/rows.hpp"
@@ -71,6 +72,15 @@ struct ClimfForm {
   uint32_t sample_shift;  // Picks the sample, for a user with very many items.
 };
 
+struct WeightedGraph {
+  lorank_matrix edges;
+  float weight;
+};
+
+// The caller's and the ranker's own, and the transpose of each.
+constexpr uint32_t max_graphs = 4;
+constexpr uint32_t max_pulled_items = 32;  // In one call.
+
 struct PairwiseKernels {
   // Brings these items' rows of the shadow up to date.
   void (*write_shadow)(const Factors& factors, const uint32_t* items, uint32_t count);
@@ -95,9 +105,13 @@ struct PairwiseKernels {
   void (*climf_ascend)(const Factors& factors, const Minibatch& batch, const float* slopes,
                        Step step, float* gradient);
 
-  // result = (q_i + h sum_j W_ij q_j) / (1 + h sum_j W_ij), for W the mean of two rows.
-  void (*pull)(Rows<float> items, uint32_t item, SparseRow forth, SparseRow back, float h,
-               float* result);
+  // For each item i of `chosen`, with its value for h, writes a row of `results`:
+  //
+  //     (q_i + h sum_j W_ij q_j) / (1 + h sum_j W_ij)
+  //
+  // W is the weighted sum of the graphs, without its diagonal. Returns the number of edges.
+  uint32_t (*pull)(Rows<float> items, SparseRow chosen, const WeightedGraph* graphs,
+                   uint32_t graph_count, float* results);
 };
 
 }  // namespace lorank

@@ -4,6 +4,7 @@
 // In round r, task b has block b of the users and block (b + r) of the items, so no two tasks share
 // a row. Users' blocks are fixed runs of equal work. Items are dealt anew each epoch, so that any
 // item can be the negative of any other.
+#include <cfloat>
 #include <cmath>
 
 #include "core/random.hpp"
@@ -13,7 +14,7 @@
 namespace lorank {
 namespace {
 
-constexpr uint32_t rows_per_unit = max_minibatch_users;
+constexpr uint32_t rows_per_unit = std::min(max_minibatch_users, max_pulled_items);
 
 // Items are dealt sixteen neighbours at a time, which keeps threads off each other's cache lines.
 // With fewer items than this in a block, that would be too coarse a mix.
@@ -23,6 +24,9 @@ constexpr uint32_t least_block_for_chunks = 1024;
 // All that is known of an item that no one has is its neighbours, so they pull it this much harder.
 constexpr float cold_boost = 500;
 
+// In a round of smoothing, neighbours pull so hard that little is left of an item's own row.
+constexpr float smoothing_strength = 10;
+
 class Epoch {
  public:
   Epoch(Ranker& ranker, const lorank_ranker_input& input, const lorank_workspace& workspace)
@@ -30,7 +34,7 @@ class Epoch {
         options_(ranker.options),
         layout_(ranker.scratch),
         scratch_(workspace.scratch),
-        executor_(workspace.executor),
+        workspace_(workspace),
         data_(*input.interactions),
         graph_(input.graph),
         kernels_(kernels<PairwiseKernels>(ranker.options.isa)) {
@@ -48,9 +52,15 @@ class Epoch {
       const uint32_t begin = rows.begin + unit * rows_per_unit;
       return run(block, {begin, std::min(begin + rows_per_unit, rows.end)});
     };
+    if (ranker_.phase == EpochPhase::find_neighbours && !find_neighbours(budget)) return false;
     while (!budget.exhausted()) {
       const uint32_t task_count = ranker_.phase == EpochPhase::deal ? 1 : options_.block_count;
-      if (!ranker_.stage.run(task_count, budget, executor_, unit_count, run_unit)) continue;
+      if (!ranker_.stage.run(task_count, budget, workspace_.executor, unit_count, run_unit))
+        continue;
+      if (ranker_.phase == EpochPhase::copy_pulled && ranker_.smoothings_left > 0) {
+        ranker_.phase = --ranker_.smoothings_left > 0 ? EpochPhase::pull : EpochPhase::deal;
+        continue;
+      }
       ranker_.phase = next_phase();
       if (ranker_.phase == EpochPhase::deal) {
         tally();
@@ -61,12 +71,23 @@ class Epoch {
   }
 
  private:
+  bool find_neighbours(Budget& budget) {
+    NeighbourGraph& graph = ranker_.scratch.neighbours;
+    if (!graph.build(data_, budget, workspace_)) return false;
+    if (options_.neighbour_weight == LORANK_AUTO) {
+      ranker_.options.neighbour_weight =
+          default_neighbour_weight(graph.total_weight(), ranker_.active);
+    }
+    ranker_.phase = ranker_.smoothings_left > 0 ? EpochPhase::pull : EpochPhase::deal;
+    return true;
+  }
+
   EpochPhase next_phase() {
     const EpochPhase phase = ranker_.phase;
     if (phase == EpochPhase::learn) {
       ranker_.round = (ranker_.round + 1) % options_.block_count;
       if (ranker_.round != 0) return EpochPhase::learn;
-      if (options_.graph_weight == 0) return EpochPhase::deal;
+      if (options_.graph_weight == 0 && options_.neighbour_weight == 0) return EpochPhase::deal;
     }
     if (phase == EpochPhase::copy_pulled) return EpochPhase::deal;
     return static_cast<EpochPhase>(static_cast<uint32_t>(phase) + 1);
@@ -283,30 +304,41 @@ class Epoch {
 
   // Every item steps from its neighbours' old rows, so the order of the items does not matter.
   uint32_t pull(Range places) {
-    const lorank_matrix back = {0,
-                                0,
-                                0,
-                                layout_.back_offsets.in(scratch_),
-                                layout_.back_columns.in(scratch_),
-                                layout_.back_values.in(scratch_)};
-    const Rows<float> pulled = {layout_.pulled.in(scratch_), ranker_.items().stride};
-    uint32_t work = places.size();
-    for (uint32_t place = places.begin; place < places.end; ++place) {
-      const uint32_t item = layout_.active_items.in(scratch_)[place];
-      const float rate = step_size() / std::sqrt(layout_.item_states.in(scratch_)[item].squares);
-      const float boost = ranker_.tables.popularity.in(&ranker_)[item] == 0 ? cold_boost : 1;
-      kernels_.pull(ranker_.items(), item, row_of(*graph_, item), row_of(back, item),
-                    2 * rate * boost * options_.graph_weight, pulled[place]);
-      work += row_of(*graph_, item).size + row_of(back, item).size;
+    const bool smoothing = ranker_.smoothings_left > 0;
+    WeightedGraph graphs[max_graphs];
+    uint32_t count = 0;
+    const auto add = [&](const Transposition& graph, float weight) {
+      graphs[count++] = {graph.matrix, weight / 2};
+      graphs[count++] = {graph.result(), weight / 2};
+    };
+    if (options_.neighbour_weight > 0) {
+      add(layout_.neighbours.edges(scratch_), smoothing ? 1 : options_.neighbour_weight);
     }
-    return work;
+    if (options_.graph_weight > 0 && !smoothing) {
+      add(layout_.given_back_edges.of(*graph_, scratch_), options_.graph_weight);
+    }
+    const uint32_t* const items = layout_.active_items.in(scratch_) + places.begin;
+    float strengths[rows_per_unit];
+    for (uint32_t i = 0; i < places.size(); ++i) {
+      const float rate =
+          step_size() / std::sqrt(layout_.item_states.in(scratch_)[items[i]].squares);
+      const float boost = ranker_.tables.popularity.in(&ranker_)[items[i]] == 0 ? cold_boost : 1;
+      strengths[i] = smoothing ? smoothing_strength : 2 * rate * boost;
+    }
+    float* const pulled = layout_.pulled.in(scratch_) + places.begin * ranker_.items().stride;
+    return places.size() +
+           kernels_.pull(ranker_.items(), {items, strengths, places.size()}, graphs, count, pulled);
   }
 
   uint32_t copy_pulled(Range places) {
     const Rows<float> rows = ranker_.items();
     for (uint32_t place = places.begin; place < places.end; ++place) {
-      std::copy_n(layout_.pulled.in(scratch_) + place * rows.stride, rows.stride,
-                  rows[layout_.active_items.in(scratch_)[place]]);
+      float* const row = rows[layout_.active_items.in(scratch_)[place]];
+      std::copy_n(layout_.pulled.in(scratch_) + place * rows.stride, rows.stride, row);
+      if (ranker_.smoothings_left != 1) continue;
+      // Averaging has shortened the rows, and the first epoch does best from length 1.
+      const float scale = 1 / std::max(norm_of(row, options_.rank), FLT_MIN);
+      for (uint32_t k = 0; k < options_.rank; ++k) row[k] *= scale;
     }
     return places.size();
   }
@@ -330,7 +362,7 @@ class Epoch {
   const lorank_ranker_options& options_;
   const RankerScratch& layout_;
   void* scratch_;
-  const lorank_executor* executor_;
+  const lorank_workspace& workspace_;
   lorank_matrix data_;
   const lorank_matrix* graph_;
   const PairwiseKernels& kernels_;

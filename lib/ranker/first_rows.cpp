@@ -18,6 +18,10 @@ constexpr float warm_squares_per_entry = 10;
 // short enough to be forgotten within a few epochs.
 constexpr float first_spread = 0.5F;
 
+// Before the first epoch, random items are averaged with their neighbours this many times. Hard
+// negatives are slow to find the broad structure that this gives them.
+constexpr uint32_t smoothing_count = 10;
+
 bool is_trained(const float* row, uint32_t rank) {
   return std::any_of(row, row + rank, [](float value) { return value != 0; });
 }
@@ -64,7 +68,7 @@ void start_items(Ranker& ranker, const lorank_matrix& data, const lorank_matrix*
     list[all.columns[entry]] += all.holds(entry) ? 1 : 0;
   }
   const auto has_edge = [&](uint32_t item) {
-    const uint32_t* back = scratch.back_offsets.in(memory);
+    const uint32_t* back = scratch.given_back_edges.offsets.in(memory);
     return graph != nullptr &&
            (back[item] < back[item + 1] || count_held(row_of(*graph, item)) > 0);
   };
@@ -110,6 +114,7 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
   const lorank_matrix& data = *input.interactions;
   void* const memory = workspace.scratch;
   if (input.start != nullptr) copy_start(*this, model_of(*input.start));
+  const bool from_scratch = item_count == 0;
   std::fill(users()[user_count], users()[row_count], 0.0F);
   std::fill(items()[item_count], items()[column_count], 0.0F);
   std::fill_n(tables.popularity.in(this) + item_count, column_count - item_count, 0.0F);
@@ -118,8 +123,8 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
 
   const lorank_matrix* graph = options.graph_weight == 0 ? nullptr : input.graph;
   if (graph != nullptr) {
-    transpose(*graph, scratch.back_offsets.in(memory), scratch.back_columns.in(memory),
-              scratch.back_values.in(memory));
+    const Transposition back = scratch.given_back_edges.of(*graph, memory);
+    transpose(back.matrix, back.offsets, back.columns, back.values);
   }
   start_users(*this, data, memory);
   start_items(*this, data, graph, memory);
@@ -127,6 +132,11 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
   divide_users(*this, data, memory);
   if (options.weighted != 0) weight_scale = find_weight_scale(entries_of(data, {0, entry_count}));
   std::fill_n(scratch.blocks.in(memory), options.block_count, ItemBlock{});
+  phase = options.neighbour_weight == 0 ? EpochPhase::deal : EpochPhase::find_neighbours;
+  if (phase == EpochPhase::find_neighbours) {
+    scratch.neighbours.start(data, options.isa, workspace);
+    smoothings_left = from_scratch ? smoothing_count : 0;
+  }
   progress.pass_limit = options.epoch_count;
   progress.block_count = options.block_count;
 }

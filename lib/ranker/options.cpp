@@ -23,10 +23,13 @@ Status check_ranges(const lorank_ranker_options& options, lorank_error* error) {
   LORANK_TRY(require(options.block_count <= LORANK_MAX_BLOCKS, "blocks must be at most 64", error));
   LORANK_TRY(require(is_auto_or_up_to(options.step_size, 1e32F) && options.step_size != 0,
                      "the step size must be above 0 and at most 1e32", error));
-  LORANK_TRY(require(is_auto_or_up_to(options.weight_decay, 1e6F) &&
-                         is_auto_or_up_to(options.graph_weight, 1e6F) &&
-                         options.climf_weight >= 0 && options.climf_weight <= 1e6F,
-                     "weight decay, graph weight and CLiMF weight must be from 0 to 1e6", error));
+  LORANK_TRY(
+      require(is_auto_or_up_to(options.weight_decay, 1e6F) &&
+                  is_auto_or_up_to(options.graph_weight, 1e6F) &&
+                  is_auto_or_up_to(options.neighbour_weight, 1e6F) && options.climf_weight >= 0 &&
+                  options.climf_weight <= 1e6F,
+              "weight decay, graph weight, neighbour weight and CLiMF weight must be from 0 to 1e6",
+              error));
   return require(
       options.user_capacity <= LORANK_MAX_ROWS && options.item_capacity <= LORANK_MAX_ROWS,
       "a capacity must be at most 2^28", error);
@@ -127,11 +130,39 @@ void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* 
   } else if (options.graph_weight == LORANK_AUTO) {
     options.graph_weight = default_graph_weight(*graph, data);
   }
+  const lorank_matrix counts = {data.users, data.items, data.entries, nullptr, nullptr, nullptr};
+  if (data.entries == 0 || data.entries > most_entries_for_neighbours(options, counts))
+    options.neighbour_weight = 0;
 }
 
 uint32_t most_blocks(const lorank_ranker_options& options, uint32_t entry_count) {
   if (options.block_count != 0) return options.block_count;
   return default_block_count({0, LORANK_MAX_ROWS, entry_count}, options.candidates);
+}
+
+// Neighbours do not repay their memory to a small trainer, nor their time to a short run. Nor do
+// they help items that have many users each. Textbook BPR and published CLiMF have none.
+uint32_t most_entries_for_neighbours(const lorank_ranker_options& options,
+                                     const lorank_matrix& counts) {
+  constexpr uint32_t least_entries = 32768;
+  constexpr uint32_t least_epochs = 10;
+  constexpr uint64_t most_entries_per_item = 100;
+  if (options.neighbour_weight != LORANK_AUTO)
+    return options.neighbour_weight == 0 ? 0 : counts.entry_count;
+  const bool is_plain = options.candidates == 1 || options.loss == LORANK_CLIMF_PUBLISHED;
+  const bool is_short = options.epoch_count != 0 && options.epoch_count < least_epochs;
+  if (is_plain || is_short || counts.entry_count < least_entries) return 0;
+  return static_cast<uint32_t>(
+      std::min<uint64_t>(counts.entry_count, most_entries_per_item * counts.column_count));
+}
+
+// An item's three cosines add up to nearly 1 in well-filled data. A larger sum comes from rare
+// items that share their few users, which says little, so the pull falls as the sum rises.
+float default_neighbour_weight(double total_weight, DataSize data) {
+  constexpr float pull_at_sum_1 = 2;
+  constexpr float strongest_pull = 2.5F;
+  const float mean_sum = static_cast<float>(total_weight) / static_cast<float>(data.items);
+  return mean_sum > 0 ? std::min(pull_at_sum_1 / mean_sum, strongest_pull) / mean_sum : 0;
 }
 
 // The sum of the weights is concave in the scale, so Newton's method rises to it from 0. Each round

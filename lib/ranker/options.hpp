@@ -22,7 +22,9 @@ constexpr lorank_ranker_options default_ranker_options = {sizeof(lorank_ranker_o
                                                           /*user_capacity=*/0,
                                                           /*item_capacity=*/0,
                                                           /*block_count=*/0,
-                                                          LORANK_ISA_BEST};
+                                                          LORANK_ISA_BEST,
+                                                          /*neighbour_weight=*/LORANK_AUTO,
+                                                          /*unused=*/0};
 
 // Also chooses the instruction set. The capacities must be set.
 [[nodiscard]] Status check_options(lorank_ranker_options& options,
@@ -35,11 +37,19 @@ struct DataSize {
   uint32_t entries;
 };
 
-// Replaces each "auto". `graph` is null, or has been checked.
+// Replaces each "auto", but for a neighbour weight that is not 0. `graph` is null, or has been
+// checked.
 void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* graph);
 
 // The most blocks that settle() can give for up to this many entries.
 uint32_t most_blocks(const lorank_ranker_options& options, uint32_t entry_count);
+
+// The same for the entries from which it has neighbours found. 0: it never does.
+uint32_t most_entries_for_neighbours(const lorank_ranker_options& options,
+                                     const lorank_matrix& counts);
+
+// For the graph that was found, whose weights add up to `total_weight`.
+float default_neighbour_weight(double total_weight, DataSize data);
 
 // Counts such as plays span many powers of ten, and the few largest would drown the rest. So an
 // interaction weighs the root of its value, scaled to a mean of 1, and never more than this.

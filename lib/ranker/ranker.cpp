@@ -15,7 +15,7 @@ RankerTables lay_out_tables(const lorank_ranker_options& options, Arena& arena) 
 // No array shrinks as a count grows, so the sizes for one shape do for every smaller one.
 // LORANK_RANKER_SCRATCH adds up the same arrays.
 RankerScratch lay_out_scratch(const lorank_ranker_options& options,
-                              const lorank_ranker_input& input, Arena& arena) {
+                              const lorank_ranker_input& input, uint32_t workers, Arena& arena) {
   const lorank_matrix& data = *input.interactions;
   const uint32_t item_count = data.column_count;
   const uint32_t width = padded(options.rank);
@@ -38,12 +38,15 @@ RankerScratch lay_out_scratch(const lorank_ranker_options& options,
   scratch.spare_lists = arena.take<float>(climf_size);
   scratch.spare_rows = arena.take<int8_t>(block_count * int8_user_rows, width);
 
-  if (input.graph != nullptr) {
-    scratch.back_offsets = arena.take<uint32_t>(item_count + 1);
-    scratch.back_columns = arena.take<uint32_t>(input.graph->entry_count);
-    scratch.back_values = arena.take<float>(input.graph->entry_count);
-    scratch.pulled = arena.take<float>(item_count, width);
+  const uint32_t compared = most_entries_for_neighbours(options, data);
+  if (compared > 0) {
+    scratch.neighbours.lay_out({data.row_count, item_count, compared, nullptr, nullptr, nullptr},
+                               workers, arena);
   }
+  if (input.graph != nullptr)
+    scratch.given_back_edges.lay_out(item_count, input.graph->entry_count, arena);
+  scratch.pulled =
+      arena.take<float>(compared > 0 || input.graph != nullptr ? item_count : 0, width);
   return scratch;
 }
 
@@ -84,7 +87,7 @@ void Ranker::lay_out(const Input& input, Arena& state, Arena& scratch_arena) {
   tables = lay_out_tables(options, state);
   // The buffer may have moved since, to where a new layout would start on other cache lines.
   if (input.running != nullptr) tables = input.running->tables;
-  scratch = lay_out_scratch(options, input, scratch_arena);
+  scratch = lay_out_scratch(options, input, worker_count, scratch_arena);
 }
 
 Status Ranker::inspect(const Input& input, const Buffers& buffers, lorank_error* error) {

@@ -8,6 +8,7 @@
 #include "core/job.hpp"
 #include "kernels/pairwise.hpp"
 #include "model/model.hpp"
+#include "ranker/graph_term.hpp"
 #include "ranker/options.hpp"
 
 namespace lorank {
@@ -15,8 +16,17 @@ namespace lorank {
 // A minibatch takes whole users until it has this many triples. Larger ones were no quicker.
 constexpr uint32_t minibatch_goal = 1024;
 
-// An epoch, in order. `learn` has a round for each block; the last two need a graph.
-enum class EpochPhase : uint32_t { deal, shuffle_items, shuffle_users, learn, pull, copy_pulled };
+// An epoch, in order. `learn` has a round for each block, and the last two need a graph. The first
+// comes only once, and is followed by the rounds of smoothing, which are those last two.
+enum class EpochPhase : uint32_t {
+  find_neighbours,
+  deal,
+  shuffle_items,
+  shuffle_users,
+  learn,
+  pull,
+  copy_pulled
+};
 
 // What goes with one block of items through an epoch. In each round one task has it.
 struct ItemBlock {
@@ -50,11 +60,9 @@ struct RankerScratch {
   Slot<float> spare_lists;
   Slot<int8_t> spare_rows;
 
-  // With a graph: its transpose, and the items after their step.
-  Slot<uint32_t> back_offsets;
-  Slot<uint32_t> back_columns;
-  Slot<float> back_values;
-  Slot<float> pulled;
+  NeighbourGraph neighbours;
+  BackEdges given_back_edges;
+  Slot<float> pulled;  // The active items after their step on the graphs.
 };
 
 constexpr uint32_t list_room = std::max(minibatch_goal, max_candidates) + list_slack;
@@ -83,6 +91,7 @@ struct Ranker : Job {
 
   EpochPhase phase;
   uint32_t round;
+  uint32_t smoothings_left;
 
   Rows<float> users() { return {tables.users.in(this), padded(options.rank)}; }
   Rows<float> items() { return {tables.items.in(this), padded(options.rank)}; }

@@ -32,6 +32,7 @@ class Ranker(Recommender):
     weight_decay: float | None = None
     candidates: int | None = None
     graph_weight: float | None = None
+    neighbour_weight: float | None = None
     random_state: Seed = None
     num_threads: int = 0
     weighted: bool | None = None
@@ -148,6 +149,7 @@ class Ranker(Recommender):
             weight_decay=self.weight_decay,
             candidates=self.candidates,
             graph_weight=self.graph_weight,
+            neighbour_weight=self.neighbour_weight,
             seed=seed_of(self.random_state),
             weighted=self.weighted,
             block_count=self.block_count,
@@ -165,6 +167,7 @@ class BPR(Ranker):
     weight_decay  per sampled triple; not on the scale of implicit's regularization
     candidates    each negative is the hardest of this many; 1 is textbook BPR
     graph_weight  of the item graph that `fit` is given
+    neighbour_weight  of the graph that training finds from the interactions; 0 turns it off
     num_threads   0 is every core; the model is the same for any number
     weighted      weigh each interaction by its value, instead of all alike
     block_count   the most threads that training can keep busy

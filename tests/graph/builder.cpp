@@ -207,10 +207,11 @@ TEST_CASE("the graph kernel follows each co-cluster form's penalty, by finite di
     };
     const Matrix graph = Graph(options, input).weights;
     for (uint32_t item = 0; item < 15; ++item) {
-      const lorank::SparseRow row = lorank::row_of(graph.view(), item);
+      const lorank::WeightedGraph weighted = {graph.view(), 1};
+      const float h = 2;
       float pulled[lorank::row_granule];
       lorank::kernels<lorank::PairwiseKernels>(support::isas()[0])
-          .pull(items, item, row, row, /*h=*/2, pulled);
+          .pull(items, {&item, &h, 1}, &weighted, 1, pulled);
       // An implicit step of size 1 is minus the gradient where it ends.
       const double step = double{pulled[0]} - items[item][0];
       const double gradient = (penalty(item, step + 1e-4) - penalty(item, step - 1e-4)) / 2e-4;

@@ -388,14 +388,15 @@ TEST_CASE("the search for a negative ends when scores are NaN") {
 }
 
 TEST_CASE("the graph's known gradient") {
-  const std::vector<uint32_t> other = {1};
-  const std::vector<float> half = {0.5F};
+  const support::Matrix graph = {{0, 0.5F}, {0.5F, 0}};
+  const WeightedGraph weighted = {graph.view(), 1};
+  const uint32_t item = 0;
+  const float h = 2 * 0.01F;
   for (const uint32_t isa : support::isas()) {
     std::vector<float> rows(2 * row_granule);
     std::vector<float> result(row_granule);
     rows[0] = 1;
-    const SparseRow edge = {other.data(), half.data(), 1};
-    kernels<PairwiseKernels>(isa).pull({rows.data(), row_granule}, 0, edge, edge, 2 * 0.01F,
+    kernels<PairwiseKernels>(isa).pull({rows.data(), row_granule}, {&item, &h, 1}, &weighted, 1,
                                        result.data());
     CHECK(near((1 - result[0]) / result[0] / 0.01, 1, 1e-4));
     CHECK(result[1] == 0);
@@ -415,9 +416,11 @@ TEST_CASE("the graph's implicit step follows finite differences of its penalty")
       const uint32_t width = padded(rank);
       std::vector<float> rows = support::random_rows(7, rank, width);
       std::vector<float> result(width);
-      kernels<PairwiseKernels>(isa).pull(
-          {rows.data(), width}, 0, row_of(graph.view(), 0), row_of(back, 0),
-          static_cast<float>(2 * rate * graph_weight), result.data());
+      const WeightedGraph halves[] = {{graph.view(), graph_weight / 2}, {back, graph_weight / 2}};
+      const uint32_t item = 0;
+      const float h = 2 * rate;
+      kernels<PairwiseKernels>(isa).pull({rows.data(), width}, {&item, &h, 1}, halves, 2,
+                                         result.data());
       // An implicit step ends where the gradient is, there, what it stepped by.
       for (const uint32_t k : {uint32_t{0}, rank - 1}) {
         Doubles point(7);

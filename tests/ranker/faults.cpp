@@ -133,6 +133,7 @@ TEST_CASE("no step of the smallest budget writes more as the data grows") {
   }
   Trainer trainer(trainer::options(2, 1), data, &graph);
   trainer.options.block_count = 2;
+  trainer.options.neighbour_weight = 1;
   REQUIRE(trainer.init() == LORANK_OK);
   CHECK(support::most_written_by_a_step(trainer.scratch, [&] {
           REQUIRE(trainer.step(1) == LORANK_OK);

@@ -68,6 +68,7 @@ TEST_CASE("threads, budgets and moving the state change no bit") {
   for (const uint32_t loss : losses) {
     Trainer plain(trainer::options(7, 3, loss), data, &graph);
     plain.options.block_count = 3;
+    plain.options.neighbour_weight = loss == LORANK_CLIMF ? 0 : 1;
     plain.fit();
     for (const uint32_t workers : {1, 2, 5}) {
       const lorank_executor executor = support::executor(workers);
@@ -86,6 +87,18 @@ TEST_CASE("threads, budgets and moving the state change no bit") {
       CHECK(other.progress.objective == plain.progress.objective);
     }
   }
+}
+
+TEST_CASE("neighbours by their users find the groups in data too thin for two epochs alone") {
+  const Matrix data = support::planted(400, 200, 4, 0.08F, 0);
+  Trainer plain(trainer::options(16, 2), data);
+  Trainer helped(plain.options, data);
+  helped.options.neighbour_weight = 2;
+  CHECK(group_precision(helped.fit(), 4) > group_precision(plain.fit(), 4) + 0.1);
+
+  Trainer pattern(helped.options, data);
+  pattern.data.values = nullptr;
+  CHECK(pattern.fit().id == helped.view().id);
 }
 
 TEST_CASE("a seed decides the result") {

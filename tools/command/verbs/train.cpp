@@ -83,6 +83,8 @@ class Train : public Verb {
     options.number("--step-size", options_.step_size, "Of AdaGrad");
     options.number("--weight-decay", options_.weight_decay, "The penalty on the factors");
     options.number("--graph-weight", options_.graph_weight, "The pull of an item's neighbours");
+    options.number("--neighbour-weight", options_.neighbour_weight,
+                   "The pull of items with the same users; 0 is off");
     options.number("--climf-weight", options_.climf_weight, "Of CLiMF's own terms");
     options.flag("--weighted", options_.weighted, "Weigh each interaction by its value");
     options.text("--warm-start", "MODEL", start_path_, "Start from this model's factors");

@@ -1,0 +1,45 @@
+// The penalty that draws neighbouring items together. It has up to two graphs: the caller's, and
+// one of each item's nearest by their users, which the ranker finds before its first epoch.
+#pragma once
+
+#include "graph/builder.hpp"
+#include "kernels/pairwise.hpp"
+
+namespace lorank {
+
+// A graph's transpose, in the scratch.
+struct BackEdges {
+  void lay_out(uint32_t item_count, uint32_t edge_count, Arena& arena);
+  Transposition of(const lorank_matrix& graph, void* scratch) const;
+
+  Slot<uint32_t> offsets;
+  Slot<uint32_t> columns;
+  Slot<float> values;
+};
+
+// The graph from the interactions. The builder runs as a job inside the ranker's scratch.
+class NeighbourGraph {
+ public:
+  // `counts` has the shape of the interactions, and room for the entries that are not zeros.
+  void lay_out(const lorank_matrix& counts, uint32_t workers, Arena& arena);
+  void start(const lorank_matrix& interactions, uint32_t isa, const lorank_workspace& workspace);
+
+  // Returns true once the graph and its transpose are whole.
+  bool build(const lorank_matrix& interactions, Budget& budget, const lorank_workspace& workspace);
+
+  Transposition edges(void* scratch) const;
+  double total_weight() const { return total_weight_; }
+
+ private:
+  GraphBuilder& builder(void* scratch) const;
+
+  lorank_matrix counts_;
+  uint32_t workers_;
+  Slot<char> builder_state_;
+  Slot<char> builder_scratch_;
+  BackEdges back_;
+  uint32_t next_unit_;
+  double total_weight_;
+};
+
+}  // namespace lorank
