@@ -811,7 +811,7 @@ typedef struct lorank_ranker lorank_ranker;
   (3072u + (4u * LORANK_PADDED(rank) + 8u) * ((uint64_t)(users) + (items)))
 #define LORANK_RANKER_SCRATCH(rank, users, items, entries)                           \
   (1024u + (uint64_t)8 * (users) + (uint64_t)(LORANK_PADDED(rank) + 48u) * (items) + \
-   (uint64_t)(29600u + 48u * LORANK_PADDED(rank)) * (1u + (entries) / 65536u) +      \
+   (uint64_t)(30600u + 48u * LORANK_PADDED(rank)) * (1u + (entries) / 65536u) +      \
    ((entries) < 32768u ? 0u                                                          \
                        : 4096u + (uint64_t)8 * (users) + (uint64_t)16 * (entries) +  \
                              (uint64_t)(4u * LORANK_PADDED(rank) + 72u) * (items)))

@@ -7,7 +7,7 @@
 
 // Triples whose slopes come from the same factors. Their exponentials and roots are then vector
 // work, and the wait for them is shared.
-constexpr uint32_t group_size = 16;
+constexpr uint32_t group_size = for_speed ? 32 : 16;
 static_assert(2 * group_size <= list_slack);
 
 // One of the three rows of each triple. Its step is row = keep row + gain direction.
@@ -58,6 +58,7 @@ LORANK_INLINE void measure_group(TripleGroup& group, size_t width) {
     Floats x0 = zero(), x1 = zero(), x2 = zero(), x3 = zero();
     Floats p0 = zero(), p1 = zero(), p2 = zero(), p3 = zero();
     Floats gap0 = zero(), gap1 = zero(), gap2 = zero(), gap3 = zero();
+    LORANK_UNROLL(4)
     for (size_t k = 0; k < width; k += lanes()) {
       measure_part(group, t, k, width - k, x0, p0, gap0);
       measure_part(group, t + 1, k, width - k, x1, p1, gap1);
@@ -137,7 +138,8 @@ LORANK_INLINE void move_rows(const TripleGroup& group, uint32_t t, size_t width,
 
 LORANK_INLINE float descend_at_width(const Factors& shared_factors, Minibatch& batch,
                                      const float* extra_slopes, Step step, size_t width) {
-  const Factors factors = shared_factors;  // A copy, which no store to a row can alias.
+  Factors factors = shared_factors;  // A copy, which no store to a row can alias.
+  factors.users.stride = factors.items.stride = factors.shadow.stride = width;
   const uint32_t count = batch.triple_count;
   Triple idle = batch.triples[count - 1];
   idle.weight = 0;
@@ -162,7 +164,7 @@ LORANK_INLINE float descend_at_width(const Factors& shared_factors, Minibatch& b
     }
     // A negative that kept its old score would be chosen again and again.
     if (factors.shadow.data == nullptr) continue;
-    for (uint32_t t = 0; t < group_size; ++t) shade_item(factors, triples[t].negative, width);
+    for (uint32_t t = 0; t < group_size; ++t) update_shadow(factors, triples[t].negative);
   }
   return sum(loss) / std::max(sum(weights), std::numeric_limits<float>::min());
 }
@@ -173,6 +175,7 @@ float descend(const Factors& factors, Minibatch& batch, const float* extra_slope
   if (for_speed) {
     if (width == 16) return descend_at_width(factors, batch, extra_slopes, step, 16);
     if (width == 32) return descend_at_width(factors, batch, extra_slopes, step, 32);
+    if (width == 128) return descend_at_width(factors, batch, extra_slopes, step, 128);
     if (width == 64) return descend_at_width(factors, batch, extra_slopes, step, 64);
   }
   return descend_at_width(factors, batch, extra_slopes, step, width);

@@ -74,10 +74,10 @@ constexpr size_t quad_size = 4;
 // The users of the triples that share a run. Each has a lane, so that scoring the run is a small
 // matrix product, and finding the hardest takes no step across lanes.
 struct UserPanel {
-  int8_t* quads;               // For each four values of a row, those of each lane's user.
-  uint32_t bits[panel_users];  // Of each lane's user, as in ItemState::owners.
-  float offsets[panel_users];  // What item_offset adds to each of the lane's products.
-  float places[panel_users];   // Where in the run the hardest was, or -1.
+  int8_t* quads;                // For each four values of a row, those of each lane's user.
+  uint32_t bits[panel_users];   // Of each lane's user, as in ItemState::owners.
+  int32_t starts[panel_users];  // Of each lane's totals, to take item_offset away again.
+  float places[panel_users];    // Where in the run the hardest was, or -1.
 };
 
 LORANK_INLINE void set_lane(UserPanel& panel, uint32_t lane, const int8_t* user, size_t width) {
@@ -87,23 +87,11 @@ LORANK_INLINE void set_lane(UserPanel& panel, uint32_t lane, const int8_t* user,
   }
 }
 
-// Adds one granule of a candidate. Two totals for each of four candidates keep two multipliers
-// busy.
-template <bool vnni>
-LORANK_INLINE void add_granule(const int8_t* item, Quads low_users, Quads high_users, Totals& low,
-                               Totals& high) {
-  static_assert(row_granule == 2 * quad_size);
-  low = add_quad_products<vnni>(splat_quad(item), low_users, low);
-  high = add_quad_products<vnni>(splat_quad(item + quad_size), high_users, high);
-}
-
 // Holds the candidate at `place` against the best so far, and moves on to the next place.
-LORANK_INLINE void keep_harder(Totals low, Totals high, Floats offset, const ItemState& item,
-                               const uint32_t* bits, Floats& place, Floats& best_score,
-                               Floats& best_place) {
-  const Floats products = sub(to_floats(add_totals(low, high)), offset);
+LORANK_INLINE void keep_harder(Totals totals, const ItemState& item, const uint32_t* bits,
+                               Floats& place, Floats& best_score, Floats& best_place) {
   const Floats score =
-      if_bit(item.owners, bits, splat(-INFINITY), mul(products, splat(item.shadow_unit)));
+      if_bit(item.owners, bits, splat(-INFINITY), mul(to_floats(totals), splat(item.shadow_unit)));
   best_place = if_less(best_score, score, place, best_place);
   best_score = max(score, best_score);
   place = add(place, splat(1));
@@ -113,35 +101,36 @@ LORANK_INLINE void keep_harder(Totals low, Totals high, Floats offset, const Ite
 template <bool vnni>
 LORANK_INLINE void score_run(const Factors& factors, const uint32_t* run, uint32_t length,
                              size_t width, UserPanel& panel, size_t lane) {
-  constexpr uint32_t lead = 4 * row_group;  // The sampler's items go on into the next run.
+  constexpr uint32_t lead = 6 * row_group;
   static_assert(lead + row_group <= list_slack);
-  const Floats offset = load(panel.offsets + lane);
+  const Rows<const int8_t> shadow = {factors.shadow.data, width};
+  const ItemState* const states = factors.item_states;
+  const int8_t* const quads = panel.quads + lane * quad_size;
+  const uint32_t* const bits = panel.bits + lane;
+  const Totals start = load_totals(panel.starts + lane);
   Floats best_score = splat(-INFINITY), best_place = splat(-1), place = zero();
-  for (uint32_t first = 0; first < length; first += row_group) {
-    uint32_t items[row_group];
-    for (uint32_t i = 0; i < row_group; ++i) {
-      items[i] = run[std::min(first + i, length - 1)];  // A repeat is never harder.
-      if (lane != 0) continue;
-      prefetch(factors.shadow[run[first + lead + i]], width);
-      prefetch(factors.item_states + run[first + lead + i], 1);
+  for (const uint32_t* const end = run + length; run < end; run += row_group) {
+    for (uint32_t i = 0; i < row_group && (max_lanes == panel_users || lane == 0); ++i) {
+      prefetch(shadow[run[lead + i]], width);
+      prefetch(states + run[lead + i], 1);
     }
-    Totals low0 = no_totals(), low1 = no_totals(), low2 = no_totals(), low3 = no_totals();
-    Totals high0 = no_totals(), high1 = no_totals(), high2 = no_totals(), high3 = no_totals();
-    for (size_t k = 0; k < width; k += row_granule) {
-      const int8_t* const quads = panel.quads + k * panel_users + lane * quad_size;
-      const Quads low_users = load_quads(quads);
-      const Quads high_users = load_quads(quads + quad_size * panel_users);
-      add_granule<vnni>(factors.shadow[items[0]] + k, low_users, high_users, low0, high0);
-      add_granule<vnni>(factors.shadow[items[1]] + k, low_users, high_users, low1, high1);
-      add_granule<vnni>(factors.shadow[items[2]] + k, low_users, high_users, low2, high2);
-      add_granule<vnni>(factors.shadow[items[3]] + k, low_users, high_users, low3, high3);
+    // The sampler's items go on past the run, so a whole group can always be scored.
+    Totals sum0 = start, sum1 = start, sum2 = start, sum3 = start;
+    LORANK_UNROLL(16)
+    for (size_t k = 0; k < width; k += quad_size) {
+      const Quads users = load_quads(quads + k * panel_users);
+      sum0 = add_quad_products<vnni>(splat_quad(shadow[run[0]] + k), users, sum0);
+      sum1 = add_quad_products<vnni>(splat_quad(shadow[run[1]] + k), users, sum1);
+      sum2 = add_quad_products<vnni>(splat_quad(shadow[run[2]] + k), users, sum2);
+      sum3 = add_quad_products<vnni>(splat_quad(shadow[run[3]] + k), users, sum3);
     }
-    const ItemState* const states = factors.item_states;
-    const uint32_t* const bits = panel.bits + lane;
-    keep_harder(low0, high0, offset, states[items[0]], bits, place, best_score, best_place);
-    keep_harder(low1, high1, offset, states[items[1]], bits, place, best_score, best_place);
-    keep_harder(low2, high2, offset, states[items[2]], bits, place, best_score, best_place);
-    keep_harder(low3, high3, offset, states[items[3]], bits, place, best_score, best_place);
+    keep_harder(sum0, states[run[0]], bits, place, best_score, best_place);
+    if (run + 1 == end) break;
+    keep_harder(sum1, states[run[1]], bits, place, best_score, best_place);
+    if (run + 2 == end) break;
+    keep_harder(sum2, states[run[2]], bits, place, best_score, best_place);
+    if (run + 3 == end) break;
+    keep_harder(sum3, states[run[3]], bits, place, best_score, best_place);
   }
   store(best_place, panel.places + lane);
 }
@@ -157,30 +146,30 @@ LORANK_INLINE void discount_repeats(Minibatch& batch, uint32_t run_count) {
   }
 }
 
-// Writes the minibatch's users in int8, and what item_offset adds to the products of each.
+// Writes the minibatch's users in int8, and where the totals of each start.
 LORANK_INLINE void quantise_users(const Factors& factors, const Minibatch& batch,
-                                  Rows<int8_t> users, float* offsets) {
+                                  Rows<int8_t> users, int32_t* starts) {
   const size_t width = users.stride;
   for (uint32_t member = 0; member < batch.user_count; ++member) {
-    quantise(factors.users[batch.users[member]], width, user_reach, 0, users[member]);
+    const float* const user = factors.users[batch.users[member]];
+    quantise(user, width, unit_for(user, width, user_reach), user_reach, 0, users[member]);
   }
   for (uint32_t member = 0; member < batch.user_count; ++member) {
     Floats total = zero();
     for (size_t k = 0; k < width; k += lanes()) {
       total = add(total, load_as_floats(users[member] + k, width - k));
     }
-    offsets[member] = item_offset * sum(total);
+    starts[member] = static_cast<int32_t>(-item_offset * sum(total));
   }
 }
 
 template <bool vnni>
-uint32_t choose_hardest(const Factors& shared_factors, Minibatch& batch, NegativeSampler& sampler,
-                        uint32_t candidates, int8_t* spare) {
-  const Factors factors = shared_factors;  // A copy, which no store of bytes can alias.
-  const size_t width = factors.items.stride;
+LORANK_INLINE uint32_t choose_at_width(const Factors& factors, Minibatch& batch,
+                                       NegativeSampler& sampler, uint32_t candidates, int8_t* spare,
+                                       size_t width) {
   const Rows<int8_t> users = {spare + panel_users * width, width};
-  float offsets[max_minibatch_users];
-  quantise_users(factors, batch, users, offsets);
+  int32_t starts[max_minibatch_users];
+  quantise_users(factors, batch, users, starts);
 
   const uint32_t run_count = count_runs(batch, hardest_sharing);
   discount_repeats(batch, run_count);
@@ -192,7 +181,7 @@ uint32_t choose_hardest(const Factors& shared_factors, Minibatch& batch, Negativ
       const uint32_t member = batch.triples[t].member;
       if (panel.bits[lane_count] == 1U << member) continue;
       panel.bits[lane_count] = 1U << member;
-      panel.offsets[lane_count] = offsets[member];
+      panel.starts[lane_count] = starts[member];
       set_lane(panel, lane_count, users[member], width);
     }
     const uint32_t* run = next_run(sampler, candidates);
@@ -209,6 +198,18 @@ uint32_t choose_hardest(const Factors& shared_factors, Minibatch& batch, Negativ
     }
   }
   return chosen;
+}
+
+template <bool vnni>
+uint32_t choose_hardest(const Factors& shared_factors, Minibatch& batch, NegativeSampler& sampler,
+                        uint32_t candidates, int8_t* spare) {
+  const Factors factors = shared_factors;  // A copy, which no store of bytes can alias.
+  const size_t width = factors.items.stride;
+  if (for_speed && width == 32)
+    return choose_at_width<vnni>(factors, batch, sampler, candidates, spare, 32);
+  if (for_speed && width == 64)
+    return choose_at_width<vnni>(factors, batch, sampler, candidates, spare, 64);
+  return choose_at_width<vnni>(factors, batch, sampler, candidates, spare, width);
 }
 
 uint32_t choose_negatives(const Factors& shared_factors, Minibatch& batch,

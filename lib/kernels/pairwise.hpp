@@ -20,7 +20,7 @@ constexpr uint32_t max_candidates = 1024;
 constexpr uint32_t max_minibatch_users = 32;
 
 // The kernels use this many elements past the end of a list.
-constexpr uint32_t list_slack = 32;
+constexpr uint32_t list_slack = 64;
 
 // A run of candidates serves at most this many triples, whose users fill the widest vector.
 constexpr uint32_t panel_users = 16;

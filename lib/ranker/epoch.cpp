@@ -27,6 +27,17 @@ constexpr float cold_boost = 500;
 // In a round of smoothing, neighbours pull so hard that little is left of an item's own row.
 constexpr float smoothing_strength = 10;
 
+// The start of a row that is not empty. A fixed number of lines, the last of them over and over,
+// needs no branch.
+LORANK_ALWAYS_INLINE void prefetch_row(SparseRow row) {
+  constexpr size_t line_count = 8;
+  for (size_t line = 0; line < line_count; ++line) {
+    const size_t entry = std::min<size_t>(line * cache_line / sizeof(float), row.size - 1);
+    prefetch(row.columns + entry, 1);
+    if (row.values != nullptr) prefetch(row.values + entry, 1);
+  }
+}
+
 class Epoch {
  public:
   Epoch(Ranker& ranker, const lorank_ranker_input& input, const lorank_workspace& workspace)
@@ -279,7 +290,7 @@ class Epoch {
 
   // Trains the users at these places of the shuffled order.
   uint32_t learn(Range places, uint32_t block) const {
-    constexpr uint32_t lead = 4;  // Users ahead whose row of the matrix is fetched.
+    constexpr uint32_t lead = 8;  // Users ahead whose row of the matrix is fetched.
     const uint32_t* order = layout_.active_users.in(scratch_);
     const uint32_t block_size = items_of(block).size();
     Minibatch batch = {};
@@ -288,9 +299,7 @@ class Epoch {
     for (uint32_t place = places.begin; place < places.end; ++place) {
       if (place + 2 * lead < ranker_.active.users) {
         prefetch(data_.offsets + order[place + 2 * lead], 1);
-        const SparseRow ahead = row_of(data_, order[place + lead]);
-        prefetch(ahead.columns, 2 * cache_line);
-        if (ahead.values != nullptr) prefetch(ahead.values, 2 * cache_line);
+        prefetch_row(row_of(data_, order[place + lead]));
       }
       gather(order[place], block, block_size, batch);
       if (batch.triple_count >= (place + 1 == places.end ? 1 : minibatch_goal)) {

@@ -31,6 +31,14 @@
 #define LORANK_INLINE [[maybe_unused]] LORANK_ALWAYS_INLINE
 #endif
 
+// Before a loop whose trips are few and known to the compiler.
+#if defined(LORANK_HAS_BUILTINS) && !defined(__OPTIMIZE_SIZE__)
+#define LORANK_PRAGMA(text) _Pragma(#text)
+#define LORANK_UNROLL(times) LORANK_PRAGMA(GCC unroll times)
+#else
+#define LORANK_UNROLL(times)
+#endif
+
 #define LORANK_JOIN(first, second) first##second
 #define LORANK_NAMESPACE_OF(Family) LORANK_JOIN(Family, Loops)
 

@@ -15,7 +15,7 @@ using Totals = hn::Vec<TotalTag>;
 
 LORANK_INLINE size_t unit_lanes() { return hn::Lanes(UnitTag()); }
 LORANK_INLINE Totals no_totals() { return hn::Zero(TotalTag()); }
-LORANK_INLINE Totals add_totals(Totals a, Totals b) { return hn::Add(a, b); }
+LORANK_INLINE Totals load_totals(const int32_t* from) { return hn::LoadU(TotalTag(), from); }
 
 LORANK_INLINE Units load_units(const int16_t* from, size_t left) {
   return load_span(UnitTag(), from, left);

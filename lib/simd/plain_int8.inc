@@ -5,7 +5,7 @@ using Totals = int32_t;
 
 LORANK_INLINE size_t unit_lanes() { return 1; }
 LORANK_INLINE Totals no_totals() { return 0; }
-LORANK_INLINE Totals add_totals(Totals a, Totals b) { return a + b; }
+LORANK_INLINE Totals load_totals(const int32_t* from) { return *from; }
 template <class Unit>
 LORANK_INLINE Units load_units(const Unit* from, size_t /*left*/) {
   return *from;

@@ -13,7 +13,7 @@ struct Lanes {
 
 LORANK_INLINE size_t unit_lanes() { return max_lanes; }
 LORANK_INLINE Totals no_totals() { return Totals::broadcast(0); }
-LORANK_INLINE Totals add_totals(Totals a, Totals b) { return a + b; }
+LORANK_INLINE Totals load_totals(const int32_t* from) { return Totals::load_unaligned(from); }
 
 template <class Unit>
 LORANK_INLINE Units load_units(const Unit* from, size_t /*left*/) {
