@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/arena.hpp"
+#include "core/order.hpp"
 #include "core/status.hpp"
 
 namespace lorank {
@@ -42,7 +43,15 @@ uint32_t count_held(SparseRow entries);
 // in that column. Both are safe whatever the columns are.
 uint32_t place_of(SparseRow entries, uint32_t column);
 float value_at(SparseRow entries, uint32_t column);
-inline bool contains(SparseRow entries, uint32_t column) { return value_at(entries, column) != 0; }
+
+// Takes no branch on the answer.
+inline bool contains(SparseRow entries, uint32_t column) {
+  if (entries.size == 0) return false;
+  const uint32_t place = lower_bound(
+      entries.size - 1, [&](uint32_t entry) { return entries.columns[entry] < column; });
+  return (static_cast<uint32_t>(entries.columns[place] == column) &
+          static_cast<uint32_t>(entries.holds(place))) != 0;
+}
 
 // The sum of the values. Adds each to its column's total too, unless those are null.
 double sum_of(SparseRow entries, double* column_totals = nullptr);

@@ -34,7 +34,7 @@ void TopK::offer(uint32_t row, float score) {
 void TopK::replace_worst(uint32_t row, float score) {
   uint32_t place = 0;
   for (uint32_t child = 1; child < count_; child = 2 * place + 1) {
-    if (child + 1 < count_ && beats(rows_[child], scores_[child], child + 1)) ++child;
+    if (child + 1 < count_) child += beats(rows_[child], scores_[child], child + 1) ? 1 : 0;
     if (!beats(row, score, child)) break;
     put(place, rows_[child], scores_[child]);
     place = child;

@@ -44,7 +44,8 @@ class TopK {
 
  private:
   bool beats(uint32_t row, float score, uint32_t place) const {
-    return score > scores_[place] || (score == scores_[place] && row < rows_[place]);
+    // Ties are rare, so this branch is predicted, and the other comparison needs none.
+    return score == scores_[place] ? row < rows_[place] : score > scores_[place];
   }
   void put(uint32_t place, uint32_t row, float score) {
     rows_[place] = row;

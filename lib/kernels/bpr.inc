@@ -108,6 +108,12 @@ LORANK_INLINE void plan_group(TripleGroup& group, const float* extra_slopes, Ste
   }
 }
 
+// An item keeps its unit through an epoch.
+LORANK_INLINE void update_shadow(const Factors& factors, uint32_t item) {
+  quantise(factors.items[item], factors.items.stride, factors.item_states[item].shadow_unit,
+           item_reach, item_offset, factors.shadow[item]);
+}
+
 // Also fetches two rows that the next group will need.
 LORANK_INLINE void move_rows(const TripleGroup& group, uint32_t t, size_t width,
                              const float* next_positive, const float* next_negative) {

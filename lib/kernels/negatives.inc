@@ -69,23 +69,23 @@ LORANK_INLINE uint32_t choose_uniform(const Factors& factors, Minibatch& batch,
 
 // ---- The hardest of several ----
 
-constexpr size_t quad_size = 4;
+// Candidates are scored in int8, which is exact enough to tell which is the hardest.
+void write_shadow(const Factors& factors, const uint32_t* items, uint32_t count) {
+  for (const uint32_t* item = items; item != items + count; ++item) {
+    factors.item_states[*item].shadow_unit =
+        unit_for(factors.items[*item], factors.items.stride, item_reach);
+    update_shadow(factors, *item);
+  }
+}
 
 // The users of the triples that share a run. Each has a lane, so that scoring the run is a small
 // matrix product, and finding the hardest takes no step across lanes.
 struct UserPanel {
-  int8_t* quads;                // For each four values of a row, those of each lane's user.
+  int8_t* quads;
   uint32_t bits[panel_users];   // Of each lane's user, as in ItemState::owners.
   int32_t starts[panel_users];  // Of each lane's totals, to take item_offset away again.
   float places[panel_users];    // Where in the run the hardest was, or -1.
 };
-
-LORANK_INLINE void set_lane(UserPanel& panel, uint32_t lane, const int8_t* user, size_t width) {
-  int8_t* const to = panel.quads + lane * quad_size;
-  for (size_t k = 0; k < width; k += quad_size) {
-    std::memcpy(to + k * panel_users, user + k, quad_size);
-  }
-}
 
 // Holds the candidate at `place` against the best so far, and moves on to the next place.
 LORANK_INLINE void keep_harder(Totals totals, const ItemState& item, const uint32_t* bits,
@@ -152,14 +152,10 @@ LORANK_INLINE void quantise_users(const Factors& factors, const Minibatch& batch
   const size_t width = users.stride;
   for (uint32_t member = 0; member < batch.user_count; ++member) {
     const float* const user = factors.users[batch.users[member]];
-    quantise(user, width, unit_for(user, width, user_reach), user_reach, 0, users[member]);
+    quantise(user, width, unit_for(user, width, query_reach), query_reach, 0, users[member]);
   }
   for (uint32_t member = 0; member < batch.user_count; ++member) {
-    Floats total = zero();
-    for (size_t k = 0; k < width; k += lanes()) {
-      total = add(total, load_as_floats(users[member] + k, width - k));
-    }
-    starts[member] = static_cast<int32_t>(-item_offset * sum(total));
+    starts[member] = start_of_totals(users[member], width);
   }
 }
 
@@ -182,7 +178,7 @@ LORANK_INLINE uint32_t choose_at_width(const Factors& factors, Minibatch& batch,
       if (panel.bits[lane_count] == 1U << member) continue;
       panel.bits[lane_count] = 1U << member;
       panel.starts[lane_count] = starts[member];
-      set_lane(panel, lane_count, users[member], width);
+      set_lane(panel.quads, panel_users, lane_count, users[member], width);
     }
     const uint32_t* run = next_run(sampler, candidates);
     for (size_t lane = 0; lane < lane_count; lane += lanes()) {
@@ -226,7 +222,6 @@ uint32_t choose_negatives(const Factors& shared_factors, Minibatch& batch,
     chosen = choose_uniform(factors, batch, sampler);
     shared_sampler = sampler;
   } else {
-    constexpr bool may_have_vnni = target_isa == LORANK_ISA_AVX512;
     const auto choose =
         may_have_vnni && cpu_has_vnni() ? choose_hardest<may_have_vnni> : choose_hardest<false>;
     chosen = choose(shared_factors, batch, shared_sampler, candidates, spare);

@@ -3,7 +3,7 @@
 #include "simd/int8.inc"
 // These build on those above.
 #include "kernels/adagrad.inc"
-#include "kernels/shadow.inc"
+#include "kernels/quantise.inc"
 // And these on all of them.
 #include "kernels/bpr.inc"
 #include "kernels/climf.inc"

@@ -1,5 +1,7 @@
 #include "kernels/rows.inc"
 #include "simd/int8.inc"
+// This builds on those.
+#include "kernels/quantise.inc"
 
 uint32_t panel_width() { return static_cast<uint32_t>(2 * lanes()); }
 
@@ -52,32 +54,110 @@ LORANK_INLINE const float* floats_of(const lorank_table& table, size_t row, size
   return buffer;
 }
 
-LORANK_INLINE uint32_t half_hits(const Sieve& sieve, size_t candidate, size_t first, float norm) {
-  const Floats products = load(sieve.products[candidate] + first);
-  return lanes_at_least(mul_add(load(sieve.slopes + first), splat(norm), products),
-                        load(sieve.floors + first))
-         << first;
+// Rounding to int8 moves each value by up to half a unit, and float32 by a little more. So for a
+// query of n units and a row r of m units,
+//
+//     query . r / query's unit  <=  (n . m + most_rounding sum |n|) row's unit + most_rounding
+//     sqrt(width) |r|
+constexpr float most_rounding = 0.501F;
+
+void add_query(const float* query, size_t width, size_t lane, int8_t* panel, Sieve& sieve,
+               int8_t* spare) {
+  const float unit = unit_for(query, width, query_reach);
+  quantise(query, width, unit, query_reach, 0, spare);
+  set_lane(panel, panel_width(), lane, spare, width);
+  Floats sizes = zero();
+  for (size_t k = 0; k < width; k += lanes())
+    sizes = add(sizes, abs(load_as_floats(spare + k, width - k)));
+  sieve.scales[lane] = 1 / unit;
+  sieve.starts[lane] =
+      start_of_totals(spare, width) + static_cast<int32_t>(most_rounding * sum(sizes)) + 2;
 }
 
-void sift(const float* panel, size_t rank, const lorank_table& table, const Candidates& candidates,
-          float* buffer, Sieve& sieve) {
-  const size_t count = candidates.count;
-  const size_t width = padded(static_cast<uint32_t>(rank));
+void fill_tile(const lorank_table& table, float* spare, RowTile& tile) {
+  constexpr uint32_t lead = 8;
+  const Rows<int8_t> values = tile.values;
   const Rows<const char> stored = bytes_of(table);
-  for (size_t first = 0; first < count; first += tile_rows) {
-    const float* group[tile_rows];
-    for (size_t r = 0; r < tile_rows; ++r) {
-      const uint32_t row = candidates.rows[std::min<size_t>(first + r, count - 1)];
-      group[r] = floats_of(table, row, width, buffer + r * width);
-      prefetch(stored[candidates.rows[std::min<size_t>(first + r + tile_rows, count - 1)]],
-               stored.stride);
+  const uint32_t last = tile.chosen.count - 1;
+  for (uint32_t place = 0; place < round_up(last + 1, row_group); ++place) {
+    const uint32_t row = tile.chosen.rows[std::min(place, last)];
+    prefetch(stored[tile.chosen.rows[std::min(place + lead, last)]], stored.stride);
+    const float* const floats = floats_of(table, row, values.stride, spare);
+    tile.norms[place] = table.norms[row];
+    tile.units[place] = unit_for(floats, values.stride, item_reach);
+    quantise(floats, values.stride, tile.units[place], item_reach, item_offset, values[place]);
+  }
+}
+
+template <bool vnni>
+LORANK_INLINE void add_quad(const int8_t* row, Quads left, Quads right, Totals& left_sum,
+                            Totals& right_sum) {
+  left_sum = add_quad_products<vnni>(splat_quad(row), left, left_sum);
+  right_sum = add_quad_products<vnni>(splat_quad(row), right, right_sum);
+}
+
+// The queries' bounds in their own units.
+struct UnitBounds {
+  float slopes[max_panel_width];
+  float floors[max_panel_width];
+};
+
+LORANK_INLINE uint32_t half_hits(Totals totals, const UnitBounds& bounds, size_t lane, float unit,
+                                 float norm) {
+  const Floats reach =
+      mul_add(to_floats(totals), splat(unit), mul(load(bounds.slopes + lane), splat(norm)));
+  return lanes_at_least(reach, load(bounds.floors + lane)) << lane;
+}
+
+// A row that has no hit is written too, and overwritten: no branch could be predicted.
+LORANK_INLINE void note_hits(Totals left, Totals right, const UnitBounds& bounds, uint32_t place,
+                             RowTile& tile, uint32_t& count) {
+  const float unit = tile.units[place];
+  const float norm = tile.norms[place];
+  const uint32_t hits =
+      half_hits(left, bounds, 0, unit, norm) | half_hits(right, bounds, lanes(), unit, norm);
+  tile.hits[count] = {place, hits};
+  count += hits != 0 ? 1 : 0;
+}
+
+template <bool vnni>
+uint32_t sift_with(const int8_t* panel, const Sieve& sieve, RowTile& tile) {
+  const Rows<int8_t> rows = tile.values;
+  const Floats rounding = splat(most_rounding * std::sqrt(static_cast<float>(rows.stride)));
+  UnitBounds bounds;
+  for (size_t lane = 0; lane < panel_width(); lane += lanes()) {
+    const Floats scale = load(sieve.scales + lane);
+    store(mul_add(load(sieve.slopes + lane), scale, rounding), bounds.slopes + lane);
+    store(mul(load(sieve.floors + lane), scale), bounds.floors + lane);
+  }
+  const uint32_t row_count = tile.chosen.count;
+  uint32_t count = 0;
+  for (uint32_t first = 0; first < row_count; first += row_group) {
+    Totals left0 = load_totals(sieve.starts), left1 = left0, left2 = left0, left3 = left0;
+    Totals right0 = load_totals(sieve.starts + lanes()), right1 = right0, right2 = right0,
+           right3 = right0;
+    LORANK_UNROLL(2)
+    for (size_t k = 0; k < rows.stride; k += quad_size) {
+      const Quads left = load_quads(panel + k * panel_width());
+      const Quads right = load_quads(panel + k * panel_width() + lanes() * quad_size);
+      add_quad<vnni>(rows[first] + k, left, right, left0, right0);
+      add_quad<vnni>(rows[first + 1] + k, left, right, left1, right1);
+      add_quad<vnni>(rows[first + 2] + k, left, right, left2, right2);
+      add_quad<vnni>(rows[first + 3] + k, left, right, left3, right3);
     }
-    multiply_tile(panel, rank, group, {sieve.products[first], max_panel_width});
+    note_hits(left0, right0, bounds, first, tile, count);
+    note_hits(left1, right1, bounds, first + 1, tile, count);
+    note_hits(left2, right2, bounds, first + 2, tile, count);
+    note_hits(left3, right3, bounds, first + 3, tile, count);
   }
-  for (size_t i = 0; i < count; ++i) {
-    const float norm = table.norms[candidates.rows[i]];
-    sieve.hits[i] = half_hits(sieve, i, 0, norm) | half_hits(sieve, i, lanes(), norm);
-  }
+  // The rows that pad the last group are no hits.
+  while (count > 0 && tile.hits[count - 1].place >= row_count) --count;
+  return count;
+}
+
+uint32_t sift(const int8_t* panel, const Sieve& sieve, RowTile& tile) {
+  return (may_have_vnni && cpu_has_vnni() ? sift_with<may_have_vnni>
+                                          : sift_with<false>)(panel, sieve, tile);
 }
 
 void count_not_below(const float* scores, size_t size, const float* bars, size_t bar_count,
@@ -94,5 +174,5 @@ void count_not_below(const float* scores, size_t size, const float* bars, size_t
   }
 }
 
-constexpr TileKernels table = {panel_width, multiply, max_lanes > 1 ? sift : nullptr,
-                               count_not_below};
+constexpr TileKernels table = {
+    panel_width, multiply, add_query, fill_tile, max_lanes > 1 ? sift : nullptr, count_not_below};

@@ -61,34 +61,64 @@ float entries_per(uint32_t count, DataSize data) {
 // The hardest of many is too often an item that the user would like. A large catalogue and short
 // histories make that rarer. Candidates are scored in fours.
 uint32_t default_candidates(DataSize data) {
+  constexpr float items_per_candidate = 64;  // With one item a user.
+  constexpr uint32_t most_candidates = 96;   // More gained on one large set, and lost on another.
   const float history = std::max(1.0F, entries_per(data.users, data));
-  const float ideal = static_cast<float>(data.items) / (80 * std::sqrt(history));
-  return ideal < 1 ? 2 : round_up(std::min<uint32_t>(static_cast<uint32_t>(ideal), 48), 4);
+  const auto ideal = static_cast<uint32_t>(static_cast<float>(data.items) /
+                                           (items_per_candidate * std::sqrt(history)));
+  return ideal == 0 ? 2 : round_up(std::min(ideal, most_candidates), 4);
 }
 
-// An epoch with few candidates teaches less, and costs less.
-uint32_t default_epoch_count(DataSize data, uint32_t candidates) {
-  const float ideal = 10500 / std::sqrt(static_cast<float>(data.entries + 1));
-  return std::clamp<uint32_t>(static_cast<uint32_t>(ideal),
-                              std::max<uint32_t>(15, 1000 / (candidates + 24)), 100);
+// Quality still rises slowly at 60 epochs, but they should take less time than ALS would. Small
+// data can afford more, and so can the cheap epochs of few candidates. Very large data gets fewer.
+uint32_t default_epoch_count(DataSize data, uint32_t candidates, bool is_plain) {
+  constexpr uint32_t most_epochs = 100;
+  const float usual_epochs = candidates <= 8 && !is_plain ? 80 : 60;
+  constexpr uint32_t fewest_epochs = 20;
+  constexpr uint32_t plain_epochs = 40;  // Without hard negatives, for any larger data.
+  constexpr float small_entries = 3e4F;  // Between these two, a run has the usual epochs.
+  constexpr float large_entries = 3e6F;
+  const auto entries = static_cast<float>(data.entries + 1);
+  const float usual_entries =
+      is_plain ? small_entries : std::clamp(entries, small_entries, large_entries);
+  const auto ideal = static_cast<uint32_t>(usual_epochs * std::sqrt(usual_entries / entries));
+  return std::clamp(ideal, is_plain ? plain_epochs : fewest_epochs, most_epochs);
 }
 
 // A short run needs long steps to get there, and a long one gains by less noise.
 float default_step_size(uint32_t epoch_count) {
-  return std::clamp(5.7F / std::sqrt(static_cast<float>(epoch_count)), 0.8F, 1.5F);
+  constexpr float for_one_epoch = 8;
+  constexpr float shortest = 0.8F;
+  constexpr float longest = 1.5F;
+  return std::clamp(for_one_epoch / std::sqrt(static_cast<float>(epoch_count)), shortest, longest);
 }
 
-// Rows with more entries behind them need less holding back. So do easy negatives, whose slopes
-// are small.
-float default_weight_decay(DataSize data, uint32_t candidates) {
-  return (candidates == 1 ? 0.09F : 0.24F) /
-         std::sqrt(13 + entries_per(data.users + data.items, data));
+// Rows with more entries behind them need less holding back. So do rows that neighbours hold, and
+// easy negatives, whose slopes are small.
+float default_weight_decay(DataSize data, const lorank_ranker_options& options) {
+  constexpr float with_hard_negatives = 0.24F;
+  constexpr float with_neighbours = 0.19F;
+  constexpr float with_uniform_negatives = 0.09F;
+  constexpr float entries_of_any_row = 13;  // Keeps the decay moderate on the thinnest data.
+  const float hard = options.neighbour_weight == 0 ? with_hard_negatives : with_neighbours;
+  return (options.candidates == 1 ? with_uniform_negatives : hard) /
+         std::sqrt(entries_of_any_row + entries_per(data.users + data.items, data));
 }
 
-// Allows for the graph's scale. Its rows that are empty of all but stored zeros do not count.
+// A gentle pull, as nothing is known of how well the caller's graph fits the users' tastes.
 float default_graph_weight(const lorank_matrix& graph, DataSize data) {
-  const float mean_row_sum = mean_of(entries_of(graph, {0, graph.entry_count}), data.items);
-  return mean_row_sum > 1e-20F ? 0.3F / mean_row_sum : 0;
+  constexpr float pull = 0.3F;  // On an item whose edges add up to the mean.
+  constexpr float least_sum = 1e-20F;
+  const float mean_sum = mean_of(entries_of(graph, {0, graph.entry_count}), data.items);
+  return mean_sum > least_sum ? pull / mean_sum : 0;
+}
+
+// Published CLiMF has no negatives to balance its steps, and does best with short ones.
+constexpr float published_step_size = 0.1F;
+constexpr float published_weight_decay = 0.001F;
+
+bool is_plain(const lorank_ranker_options& options) {
+  return options.candidates == 1 || options.loss == LORANK_CLIMF_PUBLISHED;
 }
 
 }  // namespace
@@ -115,24 +145,22 @@ void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* 
   }
   // A block must have room for a positive and a negative.
   options.block_count = std::clamp<uint32_t>(data.items / 2, 1, options.block_count);
-  if (options.epoch_count == 0) {
-    options.epoch_count =
-        default_epoch_count(data, published ? max_candidates : options.candidates);
-  }
+  if (options.epoch_count == 0)
+    options.epoch_count = default_epoch_count(data, options.candidates, is_plain(options));
+  const lorank_matrix counts = {data.users, data.items, data.entries, nullptr, nullptr, nullptr};
+  if (data.entries == 0 || data.entries > most_entries_for_neighbours(options, counts))
+    options.neighbour_weight = 0;
   if (options.step_size == LORANK_AUTO) {
-    options.step_size = published ? 0.1F : default_step_size(options.epoch_count);
+    options.step_size = published ? published_step_size : default_step_size(options.epoch_count);
   }
   if (options.weight_decay == LORANK_AUTO) {
-    options.weight_decay = published ? 0.001F : default_weight_decay(data, options.candidates);
+    options.weight_decay = published ? published_weight_decay : default_weight_decay(data, options);
   }
   if (graph == nullptr) {
     options.graph_weight = 0;
   } else if (options.graph_weight == LORANK_AUTO) {
     options.graph_weight = default_graph_weight(*graph, data);
   }
-  const lorank_matrix counts = {data.users, data.items, data.entries, nullptr, nullptr, nullptr};
-  if (data.entries == 0 || data.entries > most_entries_for_neighbours(options, counts))
-    options.neighbour_weight = 0;
 }
 
 uint32_t most_blocks(const lorank_ranker_options& options, uint32_t entry_count) {
@@ -149,9 +177,8 @@ uint32_t most_entries_for_neighbours(const lorank_ranker_options& options,
   constexpr uint64_t most_entries_per_item = 100;
   if (options.neighbour_weight != LORANK_AUTO)
     return options.neighbour_weight == 0 ? 0 : counts.entry_count;
-  const bool is_plain = options.candidates == 1 || options.loss == LORANK_CLIMF_PUBLISHED;
   const bool is_short = options.epoch_count != 0 && options.epoch_count < least_epochs;
-  if (is_plain || is_short || counts.entry_count < least_entries) return 0;
+  if (is_plain(options) || is_short || counts.entry_count < least_entries) return 0;
   return static_cast<uint32_t>(
       std::min<uint64_t>(counts.entry_count, most_entries_per_item * counts.column_count));
 }

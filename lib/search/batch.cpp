@@ -1,6 +1,6 @@
-// Top-N for many queries, on threads. Where there is no sketch to use, a matrix product sifts out
-// the few rows that might enter each list. The query's own Finder scores those again, so the lists
-// are just what single queries give.
+// Top-N for many queries, on threads. A matrix product in int8 sifts out the few rows that might
+// enter each list. The query's own Finder scores those again, so the lists are just what single
+// queries give.
 #include <algorithm>
 #include <cmath>
 #include <new>
@@ -8,103 +8,193 @@
 #include "core/arena.hpp"
 #include "core/schedule.hpp"
 #include "kernels/tile.hpp"
+#include "model/sketch.hpp"
 #include "search/top_n.hpp"
 #include "simd/isa.hpp"
 
 namespace lorank {
 namespace {
 
-constexpr uint32_t queries_per_task = max_panel_width;
-
 // Multiply-adds that take about as long as starting threads does.
 constexpr uint64_t work_worth_threads = 1 << 22;
+
+// Putting a row into int8 costs what this many queries spend on it in a sketch.
+constexpr uint32_t smallest_batch_with_sketch = 64;
+
+// A task shares each int8 row among as many queries as fit in the second-level cache.
+uint32_t most_queries_per_task(uint32_t rank) {
+  constexpr uint32_t most_values = 1 << 15;
+  return std::min(512U, most_values / padded(rank) / max_panel_width * max_panel_width);
+}
 
 // One worker's memory.
 struct Layout {
   Layout(uint32_t rank, const void* scratch)
       : arena(scratch),
-        finders(arena.take<Finder>(queries_per_task)),
-        probes(arena, rank, queries_per_task),
-        panel(arena.take<float>(rank, max_panel_width)),
-        rows(arena.take<float>(tile_rows, padded(rank))),
-        sieve(arena.take<Sieve>(1)),
-        candidates(arena.take<Candidates>(2)) {}
+        query_count(most_queries_per_task(rank)),
+        finders(arena.take<Finder>(query_count)),
+        scanning(arena.take<Finder*>(query_count)),
+        probes(arena, rank, query_count),
+        sieves(arena.take<Sieve>(query_count / min_panel_width)),
+        panels(arena.take<int8_t>(query_count, padded(rank))),
+        tile(arena.take<RowTile>(1)),
+        tile_values(arena.take<int8_t>(RowTile::capacity, padded(rank))),
+        spare_row(arena.take<float>(padded(rank))),
+        candidates(arena.take<Candidates>(1)) {}
 
   Arena arena;
+  uint32_t query_count;
   Slot<Finder> finders;
+  Slot<Finder*> scanning;
   ProbeSlots probes;
-  Slot<float> panel;
-  Slot<float> rows;
-  Slot<Sieve> sieve;
-  Slot<Candidates> candidates;  // The finders' and the sieve's.
+  Slot<Sieve> sieves;
+  Slot<int8_t> panels;
+  Slot<RowTile> tile;
+  Slot<int8_t> tile_values;
+  Slot<float> spare_row;
+  Slot<Candidates> candidates;  // Shared by the finders.
 };
 
-// Runs the searches of up to one panel of finders together.
-void search_panel(const Request& request, Finder* const* finders, uint32_t count,
-                  const Layout& layout, void* scratch) {
-  const Model& model = request.model;
-  const TileKernels& tile = kernels<TileKernels>(model.isa);
-  const uint32_t width = tile.panel_width();
-  const Rows<float> panel{layout.panel.in(scratch), width};
-  Sieve& sieve = *layout.sieve.in(scratch);
-  Candidates& candidates = layout.candidates.in(scratch)[1];
-  float least_norms[max_panel_width];
-  const auto read_bounds = [&](uint32_t lane) {
-    finders[lane]->bound(sieve.slopes[lane], sieve.floors[lane]);
-    least_norms[lane] = finders[lane]->least_norm();
-  };
-  for (uint32_t lane = 0; lane < width; ++lane) {
-    for (uint32_t k = 0; k < model.rank; ++k) {
-      panel[k][lane] = lane < count ? finders[lane]->query()[k] : 0;
-    }
-    sieve.slopes[lane] = sieve.floors[lane] = 0;
-    if (lane < count) read_bounds(lane);
+// Runs the searches of many finders together, a tile of rows at a time.
+class Scan {
+ public:
+  Scan(const Request& request, uint32_t finder_count, const Layout& layout, void* scratch)
+      : request_(request),
+        table_(table_of(request.model, request.search.side)),
+        kernels_(kernels<TileKernels>(request.model.isa)),
+        lanes_(kernels_.panel_width()),
+        width_(padded(request.model.rank)),
+        count_(finder_count),
+        finders_(layout.scanning.in(scratch)),
+        sieves_(layout.sieves.in(scratch)),
+        panels_{layout.panels.in(scratch), width_},
+        tile_(*layout.tile.in(scratch)),
+        spare_row_(layout.spare_row.in(scratch)),
+        candidates_(*layout.candidates.in(scratch)) {
+    tile_.values = {layout.tile_values.in(scratch), width_};
   }
 
-  const uint32_t used_lanes = ~uint32_t{0} >> (32 - count);
-  const lorank_table& table = table_of(model, request.search.side);
-  for (Range rows = request.search.own_rows(model); rows.begin < rows.end;) {
-    const float least = *std::min_element(least_norms, least_norms + count);
-    kernels<TopKernels>(model.isa).select(table.norms, least, rows, candidates);
-    tile.sift(panel.data, model.rank, table, candidates, layout.rows.in(scratch), sieve);
-    for (uint32_t i = 0; i < candidates.count; ++i) {
-      for (uint32_t hits = sieve.hits[i] & used_lanes; hits != 0; hits &= hits - 1) {
-        const uint32_t lane = lowest_bit(hits);
-        const uint32_t row = candidates.rows[i];
-        // The bound may have risen since the sieve ran.
-        const float reach = sieve.products[i][lane] + sieve.slopes[lane] * table.norms[row];
-        if (reach < sieve.floors[lane]) continue;
-        finders[lane]->try_row(row);
-        read_bounds(lane);
+  void run() {
+    for (uint32_t first = 0; first < count_; first += lanes_) {
+      Sieve& sieve = sieves_[first / lanes_] = {};
+      for (uint32_t lane = 0; lane < std::min(lanes_, count_ - first); ++lane) {
+        kernels_.add_query(finders_[first + lane]->query(), width_, lane, panels_[first], sieve,
+                           tile_.values[0]);
+        read_bounds(first, lane);
       }
     }
+    const bool sorted = request_.search.covers_sketch(request_.model);
+    float least_norm = 0;
+    for (Range rows = request_.search.own_rows(request_.model); rows.begin < rows.end;) {
+      if (sorted) {
+        take_longest(least_norm, rows);
+      } else {
+        kernels<TopKernels>(request_.model.isa)
+            .select(table_.norms, least_norm, rows, tile_.chosen);
+      }
+      if (tile_.chosen.count > 0) least_norm = search_tile();
+    }
   }
-}
+
+ private:
+  // A sketch has the rows in falling order of length. Good ones then come early, and the scan can
+  // stop. The first tiles are small, as every row is a hit until the lists have filled.
+  void take_longest(float least_norm, Range& places) {
+    constexpr uint32_t smallest_tile = 16;
+    const Sketch sketch = sketch_of(request_.model);
+    if (sketch.norms[places.begin / Sketch::panel_size] < least_norm) places.end = places.begin;
+    const uint32_t size =
+        std::min(places.size(), std::clamp(places.begin, smallest_tile, RowTile::capacity));
+    Candidates& chosen = tile_.chosen;
+    chosen.count = 0;
+    for (const uint32_t end = places.begin + size; places.begin < end; ++places.begin) {
+      const uint32_t row = sketch.rows[places.begin];
+      if (row < sketch.item_count) chosen.rows[chosen.count++] = row;
+    }
+  }
+
+  // Returns the least length of a row that can still enter any list.
+  float search_tile() {
+    kernels_.fill_tile(table_, spare_row_, tile_);
+    const float longest = *std::max_element(tile_.norms, tile_.norms + tile_.chosen.count);
+    float least_norm = HUGE_VALF;
+    for (uint32_t first = 0; first < count_; first += lanes_) {
+      Sieve& sieve = sieves_[first / lanes_];
+      if (!(longest < sieve.least_norm)) search_panel(first, sieve);
+      least_norm = std::min(least_norm, sieve.least_norm);
+    }
+    return least_norm;
+  }
+
+  void search_panel(uint32_t first, Sieve& sieve) {
+    const uint32_t lane_count = std::min(lanes_, count_ - first);
+    const uint32_t used_lanes = ~uint32_t{0} >> (32 - lane_count);
+    uint8_t places[max_panel_width][RowTile::capacity];
+    uint8_t counts[max_panel_width] = {};
+    uint32_t hit_lanes = 0;
+    const uint32_t hit_count = kernels_.sift(panels_[first], sieve, tile_);
+    for (const RowTile::Hit* hit = tile_.hits; hit != tile_.hits + hit_count; ++hit) {
+      hit_lanes |= hit->lanes & used_lanes;
+      for (uint32_t left = hit->lanes & used_lanes; left != 0; left &= left - 1) {
+        const uint32_t lane = lowest_bit(left);
+        places[lane][counts[lane]++] = static_cast<uint8_t>(hit->place);
+      }
+    }
+    if (hit_lanes == 0) return;
+    for (; hit_lanes != 0; hit_lanes &= hit_lanes - 1) {
+      const uint32_t lane = lowest_bit(hit_lanes);
+      candidates_.count = counts[lane];
+      for (uint32_t i = 0; i < counts[lane]; ++i)
+        candidates_.rows[i] = tile_.chosen.rows[places[lane][i]];
+      finders_[first + lane]->try_candidates();
+      read_bounds(first, lane);
+    }
+    sieve.least_norm = *std::min_element(sieve.least_norms, sieve.least_norms + lane_count);
+  }
+
+  void read_bounds(uint32_t first, uint32_t lane) {
+    Sieve& sieve = sieves_[first / lanes_];
+    finders_[first + lane]->bound(sieve.slopes[lane], sieve.floors[lane]);
+    sieve.least_norms[lane] = finders_[first + lane]->least_norm();
+  }
+
+  const Request& request_;
+  const lorank_table& table_;
+  const TileKernels& kernels_;
+  uint32_t lanes_;  // Of a panel.
+  uint32_t width_;
+  uint32_t count_;
+  Finder* const* finders_;
+  Sieve* sieves_;
+  Rows<int8_t> panels_;  // A panel starts at the row of its first query.
+  RowTile& tile_;
+  float* spare_row_;
+  Candidates& candidates_;
+};
 
 void run_task(const Request& request, Range queries, void* scratch) {
   Layout layout(request.model.rank, scratch);
   layout.arena.claim();
-  Finder* finders = layout.finders.in(scratch);
-  Finder* scanning[queries_per_task];
-  uint32_t scanning_count = 0;
+  Finder* const finders = layout.finders.in(scratch);
+  Finder** const scanning = layout.scanning.in(scratch);
+  uint32_t count = 0;
   for (uint32_t i = 0; i < queries.size(); ++i) {
     const Probe probe = layout.probes.in(scratch, i);
     new (finders + i)
         Finder(request.finder(queries.begin + i, probe, *layout.candidates.in(scratch)));
     if (finders[i].scans()) {
-      scanning[scanning_count++] = finders + i;
+      scanning[count++] = finders + i;
     } else {
       finders[i].run();
     }
   }
-  const TileKernels& tile = kernels<TileKernels>(request.model.isa);
-  uint32_t next = 0;
-  while (tile.sift != nullptr && scanning_count - next >= smallest_batch) {
-    const uint32_t count = std::min(tile.panel_width(), scanning_count - next);
-    search_panel(request, scanning + next, count, layout, scratch);
-    next += count;
+  const bool has_sketch = request.search.covers_sketch(request.model);
+  if (kernels<TileKernels>(request.model.isa).sift != nullptr &&
+      count >= (has_sketch ? smallest_batch_with_sketch : smallest_batch)) {
+    Scan(request, count, layout, scratch).run();
+  } else {
+    for (uint32_t i = 0; i < count; ++i) scanning[i]->run();
   }
-  for (; next < scanning_count; ++next) scanning[next]->run();
   for (uint32_t i = 0; i < queries.size(); ++i) {
     request.list.counts[queries.begin + i] = finders[i].finish();
   }
@@ -121,13 +211,15 @@ Status top_in_batches(const Request& request, const lorank_workspace& workspace,
   LORANK_TRY(arena.check(workspace.scratch_size, error));
   LORANK_TRY(check_apart(arena.region(), request.model, error));
   const uint64_t work_each = uint64_t{request.search.rows.size()} * request.model.rank;
-  const bool threaded = work_each > work_worth_threads / count;
-  for_each_task(threaded ? workspace.executor : nullptr, (count - 1) / queries_per_task + 1,
-                [&](uint32_t task, uint32_t worker) {
-                  const uint32_t first = task * queries_per_task;
-                  run_task(request, {first, first + std::min(queries_per_task, count - first)},
-                           workers.in(workspace.scratch) + worker * worker_size);
-                });
+  const lorank_executor* executor =
+      work_each > work_worth_threads / count ? workspace.executor : nullptr;
+  // A task for each worker, if each can have a whole panel.
+  const uint32_t task_count = std::max((count - 1) / most_queries_per_task(request.model.rank) + 1,
+                                       std::min(worker_count(executor), count / max_panel_width));
+  for_each_task(executor, task_count, [&](uint32_t task, uint32_t worker) {
+    run_task(request, even_part(count, task, task_count),
+             workers.in(workspace.scratch) + worker * worker_size);
+  });
   return LORANK_OK;
 }
 

@@ -72,15 +72,11 @@ bool Finder::ranks_by_popularity() const {
 }
 
 bool Finder::uses_sketch() const {
-  return !is_microcontroller && model_.sketch != nullptr && kernels_.select_by_sketch != nullptr &&
-         search_.side == LORANK_ITEMS && search_.allow.columns == nullptr &&
-         search_.rows.begin == 0 && search_.rows.end >= model_.items.count &&
+  return search_.covers_sketch(model_) && kernels_.select_by_sketch != nullptr &&
          length_ >= Sketch::least_norm;
 }
 
-bool Finder::scans() const {
-  return search_.allow.columns == nullptr && !ranks_by_popularity() && !uses_sketch();
-}
+bool Finder::scans() const { return search_.allow.columns == nullptr && !ranks_by_popularity(); }
 
 // Twice what rounding can add to a dot product, as a share of |query| |row|.
 float Finder::rounding() const { return static_cast<float>(model_.rank + 16) * (2 * FLT_EPSILON); }
@@ -106,9 +102,9 @@ void Finder::bound(float& slope, float& floor) const {
   floor = (cosine ? 0 : best_.threshold()) - FLT_MIN;
 }
 
-// Items that the image has retired never come this far.
+// Seen rows, and items that the image has retired, never come this far.
 bool Finder::is_left_out(uint32_t row, bool is_own) const {
-  if (contains(query_rows_.seen, row) || contains(search_.deny, row)) return true;
+  if (contains(search_.deny, row)) return true;
   if (const Profile* profile = search_.profile) {
     const float clicks = profile->clicks_on(model_, row);
     if (search_.only_liked ? !(clicks > 0) : clicks != 0) return true;
@@ -119,7 +115,6 @@ bool Finder::is_left_out(uint32_t row, bool is_own) const {
           (search_.side == LORANK_ITEMS && contains(overlay->retired(), row)));
 }
 
-// The candidates are the model's own rows, or places in an overlay.
 void Finder::try_candidates(const Overlay* overlay) {
   const uint32_t side = search_.side;
   const lorank_table& table = overlay == nullptr ? table_of(model_, side) : overlay->table(side);
@@ -128,6 +123,9 @@ void Finder::try_candidates(const Overlay* overlay) {
   if (!by_popularity) {
     kernels_.score(probe_, table, cosine ? -HUGE_VALF : best_.threshold(), candidates_);
   }
+  // Many good rows are seen ones. With no branch on which, the searches for them overlap.
+  const float least = best_.threshold();
+  uint32_t count = 0;
   for (uint32_t i = 0; i < candidates_.count; ++i) {
     const uint32_t place = candidates_.rows[i];
     const uint32_t row = overlay == nullptr ? place : overlay->entry(side, place).row;
@@ -139,17 +137,16 @@ void Finder::try_candidates(const Overlay* overlay) {
       }
       if (row == query_rows_.self) score = self_cosine;
     }
-    if (score >= best_.threshold() && best_.admits(row, score) &&
-        !is_left_out(row, overlay == nullptr)) {
-      best_.offer(row, score);
-    }
+    if (!(score >= least)) continue;
+    candidates_.rows[count] = row;
+    candidates_.scores[count] = score;
+    count += contains(query_rows_.seen, row) ? 0 : 1;
   }
-}
-
-void Finder::try_row(uint32_t row) {
-  candidates_.rows[0] = row;
-  candidates_.count = 1;
-  try_candidates();
+  for (uint32_t i = 0; i < count; ++i) {
+    const uint32_t row = candidates_.rows[i];
+    const float score = candidates_.scores[i];
+    if (best_.admits(row, score) && !is_left_out(row, overlay == nullptr)) best_.offer(row, score);
+  }
 }
 
 void Finder::try_allowed() {

@@ -27,6 +27,12 @@ struct Search {
 
   bool by_cosine() const { return metric != LORANK_DOT; }
 
+  // Whether the model has a sketch, and every row of it is ranked.
+  bool covers_sketch(const Model& model) const {
+    return !is_microcontroller && model.sketch != nullptr && side == LORANK_ITEMS &&
+           allow.columns == nullptr && rows.begin == 0 && rows.end >= model.items.count;
+  }
+
   // Those of `rows` that are the model's own.
   Range own_rows(const Model& model) const {
     const uint32_t count = table_of(model, side).count;
@@ -58,19 +64,19 @@ class Finder {
 
   // The rest is for a batch, which picks the candidates itself.
 
-  // Whether run() would read the rows one after another.
+  // Whether run() would score all rows, but for those that a bound rules out.
   bool scans() const;
   const float* query() const { return probe_.floats; }
   // No shorter row can enter the list.
   float least_norm() const;
   // No row can enter unless dot + slope * norm >= floor, however the dot product is rounded.
   void bound(float& slope, float& floor) const;
-  void try_row(uint32_t row);
+  // Offers the candidates, which are the model's own rows, or else places in an overlay.
+  void try_candidates(const Overlay* overlay = nullptr);
 
  private:
   void prepare_probe();
   void search_sketch();
-  void try_candidates(const Overlay* overlay = nullptr);
   void try_allowed();
   void try_overlay(const Overlay& overlay);
   bool is_left_out(uint32_t row, bool is_own) const;
