@@ -24,7 +24,7 @@ constexpr uint32_t smallest_batch_with_sketch = 64;
 // A task shares each int8 row among as many queries as fit in the second-level cache.
 uint32_t most_queries_per_task(uint32_t rank) {
   constexpr uint32_t most_values = 1 << 15;
-  return std::min(512U, most_values / padded(rank) / max_panel_width * max_panel_width);
+  return std::min<uint32_t>(512, most_values / padded(rank) / max_panel_width * max_panel_width);
 }
 
 // One worker's memory.
