@@ -15,7 +15,8 @@ from ._matrix import Sparse, to_scipy
 from ._model import ITEMS, USERS, Model
 
 _BATCH = 2**18  # Events that take little memory, and a short time to wait for Ctrl-C.
-_LATEST_SECONDS = 1e11  # The year 5138. A larger number counts a smaller unit.
+# From 2 January 1970 to the year 5138. Other numbers count days, or milliseconds.
+_SECONDS = 1e5, 1e11
 _EXACT_FLOATS = 2**53
 
 
@@ -53,15 +54,16 @@ def _ids(column: Any) -> NDArray[Any]:
     return ids.astype(np.int64, copy=False) if np.can_cast(ids.dtype, np.int64) else ids
 
 
-def _seconds(column: Any) -> NDArray[np.float64]:
+def _seconds(column: Any, unit_matters: bool) -> NDArray[np.float64]:
     if getattr(getattr(column, "dtype", None), "tz", None) is not None:
         column = getattr(column, "dt", column).tz_convert(None)
     times = np.asarray(column)
     if times.dtype.kind not in "iuf":
         since = times.astype("datetime64[us]") - np.datetime64(0, "us")
         return np.asarray(since / np.timedelta64(1, "s"))
-    if (times >= _LATEST_SECONDS).any():
-        raise ValueError("times must be dates or seconds since 1970, and these are too large")
+    latest = np.abs(times).max(initial=0)
+    if unit_matters and (0 < latest < _SECONDS[0] or latest > _SECONDS[1]):
+        raise ValueError(f"times must be dates or seconds since 1970, and {latest} seems not to be")
     return times.astype(np.float64)
 
 
@@ -102,7 +104,7 @@ class Events:
     ) -> None:
         users, items = _ids(_column(frame, user, "user")), _ids(_column(frame, item, "item"))
         values = None if value is None else np.asarray(_column(frame, value, "value"), np.float32)
-        times = None if time is None else _seconds(_column(frame, time, "time"))
+        times = None if time is None else _seconds(_column(frame, time, "time"), bool(half_life))
         if len({len(column) for column in (users, items, values, times) if column is not None}) > 1:
             raise ValueError("the columns differ in length")
         if min_value is not None and values is None:

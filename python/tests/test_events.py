@@ -64,6 +64,7 @@ def test_many_events_agree_with_pandas():
         ({"value": [1]}, ValueError, "length"),
         ({"half_life": 5}, ValueError, "times"),
         ({"time": [1.7e12, 1.7e12], "half_life": 5}, ValueError, "seconds"),
+        ({"time": [45304, 45305], "half_life": 5}, ValueError, "seconds"),
         ({"time": ["01/02/2024", "02/02/2024"]}, ValueError, "01/02/2024"),
         ({"item": [1e18, 2]}, ValueError, "lost digits"),
         ({"min_value": 4}, ValueError, "values"),

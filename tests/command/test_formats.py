@@ -129,6 +129,7 @@ def test_other_doubts(lorank, shape, write, content, option, expected):
     ("content", "expected"),
     [
         ('{"user": 1, "items": ["a", "b"]}\n{"user": 2, "items": ["b"]}\n', (2, 2, 3)),
+        ("user,item\n" + "".join(f"u,i{n}\n" for n in range(9)) + "u,A1;B2\n", (1, 10, 10)),
         ("u1 tea:2 jam:1\nu2 tea:1\n", (2, 2, 3)),
         ("user,item\n1,7\nNA,8\n2,\\N\n2,7\n3,7\n", (3, 1, 3)),
         ("user,item,rating\n1,a,4\n1,b,n/a\n2,a,\nuser,item,rating\n3,a,1\n", (3, 2, 4)),

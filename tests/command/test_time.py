@@ -58,4 +58,6 @@ def test_times_that_are_absent_or_ambiguous_are_refused(lorank, write):
     assert "--time-column" in lorank.fails(3, "train interactions.csv --half-life 5 -o model")
     write("data", "user,item,date\nu1,tea,01/02/2024\n")
     assert 'line 2: "01/02/2024"' in lorank.fails(3, "train data --half-life 5 -o model")
+    write("data", "user,item,date\nu1,tea,45304\n")
+    assert "days" in lorank.fails(3, "train data --half-life 5 -o model")
     assert "--hold-out-last" in lorank.fails(2, "train data --half-life 5 --hold-out 0.1")

@@ -56,11 +56,12 @@ double words_in(std::string_view value) {
 }
 
 // Titles have commas and spaces too. The parts of lists are codes, or are fewer than the lists
-// that they combine into.
+// that they combine into. A few odd ids make no list.
 void find_lists(Column& column, const std::set<std::string_view>& different) {
   for (const char separator : {json_list_separator, '|', ';', ',', ' '}) {
     const auto has_separator = [&](std::string_view value) { return contains(value, separator); };
-    if (std::none_of(different.begin(), different.end(), has_separator)) continue;
+    const size_t divided = std::count_if(different.begin(), different.end(), has_separator);
+    if (divided == 0) continue;
     std::set<std::string_view> parts;
     for (const std::string_view value : different) {
       for (const std::string_view part : list_in(value, separator)) parts.insert(part);
@@ -69,8 +70,10 @@ void find_lists(Column& column, const std::set<std::string_view>& different) {
       return kind_of(part) != Kind::word && !contains(part, ' ');
     };
     const auto is_bracketed = [](std::string_view value) { return value[0] == '['; };
-    column.has_lists = separator == json_list_separator || parts.size() <= different.size() ||
-                       std::all_of(parts.begin(), parts.end(), is_code) ||
+    const bool has_parts_of_lists =
+        parts.size() <= different.size() || std::all_of(parts.begin(), parts.end(), is_code);
+    column.has_lists = (has_parts_of_lists && 5 * divided >= different.size()) ||
+                       separator == json_list_separator ||
                        std::all_of(different.begin(), different.end(), is_bracketed) ||
                        ends_with(column.name, ":token_seq");
     if (separator != ' ' || column.has_lists) column.list_separator = separator;

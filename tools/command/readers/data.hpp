@@ -34,6 +34,7 @@ struct ReadOptions {
   uint32_t tokens = LORANK_WORDS;
   bool needs_values = true;  // Otherwise a row without one still counts.
   bool needs_times = false;
+  bool needs_seconds = false;  // Otherwise only the order of the times matters.
   bool uses_thread = false;
   uint32_t known_rows = 0;  // A size that other data backs up, which a header may therefore claim.
 

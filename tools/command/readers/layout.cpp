@@ -152,7 +152,7 @@ bool stands_out(const Rows& rows, size_t first) {
     const Kind below = std::min(column.kind, Kind::number);
     const bool names_text =
         role_of(row[index]) == Role::text || (column.is_prose() && !contains(row[index], ' '));
-    differs |= names_text && column.word_count >= 2;
+    differs |= names_text && (column.word_count >= 2 || column.word_count == 0);
     if (below == Kind::word || column.is_prose()) continue;
     if (kind_of(row[index]) >= below) return false;
     differs = true;

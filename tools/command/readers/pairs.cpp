@@ -226,6 +226,7 @@ void read_pairs(Table& table, const ReadOptions& options, Data& data) {
   const char list_separator = table.layout().columns[chosen.column].list_separator;
   const bool needs_values = options.needs_values || options.least_value;
   data.log.expect(table.lines().expected_count());
+  double latest = 0;
   IdForms row_forms;
   IdForms column_forms;
   while (table.next()) {
@@ -238,6 +239,7 @@ void read_pairs(Table& table, const ReadOptions& options, Data& data) {
     }
     std::optional<double> time;
     if (chosen.time) time = lacks_id ? 0 : table.time(*chosen.time);
+    latest = std::max(latest, std::abs(time.value_or(0)));
     if (chosen.has_lists) {
       for (const std::string_view item : list_in(column, list_separator))
         data.log.add(row, item, value, time);
@@ -246,6 +248,12 @@ void read_pairs(Table& table, const ReadOptions& options, Data& data) {
     }
     row_forms.note(row);
     column_forms.note(column);
+  }
+  constexpr double most_days =
+      1e5;  // As a spreadsheet counts them. In seconds it is 2 January 1970.
+  if (options.needs_seconds && chosen.time && latest < most_days) {
+    table.ask(table.name(*chosen.time),
+              " may count days or years; write dates, or seconds since 1970");
   }
   data.has_values = chosen.value.has_value();
   data.reading = concat("a table of ", table.name(chosen.row), " by ", table.name(chosen.column));

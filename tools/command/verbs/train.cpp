@@ -167,6 +167,7 @@ class Train : public Verb {
   Data read(const Session& session) {
     input_.options.needs_values = options_.weighted != 0;
     input_.options.needs_times = half_life_ || last_share_;
+    input_.options.needs_seconds = half_life_.has_value();
     Data data = input_.read(session, paths_);
     if (options_.weighted != 0 && !data.has_values && !half_life_) {
       throw Failure(Exit::bad_input, data.name, ": --weighted needs values; see --value-column");
