@@ -1,26 +1,31 @@
 #include "kernels/rows.inc"
 #include "simd/int8.inc"
 
-// Bit i is set where values[i] >= least, for up to norm_block values.
-LORANK_INLINE size_t block_at_least(const float* values, size_t count, float least) {
-  size_t bits = 0;
+// Calls keep(i) where values[i] >= least, for up to norm_block values. Vectors first gather a bit
+// for each, so that only one loop's end is mispredicted.
+template <class Keep>
+LORANK_ALWAYS_INLINE void for_each_at_least(const float* values, size_t count, float least,
+                                            Keep keep) {
   size_t i = 0;
-  for (; i + lanes() <= count; i += lanes()) {
-    bits |= size_t{lanes_at_least(load(values + i), splat(least))} << i;
+  if constexpr (max_lanes > 1) {
+    size_t bits = 0;
+    for (; i + lanes() <= count; i += lanes()) {
+      bits |= size_t{lanes_at_least(load(values + i), splat(least))} << i;
+    }
+    for (; bits != 0; bits &= bits - 1) keep(lowest_bit(bits));
   }
-  for (; i < count; ++i) bits |= size_t{values[i] >= least} << i;
-  return bits;
+  for (; i < count; ++i) {
+    if (values[i] >= least) keep(static_cast<uint32_t>(i));
+  }
 }
 
 void select(const float* norms, float least, Range& rows, Candidates& candidates) {
   uint32_t count = 0;
   Range left = rows;
-  while (left.begin < left.end && count < norm_block) {
+  while (left.begin < left.end && count < Candidates::capacity - norm_block) {
     const uint32_t size = std::min(left.size(), norm_block);
-    size_t bits = block_at_least(norms + left.begin, size, least);
-    for (; bits != 0; bits &= bits - 1) {
-      candidates.rows[count++] = left.begin + lowest_bit(bits);
-    }
+    for_each_at_least(norms + left.begin, size, least,
+                      [&](uint32_t i) { candidates.rows[count++] = left.begin + i; });
     left.begin += size;
   }
   rows = left;
@@ -102,10 +107,8 @@ void select_by_sketch(const Sketch& sketch, const Probe& probe, uint32_t metric,
   candidates.count = count;
 }
 
-LORANK_INLINE void dot_int8_group(const Probe& probe, const lorank_table& table,
+LORANK_INLINE void dot_int8_group(const int16_t* query, Rows<const int8_t> rows,
                                   const uint32_t* group, float* products) {
-  const size_t width = table.stride;
-  const Rows<const int8_t> rows{static_cast<const int8_t*>(table.rows), width};
   const int8_t* row0 = rows[group[0]];
   const int8_t* row1 = rows[group[1]];
   const int8_t* row2 = rows[group[2]];
@@ -114,9 +117,9 @@ LORANK_INLINE void dot_int8_group(const Probe& probe, const lorank_table& table,
   Totals sum1 = sum0;
   Totals sum2 = sum0;
   Totals sum3 = sum0;
-  for (size_t k = 0; k < width; k += unit_lanes()) {
-    const size_t left = width - k;
-    const Units part = load_units(probe.units + k, left);
+  for (size_t k = 0; k < rows.stride; k += unit_lanes()) {
+    const size_t left = rows.stride - k;
+    const Units part = load_units(query + k, left);
     sum0 = add_products(part, load_units(row0 + k, left), sum0);
     sum1 = add_products(part, load_units(row1 + k, left), sum1);
     sum2 = add_products(part, load_units(row2 + k, left), sum2);
@@ -125,10 +128,26 @@ LORANK_INLINE void dot_int8_group(const Probe& probe, const lorank_table& table,
   store_sums(to_floats(sum0), to_floats(sum1), to_floats(sum2), to_floats(sum3), products);
 }
 
+// Without vectors there is no sum across lanes to share, and no register to spare for a group.
+LORANK_INLINE float dot_int8(const int16_t* query, const int8_t* row, size_t width) {
+  Totals total = no_totals();
+  const int8_t* const end = row + width;
+  do {
+    total = add_products(load_units(query, width), load_units(row, width), total);
+    query += unit_lanes();
+  } while ((row += unit_lanes()) != end);
+  return sum(to_floats(total));
+}
+
 void score(const Probe& probe, const lorank_table& table, float threshold, Candidates& candidates) {
   const size_t count = candidates.count;
-  uint32_t* chosen = candidates.rows;
-  float* scores = candidates.scores;
+  uint32_t* const chosen = candidates.rows;
+  float* const scores = candidates.scores;
+  uint32_t kept = 0;
+  const auto keep = [&](size_t i, float product) {
+    chosen[kept] = chosen[i];
+    scores[kept++] = product;
+  };
   for (size_t i = count; i % row_group != 0; ++i) chosen[i] = chosen[0];
   if (table.scales == nullptr) {
     const Rows<const float> rows{static_cast<const float*>(table.rows), table.stride};
@@ -138,21 +157,27 @@ void score(const Probe& probe, const lorank_table& table, float threshold, Candi
                 rows[chosen[i + 3]], rows.stride, scores + i);
     }
   } else {
-    for (size_t i = 0; i < count; i += row_group) {
-      dot_int8_group(probe, table, chosen + i, scores + i);
-    }
+    const Rows<const int8_t> rows{static_cast<const int8_t*>(table.rows), table.stride};
+    const int16_t* const query = probe.units;
+    const float* const scales = table.scales;
     const float unit = probe.unit;
-    for (size_t i = 0; i < count; ++i) scores[i] = scores[i] * unit * table.scales[chosen[i]];
+    if constexpr (max_lanes == 1) {
+      for (size_t i = 0; i < count; ++i) {
+        const float product =
+            dot_int8(query, rows[chosen[i]], rows.stride) * unit * scales[chosen[i]];
+        if (product >= threshold) keep(i, product);
+      }
+      candidates.count = kept;
+      return;
+    }
+    for (size_t i = 0; i < count; i += row_group)
+      dot_int8_group(query, rows, chosen + i, scores + i);
+    for (size_t i = 0; i < count; ++i) scores[i] = scores[i] * unit * scales[chosen[i]];
   }
-  uint32_t kept = 0;
   for (size_t first = 0; first < count; first += norm_block) {
     const size_t size = std::min<size_t>(count - first, norm_block);
-    for (size_t bits = block_at_least(scores + first, size, threshold); bits != 0;
-         bits &= bits - 1) {
-      const size_t i = first + lowest_bit(bits);
-      chosen[kept] = chosen[i];
-      scores[kept++] = scores[i];
-    }
+    for_each_at_least(scores + first, size, threshold,
+                      [&](uint32_t i) { keep(first + i, scores[first + i]); });
   }
   candidates.count = kept;
 }

@@ -24,7 +24,7 @@ LORANK_INLINE Units load_units(const int8_t* from, size_t left) {
   return hn::PromoteTo(UnitTag(), load_span(hn::Rebind<int8_t, UnitTag>(), from, left));
 }
 
-// Adds each product of a and b to one of the totals.
+// Adds each product of a, from int16, and b, from int8, to one of the totals.
 LORANK_INLINE Totals add_products(Units a, Units b, Totals totals) {
   Totals others = no_totals();  // x86 leaves these at zero, and the compiler drops them.
   totals = hn::ReorderWidenMulAccumulate(TotalTag(), a, b, totals, others);

@@ -57,6 +57,18 @@ def test_serving_fits_its_budgets():
     assert stack <= 1024
 
 
+@pytest.mark.skipif(not HAS_FPU, reason="the budget is for chips with an FPU")
+def test_a_top_ten_of_5000_items_fits_its_instructions():
+    # qemu logs a line for each instruction, ending in its function. The list follows the clicks.
+    trace = RUNNER, BOARD / "serve", "-singlestep", "-d", "exec,nochain", "-D", "/dev/stdout"
+    with subprocess.Popen(trace, stdout=subprocess.PIPE) as qemu:
+        count = 0
+        for line in qemu.stdout:
+            count = 0 if b"lorank_profile_update" in line else count + 1
+    print(f"\nfigure: {count:,} instructions to rank and print a top 10")
+    assert 5000 < count <= 430_000
+
+
 def test_serving_links_no_heap_printf_or_double_precision():
     kept = (BOARD / "serve.map").read_text().partition("Linker script and memory map")[2]
     assert "stack_top" in kept

@@ -19,16 +19,24 @@ struct Sketched : lorank_model {
 };
 
 void check_same_lists(const lorank_model& source, uint32_t capacity) {
-  const Ids users = up_to(source.users.count);
+  Ids crowd(64);  // Enough to be sifted together, sketch or not.
+  for (uint32_t i = 0; i < crowd.size(); ++i) crowd[i] = i % source.users.count;
   for (const uint32_t isa : support::isas()) {
     for (const bool int8 : {false, true}) {
       Model model(source, int8, isa);
       model.sketch = nullptr;
       const Sketched sketched(model);
       for (const uint32_t metric : {LORANK_DOT, LORANK_COSINE}) {
-        lorank_query query = for_users(users);
+        lorank_query query = for_users(crowd);
         query.metric = metric;
-        CHECK(top(sketched, query, capacity) == top(model, query, capacity));
+        const Lists together = top(model, query, capacity);
+        CHECK(top(sketched, query, capacity) == together);
+        query.count = 1;
+        for (uint32_t user = 0; user < source.users.count; ++user) {
+          query.users = &user;
+          CHECK(top(sketched, query, capacity)[0] == together[user]);
+          CHECK(top(model, query, capacity)[0] == together[user]);
+        }
       }
     }
   }
@@ -36,7 +44,7 @@ void check_same_lists(const lorank_model& source, uint32_t capacity) {
 
 }  // namespace
 
-TEST_CASE("a sketch changes no list") {
+TEST_CASE("neither a sketch nor a batch changes a list") {
   const support::Matrix seen = support::planted(7, 400, 3, 0.3F, 0.02F);
   for (const uint32_t rank : support::ranks) {
     const Floats items = uneven_rows(400, rank, 1);
@@ -63,6 +71,21 @@ TEST_CASE("a sketch changes no list where its levels fit worst, at any magnitude
       if (rank < 1024 || magnitude == 1) check_same_lists(import(rank, items, shapes), 3);
     }
   }
+}
+
+TEST_CASE("a batch loses no row whose values, and the query's, all round down by half a unit") {
+  constexpr uint32_t rank = 40;
+  Floats query(rank, 20.499F);
+  query[0] = 127;
+  Floats items;
+  for (uint32_t item = 0; item < 300; ++item) {
+    Floats row(rank, 9.499F);
+    row[0] = 63;
+    // Each is better than the last by a hair.
+    row[1] += 1e-4F * static_cast<float>(item) - 0.03F;
+    items.insert(items.end(), row.begin(), row.end());
+  }
+  check_same_lists(import(rank, items, query), 3);
 }
 
 TEST_CASE("a sketch rules out nearly all items") {
