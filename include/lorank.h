@@ -370,7 +370,8 @@ LORANK_API int32_t lorank_model_top(const lorank_model* model, const lorank_quer
  * matrix, to use in a query or to keep in an overlay. */
 
 /* New users from the items that they have (side LORANK_USERS), or new items from the users who
- * have them (LORANK_ITEMS). An empty row gives zeros. */
+ * have them (LORANK_ITEMS). An empty row gives zeros. Each call for items first surveys the model's
+ * own, so give many at once. */
 LORANK_API int32_t lorank_model_fold(const lorank_model* model, uint32_t side,
                                      const lorank_matrix* interactions, float* vectors,
                                      const lorank_workspace* workspace, lorank_error* error);
@@ -807,8 +808,9 @@ typedef struct lorank_ranker lorank_ranker;
 /* Bytes that are enough for any loss on up to that many users, items and entries, as constants for
  * static buffers. The scratch is for one worker, no graph given, and the default `block_count` and
  * `neighbour_weight`. */
-#define LORANK_RANKER_STATE(rank, users, items) \
-  (3072u + (4u * LORANK_PADDED(rank) + 8u) * ((uint64_t)(users) + (items)))
+#define LORANK_RANKER_STATE(rank, users, items)                                   \
+  (3072u + (4u * LORANK_PADDED(rank) + 8u) * ((uint64_t)(users) + (items) + 8u) + \
+   20u * ((users) < 2048u ? (users) : 2048u))
 #define LORANK_RANKER_SCRATCH(rank, users, items, entries)                           \
   (1024u + (uint64_t)8 * (users) + (uint64_t)(LORANK_PADDED(rank) + 48u) * (items) + \
    (uint64_t)(30600u + 48u * LORANK_PADDED(rank)) * (1u + (entries) / 65536u) +      \

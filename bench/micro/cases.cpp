@@ -154,8 +154,8 @@ Case fold_step(uint32_t isa, uint32_t rank) {
   return {"step", row_count, 7.0 * rank, 0, [=] {
             float sum = 1;
             for (uint32_t row = 0; row < row_count; ++row) {
-              kernels<FoldKernels>(isa).descend(user.data(), sum, items.rows()[row], 0,
-                                                padded(rank), {1, 0.1F});
+              kernels<FoldKernels>(isa).descend(user.data(), sum, items.rows()[row], padded(rank),
+                                                {1, 0.1F});
             }
           }};
 }

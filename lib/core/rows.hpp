@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "core/compiler.hpp"
 
@@ -22,6 +23,11 @@ constexpr Number round_up(Number number, size_t multiple) {
 constexpr uint32_t row_granule = 8;
 
 constexpr uint32_t padded(uint32_t count) { return round_up(count, row_granule); }
+
+// For arrays that lie apart. std::copy_n would add memmove to a firmware's code.
+inline void copy_floats(const float* from, size_t count, float* to) {
+  std::memcpy(to, from, count * sizeof *to);
+}
 
 template <class Element>
 struct Rows {

@@ -19,9 +19,8 @@ struct FoldKernels {
   // y = a x + b y.
   void (*combine)(float a, const float* x, float b, float* y, size_t width);
 
-  // A step down -log s(row . direction + offset). `sum` is the row's AdaGrad sum.
-  void (*descend)(float* row, float& sum, const float* direction, float offset, size_t width,
-                  Step step);
+  // A step down -log s(row . direction). `sum` is the row's AdaGrad sum.
+  void (*descend)(float* row, float& sum, const float* direction, size_t width, Step step);
 };
 
 }  // namespace lorank

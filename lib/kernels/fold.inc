@@ -36,9 +36,8 @@ void score(const float* vector, size_t width, const lorank_table& table, const u
   }
 }
 
-void descend(float* row, float& sum, const float* direction, float offset, size_t width,
-             Step step) {
-  const float slope = largest(logistic_slope(splat(dot(row, direction, width) + offset)));
+void descend(float* row, float& sum, const float* direction, size_t width, Step step) {
+  const float slope = largest(logistic_slope(splat(dot(row, direction, width))));
   step_row(row, sum, slope, direction, dot(direction, direction, width), width, step);
 }
 

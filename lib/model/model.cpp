@@ -77,15 +77,19 @@ Status check_table(const Model& model, const lorank_table& table, lorank_error* 
   return LORANK_OK;
 }
 
+// Most of a model's arrays have 4 bytes an element.
+bool overlaps(Region region, const void* words, size_t count) {
+  return overlaps(region, region_of(static_cast<const uint32_t*>(words), count));
+}
+
 bool overlaps(Region region, const lorank_table& table) {
   const auto holds = [&](const lorank_strings& names) {
-    return overlaps(region, region_of(names.offsets, size_t{table.count} + 1)) ||
+    return overlaps(region, names.offsets, size_t{table.count} + 1) ||
            overlaps(region, region_of(names.bytes, names.byte_count));
   };
   return overlaps(region, Region{table.rows, table.count * bytes_of(table).stride}) ||
-         overlaps(region, region_of(table.scales, table.count)) ||
-         overlaps(region, region_of(table.norms, table.count)) || holds(table.ids) ||
-         holds(table.labels);
+         overlaps(region, table.scales, table.count) ||
+         overlaps(region, table.norms, table.count) || holds(table.ids) || holds(table.labels);
 }
 
 }  // namespace
@@ -168,9 +172,9 @@ bool has_sound_settings(const Model& model) {
 
 bool overlaps(Region region, const Model& model) {
   return overlaps(region, model.items) || overlaps(region, model.users) ||
-         overlaps(region, region_of(model.popularity, model.items.count)) ||
-         overlaps(region, region_of(model.term_sources, model.items.count)) ||
-         overlaps(region, region_of(model.prior, prior_size(model.kind, model.rank))) ||
+         overlaps(region, model.popularity, model.items.count) ||
+         overlaps(region, model.term_sources, model.items.count) ||
+         overlaps(region, model.prior, prior_size(model.kind, model.rank)) ||
          overlaps(region, model.seen) ||
          (model.overlay != nullptr && overlaps(region, model.overlay->region()));
 }
@@ -227,7 +231,7 @@ void copy_row(const Model& model, uint32_t side, uint32_t row, float* vector) {
   const size_t start = size_t{row} * table.stride;
   const uint32_t rank = model.rank;
   if (table.scales == nullptr) {
-    std::copy_n(static_cast<const float*>(table.rows) + start, rank, vector);
+    copy_floats(static_cast<const float*>(table.rows) + start, rank, vector);
     return;
   }
   const int8_t* __restrict units = static_cast<const int8_t*>(table.rows) + start;

@@ -13,16 +13,14 @@
 // with the rank and not with its square.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
-#include "core/random.hpp"
-#include "core/rows.hpp"
-#include "core/schedule.hpp"
+#include "model/model.hpp"
 
 namespace lorank {
 
-// Sixteen rank no better, and four nearly as well.
-constexpr uint32_t prior_directions = 8;
+constexpr uint32_t prior_directions = 4;  // More rank no better.
 
 // The floats of a prior, as a trainer and an image hold them. Unused directions are zeros.
 template <class Float>
@@ -46,5 +44,24 @@ constexpr uint32_t prior_size(uint32_t kind, uint32_t rank) {
   if (kind == LORANK_PLSA) return rank;
   return (2 + prior_directions) * padded(rank) + 2 * (prior_directions + 1);
 }
+
+// A sample of a trainer's data, kept in its state so that every view can have a prior.
+class PriorSample {
+ public:
+  void lay_out(Arena& state, uint32_t user_capacity, uint32_t rank);
+  void draw(void* state, const lorank_matrix& interactions, const float* popularity);
+  // For a trainer's model. Returns null if there are too few users.
+  const float* fit(void* state, const Model& model) const;
+
+  struct User {
+    uint32_t row;
+    uint32_t items[4];
+  };
+
+ private:
+  Slot<User> users_;
+  Slot<float> floats_;  // The prior, after two rows to work in.
+  uint32_t count_;
+};
 
 }  // namespace lorank

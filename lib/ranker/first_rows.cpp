@@ -128,6 +128,7 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
   }
   start_users(*this, data, memory);
   start_items(*this, data, graph, memory);
+  tables.prior.draw(this, data, tables.popularity.in(this));
   settle(options, active, graph);
   divide_users(*this, data, memory);
   if (options.weighted != 0) weight_scale = find_weight_scale(entries_of(data, {0, entry_count}));

@@ -4,11 +4,12 @@ namespace lorank {
 namespace {
 
 RankerTables lay_out_tables(const lorank_ranker_options& options, Arena& arena) {
-  RankerTables tables;
+  RankerTables tables = {};
   tables.users = arena.take<float>(options.user_capacity, padded(options.rank));
   tables.items = arena.take<float>(options.item_capacity, padded(options.rank));
   tables.norms = arena.take<float>(size_t{options.user_capacity} + options.item_capacity);
   tables.popularity = arena.take<float>(options.item_capacity);
+  tables.prior.lay_out(arena, options.user_capacity, options.rank);
   return tables;
 }
 
@@ -129,6 +130,7 @@ Status Ranker::view(lorank_model* given, lorank_error* error) {
   // Training notices a row that has blown up only when it next reads it.
   diverged |= check_vector(norms, item_count + user_count, 0, nullptr) != LORANK_OK;
   LORANK_TRY(check_finite(error));
+  model.prior = tables.prior.fit(this, model);
   return publish(model, given, error);
 }
 

@@ -8,6 +8,7 @@
 #include "core/job.hpp"
 #include "kernels/pairwise.hpp"
 #include "model/model.hpp"
+#include "model/prior.hpp"
 #include "ranker/graph_term.hpp"
 #include "ranker/options.hpp"
 
@@ -16,8 +17,8 @@ namespace lorank {
 // A minibatch takes whole users until it has this many triples. Larger ones were no quicker.
 constexpr uint32_t minibatch_goal = 1024;
 
-// An epoch, in order. `learn` has a round for each block, and the last two need a graph. The first
-// comes only once, and is followed by the rounds of smoothing, which are those last two.
+// An epoch, in order. `learn` has a round for each block, and the last two need a graph. The
+// first comes only once, and is followed by the rounds of smoothing, which are those last two.
 enum class EpochPhase : uint32_t {
   find_neighbours,
   deal,
@@ -41,6 +42,7 @@ struct RankerTables {
   Slot<float> items;
   Slot<float> norms;
   Slot<float> popularity;
+  PriorSample prior;
 };
 
 struct RankerScratch {

@@ -1,4 +1,4 @@
-// Vectors for new users and items, on a model that is only read.
+// A new user's vector, on a model that is only read.
 #pragma once
 
 #include <cstdint>
@@ -11,39 +11,69 @@
 
 namespace lorank {
 
-// Each result is padded(rank) floats in the scratch, and holds until the next call. The time
-// follows the length of the list, and not the size of the model.
-class FoldIn {
+// Arithmetic on a few rows of scratch, of which the first holds the result.
+class RowWork {
  public:
-  static constexpr uint32_t scratch_rows = 4;
+  static constexpr uint32_t scratch_rows = 3;
 
   // `scratch` has scratch_rows x padded(rank) floats.
-  FoldIn(const Model& model, float* scratch);
+  RowWork(const Model& model, float* scratch);
 
-  // From rising items. A negative value marks a dislike. With nothing liked, the result is zeros.
-  // If `weighted`, the values count clicks; otherwise only their signs matter.
-  const float* user(SparseRow history, bool weighted = false);
-
-  // From the users who have it.
-  const float* item(SparseRow users);
-
-  // From weighted neighbours on one side.
-  const float* blend(uint32_t side, SparseRow neighbours);
-
- private:
-  // What the scratch's rows are for.
-  enum : uint32_t { result_row, known_row, rival_row, direction_row };
+ protected:
+  float* result() const { return scratch_[0]; }
+  float* spare() const { return scratch_[1]; }
+  // It holds until the next read.
+  const float* read(uint32_t side, uint32_t row) const;
 
   float dot(const float* a, const float* b) const;
   float length(const float* row) const;
-  const float* finite_result();
-  float sum_rows(uint32_t side, SparseRow rows, bool weighted);
-  const float* hardest_rival(const float* user, SparseRow known, Random& random);
-  const float* liked_item(SparseRow history, uint32_t skip);
+  void clear(float* row) const;
+  // y = a x + b y.
+  void combine(float a, const float* x, float b, float* y) const;
+  // Makes a row `wanted` long, or zeros if it has no direction.
+  void set_length(float* row, float wanted) const;
+  // A damaged image, or factors near the limits, must not leave a vector that a query would refuse.
+  const float* finite_result() const;
 
   const Model& model_;
   const FoldKernels& kernels_;
   Rows<float> scratch_;
+};
+
+// The time follows the length of the history, and not the size of the model.
+class FoldIn : RowWork {
+ public:
+  using RowWork::RowWork;
+  using RowWork::scratch_rows;
+
+  // From rising items. A negative value marks a dislike. If `weighted`, the values count clicks;
+  // otherwise only their signs matter. Returns padded(rank) floats in the scratch, which are zeros
+  // if the history tells nothing.
+  const float* user(SparseRow history, bool weighted = false) const;
+
+ private:
+  // Of the items that have a vector.
+  struct Evidence {
+    uint32_t count;
+    float weight;
+    float most_weight;
+    float signed_weight;
+    float mean_length;
+  };
+
+  struct Plan {
+    uint32_t passes;
+    uint32_t candidates;
+    uint32_t steps_per_rival;
+    Step step;
+  };
+
+  float read_entry(SparseRow history, uint32_t entry, bool weighted) const;
+  Plan plan_for(const Evidence& evidence) const;
+  Evidence add_up(SparseRow history, bool weighted) const;
+  void estimate(const Evidence& evidence) const;
+  void descend(SparseRow history, bool weighted, const Evidence& evidence) const;
+  uint32_t hardest_rival(SparseRow known, uint32_t candidates, Random& random) const;
 };
 
 }  // namespace lorank

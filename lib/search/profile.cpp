@@ -30,12 +30,15 @@ Region region_of(const Profile& profile) {
 // Moves the entries from `from` to the end, so that they begin at `to`.
 void shift(Profile& profile, uint32_t from, uint32_t to) {
   const uint32_t length = profile.count - from;
-  const auto move = [&](auto* array) {
-    std::memmove(array + to, array + from, length * sizeof *array);
-  };
-  move(profile.keys().in(&profile));
-  move(profile.items().in(&profile));
-  move(profile.clicks().in(&profile));
+  uint64_t* keys = profile.keys().in(&profile);
+  uint32_t* items = profile.items().in(&profile);
+  float* clicks = profile.clicks().in(&profile);
+  for (uint32_t step = 0; step < length; ++step) {
+    const uint32_t i = to < from ? step : length - 1 - step;
+    keys[to + i] = keys[from + i];
+    items[to + i] = items[from + i];
+    clicks[to + i] = clicks[from + i];
+  }
   profile.count = to + length;
 }
 
@@ -113,7 +116,7 @@ class ProfileScratch {
 
   // The vector follows from the history alone, so clicks one by one give what a whole history does.
   void fold_in(Profile& profile) const {
-    std::copy_n(FoldIn(model_, rows_.in(memory_)).user(profile.history(), /*weighted=*/true),
+    copy_floats(FoldIn(model_, rows_.in(memory_)).user(profile.history(), /*weighted=*/true),
                 model_.rank, Profile::vector().in(&profile));
   }
 

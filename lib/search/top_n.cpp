@@ -91,7 +91,7 @@ Finder Request::finder(uint32_t index, Probe probe, Candidates& candidates) cons
   } else if (query.items != nullptr) {
     copy_row(model, LORANK_ITEMS, query.items[index], probe.floats);
   } else {
-    std::copy_n(vectors + size_t{index} * model.rank, model.rank, probe.floats);
+    copy_floats(vectors + size_t{index} * model.rank, model.rank, probe.floats);
   }
   if (query.seen != nullptr) seen = row_of(*query.seen, index);
   TopK best(list, index);

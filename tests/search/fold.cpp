@@ -2,6 +2,7 @@
 #include "kernels/fold.hpp"
 
 #include "core/rows.hpp"
+#include "model/prior.hpp"
 #include "ranker/trainer.hpp"
 #include "simd/isa.hpp"
 
@@ -41,9 +42,9 @@ TEST_CASE("fold-in's step matches float64") {
       Floats row = before;
       const float* direction = before.data() + width;
       float sum = 2;
-      lorank::kernels<lorank::FoldKernels>(isa).descend(row.data(), sum, direction, 0.5F, width,
+      lorank::kernels<lorank::FoldKernels>(isa).descend(row.data(), sum, direction, width,
                                                         {0.7F, 0.1F});
-      const double slope = 1 / (1 + std::exp(served::dot(before.data(), direction, rank) + 0.5));
+      const double slope = 1 / (1 + std::exp(served::dot(before.data(), direction, rank)));
       const double squares = 2 + slope * slope * served::dot(direction, direction, rank);
       const double rate = 0.7 / std::sqrt(squares);
       CHECK(support::near(sum, squares));
@@ -78,6 +79,108 @@ TEST_CASE("new users and items land in their planted groups, in float32 and int8
       CHECK(score(13) > score(14) + 1);
     }
   }
+}
+
+TEST_CASE("a short history gives the closed form of the prior, as does a budget of 1") {
+  const Matrix data = support::planted(200, 60, 3, 0.3F, 0.03F);
+  trainer::Trainer trainer(trainer::options(7, 20), data);
+  const lorank_model trained = trainer.fit();
+  REQUIRE(trained.prior != nullptr);
+  served::Model model(trained);
+  const lorank::Prior<const float> prior(model.prior, 7);
+  const Floats items = served::read(model, LORANK_ITEMS, 60);
+  const auto is_closed_form = [&](const Matrix& history) {
+    const auto count = static_cast<double>(history.columns.size());
+    const auto gain = [&](size_t part) {
+      return prior.slopes[part] * count / (count + prior.half_counts[part]);
+    };
+    Floats offset(7);
+    for (const uint32_t item : history.columns) {
+      for (size_t k = 0; k < 7; ++k)
+        offset[k] += (items[7 * item + k] - prior.mean_item[k]) / count;
+    }
+    const Floats user = make(lorank_model_fold, model, LORANK_USERS, history);
+    bool same = true;
+    for (size_t k = 0; k < 7; ++k) {
+      double expected = prior.mean_user[k] + gain(4) * offset[k];
+      for (size_t part = 0; part < 4; ++part) {
+        const float* direction = prior.directions[part];
+        expected +=
+            (gain(part) - gain(4)) * served::dot(offset.data(), direction, 7) * direction[k];
+      }
+      same = same && support::near(user[k], expected);
+    }
+    return same;
+  };
+  CHECK(is_closed_form(one_row(60, {4})));
+  CHECK(is_closed_form(one_row(60, {1, 4, 8})));
+  const Matrix longer = one_row(60, {1, 4, 7, 10, 13, 16, 19, 23});
+  CHECK(!is_closed_form(longer));
+  model.fold_budget = 1;
+  CHECK(is_closed_form(longer));
+}
+
+TEST_CASE("a prior recovers how items follow from their users") {
+  // Each user's items are half their vector, plus an offset, plus noise of the same variance.
+  constexpr uint32_t count = 2000;
+  const Floats users = support::random_rows(count, 8, 8, 1);
+  Floats items = support::random_rows(4 * count, 8, 8, 2);
+  Matrix data;
+  data.column_count = 4 * count;
+  for (uint32_t item = 0; item < 4 * count; ++item) {
+    for (size_t k = 0; k < 8; ++k)
+      items[8 * item + k] = (items[8 * item + k] + users[item / 4 * 8 + k]) / 2 + 3;
+    data.add(item);
+    if (item % 4 == 3) data.end_row();
+  }
+  const served::Model model(served::import(8, items, users));
+  const support::Buffer state(1 << 16);
+  lorank::Arena arena(state.as());
+  lorank::PriorSample sample;
+  sample.lay_out(arena, count, 8);
+  sample.draw(state.as(), data.view(), Floats(4 * count, 2).data());
+  const lorank::Prior<const float> prior(sample.fit(state.as(), lorank::model_of(model)), 8);
+  for (size_t k = 0; k < 8; ++k) {
+    CHECK(std::abs(prior.mean_user[k]) < 0.05);
+    CHECK(std::abs(prior.mean_item[k] - 3) < 0.05);
+  }
+  for (size_t part = 0; part <= 4; ++part) {
+    CHECK(support::near(prior.slopes[part], 2, 0.03));
+    CHECK(support::near(prior.half_counts[part], 1.15, 0.1));
+  }
+  CHECK(support::near(served::dot(prior.directions[2], prior.directions[2], 8), 1));
+  CHECK(support::near(served::dot(prior.directions[1], prior.directions[3], 8), 0));
+}
+
+TEST_CASE("a model of a few users has no prior, which would be too nearly one of them") {
+  const Matrix data = support::planted(31, 30, 3, 0.5F, 0.05F);
+  CHECK(trainer::Trainer(trainer::options(4, 2), data).fit().prior == nullptr);
+}
+
+TEST_CASE("items folded in from their users take about the share of the lists that they had") {
+  const Matrix data = support::planted(300, 200, 5, 0.3F, 0.01F);
+  trainer::Trainer trainer(trainer::options(8, 30), data);
+  const served::Model model(trainer.fit());
+  const Floats users = served::read(model, LORANK_USERS, 300);
+  Floats items = served::read(model, LORANK_ITEMS, 200);
+  const auto share_of_first_fifty = [&] {
+    const served::Model mixed(served::import(8, items, users));
+    const served::Ids rows = served::top(mixed, served::for_users(served::up_to(300)), 30).rows;
+    return static_cast<double>(
+        std::count_if(rows.begin(), rows.end(), [](auto row) { return row < 50; }));
+  };
+  const double trained = share_of_first_fifty();
+  Matrix owners;
+  owners.column_count = 300;
+  for (uint32_t item = 0; item < 50; ++item) {
+    for (uint32_t user = 0; user < 300; ++user) {
+      if (lorank::contains(lorank::row_of(data.view(), user), item)) owners.add(user);
+    }
+    owners.end_row();
+  }
+  const Floats folded = make(lorank_model_fold, model, LORANK_ITEMS, owners);
+  std::copy(folded.begin(), folded.end(), items.begin());
+  CHECK(std::abs(std::log(share_of_first_fifty() / trained)) < std::log(1.5));
 }
 
 TEST_CASE("a blend lies along its neighbours' weighted mean, and an empty row is zeros") {

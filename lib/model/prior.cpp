@@ -1,0 +1,181 @@
+#include "model/prior.hpp"
+
+#include <cfloat>
+#include <cmath>
+#include <iterator>
+
+#include "core/random.hpp"
+#include "kernels/fold.hpp"
+#include "simd/isa.hpp"
+
+namespace lorank {
+namespace {
+
+// A prior is part of an items-only export, so each of its vectors must stand for a crowd. With
+// fewer users than this there is none, and each direction needs this many more.
+constexpr uint32_t users_per_vector = 32;
+
+constexpr uint32_t most_users = 2048;  // More give no better lists.
+
+// Power iteration is slow only to tell apart directions that hardly differ.
+constexpr uint32_t iteration_count = 5;
+
+// Training has fitted each user to their own items, which makes those look like better readings
+// than a stranger's are. This factor on half_count was best on validation parts.
+constexpr float stranger_noise = 1.15F;
+
+// A direction with less than this share of its length left is rounding error.
+constexpr float least_new_share = 1e-3F;
+
+class Fit {
+ public:
+  Fit(const Model& model, const PriorSample::User* users, uint32_t count, float* floats)
+      : model_(model),
+        kernels_(kernels<FoldKernels>(model.isa)),
+        users_(users),
+        count_(count),
+        width_(padded(model.rank)),
+        spare_{floats, width_},
+        prior_(spare_[2], model.rank) {
+    std::fill_n(prior_.mean_user, prior_size(model.kind, model.rank), 0.0F);
+  }
+
+  const float* run() {
+    const float share = 1 / static_cast<float>(count_);
+    for (uint32_t user = 0; user < count_; ++user) {
+      add(share, user_row(user), prior_.mean_user);
+      for (const uint32_t item : users_[user].items) {
+        add(share / std::size(users_->items), item_row(item), prior_.mean_item);
+      }
+    }
+    const uint32_t directions = std::min(prior_directions, count_ / users_per_vector - 1);
+    for (uint32_t direction = 0; direction < directions; ++direction) find_direction(direction);
+    find_gains();
+    return prior_.mean_user;
+  }
+
+ private:
+  const float* user_row(uint32_t user) const {
+    return read_row(model_, LORANK_USERS, users_[user].row, nullptr);
+  }
+  const float* item_row(uint32_t item) const {
+    return read_row(model_, LORANK_ITEMS, item, nullptr);
+  }
+  float dot(const float* a, const float* b) const { return kernels_.dot(a, b, width_); }
+  void add(float factor, const float* row, float* sum) const {
+    kernels_.combine(factor, row, 1, sum, width_);
+  }
+
+  // Takes out of a row its parts along the directions, and writes those.
+  void split(float* row, float* parts) const {
+    for (uint32_t direction = 0; direction < prior_directions; ++direction) {
+      parts[direction] = dot(row, prior_.directions[direction]);
+      add(-parts[direction], prior_.directions[direction], row);
+    }
+  }
+
+  // Users count as unit vectors, so that no direction is one user's alone.
+  void find_direction(uint32_t number) const {
+    float* const direction = prior_.directions[number];
+    float* const sum = spare_[0];
+    Random random(number);
+    std::generate_n(direction, model_.rank, [&] { return random.signed_unit(); });
+    for (uint32_t iteration = 0; iteration < iteration_count; ++iteration) {
+      std::fill_n(sum, width_, 0.0F);
+      for (uint32_t user = 0; user < count_; ++user) {
+        const float* row = user_row(user);
+        add(dot(row, direction) / (dot(row, row) + FLT_MIN), row, sum);
+      }
+      const float whole = std::sqrt(dot(sum, sum));
+      float parts[prior_directions];
+      std::fill_n(direction, width_, 0.0F);
+      split(sum, parts);
+      const float rest = std::sqrt(dot(sum, sum));
+      if (rest > least_new_share * whole) add(1 / rest, sum, direction);
+    }
+  }
+
+  // Where items tell nothing of their users, the slope stays 0.
+  void find_gains() const {
+    struct Moments {
+      float users;
+      float products;
+      float items;
+    } moments[prior_directions + 1] = {};
+    const auto centre = [&](const float* row, const float* mean, float* rest, float* parts) {
+      std::copy_n(row, width_, rest);
+      add(-1, mean, rest);
+      split(rest, parts);
+    };
+    float p[prior_directions];
+    float q[prior_directions];
+    for (uint32_t user = 0; user < count_; ++user) {
+      centre(user_row(user), prior_.mean_user, spare_[0], p);
+      for (const uint32_t item : users_[user].items) {
+        centre(item_row(item), prior_.mean_item, spare_[1], q);
+        for (uint32_t part = 0; part <= prior_directions; ++part) {
+          const bool is_rest = part == prior_directions;
+          moments[part].users += is_rest ? dot(spare_[0], spare_[0]) : p[part] * p[part];
+          moments[part].products += is_rest ? dot(spare_[0], spare_[1]) : p[part] * q[part];
+          moments[part].items += is_rest ? dot(spare_[1], spare_[1]) : q[part] * q[part];
+        }
+      }
+    }
+    for (uint32_t part = 0; part <= prior_directions; ++part) {
+      const auto [users, products, items] = moments[part];
+      const float slope = users / products;
+      const float half_count = stranger_noise * (slope * (items / products) - 1);
+      if (!(slope > 0 && slope < LORANK_MAX_VALUE && half_count < LORANK_MAX_VALUE)) continue;
+      prior_.slopes[part] = slope;
+      prior_.half_counts[part] = std::max(half_count, 0.0F);
+    }
+  }
+
+  const Model& model_;
+  const FoldKernels& kernels_;
+  const PriorSample::User* users_;
+  uint32_t count_;
+  size_t width_;
+  Rows<float> spare_;
+  Prior<float> prior_;
+};
+
+}  // namespace
+
+void PriorSample::lay_out(Arena& state, uint32_t user_capacity, uint32_t rank) {
+  users_ = state.take<User>(std::min(user_capacity, most_users));
+  floats_ = state.take<float>(2 * padded(rank) + prior_size(LORANK_BPR, rank));
+}
+
+// An item of one user lies along that user, and says nothing of what a stranger's items tell.
+void PriorSample::draw(void* state, const lorank_matrix& interactions, const float* popularity) {
+  Random random(0);
+  uint32_t met = 0;
+  for (uint32_t row = 0; row < interactions.row_count; ++row) {
+    const SparseRow entries = row_of(interactions, row);
+    const auto is_shared = [&](uint32_t entry) {
+      return entries.holds(entry) && popularity[entries.columns[entry]] > 1;
+    };
+    uint32_t first = 0;
+    while (first < entries.size && !is_shared(first)) ++first;
+    if (first == entries.size) continue;
+    // Reservoir sampling.
+    const uint32_t place = ++met <= most_users ? met - 1 : random.below(met);
+    if (place >= most_users) continue;
+    User& user = users_.in(state)[place];
+    user.row = row;
+    for (uint32_t& item : user.items) {
+      uint32_t entry = random.below(entries.size);
+      while (!is_shared(entry)) entry = (entry + 1) % entries.size;
+      item = entries.columns[entry];
+    }
+  }
+  count_ = std::min(met, most_users);
+}
+
+const float* PriorSample::fit(void* state, const Model& model) const {
+  if (count_ < users_per_vector) return nullptr;
+  return Fit(model, users_.in(state), count_, floats_.in(state)).run();
+}
+
+}  // namespace lorank
