@@ -128,26 +128,17 @@ static const char* train_topics(uint32_t topic_count) {
   return NULL;
 }
 
-/* Shows each topic's share of the words, and then its likeliest terms. */
+/* Shows each topic's share of the words, and then its most telling terms. */
 const char* EXPORT(find_topics)(uint32_t topic_count) {
   const char* reason =
       topic_count > MOST_TOPICS ? "that is too many topics" : train_topics(topic_count);
   if (reason != NULL) return reason;
 
-  const lorank_matrix* words = &data.matrix;
-  float mixture[MOST_TOPICS], sizes[MOST_TOPICS] = {0}, total = 0;
-  for (uint32_t document = 0; document < words->row_count; ++document) {
-    float length = 0;
-    for (uint32_t entry = words->offsets[document]; entry < words->offsets[document + 1]; ++entry) {
-      length += words->values == NULL ? 1 : words->values[entry];
-    }
-    TRY(lorank_model_read(&model, LORANK_USERS, document, 1, mixture, &error));
-    for (uint32_t topic = 0; topic < topic_count; ++topic) sizes[topic] += length * mixture[topic];
-    total += length;
-  }
-  TRY(lorank_model_terms(&model, &list, &error));
+  float sizes[MOST_TOPICS];
+  const lorank_topic_summary summary = {.size = sizeof summary, .sizes = sizes, .terms = &list};
+  TRY(lorank_model_summarise(&model, NULL, &summary, &workspace, &error));
   for (uint32_t topic = 0; topic < topic_count; ++topic) {
-    show_topic(sizes[topic] / total);
+    show_topic(sizes[topic]);
     for (uint32_t place = topic * LIST; place < topic * LIST + counts[topic]; ++place) {
       lorank_text term;
       TRY(lorank_model_name(&model, LORANK_ITEMS, rows[place], &term, NULL, &error));

@@ -80,18 +80,18 @@ for (const [item, title] of titles) {
 
 // ---- The text ----
 
-function bar(label, value, max) {
-  return element("label", "bar", element("span", "", label), Object.assign(element("meter", ""), { max, value }));
-}
-
 function showTopic(share) {
   byId("topics").append(element("div", "topic", element("h3", "", `${Math.round(100 * share)}% of the text`)));
 }
 
-// A topic's terms come likeliest first, and that one fills its bar.
+// A topic's likeliest term fills its bar, and sets the scale of the others.
 function showTerm(term, size, probability) {
   const topic = byId("topics").lastChild;
-  topic.append(bar(text(term, size), probability, topic.querySelector("meter")?.max ?? probability));
+  const meter = Object.assign(element("meter", ""), { value: probability });
+  topic.append(element("label", "bar", element("span", "", text(term, size)), meter));
+  const meters = [...topic.querySelectorAll("meter")];
+  const likeliest = Math.max(...meters.map(({ value }) => value));
+  for (const each of meters) each.max = likeliest;
 }
 
 function documentsOf(pasted) {

@@ -142,7 +142,7 @@ def test_text_that_cannot_be_used_is_explained(page, text, reason):
 
 
 def test_each_reason_is_the_like_of_the_same_pastime(page):
-    size = {"width": 1060, "height": 650, "deviceScaleFactor": 1, "mobile": False}
+    size = {"width": 1060, "height": 660, "deviceScaleFactor": 1, "mobile": False}
     page.send("Emulation.setDeviceMetricsOverride", **size)
     for title in "Two-person tent", "Bread flour":
         page.click(title)
