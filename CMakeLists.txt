@@ -1,5 +1,5 @@
 # For add_subdirectory and FetchContent, which get the targets lorank::lorank and lorank::threads,
-# and for Zephyr and ESP-IDF. Meson builds everything else. See docs/building.md.
+# and for Zephyr and ESP-IDF. Meson builds everything else. See docs/embedding.md.
 cmake_minimum_required(VERSION 3.16)
 
 file(GLOB sources "${CMAKE_CURRENT_LIST_DIR}/lib/*/*.cpp")
@@ -37,7 +37,10 @@ else()
     add_library(lorank_threads STATIC EXCLUDE_FROM_ALL lib/threads/threads.cpp)
     add_library(lorank::threads ALIAS lorank_threads)
     target_compile_features(lorank_threads PRIVATE cxx_std_17)
-    target_link_libraries(lorank_threads PUBLIC lorank PRIVATE Threads::Threads)
+    # A project that knows only C would not link the C++ run-time, which std::thread needs.
+    set(runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+    list(FILTER runtime INCLUDE REGEX "c[+][+]")
+    target_link_libraries(lorank_threads PUBLIC lorank PRIVATE Threads::Threads ${runtime})
   endif()
 
   if(NOT CMAKE_SYSTEM_NAME STREQUAL Generic) # So that both may go into a shared library.

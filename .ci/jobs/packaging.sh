@@ -131,7 +131,7 @@ job_packaging() {
   trap 'rm -rf "$work"' EXIT
   version=$(sed -n "s/^  version: '\(.*\)',/\1/p" meson.build)
   cd "$work"
-  export CCACHE_BASEDIR=$work
+  export CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1
   check 'a meson dist archive, installed' archive_installs
   check 'pkg-config' pkg_config_finds_it
   check "CMake's find_package" cmake_finds_it
