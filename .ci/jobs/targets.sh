@@ -145,10 +145,12 @@ job_avx512() {
   check 'Bochs chose avx512' grep 'target: highway avx512 x16' build/native/tests/test_simd.bochs
 }
 
+# Debian's oldest Clang, on its own C++ library, with the command too.
 job_clang() {
-  need clang
-  CC=clang CXX=clang++ build clang
+  need clang-14 libc++-14-dev libc++abi-14-dev "${command_packages[@]}"
+  CC=clang-14 CXX='clang++-14 -stdlib=libc++' build clang -Dcommand=enabled
   on clang 'highway \(avx2\|avx512\)'
+  suites clang --suite command
 }
 
 job_new_highway() {
