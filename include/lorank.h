@@ -630,10 +630,10 @@ LORANK_API int32_t lorank_log_view(const lorank_log* log, const lorank_view_opti
                                    lorank_error* error);
 
 #define LORANK_APPLY_SIZE(rank, rows, columns) \
-  (384u + 4u * (rows) + (4u * LORANK_PADDED(rank) + 8u) * ((uint64_t)(columns) + 1u))
+  (448u + (4u * LORANK_PADDED(rank) + 8u) * ((uint64_t)(rows) + (columns) + 1u))
 
 /* Gives the view of a model that was trained on a dataset its ids, labels, `seen` and `tokens`.
- * With a half-life, a ranker's items also lean to what is popular now, and they then lie in
+ * With a half-life, a ranker also leans to what is popular now, and its factors then lie in
  * `memory`. Otherwise no memory is needed. */
 LORANK_API int32_t lorank_dataset_apply(const lorank_dataset* dataset, lorank_model* model,
                                         void* memory, uint64_t memory_size, lorank_error* error);

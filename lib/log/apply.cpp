@@ -1,13 +1,16 @@
 // Gives a trained model what its dataset knows: the names, the histories, and what is popular now.
 //
-// An item with n users, of whom r are recent, has the trend
+// An item has n users, of whom r are recent, and usual = sum of r / sum of n. Its score gains
 //
-//     log((r + trend_prior) / (n x usual + trend_prior)),    usual = sum of r / sum of n
+//     trend_weight x log((r + prior) / (n x usual + prior))
+//         + recent_weight x (1 - usual) x log((r + prior) / prior)
 //
-// Its vector moves along the mean user, so that this user's score for it gains a share of the
-// trend. The rank stays the same, and every kind of query leans with no code of its own.
+// The direction of the mean user carries that, as a bias would: every user is brought level with
+// the mean along it, and each item moves along it by its gain. The rank stays the same, and every
+// kind of query leans with no code of its own.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/arguments.hpp"
 #include "model/model.hpp"
@@ -16,26 +19,37 @@ namespace lorank {
 namespace {
 
 // In recent users. It keeps one recent event of a rare item from looking like a trend.
-constexpr float trend_prior = 2;
+constexpr float prior = 2;
 
-// On validation parts of two sets of ratings, shares from 0.4 to 0.7 ranked about as well.
-constexpr float trend_share = 0.5F;
+// On validation parts of two sets of ratings, weights from 0.3 to 0.7 ranked about as well.
+constexpr float trend_weight = 0.5F;
+constexpr float recent_weight = 0.4F;
 
-// The mean of the users who were trained, over its squared length.
-void find_direction(const Model& model, float* direction) {
+// Finds the mean of the users who were trained, and returns 1 over its squared length.
+float find_mean(const Model& model, float* mean) {
   const Rows<const float> users = {static_cast<const float*>(model.users.rows), model.users.stride};
-  std::fill_n(direction, model.rank, 0.0F);
+  std::fill_n(mean, model.rank, 0.0F);
   uint32_t count = 0;
   for (uint32_t user = 0; user < model.users.count; ++user) {
     count += model.users.norms[user] > 0 ? 1 : 0;
-    for (uint32_t k = 0; k < model.rank; ++k) direction[k] += users[user][k];
+    for (uint32_t k = 0; k < model.rank; ++k) mean[k] += users[user][k];
   }
+  for (uint32_t k = 0; count > 0 && k < model.rank; ++k) mean[k] /= static_cast<float>(count);
   // Users who have nothing in common have a mean near zero, which must not fling the items away.
-  constexpr float least_square = 0.01F;
-  const auto user_count = static_cast<float>(std::max(count, uint32_t{1}));
-  const float length = norm_of(direction, model.rank) / user_count;
-  const float scale = 1 / (user_count * std::max(length * length, least_square));
-  for (uint32_t k = 0; k < model.rank; ++k) direction[k] *= scale;
+  constexpr float least_length = 0.1F;
+  const float length = std::max(norm_of(mean, model.rank), least_length);
+  return 1 / (length * length);
+}
+
+// Puts a table in `rows`, with each row moved by shift(row, its vector) times the mean.
+template <class Shift>
+void move_rows(lorank_table& table, uint32_t rank, const float* mean, float* rows, Shift shift) {
+  std::copy_n(static_cast<const float*>(table.rows), size_t{table.count} * table.stride, rows);
+  table.rows = rows;
+  for (uint32_t row = 0; row < table.count; ++row, rows += table.stride) {
+    const float amount = shift(row, rows);
+    for (uint32_t k = 0; k < rank; ++k) rows[k] += amount * mean[k];
+  }
 }
 
 float usual_recency(const Model& model, const float* recent) {
@@ -54,27 +68,33 @@ Status lean(Model& model, const float* recent, void* memory, uint64_t size, lora
                      "a half-life needs the trainer's own view of the model", error));
   const uint32_t count = model.items.count;
   Arena arena(memory);
-  const Slot<float> item_slot = arena.take<float>(count, padded(model.rank));
-  const Slot<float> direction = arena.take<float>(model.rank);
+  const Slot<float> items = arena.take<float>(count, padded(model.rank));
+  const Slot<float> users = arena.take<float>(model.users.count, padded(model.rank));
+  const Slot<float> mean_slot = arena.take<float>(model.rank);
   const Slot<float> popularity = arena.take<float>(count);
   const Slot<float> norms = arena.take<float>(size_t{count} + model.users.count);
   LORANK_TRY(arena.check(size, error));
   LORANK_TRY(check_apart(arena.region(), model, error));
   LORANK_TRY(check_apart(arena.region(), region_of(recent, count), error));
 
-  find_direction(model, direction.in(memory));
+  float* const mean = mean_slot.in(memory);
+  const float scale = find_mean(model, mean);
   const float usual = usual_recency(model, recent);
-  const Rows<float> items = {item_slot.in(memory), padded(model.rank)};
-  std::copy_n(static_cast<const float*>(model.items.rows), items[count] - items[0], items[0]);
+  move_rows(model.users, model.rank, mean, users.in(memory),
+            [&](uint32_t user, const float* vector) {
+              const float along = scale * std::inner_product(mean, mean + model.rank, vector, 0.0F);
+              return model.users.norms[user] > 0 ? 1 - along : 0;
+            });
+  move_rows(model.items, model.rank, mean, items.in(memory), [&](uint32_t item, const float*) {
+    const float trend = std::log((recent[item] + prior) / (model.popularity[item] * usual + prior));
+    const float fame = (1 - usual) * std::log(1 + recent[item] / prior);
+    return scale * (trend_weight * trend + recent_weight * fame);
+  });
+  // A user with no history gets the order of popularity. Exports still tell an item of one user.
   for (uint32_t item = 0; item < count; ++item) {
-    const float users = model.popularity[item];
-    const float gain =
-        trend_share * std::log((recent[item] + trend_prior) / (users * usual + trend_prior));
-    for (uint32_t k = 0; k < model.rank; ++k) items[item][k] += gain * direction.in(memory)[k];
-    // A user with no history gets the order of popularity. Exports still tell an item of one user.
-    popularity.in(memory)[item] = users < 2 ? users : std::max(recent[item] / usual, 2.0F);
+    const float old = model.popularity[item];
+    popularity.in(memory)[item] = old < 2 ? old : std::max(recent[item] / usual, 2.0F);
   }
-  model.items.rows = items.data;
   model.popularity = popularity.in(memory);
   model.sketch = nullptr;
   finish_view(model, norms.in(memory));

@@ -115,10 +115,14 @@ TEST_CASE("a model takes its dataset's names, and with a half-life leans to what
   CHECK(lorank_model_read(&model, LORANK_ITEMS, 0, 3, items[0], nullptr) == LORANK_OK);
   const double recent[] = {2, 3.0 / 8, 1}, usual = (3 + 3.0 / 8) / 6;
   for (int item = 0; item < 3; ++item) {
-    const double gain =
-        20.0 * (items[item][0] + items[item][1]) - 40 * (item + 1);  // Of the mean user.
-    CHECK(near(gain, std::log((recent[item] + 2) / (users[item] * usual + 2)) / 2, 1e-4));
+    const double gain = 0.5 * std::log((recent[item] + 2) / (users[item] * usual + 2)) +
+                        0.4 * (1 - usual) * std::log(1 + recent[item] / 2);
+    const double score = 20.0 * (items[item][0] + items[item][1]);  // For the mean user.
+    CHECK(near(score - 40 * (item + 1), gain, 1e-4));
   }
+  float first_user[2];
+  CHECK(lorank_model_read(&model, LORANK_USERS, 0, 1, first_user, nullptr) == LORANK_OK);
+  CHECK(near(first_user[0], 20));
   CHECK(model.popularity[0] > model.popularity[1]);
   CHECK(model.popularity[1] == 2);
   CHECK(model.popularity[2] == 1);
