@@ -37,7 +37,7 @@ LORANK_INLINE void read_group(const EmVisit& visit, uint32_t entry, uint32_t end
 // With several term blocks a visit skips most entries, so the hardware cannot foresee it.
 LORANK_INLINE void prefetch_entries(const EmVisit& visit, uint32_t document) {
   constexpr size_t bytes = 3 * cache_line;
-  if (document >= visit.listed_count) return;
+  if (document >= visit.listed_count || visit.columns == nullptr) return;
   prefetch(visit.columns + visit.begins[document], bytes);
   if (visit.values != nullptr) prefetch(visit.values + visit.begins[document], bytes);
 }

@@ -24,9 +24,8 @@ Bytes edited(Input& input, const uint32_t (&words)[size]) {
 // Lets the header's counts change. Added sections repeat the earlier bytes.
 void mend_size(Bytes& image) {
   lorank::ImageHeader header;
-  lorank_model model;
   std::memcpy(&header, image.data(), sizeof header);
-  header.size = lorank::lay_out_image(header, nullptr, model);
+  header.size = lorank::ImageLayout(header).size;
   if (header.size > 1 << 16) return;
   Bytes resized(header.size);
   for (size_t place = 0; place < resized.size(); ++place)

@@ -25,12 +25,12 @@ void EventLog::Store::grow_until(Add add) {
 
 void EventLog::Store::add_batch() {
   const char* next = batch.bytes.data();
-  for (uint32_t event = 0; event < batch.count; ++event) {
+  for (size_t event = 0; event < batch.values.size(); ++event) {
     batch.rows[event].bytes = std::exchange(next, next + batch.rows[event].size);
     batch.columns[event].bytes = std::exchange(next, next + batch.columns[event].size);
   }
   auto events = sized<lorank_events>();
-  events.count = std::exchange(batch.count, 0);
+  events.count = static_cast<uint32_t>(batch.values.size());
   events.rows = batch.rows.data();
   events.columns = batch.columns.data();
   events.values = batch.values.data();
@@ -40,6 +40,9 @@ void EventLog::Store::add_batch() {
     return lorank_log_add(handle, &events, larger, error);
   });
   batch.byte_count = 0;
+  batch.rows.clear();
+  batch.columns.clear();
+  batch.values.clear();
   batch.times.clear();
 }
 
@@ -67,7 +70,7 @@ void EventLog::expect(uint64_t event_count) {
 void EventLog::hand_over() {
   store_->wait();
   std::swap(batch_, store_->batch);
-  const bool is_worth_a_thread = uses_thread_ && store_->batch.count == EventBatch::capacity;
+  const bool is_worth_a_thread = uses_thread_ && store_->batch.is_full();
   const std::launch policy =
       is_worth_a_thread ? std::launch::async | std::launch::deferred : std::launch::deferred;
   store_->adding = std::async(policy, &Store::add_batch, store_.get());

@@ -33,17 +33,19 @@ struct EventBatch {
     }
     byte_count += row.copy(&bytes[byte_count], row.size());
     byte_count += column.copy(&bytes[byte_count], column.size());
-    rows[count].size = static_cast<uint32_t>(row.size());
-    columns[count].size = static_cast<uint32_t>(column.size());
-    values[count++] = value;
+    rows.emplace_back().size = static_cast<uint32_t>(row.size());
+    columns.emplace_back().size = static_cast<uint32_t>(column.size());
+    values.push_back(value);
+  }
+  [[nodiscard]] bool is_full() const {
+    return values.size() == capacity || byte_count > most_bytes;
   }
 
-  uint32_t count = 0;
   size_t byte_count = 0;
   std::string bytes;  // Each event's two ids in turn.
-  std::vector<lorank_text> rows{capacity};
-  std::vector<lorank_text> columns{capacity};
-  std::vector<float> values = std::vector<float>(capacity);
+  std::vector<lorank_text> rows;
+  std::vector<lorank_text> columns;
+  std::vector<float> values;
   std::vector<double> times;
 };
 
@@ -61,8 +63,7 @@ class EventLog {
            std::optional<double> time = {}) {
     batch_.add(row, column, static_cast<float>(value));
     if (time) batch_.times.push_back(*time);
-    if (batch_.count == EventBatch::capacity || batch_.byte_count > EventBatch::most_bytes)
-      hand_over();
+    if (batch_.is_full()) hand_over();
   }
   void add_text(std::string_view id, std::string_view text);
 

@@ -48,8 +48,9 @@ class Chooser {
       std::vector<size_t> found =
           table_.unclaimed([&](const Column& one) { return one.role == role; });
       if (found.empty()) continue;
-      std::stable_sort(found.begin(), found.end(),
-                       [&](size_t a, size_t b) { return merit(a) > merit(b); });
+      std::sort(found.begin(), found.end(), [&](size_t a, size_t b) {
+        return std::pair(merit(a), b) > std::pair(merit(b), a);
+      });
       if (found.size() > 1 && merit(found[0]) == merit(found[1]) &&
           columns_[found[0]].stem != columns_[found[1]].stem &&
           options_.content != Content::graph) {

@@ -103,8 +103,9 @@ class Cocluster : public Verb {
         {}};
     for (size_t cluster = 0; cluster < rows.size(); ++cluster) {
       std::vector<Member>& members = columns[cluster];
-      std::stable_sort(members.begin(), members.end(),
-                       [&](Member one, Member other) { return weight(one) > weight(other); });
+      std::sort(members.begin(), members.end(), [&](Member a, Member b) {
+        return std::pair(weight(a), b.index) > std::pair(weight(b), a.index);
+      });
       std::vector<std::string> top;
       for (size_t place = 0; place < members.size() && place < shown_count_; ++place) {
         const uint32_t column = members[place].index;

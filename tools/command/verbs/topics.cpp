@@ -190,8 +190,9 @@ class Topics : public Verb {
 
     std::vector<uint32_t> order(model.rank);
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](uint32_t a, uint32_t b) { return sizes[a] > sizes[b]; });
+    std::sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) {
+      return std::pair(sizes[a], b) > std::pair(sizes[b], a);
+    });
     Listing listing{"topics",
                     {{"topic", "topic"},
                      {"size", "size"},
