@@ -17,7 +17,7 @@ def runs(folder: Path) -> Iterator[tuple[bool, str]]:
         if log.suffix == ".json":
             for test in map(json.loads, text.splitlines()):
                 if test["result"] != "SKIP":
-                    yield test["result"] == "OK", test["stdout"]
+                    yield test["result"] in ("OK", "EXPECTEDFAIL"), test["stdout"]
         elif log.suffix in (".passed", ".failed"):
             yield log.suffix == ".passed", text
 

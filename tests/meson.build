@@ -35,8 +35,8 @@ test_dep = declare_dependency(
 )
 test_main = static_library('test_main', 'support/main.cpp', dependencies: test_dep, override_options: test_options)
 
-# Each folder mirrors a layer of lib/, and adds to `suite_sources`.
-foreach suite : ['core', 'simd', 'kernels', 'model', 'log', 'search', 'evaluation', 'graph', 'cocluster', 'plsa', 'ranker', 'abi']
+# Each folder but the last two mirrors one of lib/, and adds to `suite_sources`.
+foreach suite : ['core', 'simd', 'kernels', 'model', 'log', 'search', 'evaluation', 'graph', 'cocluster', 'plsa', 'ranker', 'jobs', 'abi']
   suite_sources = []
   subdir(suite)
   program = executable(
@@ -49,6 +49,11 @@ foreach suite : ['core', 'simd', 'kernels', 'model', 'log', 'search', 'evaluatio
   test(suite, hosted ? program : runner, args: hosted ? [] : program, suite: 'library', timeout: 900)
 endforeach
 
+if get_option('b_sanitize').contains('address')
+  overrun = executable('overrun', 'core/overrun.cpp', dependencies: internal_dep)
+  test('a write within an array', overrun, suite: 'library')
+  test('a write past an array', overrun, args: 'past', should_fail: true, suite: 'library')
+endif
 if hosted
   subdir('platforms')
 endif

@@ -46,7 +46,8 @@ Status read_documents(const lorank_model* given, const lorank_matrix* counts, Mo
 // A document that fits is gathered once for all its steps. One document alone must do with
 // LORANK_SERVING_SCRATCH, which has room for four rows. Capacities are whole groups of the kernel,
 // so they do not alter a mixture's bits.
-Desks::Desks(Arena& arena, const Model& model, const lorank_matrix& counts, uint32_t count) {
+WorkerScratch::WorkerScratch(Arena& arena, const Model& model, const lorank_matrix& counts,
+                             uint32_t count) {
   const bool in_place = is_read_in_place(model);
   const uint32_t width = padded(model.rank);
   capacity_ = counts.row_count > 1 ? std::min<uint32_t>(512, padded(counts.entry_count + 1))
@@ -56,11 +57,12 @@ Desks::Desks(Arena& arena, const Model& model, const lorank_matrix& counts, uint
   words_ = arena.take<float>(counts.row_count > 1 ? count : 1, size_);
 }
 
-Reader::Reader(const Model& model, const Desks& desks, void* scratch, uint32_t worker)
+Inference::Inference(const Model& model, const WorkerScratch& memory, void* scratch,
+                     uint32_t worker)
     : model_(model),
       kernels_(kernels<EmKernels>(model.isa)),
-      capacity_(desks.capacity_),
-      mixture_(desks.words_.in(scratch) + worker * desks.size_),
+      capacity_(memory.capacity_),
+      mixture_(memory.words_.in(scratch) + worker * memory.size_),
       sums_(mixture_ + padded(model.rank)),
       counts_(sums_ + padded(model.rank)),
       columns_(reinterpret_cast<uint32_t*>(counts_ + capacity_)),
@@ -82,7 +84,7 @@ Reader::Reader(const Model& model, const Desks& desks, void* scratch, uint32_t w
 }
 
 // Takes entries from `first` on while there is room, and returns the first that it left.
-uint32_t Reader::gather(SparseRow document, uint32_t first) {
+uint32_t Inference::gather(SparseRow document, uint32_t first) {
   uint32_t size = 0;
   for (; first < document.size && size < capacity_; ++first) {
     const uint32_t term = document.columns[first];
@@ -95,7 +97,7 @@ uint32_t Reader::gather(SparseRow document, uint32_t first) {
   return first;
 }
 
-void Reader::infer(SparseRow document) {
+void Inference::infer(SparseRow document) {
   constexpr float tolerance = 2e-4F;
   float tokens = 0;
   for (uint32_t entry = 0; entry < document.size; ++entry) {
@@ -114,7 +116,7 @@ void Reader::infer(SparseRow document) {
   });
 }
 
-double Reader::log_likelihood(SparseRow document) {
+double Inference::log_likelihood(SparseRow document) {
   visit_.mixture_sums = nullptr;
   visit_.leave_out.count_unit = 0;
   double total = 0;
@@ -130,7 +132,7 @@ namespace {
 Status infer_mixtures(const Model& model, const lorank_matrix& counts, float* mixtures,
                       const lorank_workspace& workspace, lorank_error* error) {
   Arena arena(workspace.scratch);
-  const Desks desks(arena, model, counts, worker_count(workspace.executor));
+  const WorkerScratch memory(arena, model, counts, worker_count(workspace.executor));
   LORANK_TRY(arena.check(workspace.scratch_size, error));
   for (const Region output :
        {arena.region(), region_of(mixtures, size_t{counts.row_count} * model.rank)}) {
@@ -139,11 +141,11 @@ Status infer_mixtures(const Model& model, const lorank_matrix& counts, float* mi
   }
   const uint32_t task_count = task_count_for(counts.row_count, counts.entry_count);
   for_each_task(workspace.executor, task_count, [&](uint32_t task, uint32_t worker) {
-    Reader reader(model, desks, workspace.scratch, worker);
+    Inference inference(model, memory, workspace.scratch, worker);
     const Range documents = balanced_part(counts.offsets, {0, counts.row_count}, task, task_count);
     for (uint32_t document = documents.begin; document < documents.end; ++document) {
-      reader.infer(row_of(counts, document));
-      std::copy_n(reader.mixture(), model.rank, mixtures + size_t{document} * model.rank);
+      inference.infer(row_of(counts, document));
+      std::copy_n(inference.mixture(), model.rank, mixtures + size_t{document} * model.rank);
     }
   });
   return LORANK_OK;

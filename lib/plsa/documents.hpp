@@ -34,22 +34,22 @@ inline uint32_t task_count_for(uint32_t document_count, uint32_t entry_count) {
 }
 
 // Each worker's memory for one document at a time.
-class Desks {
+class WorkerScratch {
  public:
-  Desks(Arena& arena, const Model& model, const lorank_matrix& counts, uint32_t count);
+  WorkerScratch(Arena& arena, const Model& model, const lorank_matrix& counts, uint32_t count);
 
  private:
-  friend class Reader;
+  friend class Inference;
 
   uint32_t capacity_;  // Entries that are gathered at once.
-  size_t size_;        // Of one desk, in 4-byte words.
+  size_t size_;        // Of one worker's, in 4-byte words.
   Slot<float> words_;
 };
 
 // Gathers a document's known terms, with their rows if the kernel cannot read those in place.
-class Reader {
+class Inference {
  public:
-  Reader(const Model& model, const Desks& desks, void* scratch, uint32_t worker);
+  Inference(const Model& model, const WorkerScratch& memory, void* scratch, uint32_t worker);
 
   // padded(rank) floats, with the padding zero.
   float* mixture() const { return mixture_; }

@@ -43,7 +43,7 @@ struct Layout {
         task_count(
             one_row ? 1
                     : std::min<uint32_t>(counts.entry_count / least_task + 1, LORANK_MAX_BLOCKS)),
-        desks(arena, model, counts, workers),
+        memory(arena, model, counts, workers),
         task_sums(arena.take<Sums>(task_count)),
         column_totals(arena.take<double>(one_row ? 0 : counts.column_count)),
         factor_totals(arena.take<double>(model.rank)) {}
@@ -52,7 +52,7 @@ struct Layout {
 
   bool one_row;  // It is its own margin, and needs no table.
   uint32_t task_count;
-  Desks desks;
+  WorkerScratch memory;
   Slot<Sums> task_sums;
   Slot<double> column_totals;
   Slot<double> factor_totals;
@@ -77,7 +77,7 @@ struct Scorer {
     return mass;
   }
 
-  void add_row(Reader& reader, uint32_t row, Sums& sums) const {
+  void add_row(Inference& inference, uint32_t row, Sums& sums) const {
     const SparseRow entries = row_of(counts, row);
     double tokens = 0;
     for (uint32_t entry = 0; entry < entries.size; ++entry) {
@@ -94,16 +94,16 @@ struct Scorer {
     if (model.rank == 0) return;
 
     if (row_factors == nullptr) {
-      copy_row(model, LORANK_USERS, row, reader.mixture());
+      copy_row(model, LORANK_USERS, row, inference.mixture());
     } else {
-      std::copy_n(row_factors + size_t{row} * model.rank, model.rank, reader.mixture());
+      std::copy_n(row_factors + size_t{row} * model.rank, model.rank, inference.mixture());
     }
     if (!is_normalised) {
-      const double mass = normalise(reader.mixture());
+      const double mass = normalise(inference.mixture());
       sums.mass += mass;
       sums.row_excess += x_log_ratio(tokens, mass);
     }
-    sums.likelihood += reader.log_likelihood(entries);
+    sums.likelihood += inference.log_likelihood(entries);
   }
 
   // sum C log(C / N): the likelihood of the column margin alone.
@@ -137,11 +137,11 @@ struct Scorer {
     factor_totals = layout.factor_totals.in(workspace.scratch);
     if (!is_normalised) total_factors();
     for_each_task(workspace.executor, layout.task_count, [&](uint32_t task, uint32_t worker) {
-      Reader reader(model, layout.desks, workspace.scratch, worker);
+      Inference inference(model, layout.memory, workspace.scratch, worker);
       const Range rows =
           balanced_part(counts.offsets, {0, counts.row_count}, task, layout.task_count);
       Sums sums{};
-      for (uint32_t row = rows.begin; row < rows.end; ++row) add_row(reader, row, sums);
+      for (uint32_t row = rows.begin; row < rows.end; ++row) add_row(inference, row, sums);
       layout.task_sums.in(workspace.scratch)[task] = sums;
     });
     Sums all{};

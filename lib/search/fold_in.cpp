@@ -21,7 +21,8 @@ constexpr float dislike_weight = 0.5F;
 constexpr uint32_t default_candidates = 16;
 constexpr float default_weight_decay = 0.05F;
 
-// A rival is the hardest of twice as many candidates as in training, as there are far fewer steps.
+// A negative is the hardest of twice as many candidates as in training, as there are far fewer
+// steps.
 constexpr uint32_t most_candidates = 128;
 
 // Short histories take more passes, as they need about as many steps.
@@ -156,29 +157,29 @@ FoldIn::Plan FoldIn::plan_for(const Evidence& evidence) const {
                       (static_cast<float>(plan.candidates) / full_step_candidates);
   }
   if (model_.fold_budget != 0) budget = std::min(budget, model_.fold_budget);
-  // Half of the budget is for the steps, and half for finding rivals.
-  const uint32_t rivals = budget / 2 / plan.candidates;
+  // Half of the budget is for the steps, and half for finding negatives.
+  const uint32_t negatives = budget / 2 / plan.candidates;
   plan.passes =
-      rivals == 0 ? 0 : std::min(plan.passes, budget / 2 / rows_per_step / evidence.count);
-  plan.steps_per_rival = plan.passes * evidence.count / (rivals + 1) + 1;
+      negatives == 0 ? 0 : std::min(plan.passes, budget / 2 / rows_per_step / evidence.count);
+  plan.steps_per_negative = plan.passes * evidence.count / (negatives + 1) + 1;
   return plan;
 }
 
-// A liked item must beat a rival, and a disliked one must lose to it.
+// A liked item must beat a negative, and a disliked one must lose to it.
 void FoldIn::descend(SparseRow history, bool weighted, const Evidence& evidence) const {
   const Plan plan = plan_for(evidence);
   float squares = first_squares * evidence.mean_length * evidence.mean_length;
-  uint32_t rival = LORANK_NONE;
+  uint32_t negative = LORANK_NONE;
   for (uint32_t pass = 0, steps = 0; pass < plan.passes; ++pass) {
     for (uint32_t entry = 0; entry < history.size; ++entry) {
       const float weight = read_entry(history, entry, weighted) / evidence.most_weight;
       if (weight == 0) continue;
       Random random(pass, history.columns[entry]);
-      if (steps++ % plan.steps_per_rival == 0)
-        rival = hardest_rival(history, plan.candidates, random);
-      if (rival == LORANK_NONE) continue;
+      if (steps++ % plan.steps_per_negative == 0)
+        negative = hardest_negative(history, plan.candidates, random);
+      if (negative == LORANK_NONE) continue;
       const float sign = weight > 0 ? 1 : -1;
-      combine(-sign, read(LORANK_ITEMS, rival), sign, spare());
+      combine(-sign, read(LORANK_ITEMS, negative), sign, spare());
       const float left = static_cast<float>(plan.passes - pass) / static_cast<float>(plan.passes);
       kernels_.descend(result(), squares, spare(), scratch_.stride,
                        {plan.step.size * left * std::abs(weight), plan.step.weight_decay});
@@ -187,7 +188,7 @@ void FoldIn::descend(SparseRow history, bool weighted, const Evidence& evidence)
 }
 
 // The highest-scoring of some random items that are not known, or LORANK_NONE if all of them were.
-uint32_t FoldIn::hardest_rival(SparseRow known, uint32_t candidates, Random& random) const {
+uint32_t FoldIn::hardest_negative(SparseRow known, uint32_t candidates, Random& random) const {
   constexpr uint32_t group_size = for_speed ? 16 : 4;
   uint32_t hardest = LORANK_NONE;
   float hardest_score = -INFINITY;

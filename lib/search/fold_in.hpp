@@ -64,7 +64,7 @@ class FoldIn : RowWork {
   struct Plan {
     uint32_t passes;
     uint32_t candidates;
-    uint32_t steps_per_rival;
+    uint32_t steps_per_negative;
     Step step;
   };
 
@@ -73,7 +73,7 @@ class FoldIn : RowWork {
   Evidence add_up(SparseRow history, bool weighted) const;
   void estimate(const Evidence& evidence) const;
   void descend(SparseRow history, bool weighted, const Evidence& evidence) const;
-  uint32_t hardest_rival(SparseRow known, uint32_t candidates, Random& random) const;
+  uint32_t hardest_negative(SparseRow known, uint32_t candidates, Random& random) const;
 };
 
 }  // namespace lorank

@@ -190,7 +190,7 @@ TEST_CASE("a blend lies along its neighbours' weighted mean, and an empty row is
   CHECK(support::near(blends[0] / blends[1], 0.75));
   CHECK(Floats(blends.begin() + 2, blends.end()) == Floats(4));
   CHECK(make(lorank_model_fold, model, LORANK_USERS, {{0, 0, 0}}) == Floats(2));
-  CHECK(make(lorank_model_fold, model, LORANK_USERS, {{1, 1, 1}})[1] > 0);  // There is no rival.
+  CHECK(make(lorank_model_fold, model, LORANK_USERS, {{1, 1, 1}})[1] > 0);  // There is no negative.
 }
 
 TEST_CASE("fold-in refuses a wrong shape, a bad row, short scratch and a topic model") {

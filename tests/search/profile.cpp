@@ -167,3 +167,53 @@ TEST_CASE("an explanation names the liked items that are nearest") {
   CHECK(reasons[0] == Ids{3, 0});
   CHECK(support::near(reasons.scores[0], 3 / std::sqrt(9.04)));
 }
+
+TEST_CASE("keep_seen keeps a profile's history, and repeated clicks count for more") {
+  const served::Model model(Compass().source());
+  Profile profile(model, 4);
+  REQUIRE(profile.update({0, 3}) == LORANK_OK);
+  auto query = served::sized<lorank_query>();
+  query.count = query.keep_seen = 1;
+  query.profile = profile.handle();
+  CHECK(served::top(model, query, 8)[0].size() == 8);
+  REQUIRE(profile.update(Ids(100, 0)) == LORANK_OK);
+  CHECK(profile.top(1)[0][0] < 3);
+  REQUIRE(profile.update(Ids(10000, 3)) == LORANK_OK);
+  CHECK(profile.top(1)[0][0] > 3);
+}
+
+TEST_CASE("a profile keeps its items on an export without ids, or is refused") {
+  Compass compass;
+  compass.ids = {"7", "6", "5", "4", "3", "2", "1", "0"};  // Each could be taken for a row.
+  const served::Model named(compass.source());
+  Profile profile(named, 4);
+  REQUIRE(profile.update({0, 1}) == LORANK_OK);
+
+  lorank_model source = named;
+  source.items.ids = {};
+  const served::Model bare(source);
+  Profile restored(bare, 4);
+  REQUIRE(restored.open(0, profile.save()) == LORANK_OK);
+  auto history = served::sized<lorank_history>();
+  REQUIRE(lorank_profile_view(restored.handle(), &history, nullptr) == LORANK_OK);
+  CHECK(Ids(history.items, history.items + history.count) == Ids{0, 1});
+
+  compass.items[0] = 4;
+  const served::Model retrained(served::import(2, compass.items, {}));
+  CHECK(Profile(retrained, 4).open(LORANK_CARRY_OVER, profile.save()) == LORANK_WRONG_MODEL);
+}
+
+TEST_CASE("carrying a profile over counts the items that it lost") {
+  Compass compass;
+  const served::Model first(compass.source());
+  Profile profile(first, 4);
+  REQUIRE(profile.update({0, 1, 2}) == LORANK_OK);
+  compass.items[0] = 4;
+  compass.ids = {"a", "x", "c", "d", "e", "f", "g", "h"};
+  const served::Model second(compass.source());
+  Profile carried(second, 4);
+  REQUIRE(carried.open(LORANK_CARRY_OVER, profile.save()) == LORANK_OK);
+  auto history = served::sized<lorank_history>();
+  REQUIRE(lorank_profile_view(carried.handle(), &history, nullptr) == LORANK_OK);
+  CHECK((history.count == 2 && history.lost_count == 1));
+}

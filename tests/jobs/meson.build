@@ -1,0 +1,1 @@
+suite_sources += files('contract.cpp', 'sized.cpp')

@@ -1,0 +1,107 @@
+// Leaks, and writes over their own input.
+#include "model/served.hpp"
+#include "plsa/fits.hpp"
+
+using namespace served;
+
+namespace {
+
+struct Opened : lorank_model {
+  support::Buffer image;
+
+  explicit Opened(const support::Buffer& bytes)
+      : lorank_model(sized<lorank_model>()), image(bytes) {
+    REQUIRE(lorank_model_open(this, image.as(), image.size(), LORANK_ISA_BEST, nullptr) == 0);
+  }
+  bool has_bytes(const std::string& bytes) const {
+    return std::string(image.as<char>(), static_cast<size_t>(image.size())).find(bytes) !=
+           std::string::npos;
+  }
+};
+
+}  // namespace
+
+TEST_CASE("an items-only image has nothing of an item of one user but its row and id") {
+  const Floats items = {1, 2, 3, 4, 5, 6};
+  const Floats users = {1, 1};
+  const Floats popularity = {2, 1, 7};
+  const Strings ids = {"a", "b", "c"};
+  lorank_model source = import(2, items, users);
+  source.popularity = popularity.data();
+  source.items.ids = ids.view();
+  const Opened safe(write(source, false, /*items_only=*/true));
+  CHECK(read(safe, LORANK_ITEMS, 3) == Floats{1, 2, 0, 0, 5, 6});
+  CHECK(safe.popularity[1] == 0);
+  CHECK(find(safe, LORANK_ITEMS, "b") == 1);
+  auto query = sized<lorank_query>();
+  query.count = 1;
+  query.vectors = users.data();
+  CHECK(top(safe, query, 3)[0] == Ids{2, 0});
+  CHECK(read(Opened(write(source, false, true, /*keep_rare=*/true)), LORANK_ITEMS, 3) == items);
+}
+
+TEST_CASE("an items-only image names no term of one document, however often that has it") {
+  const support::Matrix counts = {{1, 9, 0, 1}, {1, 0, 2, 1}, {2, 0, 1, 0}};
+  const Strings ids = {"common", "secret", "shared", "usual"};
+  fits::Fit fit(fits::defaults(2), counts.view());
+  lorank_model source = fit.finish().model();
+  source.items.ids = source.items.labels = ids.view();
+  const Opened safe(write(source, false, true));
+  CHECK((!safe.has_bytes("secret") && safe.has_bytes("shared")));
+  CHECK(read(safe, LORANK_ITEMS, 1, 1) == Floats{0, 0});
+  CHECK(Opened(write(source, false, true, true)).has_bytes("secret"));
+}
+
+TEST_CASE("an image is not written over its own model, or over another by a repeated id") {
+  const Floats items = {1, 2, 3, 4};
+  const Opened model(write(import(2, items, items)));
+  const support::Buffer before = model.image;
+  CHECK(lorank_image_write(&model, nullptr, model.image.as(), before.size(), nullptr) ==
+        LORANK_BAD_ARGUMENT);
+  CHECK(model.image == before);
+
+  const Strings twice = {"a", "a"};
+  lorank_model repeated = import(2, items, {});
+  repeated.items.ids = twice.view();
+  const support::Buffer old = write(import(2, Floats(200, 1), {}));
+  const support::Buffer target = old;
+  lorank_error error;
+  CHECK(lorank_image_write(&repeated, nullptr, target.as(), target.size(), &error) ==
+        LORANK_BAD_ARGUMENT);
+  CHECK((support::says(error, "same id") && target == old));
+}
+
+TEST_CASE("a retired added item is listed when it is added again, and gives its place to another") {
+  const Floats items = {1, 0};
+  const Floats users = {1, 1};
+  Model model(import(2, items, users));
+  REQUIRE(model.attach(1, 0, 1) == LORANK_OK);
+  for (const char* id : {"new", "new", "other"}) {
+    CHECK(model.add(LORANK_ITEMS, id, {2, 2}) == 1);
+    CHECK(top(model, for_users({0}), 2)[0] == Ids{1, 0});
+    REQUIRE(lorank_overlay_retire(&model, 1, nullptr) == LORANK_OK);
+    CHECK(top(model, for_users({0}), 2)[0] == Ids{0});
+  }
+  CHECK(find(model, LORANK_ITEMS, "new") == LORANK_NONE);
+}
+
+TEST_CASE("an instruction set that this CPU lacks is refused") {
+  const Floats items = {1, 0};
+  Model model(import(2, items, items));
+  const Ids available = support::isas();
+  for (model.isa = LORANK_ISA_SSE2; model.isa <= LORANK_ISA_WASM; ++model.isa) {
+    if (std::count(available.begin(), available.end(), model.isa) != 0) continue;
+    float vector[2];
+    CHECK(lorank_model_read(&model, LORANK_ITEMS, 0, 1, vector, nullptr) == LORANK_UNSUPPORTED);
+  }
+}
+
+TEST_CASE("an item comes first among its twins") {
+  const Floats twins(2 * 30, 1);
+  const Model model(import(2, twins, {}));
+  const Ids item = {25};
+  lorank_query query = for_users(item);
+  std::swap(query.users, query.items);
+  query.metric = LORANK_COSINE;
+  CHECK(top(model, query, 3)[0] == Ids{25, 0, 1});
+}
