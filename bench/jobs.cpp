@@ -1,7 +1,7 @@
 // Times features through the C ABI alone, on one thread, for the suite to compare with the command
-// and Python. For each feature it prints CPU seconds, those of them spent in steps, and bytes.
+// and Python. For each feature it prints CPU seconds, those of its median pass, and bytes.
 //
-//     lorank-jobs MATRIX.csr TAGS.csr RANK PASSES FEATURE...
+//     lorank-jobs MATRIX.csr TAGS.csr RANK PASSES INSTRUCTION_SET FEATURE...
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -78,6 +78,16 @@ Sized blank() {
   return object;
 }
 
+// LORANK_ISA_BEST for any other name.
+uint32_t isa_named(const std::string& name) {
+  lorank_library library;
+  call(lorank_library_describe, &library);
+  for (uint32_t index = 0; index < library.isa_count; ++index) {
+    if (name == library.isa_names[index]) return library.isas[index];
+  }
+  return LORANK_ISA_BEST;
+}
+
 // Three counts, then the offsets, the columns and the values.
 struct Matrix {
   explicit Matrix(const char* path) {
@@ -103,10 +113,11 @@ struct Matrix {
 
 class Jobs {
  public:
-  Jobs(const char* matrix, const char* tags, uint32_t rank, uint32_t passes)
+  Jobs(const char* matrix, const char* tags, uint32_t rank, uint32_t passes, uint32_t isa)
       : matrix_(matrix), tags_(tags) {
     plsa_options_.topic_count = ranker_options_.rank = rank;
     plsa_options_.pass_limit = ranker_options_.epoch_count = passes;
+    plsa_options_.isa = ranker_options_.isa = isa;
     plsa_options_.tolerance = 0;
     first_.row_count = std::min(first_.row_count, most_queries);
     first_.entry_count = first_.offsets[first_.row_count];
@@ -115,6 +126,8 @@ class Jobs {
   void time(const std::string& name) {
     const std::map<std::string, std::function<void()>> features = {
         {"topics", [&] { topics_ = fit_topics(); }},
+        {"topics-textbook", [&] { fit_textbook_topics(); }},
+        {"climf-published", [&] { train(LORANK_CLIMF_PUBLISHED, nullptr); }},
         {"bpr", [&] { ranker_ = train(LORANK_BPR, nullptr); }},
         {"bpr-textbook", [&] { train(LORANK_BPR, nullptr, 1); }},
         {"climf", [&] { train(LORANK_CLIMF, nullptr); }},
@@ -139,11 +152,11 @@ class Jobs {
         {"similar", [&] { similar(); }},
         {"click", [&] { click(); }},
         {"export", [&] { export_int8(); }}};
-    step_seconds_ = 0;
+    pass_seconds_ = 0;
     bytes_ = 0;
     restart();
     features.at(name)();
-    std::printf("%g %g %.0f\n", (now() - start_) / call_count_, step_seconds_, bytes_);
+    std::printf("%g %g %.0f\n", (now() - start_) / call_count_, pass_seconds_, bytes_);
   }
 
  private:
@@ -171,10 +184,14 @@ class Jobs {
     const auto scratch = allocate(sizes.scratch);
     const lorank_workspace workspace{scratch.get(), sizes.scratch, nullptr, nullptr};
     call(init, state.get(), sizes.state, &options, &input, start..., &workspace);
-    const double began = now();
-    lorank_progress progress;
-    call(step, state.get(), &input, LORANK_UNTIL_FINISHED, &workspace, &progress);
-    step_seconds_ += now() - began;
+    std::vector<double> passes;
+    for (lorank_progress progress = {}; progress.finished == 0;) {
+      const double began = now();
+      call(step, state.get(), &input, LORANK_ONE_PASS, &workspace, &progress);
+      passes.push_back(now() - began);
+    }
+    std::sort(passes.begin(), passes.end());
+    pass_seconds_ = passes[(passes.size() - 1) / 2];
     bytes_ += static_cast<double>(sizes.state + sizes.scratch);
     return state;
   }
@@ -184,9 +201,20 @@ class Jobs {
                             matrix_.view, nullptr);
   }
 
+  void fit_textbook_topics() {
+    lorank_plsa_options options = plsa_options_;
+    options.document_prior = options.term_prior = 0;
+    options.accelerate = 0;
+    run<lorank_plsa>(lorank_plsa_measure, lorank_plsa_init, lorank_plsa_step, options, matrix_.view,
+                     nullptr);
+  }
+
   void stream() {
-    const auto feed = [](lorank_plsa* plsa, const lorank_matrix* batch, uint64_t, auto... rest) {
-      return lorank_plsa_stream(plsa, batch, rest...);
+    const auto feed = [](lorank_plsa* plsa, const lorank_matrix* batch, uint64_t,
+                         const lorank_workspace* workspace, lorank_progress* progress,
+                         lorank_error* error) {
+      progress->finished = 1;
+      return lorank_plsa_stream(plsa, batch, workspace, nullptr, error);
     };
     run<lorank_plsa>(lorank_plsa_measure, lorank_plsa_init, feed, plsa_options_, first_, nullptr);
   }
@@ -221,6 +249,7 @@ class Jobs {
   Handle<lorank_cocluster> cocluster() {
     lorank_cocluster_options options = defaults(lorank_cocluster_defaults);
     options.cluster_count = cluster_count;
+    options.isa = ranker_options_.isa;
     return run<lorank_cocluster>(lorank_cocluster_measure, lorank_cocluster_init,
                                  lorank_cocluster_step, options, matrix_.view);
   }
@@ -243,12 +272,12 @@ class Jobs {
     auto model = blank<lorank_model>();
     call(lorank_ranker_view, ranker_.get(), &model);
     model.seen = matrix_.view;
-    const lorank_image_options options{sizeof options, int8 ? 1U : 0U, 0};
+    const lorank_image_options options{sizeof options, int8 ? 1U : 0U, 0, 0};
     lorank_error error;
     lorank_image_write(&model, &options, nullptr, 0, &error);
     Image image{allocate(error.needed)};
     call(lorank_image_write, &model, &options, image.bytes.get(), error.needed);
-    call(lorank_model_open, &image.model, image.bytes.get(), error.needed, LORANK_ISA_BEST);
+    call(lorank_model_open, &image.model, image.bytes.get(), error.needed, ranker_options_.isa);
     return image;
   }
 
@@ -359,16 +388,17 @@ class Jobs {
   std::map<bool, Image> images_;
   double start_ = 0;
   uint32_t call_count_ = 1;
-  double step_seconds_ = 0;
+  double pass_seconds_ = 0;
   double bytes_ = 0;
 };
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc < 6) throw std::runtime_error("expected MATRIX.csr TAGS.csr RANK PASSES FEATURE...");
-  Jobs jobs(argv[1], argv[2], std::stoul(argv[3]), std::stoul(argv[4]));
-  for (int index = 5; index < argc; ++index) jobs.time(argv[index]);
+  if (argc < 7)
+    throw std::runtime_error("expected MATRIX.csr TAGS.csr RANK PASSES INSTRUCTION_SET FEATURE...");
+  Jobs jobs(argv[1], argv[2], std::stoul(argv[3]), std::stoul(argv[4]), isa_named(argv[5]));
+  for (int index = 6; index < argc; ++index) jobs.time(argv[index]);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "lorank-jobs: %s\n", error.what());

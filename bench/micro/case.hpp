@@ -19,6 +19,7 @@ struct Case {
 struct Kernel {
   const char* name;
   Case (*make)(uint32_t isa, uint32_t rank);
+  bool needs_vectors = false;
 };
 
 struct BackEnd {

@@ -41,6 +41,7 @@ class Table {
   }
 
   float* data() const { return data_; }
+  int8_t* bytes() const { return reinterpret_cast<int8_t*>(data_); }
   Rows<float> rows() const { return {data_, stride_}; }
 
  private:
@@ -48,6 +49,12 @@ class Table {
   std::shared_ptr<std::vector<float>> storage_;
   float* data_;
 };
+
+// One table serves every case that reads from memory, as filling it takes longer than they do.
+const Table& far_table() {
+  static const Table table(far_bytes / sizeof(float) / row_granule, row_granule);
+  return table;
+}
 
 // Each row has one column from every run of three.
 const lorank_matrix& lists() {
@@ -87,65 +94,107 @@ Case em_terms(uint32_t isa, uint32_t rank) {
       }};
 }
 
-// Visitors who each have a row of lists(). Their negatives are items that no one has.
+Case em_mixtures(uint32_t isa, uint32_t rank) {
+  const Table mixtures(row_count, rank), sums(row_count, rank), previous(row_count, rank);
+  return {"document", row_count, 9.0 * rank, 0, [=] {
+            const EmKernels& em = kernels<EmKernels>(isa);
+            for (uint32_t row = 0; row < row_count; ++row) {
+              em.update_mixture(mixtures.rows()[row], sums.rows()[row], padded(rank), 0.1F);
+            }
+            em.extrapolate_mixtures(mixtures.data(), previous.data(), {row_count, padded(rank)});
+          }};
+}
+
+Case em_momentum(uint32_t isa, uint32_t rank) {
+  const Table sums(row_count, rank), previous(row_count, rank), other(row_count, rank);
+  const Table totals(1, rank), scales(1, rank);
+  const std::vector<float> popularity(row_count, 1);
+  return {"term", row_count, 6.0 * rank, 0, [=] {
+            const EmKernels& em = kernels<EmKernels>(isa);
+            em.drain(other.data(), sums.data(), size_t{row_count} * padded(rank));
+            em.extrapolate_terms(sums.data(), previous.data(), {row_count, padded(rank)},
+                                 scales.data(), {scales.data(), popularity.data(), 0.1F},
+                                 totals.data());
+          }};
+}
+
+// Users who each have a row of lists(). Their negatives are items that no one has.
 struct Ranking {
-  static constexpr uint32_t ring_size = 2 * row_count;
+  static constexpr uint32_t item_count = 2 * row_count;
   static constexpr Step step = {1e-3F, 0.01F};
 
-  Table users, items;
+  const PairwiseKernels& pairwise;
+  Table users, items, shadow;
   std::vector<float> user_squares = std::vector<float>(list_count, 1);
-  std::vector<ItemState> states = std::vector<ItemState>(ring_size, {1, 0});
+  std::vector<ItemState> states = std::vector<ItemState>(item_count, {1, 0, 0});
   std::vector<Triple> triples = std::vector<Triple>(entry_count + list_slack);
-  std::vector<uint32_t> ring = std::vector<uint32_t>(2 * ring_size);
+  std::vector<uint32_t> order = std::vector<uint32_t>(size_t{2} * item_count);
   std::vector<float> slopes = std::vector<float>(triples.size());
-  std::vector<float> spare = std::vector<float>(size_t{seat_count} * LORANK_MAX_RANK);
-  Visit visit = {list_count, {}, {}, triples.data(), entry_count};
-  Factors factors = {users.rows(), items.rows(), user_squares.data(), states.data()};
+  Table spare = Table(int8_user_rows, LORANK_MAX_RANK);
+  Minibatch batch = {list_count, {}, {}, triples.data(), entry_count};
+  Factors factors = {users.rows(),
+                     items.rows(),
+                     user_squares.data(),
+                     states.data(),
+                     {shadow.bytes(), items.rows().stride}};
 
-  explicit Ranking(uint32_t rank) : users(list_count, rank), items(ring_size, rank) {
-    std::iota(visit.users, visit.users + list_count, 0);
-    std::copy_n(lists().offsets + 1, list_count, visit.ends);
-    for (uint32_t t = 0; t < entry_count; ++t)
+  Ranking(uint32_t isa, uint32_t rank)
+      : pairwise(kernels<PairwiseKernels>(isa)),
+        users(list_count, rank),
+        items(item_count, rank),
+        shadow(item_count, rank) {
+    std::iota(batch.users, batch.users + list_count, 0);
+    std::copy_n(lists().offsets + 1, list_count, batch.ends);
+    for (uint32_t t = 0; t < entry_count; ++t) {
       triples[t] = {t / list_size, lists().columns[t], row_count + t % 128, 1};
-    for (uint32_t i = 0; i < ring.size(); ++i) ring[i] = i * 101 % ring_size;
+    }
+    for (uint32_t i = 0; i < order.size(); ++i) order[i] = i * 101 % item_count;
+    pairwise.write_shadow(factors, order.data(), item_count);
   }
 };
 
 Case pairwise_step(uint32_t isa, uint32_t rank) {
-  return {"triple", entry_count, 18.0 * rank, 0, [isa, data = std::make_shared<Ranking>(rank)] {
-            kernels<PairwiseKernels>(isa).descend(data->factors, data->visit, nullptr,
-                                                  Ranking::step);
+  const auto data = std::make_shared<Ranking>(isa, rank);
+  data->factors.shadow.data = nullptr;
+  return {"triple", entry_count, 18.0 * rank, 0,
+          [data] { data->pairwise.descend(data->factors, data->batch, nullptr, Ranking::step); }};
+}
+
+Case write_shadow(uint32_t isa, uint32_t rank) {
+  return {"item", Ranking::item_count, 3.0 * rank, 0,
+          [data = std::make_shared<Ranking>(isa, rank)] {
+            data->pairwise.write_shadow(data->factors, data->order.data(), Ranking::item_count);
           }};
 }
 
 Case hard_negatives(uint32_t isa, uint32_t rank) {
   constexpr uint32_t candidates = 16;
   return {"candidate", entry_count * candidates, 2.0 * rank, 0,
-          [isa, data = std::make_shared<Ranking>(rank)] {
-            Ring ring = {data->ring.data(), Ranking::ring_size, 0};
-            kernels<PairwiseKernels>(isa).choose_negatives(data->factors, data->visit, ring,
-                                                           candidates, data->spare.data());
+          [data = std::make_shared<Ranking>(isa, rank)] {
+            NegativeSampler sampler = {data->order.data(), Ranking::item_count, 0};
+            data->pairwise.choose_negatives(data->factors, data->batch, sampler, candidates,
+                                            data->spare.bytes());
           }};
 }
 
 Case climf_step(uint32_t isa, uint32_t rank) {
   return {"entry", entry_count, 7.0 * rank + 5 * list_size, 0,
-          [isa, data = std::make_shared<Ranking>(rank)] {
-            const PairwiseKernels& pairwise = kernels<PairwiseKernels>(isa);
-            pairwise.climf_slopes(data->factors, data->visit, {1, false, 0}, data->slopes.data(),
-                                  data->spare.data());
-            pairwise.climf_ascend(data->factors, data->visit, data->slopes.data(), Ranking::step,
-                                  data->spare.data());
+          [data = std::make_shared<Ranking>(isa, rank)] {
+            data->pairwise.climf_slopes(data->factors, data->batch, {1, false, 0},
+                                        data->slopes.data(), data->spare.data());
+            data->pairwise.climf_ascend(data->factors, data->batch, data->slopes.data(),
+                                        Ranking::step, data->spare.data());
           }};
 }
 
 Case graph_step(uint32_t isa, uint32_t rank) {
-  const Table items(row_count, rank), result(1, rank);
-  return {"edge", entry_count, 2.0 * rank, 0, [=, &graph = lists()] {
-            for (uint32_t row = 0; row < list_count; row += 2) {
-              kernels<PairwiseKernels>(isa).pull(items.rows(), row, row_of(graph, row),
-                                                 row_of(graph, row + 1), 0.1F, result.data());
-            }
+  const Table items(row_count, rank), results(list_count, rank);
+  std::vector<uint32_t> chosen(list_count);
+  std::iota(chosen.begin(), chosen.end(), 0);
+  return {"edge", entry_count, 2.0 * rank, 0, [=, graph = WeightedGraph{lists(), 0.1F}] {
+            kernels<PairwiseKernels>(isa).pull(items.rows(),
+                                               {chosen.data(), lists().values, list_count}, &graph,
+                                               1, results.data());
           }};
 }
 
@@ -160,14 +209,24 @@ Case fold_step(uint32_t isa, uint32_t rank) {
           }};
 }
 
+Case fold_score(uint32_t isa, uint32_t rank) {
+  const Table items(row_count, rank), user(1, rank), scores(1, entry_count);
+  return {"item", entry_count, 2.0 * rank, 0, [=, rows = lists().columns] {
+            const lorank_table table = {row_count, padded(rank), items.data(), nullptr,
+                                        {},        {},           nullptr,      nullptr};
+            kernels<FoldKernels>(isa).score(user.data(), padded(rank), table, rows, entry_count,
+                                            scores.data());
+          }};
+}
+
 // For int8 the same bytes are read as integers.
 Case top_scan(uint32_t isa, uint32_t rank, bool int8, bool far) {
   const uint32_t stride = int8 ? LORANK_PADDED(rank) : padded(rank);
   const size_t row_bytes = stride * (int8 ? 1 : sizeof(float));
   const auto count = static_cast<uint32_t>(far ? far_bytes / row_bytes : 2 * row_count);
-  const Table items(count * row_bytes / sizeof(float) / row_granule, row_granule),
-      query(1, LORANK_PADDED(rank));
-  const Table norms(count / row_granule + 1, row_granule);
+  const Table items = far ? far_table() : Table(count, stride);
+  const Table norms = far ? far_table() : Table(1, count);
+  const Table query(1, LORANK_PADDED(rank));
   return {"item", static_cast<double>(count), 2.0 * rank, far ? static_cast<double>(row_bytes) : 0,
           [=, units = std::vector<int16_t>(LORANK_PADDED(rank), 100)]() mutable {
             const TopKernels& top = kernels<TopKernels>(isa);
@@ -181,7 +240,90 @@ Case top_scan(uint32_t isa, uint32_t rank, bool int8, bool far) {
           }};
 }
 
-Case top_tile(uint32_t isa, uint32_t rank) {
+// No item reaches the bar.
+Case top_sketch(uint32_t isa, uint32_t rank) {
+  constexpr uint32_t panel_count = 8;
+  constexpr uint32_t item_count = panel_count * Sketch::panel_size;
+  const uint32_t word_count = divide_up(rank, 4);
+  const size_t stride = size_t{1 + word_count} * Sketch::panel_size;
+  const Table levels(panel_count, static_cast<uint32_t>(stride));
+  std::fill_n(levels.data(), panel_count * stride, 0.0F);
+  return {"item", item_count, 2.0 * rank, 0,
+          [=, zeros = std::vector<uint32_t>(item_count + rank),
+           norms = std::vector<float>(panel_count, 1)]() mutable {
+            const Sketch sketch = {{reinterpret_cast<const int16_t*>(levels.data()), stride},
+                                   zeros.data(),
+                                   norms.data(),
+                                   {},
+                                   word_count,
+                                   panel_count,
+                                   item_count};
+            Range panels = {0, panel_count};
+            Candidates candidates;
+            kernels<TopKernels>(isa).select_by_sketch(sketch,
+                                                      {nullptr, nullptr, zeros.data(), 0, 0},
+                                                      LORANK_DOT, 0.5F, panels, candidates);
+          }};
+}
+
+// A tile of rows, and a panel of queries that none of them can satisfy.
+struct Sifting {
+  const TileKernels& tile_kernels;
+  Table items, norms, values, panel, spare;
+  lorank_table table;
+  RowTile tile = {};
+  Sieve sieve = {};
+
+  Sifting(uint32_t isa, uint32_t rank)
+      : tile_kernels(kernels<TileKernels>(isa)),
+        items(RowTile::capacity, rank),
+        norms(1, RowTile::capacity),
+        values(RowTile::capacity, rank),
+        panel(max_panel_width, rank),
+        spare(1, rank),
+        table{RowTile::capacity, padded(rank), items.data(), nullptr, {}, {},
+              norms.data(),      nullptr} {
+    tile.chosen.count = RowTile::capacity;
+    std::iota(tile.chosen.rows, tile.chosen.rows + RowTile::capacity, 0);
+    tile.values = {values.bytes(), padded(rank)};
+    for (uint32_t lane = 0; lane < tile_kernels.panel_width(); ++lane) {
+      tile_kernels.add_query(items.rows()[lane], padded(rank), lane, panel.bytes(), sieve,
+                             spare.bytes());
+      sieve.floors[lane] = 1e6F;
+    }
+    fill();
+  }
+  void fill() { tile_kernels.fill_tile(table, spare.data(), tile); }
+};
+
+Case batch_fill(uint32_t isa, uint32_t rank) {
+  return {"item", RowTile::capacity, 3.0 * rank, 0,
+          [data = std::make_shared<Sifting>(isa, rank)] { data->fill(); }};
+}
+
+Case batch_sift(uint32_t isa, uint32_t rank) {
+  const auto data = std::make_shared<Sifting>(isa, rank);
+  return {"score", 1.0 * RowTile::capacity * data->tile_kernels.panel_width(), 2.0 * rank, 0,
+          [data] { data->tile_kernels.sift(data->panel.bytes(), data->sieve, data->tile); }};
+}
+
+// These two have no rows. They take 64 scores for each unit of the rank.
+Case count_ranks(uint32_t isa, uint32_t rank) {
+  const Table scores(1, 64 * rank);
+  return {"score", 64.0 * rank * list_count, 2, 0, [=] {
+            uint32_t counts[list_count] = {};
+            kernels<TileKernels>(isa).count_not_below(scores.data(), size_t{64} * rank,
+                                                      scores.data(), list_count, counts);
+          }};
+}
+
+Case find_neighbour(uint32_t isa, uint32_t rank) {
+  const Table scores(1, 64 * rank);
+  return {"score", 64.0 * rank, 1, 0,
+          [=] { kernels<NeighbourKernels>(isa).find_at_least(scores.data(), 0, 64 * rank, 1); }};
+}
+
+Case score_tile(uint32_t isa, uint32_t rank) {
   const uint32_t width = kernels<TileKernels>(isa).panel_width();
   const Table items(row_count, rank), panel(rank, max_panel_width), products(row_count, width);
   return {"score", 1.0 * row_count * width, 2.0 * rank, 0, [=] {
@@ -215,6 +357,14 @@ Case dense_product(uint32_t isa, uint32_t rank) {
           }};
 }
 
+Case memberships(uint32_t isa, uint32_t rank) {
+  const Table start(strip_rows, padded(rank)), distances(strip_rows, rank);
+  return {"row", strip_rows, 40.0 * rank, 0, [=] {
+            std::copy_n(start.data(), strip_rows * padded(rank), distances.data());
+            kernels<SpectralKernels>(isa).weigh_memberships(distances.rows(), 1.2F);
+          }};
+}
+
 Case arithmetic_limit(uint32_t isa) {
   auto run = [isa, sink = 1.0F]() mutable {
     return kernels<LimitKernels>(isa).multiply_add(1000000, sink);
@@ -224,9 +374,8 @@ Case arithmetic_limit(uint32_t isa) {
 
 Case memory_limit(uint32_t isa) {
   constexpr size_t count = far_bytes / sizeof(float);
-  return {"byte", far_bytes, 0, 1, [isa, values = Table(count / row_granule, row_granule)] {
-            kernels<LimitKernels>(isa).read(values.data(), count);
-          }};
+  return {"byte", far_bytes, 0, 1,
+          [isa, values = far_table()] { kernels<LimitKernels>(isa).read(values.data(), count); }};
 }
 
 }  // namespace
@@ -242,18 +391,28 @@ micro::BackEnd back_end() {
       {{"em_visit", [](uint32_t isa, uint32_t rank) { return em_visit(isa, rank, false); }},
        {"em_leave_out", [](uint32_t isa, uint32_t rank) { return em_visit(isa, rank, true); }},
        {"em_terms", em_terms},
+       {"em_mixtures", em_mixtures},
+       {"em_momentum", em_momentum},
        {"pairwise_step", pairwise_step},
+       {"write_shadow", write_shadow},
        {"hard_negatives", hard_negatives},
        {"climf_step", climf_step},
        {"graph_step", graph_step},
        {"fold_step", fold_step},
+       {"fold_score", fold_score},
        {"top_float", [](uint32_t isa, uint32_t rank) { return top_scan(isa, rank, false, false); }},
        {"top_int8", [](uint32_t isa, uint32_t rank) { return top_scan(isa, rank, true, false); }},
        {"top_memory", [](uint32_t isa, uint32_t rank) { return top_scan(isa, rank, false, true); }},
-       {"top_tile", top_tile},
+       {"top_sketch", top_sketch, true},
+       {"batch_fill", batch_fill, true},
+       {"batch_sift", batch_sift, true},
+       {"score_tile", score_tile},
+       {"count_ranks", count_ranks},
+       {"find_neighbour", find_neighbour},
        {"dense_neighbours", dense_neighbours},
        {"sparse_product", sparse_product},
-       {"dense_product", dense_product}},
+       {"dense_product", dense_product},
+       {"memberships", memberships}},
       arithmetic_limit,
       memory_limit};
 }

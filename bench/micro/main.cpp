@@ -1,10 +1,9 @@
-// Times each kernel on each back end, instruction set and rank. Beside the time it gives the
-// speed-up over Highway's scalar target, and the share of the machine's limit as measured here.
+// Times each kernel on each back end, instruction set and rank. Beside the time it gives the share
+// of the machine's limit as measured here. bench/kernels runs it and draws the chart.
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
 #include <ctime>
-#include <map>
 
 #include "lorank.h"
 #include "micro/case.hpp"
@@ -20,7 +19,7 @@ namespace {
 
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
-constexpr uint32_t ranks[] = {10, 16, 32, 50, 64, 100, 112, 128};
+constexpr uint32_t ranks[] = {5, 8, 20, 40, 64, 128};
 
 // Units in a second, in the best of a few runs.
 double measure_limit(const micro::Case& limit) {
@@ -44,11 +43,10 @@ std::string isa_name(uint32_t isa) {
 struct Machine {
   double operations_per_second;
   double bytes_per_second;
-  std::map<std::string, double> scalar_seconds;  // For one unit, by kernel and rank.
 };
 
-void time_case(benchmark::State& state, const micro::Case& work, uint32_t isa,
-               const std::string& key, Machine& machine) {
+void time_case(benchmark::State& state, const micro::Case& work, const Machine& machine) {
+  work.run();  // Warms the caches.
   const double start = cpu_seconds();
   while (state.KeepRunning()) {
     work.run();
@@ -56,15 +54,12 @@ void time_case(benchmark::State& state, const micro::Case& work, uint32_t isa,
   }
   const double seconds =
       (cpu_seconds() - start) / (static_cast<double>(state.iterations()) * work.unit_count);
-  if (isa == LORANK_ISA_SCALAR) machine.scalar_seconds[key] = seconds;
   state.counters["ns"] = 1e9 * seconds;
-  state.counters["speed_up"] =
-      machine.scalar_seconds[key] / seconds;  // 0 if scalar was filtered out.
   state.counters["limit_%"] = 100 *
                               std::max(work.operations / machine.operations_per_second,
                                        work.bytes / machine.bytes_per_second) /
                               seconds;
-  state.SetLabel(std::string("per ") + work.unit + (work.bytes > 0 ? ", from memory" : ""));
+  state.SetLabel(std::string(work.unit) + (work.bytes > 0 ? ", from memory" : ""));
 }
 
 }  // namespace
@@ -78,12 +73,11 @@ int main(int argc, char** argv) {
 #endif
 
   const micro::BackEnd& first = back_ends.front();
-  Machine machine = {measure_limit(first.arithmetic_limit(first.isas.back())),
-                     measure_limit(first.memory_limit(first.isas.back())),
-                     {}};
-  benchmark::AddCustomContext("limit, GFLOP/s",
-                              std::to_string(machine.operations_per_second / 1e9));
-  benchmark::AddCustomContext("limit, GB/s", std::to_string(machine.bytes_per_second / 1e9));
+  const Machine machine = {measure_limit(first.arithmetic_limit(first.isas.back())),
+                           measure_limit(first.memory_limit(first.isas.back()))};
+  benchmark::AddCustomContext("GFLOP/s", std::to_string(machine.operations_per_second / 1e9));
+  benchmark::AddCustomContext("default", first.name + (" " + isa_name(first.isas.back())));
+  benchmark::AddCustomContext("GB/s", std::to_string(machine.bytes_per_second / 1e9));
 
   for (size_t index = 0; index < first.kernels.size(); ++index) {
     for (const uint32_t rank : ranks) {
@@ -91,10 +85,11 @@ int main(int argc, char** argv) {
         const micro::Kernel kernel = back_end.kernels[index];
         const std::string key = std::string(kernel.name) + "/" + std::to_string(rank);
         for (const uint32_t isa : back_end.isas) {
+          if (isa == LORANK_ISA_SCALAR && kernel.needs_vectors) continue;
           const std::string name = key + "/" + back_end.name + "/" + isa_name(isa);
-          benchmark::RegisterBenchmark(name.c_str(), [=, &machine](benchmark::State& state) {
-            time_case(state, kernel.make(isa, rank), isa, key, machine);
-          })->MinTime(0.03);
+          benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
+            time_case(state, kernel.make(isa, rank), machine);
+          })->MinTime(0.005);
         }
       }
     }

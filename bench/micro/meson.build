@@ -16,7 +16,8 @@ if both_back_ends
   micro_parts += static_library(
     'micro_xsimd',
     ['cases.cpp', 'limits.cpp', '../../lib/core/arena.cpp', '../../lib/core/status.cpp', '../../lib/simd/isa.cpp', kernel_sources],
-    cpp_args: ['-DLORANK_XSIMD', '-DNDEBUG', '-Dlorank=lorank_xsimd', '-march=native', '-fno-math-errno', '-fno-tree-vectorize'],
+    cpp_args: ['-DLORANK_XSIMD', '-DNDEBUG', '-Dlorank=lorank_xsimd', '-march=native', '-fno-math-errno', '-fno-tree-vectorize']
+    + cpp.get_supported_arguments('-Wno-maybe-uninitialized', '-Wno-uninitialized'),  # In GCC's own headers.
     dependencies: xsimd_package,
     include_directories: micro_includes,
   )
@@ -30,4 +31,3 @@ micro = executable(
   include_directories: micro_includes,
   link_with: micro_parts,
 )
-benchmark('kernels', micro, args: '--benchmark_counters_tabular=true', timeout: 900, verbose: true)

@@ -1,7 +1,9 @@
 """Each side of a comparison, behind one small interface. Peers are imported when first used."""
 
+import ctypes
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -14,8 +16,8 @@ from scipy import sparse
 
 import lorank
 
-from .setting import Sparse
-from .timing import seconds
+from .setting import Setting, Sparse
+from .timing import median_gap, seconds
 
 
 class Pairwise(Protocol):
@@ -23,22 +25,26 @@ class Pairwise(Protocol):
 
     updates_per_epoch: float
 
-    def fit(self, epochs: int) -> None: ...
+    def fit(self, epochs: int) -> float:
+        """Returns the CPU seconds of the median epoch."""
 
     def model(self) -> lorank.BPR:
         """As the last fit left it."""
 
 
 class LorankBPR:
-    def __init__(self, train: Sparse, rank: int) -> None:
-        self._train = train
-        self._model = lorank.BPR(rank, candidates=1, num_threads=1)
+    """Timed through C, as a callback in Python would copy the model after each epoch."""
+
+    def __init__(self, train: Sparse, rank: int, setting: Setting) -> None:
+        self._train, self._rank, self._setting = train, rank, setting
+        self._path = setting.for_c("train", train)
         self.updates_per_epoch = 0.0
 
-    def fit(self, epochs: int) -> None:
-        self._model.iterations = epochs
+    def fit(self, epochs: int) -> float:
+        self._model = lorank.BPR(self._rank, candidates=1, iterations=epochs)
         self._model.fit(self._train, show_progress=False)
         self.updates_per_epoch = self._model.update_count / epochs
+        return self._setting.pass_seconds(self._path, self._rank, epochs, "bpr-textbook")
 
     def model(self) -> lorank.BPR:
         return self._model
@@ -54,11 +60,14 @@ class ImplicitBPR:
         self._make = partial(BayesianPersonalizedRanking, rank, num_threads=1, random_state=1)
         self.updates_per_epoch = 0.0
 
-    def fit(self, epochs: int) -> None:
-        skipped: list[int] = []
+    def fit(self, epochs: int) -> float:
+        ends: dict[float, int] = {}  # When each epoch ended, and how many draws it skipped.
         self._model = self._make(iterations=epochs)
-        self._model.fit(self._train, False, lambda *report: skipped.append(report[3]))
-        self.updates_per_epoch = self._train.nnz - sum(skipped) / epochs
+        self._model.fit(
+            self._train, False, lambda *report: ends.update({time.process_time(): report[3]})
+        )
+        self.updates_per_epoch = self._train.nnz - sum(ends.values()) / epochs
+        return median_gap(list(ends))
 
     def model(self) -> lorank.BPR:
         return lorank.BPR.from_factors(self._model.user_factors, self._model.item_factors)
@@ -69,26 +78,31 @@ class LibmfBPR:
 
     def __init__(self, train: Sparse, rank: int, program: Path, folder: Path) -> None:
         self._shape, self._rank, self._folder = train.shape, rank, folder
-        self._command = [str(program), *f"-f 10 -k {rank} -l2 0.01 -s 1 --quiet".split()]
+        self._command = [str(program), *f"-f 10 -k {rank} -l2 0.01 -s 1".split()]
         self.updates_per_epoch = float(train.nnz)
         pairs = zip(*(places.tolist() for places in train.nonzero()), strict=True)
         (folder / "libmf.txt").write_text("".join(f"{user} {item} 1\n" for user, item in pairs))
 
-    def _train(self, output: Path) -> str:
+    def _start(self, output: Path) -> "subprocess.Popen[str]":
         files = str(self._folder / "libmf.txt"), str(output)
         command = [*self._command, "-t", str(self._epochs), *files]
-        return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
+        return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
 
-    def fit(self, epochs: int) -> None:
-        # Printing the model can take longer than training it, and would blur the difference of two
-        # runs. Given a folder to write to, the program trains, says that it cannot save, and ends.
+    def fit(self, epochs: int) -> float:
+        # It prints a numbered line after each epoch. Given a folder to write to, it saves nothing.
         self._epochs = epochs
-        if "cannot save" not in (message := self._train(self._folder)):
-            raise RuntimeError(f"LIBMF did not finish training: {message}")
+        with self._start(self._folder) as program:
+            clock = ctypes.c_int()
+            ctypes.CDLL(None).clock_getcpuclockid(program.pid, ctypes.byref(clock))
+            lines = (line for line in program.stdout or () if line[:4].strip().isdigit())
+            ends = [time.clock_gettime(clock.value) for _ in lines]
+        if len(ends) != epochs:
+            raise RuntimeError("LIBMF did not finish training")
+        return median_gap(ends)
 
     def model(self) -> lorank.BPR:
         path = self._folder / "libmf-model.txt"
-        self._train(path)
+        self._start(path).communicate()
         with path.open() as file:
             header = dict(next(file).split() for _ in range(5))
             rows = np.loadtxt(file, np.float32, usecols=range(2, 2 + self._rank))
@@ -129,3 +143,25 @@ def buffalo_pass(counts: Sparse, rank: int, python: Path, folder: Path) -> Calla
     script = Path(__file__).parents[1] / "buffalo_pass.py"
     command: list[Any] = [python, script, folder / "buffalo.npz", str(rank), "2"]
     return lambda: float(subprocess.check_output(command).split()[-1])
+
+
+def item_searches(items: Any) -> dict[str, Callable[[Any], Any]]:
+    """Indexes of the item factors. Each gives the top ten for a batch of user vectors."""
+    import faiss
+    import scann
+
+    count, rank = items.shape
+    flat = faiss.IndexFlatIP(rank)
+    quick = faiss.index_factory(rank, f"PQ{rank // 2}x4fs,RFlat", faiss.METRIC_INNER_PRODUCT)
+    quick.k_factor = 10
+    quick.train(items)
+    for index in flat, quick:
+        index.add(items)
+    leaves = int(count**0.5)
+    builder = scann.scann_ops_pybind.builder(items, 10, "dot_product").tree(leaves, leaves // 5)
+    searcher = builder.score_ah(2, anisotropic_quantization_threshold=0.2).reorder(100).build()
+    return {
+        "faiss flat": lambda users: flat.search(users, 10)[1],
+        "faiss fast-scan": lambda users: quick.search(users, 10)[1],
+        "ScaNN": lambda users: searcher.search_batched(users)[0],
+    }

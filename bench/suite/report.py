@@ -78,7 +78,9 @@ def describe_machine(buffalo: Path | None) -> str:
         f"Python {platform.python_version()}",
     ]
     installed = {each.name: each.version for each in metadata.distributions()}
+    packages: tuple[str, ...]
     packages = "numpy", "scipy", "scikit-learn", "implicit", "enstop", "numba", "pandas"
+    packages += "faiss-cpu", "scann"
     parts += [f"{package} {installed[package]}" for package in packages if package in installed]
     if buffalo:
         query = "from importlib.metadata import version; print('buffalo', version('buffalo'))"

@@ -2,18 +2,15 @@
 
 import time
 from functools import partial
-from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 import lorank
 
 from .report import Report
-from .setting import Setting, Sparse, like_gowalla
-from .timing import alternate, per_pass, seconds
-
-
-def step_seconds(setting: Setting, path: Path, rank: int, passes: int, feature: str) -> float:
-    return setting.through_c(path, path, rank, passes, feature)[0].step_seconds / passes
+from .setting import Setting, Sparse, like_gowalla, tags_for
+from .timing import alternate, seconds
 
 
 def threads(setting: Setting, report: Report) -> None:
@@ -55,7 +52,7 @@ def odd_ranks(setting: Setting, report: Report) -> None:
         matrix = setting.matrix(name, part)
         path = setting.for_c(name, matrix)
         for odd, even in (10, 16), (50, 64), (100, 112):
-            timers = {k: partial(step_seconds, setting, path, k, 10, feature) for k in (odd, even)}
+            timers = {k: partial(setting.pass_seconds, path, k, 10, feature) for k in (odd, even)}
             times = alternate(timers, 2 * setting.rounds + 1)
             costs = {"odd": times[odd] * 1e9 / matrix.nnz, "next": times[even] * 1e9 / matrix.nnz}
             report.rows.append({"set": name, "job": feature, "ranks": f"{odd}, {even}", **costs})
@@ -78,7 +75,7 @@ def size(setting: Setting, report: Report) -> None:
         def run(name: str, feature: str = feature, passes: int = passes) -> float:
             timing = setting.through_c(paths[name], paths[name], 64, passes, feature)[0]
             memory[name] = timing.bytes / matrices[name].nnz  # noqa: B023
-            return timing.step_seconds * 1e9 / passes / matrices[name].nnz
+            return timing.pass_seconds * 1e9 / matrices[name].nnz
 
         times = alternate({name: partial(run, name) for name in paths}, setting.rounds)
         for name in paths:
@@ -89,9 +86,8 @@ def size(setting: Setting, report: Report) -> None:
         report.at_most(f"{feature}, bytes per entry", memory["ten times"] / memory["gowalla"], 1.05)
 
 
-def fit_ranker(ranker: lorank.BPR | lorank.CLiMF, train: Sparse, epochs: int | None) -> None:
-    ranker.iterations, ranker.num_threads = epochs, 1
-    ranker.fit(train, show_progress=False)
+def fit_default(train: Sparse) -> None:
+    lorank.BPR(num_threads=1).fit(train, show_progress=False)
 
 
 def costs(setting: Setting, report: Report) -> None:
@@ -103,20 +99,18 @@ def costs(setting: Setting, report: Report) -> None:
     for name in setting.sets("gowalla"):
         train = setting.matrix(name, "train")
         users_of_items = train.T.tocsr()
-        textbook, climf = lorank.BPR(candidates=1), lorank.CLiMF(published=True)
-        for ranker in textbook, climf:
-            fit_ranker(ranker, train, 1)
+        epoch = partial(setting.pass_seconds, setting.for_c(name, train), 64, 5)
         clusters = lorank.cocluster(train, 10)
         timers: dict[str, Any] = {
-            "textbook BPR epoch": partial(per_pass, partial(fit_ranker, textbook, train), 5),
-            "published CLiMF epoch": partial(per_pass, partial(fit_ranker, climf, train), 5),
+            "textbook BPR epoch": partial(epoch, "bpr-textbook"),
+            "published CLiMF epoch": partial(epoch, "climf-published"),
             "graph": partial(seconds, partial(lorank.item_graph, users_of_items, num_threads=1)),
             "co-cluster graph": partial(
                 seconds, partial(lorank.cocluster_graph, train, clusters, num_threads=1)
             ),
         }
         times = alternate(timers, setting.rounds)
-        times["default BPR fit"] = seconds(partial(fit_ranker, lorank.BPR(), train, None))
+        times["default BPR fit"] = seconds(partial(fit_default, train))
         report.rows += [{"job": job, "seconds": value} for job, value in times.items()]
         epochs = times["published CLiMF epoch"] / times["textbook BPR epoch"]
         report.at_most("CLiMF epoch / BPR epoch", epochs, 2)
@@ -133,4 +127,43 @@ def costs(setting: Setting, report: Report) -> None:
         report.at_most("bytes an item, all items / a quarter", per_item[1] / per_item[0], 1.05)
 
 
-SECTIONS = [threads, odd_ranks, size, costs]
+def tags(setting: Setting, report: Report) -> None:
+    """A graph from tags for a large catalogue."""
+    report.method = (
+        "CPU seconds on the generated set of ten times gowalla's size. Each item has about five of "
+        "a thousand tags, so every tag is cut short by the search limit."
+    )
+    for _ in setting.sets("gowalla"):
+        matrix = like_gowalla(10)
+        graph = seconds(partial(lorank.item_graph, tags_for(matrix), num_threads=1))
+        fit = seconds(partial(fit_default, matrix))
+        report.rows.append({"items": matrix.shape[1], "graph": graph, "default BPR fit": fit})
+        report.at_most("graph / fit", graph / fit, 1)
+
+
+def instruction_sets(setting: Setting, report: Report) -> None:
+    """The default instruction set beside the next best."""
+    report.method = (
+        "Whole jobs of ten passes through C, on citeulike, and for topics on ap. Each figure is "
+        "the default's least time over that of the next instruction set."
+    )
+    isas = lorank.library().instruction_sets[:2]
+    for name, part, features in (
+        ("ap", "counts", ["topics", "topics-textbook", "infer"]),
+        ("citeulike", "train", ["bpr", "bpr-textbook", "climf", "recommend", "recommend-batch"]),
+    ):
+        if not setting.sets(name):
+            continue
+        path = setting.for_c(name, setting.matrix(name, part))
+        rows: list[dict[str, object]] = [{"job": feature} for feature in features]
+        for rank in 5, 8, 20, 40, 64, 128:
+            run = partial(setting.through_c, path, path, rank, 10, *features)
+            turns = [[run(isa=isa) for isa in isas] for _ in range(setting.rounds)]
+            least = np.array(turns)[..., 0].min(axis=0)
+            for row, ratio in zip(rows, least[0] / least[-1], strict=True):
+                row[f"rank {rank}"] = float(ratio)
+                report.at_most(f"{row['job']}, rank {rank}", ratio, 1.05)
+        report.rows += rows
+
+
+SECTIONS = [threads, odd_ranks, instruction_sets, size, costs, tags]

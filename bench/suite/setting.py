@@ -23,7 +23,7 @@ class Timing(NamedTuple):
     """What lorank-jobs reports of one feature."""
 
     seconds: float
-    step_seconds: float
+    pass_seconds: float
     bytes: float
 
 
@@ -73,10 +73,14 @@ class Setting:
         return result
 
     def through_c(
-        self, matrix: Path, tags: Path, rank: int, passes: int, *features: str
+        self, matrix: Path, tags: Path, rank: int, passes: int, *features: str, isa: str = "best"
     ) -> list[Timing]:
-        output = self._run("bench/lorank-jobs", matrix, tags, rank, passes, *features).stdout
+        output = self._run("bench/lorank-jobs", matrix, tags, rank, passes, isa, *features).stdout
         return [Timing(*map(float, line.split())) for line in output.splitlines()]
+
+    def pass_seconds(self, matrix: Path, rank: int, passes: int, feature: str) -> float:
+        """The median pass or epoch of a fit, each timed by itself."""
+        return self.through_c(matrix, matrix, rank, passes, feature)[0].pass_seconds
 
     def through_command(self, *arguments: object) -> tuple[float, float]:
         """The seconds of the whole process on one thread: those aside from reading, and reading."""

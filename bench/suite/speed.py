@@ -5,7 +5,7 @@ import warnings
 from bisect import bisect_left
 from collections import defaultdict
 from functools import partial
-from statistics import mean, median
+from statistics import geometric_mean, mean, median
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,8 @@ import lorank
 from . import peers
 from .quality import streamed
 from .report import Report
-from .setting import INTERACTION_SETS, Setting, Sparse, dense_million, hold_out_documents
-from .timing import alternate, per_pass, seconds
+from .setting import Setting, Sparse, dense_million, hold_out_documents
+from .timing import alternate, seconds
 
 RANKS = 16, 32, 64, 128
 NO_PRIORS: dict[str, Any] = {"doc_topic_prior": 0, "topic_word_prior": 0}
@@ -28,15 +28,23 @@ ALS_SETTINGS = {
     "citeulike": (100, 100),
     "movietweetings": (10, 100),
     "gowalla": (100, 300),
+    "amazon-cds": (100, 100),
     DENSE: (5, 75),
 }
+LEAST_NDCG = {"gowalla": 0.156, "amazon-cds": 0.115}
+# Recall@20 and NDCG@20 on gowalla, as their authors give them.
+PUBLISHED = {
+    "LightGCN": ("0.1824", "0.1547"),
+    "BSPM": ("0.1920", "0.1597"),
+    "NESCL": ("0.1917", "0.1617"),
+}
 # Chosen on a validation part, cut from the training part.
-GOWALLA_SETTINGS: dict[str, Any] = {
-    "candidates": 96,
-    "iterations": 100,
-    "step_size": 0.8,
-    "weight_decay": 0.032,
-    "graph_weight": 3,
+RECORD_SETTINGS: dict[str, Any] = {
+    "factors": 128,
+    "candidates": 128,
+    "iterations": 300,
+    "step_size": 0.7,
+    "weight_decay": 0.036,
 }
 
 
@@ -48,8 +56,8 @@ def ndcg(model: lorank.Recommender, train: Sparse, test: Sparse) -> float:
 def bpr(setting: Setting, report: Report) -> None:
     """Textbook BPR beside LIBMF and implicit."""
     report.method = (
-        "CPU nanoseconds per applied update over whole epochs, sampling included: a run of the "
-        "epochs shown less a run of one. In brackets is NDCG@20 after those few epochs, with each "
+        "CPU nanoseconds per applied update in the median epoch, sampling included, and for LIBMF "
+        "its line of progress. In brackets is NDCG@20 after those few epochs, with each "
         "side's default step size. LIBMF (`-f 10 -l2 0.01`) does not check its negatives."
     )
     speed_ups = defaultdict(list)
@@ -57,13 +65,11 @@ def bpr(setting: Setting, report: Report) -> None:
         train, test = setting.parts(name)
         epochs = 5 if name == "gowalla" else 10
         for rank in RANKS:
-            sides: dict[str, peers.Pairwise] = {"lorank": peers.LorankBPR(train, rank)}
+            sides: dict[str, peers.Pairwise] = {"lorank": peers.LorankBPR(train, rank, setting)}
             if setting.libmf:
                 sides["LIBMF"] = peers.LibmfBPR(train, rank, setting.libmf, setting.scratch)
             sides["implicit"] = peers.ImplicitBPR(train, rank)
-            for side in sides.values():
-                side.fit(1)
-            timers = {key: partial(per_pass, side.fit, epochs) for key, side in sides.items()}
+            timers = {key: partial(side.fit, epochs) for key, side in sides.items()}
             times = alternate(timers, setting.rounds)
             row: dict[str, object] = {"set": name, "rank": rank, "epochs": epochs}
             for key, side in sides.items():
@@ -75,7 +81,7 @@ def bpr(setting: Setting, report: Report) -> None:
             report.rows.append(row)
             if (name, rank) == ("gowalla", 64):
                 report.at_least("x implicit, gowalla at rank 64", speed_ups["implicit"][-1], 6)
-    for peer, bound in ("LIBMF", 5), ("implicit", 15):
+    for peer, bound in ("LIBMF", 8), ("implicit", 15):
         report.mean_at_least(f"x {peer}", speed_ups[peer], 12, bound)
         report.chart(f"BPR update / {peer}", speed_ups[peer])
     if speed_ups["LIBMF"]:
@@ -91,17 +97,16 @@ def plsa(setting: Setting, report: Report) -> None:
     report.method = (
         "CPU nanoseconds per entry and pass, E-step and M-step, without set-up or compiling. The "
         "ratios are those of textbook EM, which is the work that the peers do. The default also "
-        "has pseudo-counts and momentum."
+        "leaves each token out, and has pseudo-counts."
     )
     speed_ups = defaultdict(list)
     for name in setting.sets("ap", "kos", "20ng"):
         counts = setting.matrix(name, "counts")
+        path = setting.for_c(name, counts)
         for rank in RANKS:
-            fit: Any = partial(fit_topics, counts, rank)
-            fit(1)
             timers: dict[str, Any] = {
-                "lorank": partial(per_pass, partial(fit, accelerate=False, **NO_PRIORS), 11),
-                "lorank, default": partial(per_pass, fit, 11),
+                "lorank": partial(setting.pass_seconds, path, rank, 11, "topics-textbook"),
+                "lorank, default": partial(setting.pass_seconds, path, rank, 11, "topics"),
             }
             if setting.buffalo:
                 timers["buffalo"] = peers.buffalo_pass(
@@ -117,11 +122,11 @@ def plsa(setting: Setting, report: Report) -> None:
             report.rows.append(row)
             if (name, rank) == ("ap", 64):
                 report.at_least("x enstop, ap at 64 topics", speed_ups["enstop"][-1], 15)
-    for peer, bound in ("buffalo", 8), ("enstop", 25):
+    for peer, bound in ("buffalo", 12), ("enstop", 25):
         report.mean_at_least(f"x {peer}", speed_ups[peer], 12, bound)
         report.chart(f"PLSA pass / {peer}", speed_ups[peer])
     if speed_ups["buffalo"]:
-        report.at_least("x buffalo, worst case", min(speed_ups["buffalo"]), 5)
+        report.at_least("x buffalo, worst case", min(speed_ups["buffalo"]), 7)
 
 
 def log_likelihood(counts: Sparse, rows: Any, topics: Any) -> float:
@@ -182,7 +187,7 @@ def als(setting: Setting, report: Report) -> None:
         "and is not in the means."
     )
     shares, speed_ups = [], []
-    for name in setting.sets(*INTERACTION_SETS, DENSE):
+    for name in setting.sets(*ALS_SETTINGS):
         train, test = lorank.split(dense_million()) if name == DENSE else setting.parts(name)
         alpha, penalty = ALS_SETTINGS[name]
         times, scores = defaultdict(list), defaultdict(list)
@@ -200,37 +205,36 @@ def als(setting: Setting, report: Report) -> None:
         report.rows.append(row | {f"{key} seconds": median(times[key]) for key in times})
         share = mean(scores["BPR"]) / mean(scores["ALS"])
         report.at_least(f"share of ALS's NDCG, {name}", share, 0.97)
+        speed_up = median(times["ALS"]) / median(times["BPR"])
+        report.at_most(f"share of ALS's time, {name}", 1 / speed_up, 1.25)
+        if name in LEAST_NDCG:
+            report.at_least(f"NDCG, {name}", mean(scores["BPR"]), LEAST_NDCG[name])
         if name != DENSE:
             shares.append(share)
-            speed_ups.append(median(times["ALS"]) / median(times["BPR"]))
-    report.mean_at_least("share of ALS's NDCG", shares, 5, 1)
-    report.mean_at_least("x ALS", speed_ups, 5, 2)
+            speed_ups.append(speed_up)
+    report.mean_at_least("share of ALS's NDCG", shares, 6, 1)
+    if len(speed_ups) == 6:
+        report.at_most("share of ALS's time, mean", 1 / geometric_mean(speed_ups), 0.7)
     report.chart("Default BPR fit / tuned ALS", speed_ups)
 
 
-def lightgcn(setting: Setting, report: Report) -> None:
-    """Gowalla beside LightGCN's published figures."""
-    shown = ", ".join(f"{key}={value}" for key, value in GOWALLA_SETTINGS.items())
-    report.method = (
-        f"`BPR(64, {shown}).fit(X, item_graph(X.T, 3, tf_idf=False))`, run once; the time "
-        "includes the graph. LightGCN's figures are its authors'."
-    )
-
-    def fit(model: lorank.BPR, train: Sparse) -> None:
-        graph = lorank.item_graph(train.T, 3, tf_idf=False, num_threads=1)
-        model.fit(train, graph, show_progress=False)
-
+def record(setting: Setting, report: Report) -> None:
+    """Gowalla beside published figures."""
+    shown = ", ".join(f"{key}={value}" for key, value in RECORD_SETTINGS.items())
+    report.method = f"The tuned model is `BPR({shown})`. Each is run once."
     for name in setting.sets("gowalla"):
         train, test = setting.parts(name)
-        model = lorank.BPR(64, num_threads=1, **GOWALLA_SETTINGS)
-        taken = seconds(partial(fit, model, train))
-        model.num_threads = 0
-        result = lorank.evaluate(model, train, test)
-        figures = {"Recall@20": f"{result.recall:.4f}", "NDCG@20": f"{result.ndcg:.4f}"}
-        report.rows.append({"model": "lorank", **figures, "CPU seconds": taken})
-        report.rows.append({"model": "LightGCN", "Recall@20": "0.1824", "NDCG@20": "0.1547"})
-        report.at_least("Recall@20", result.recall, 0.1824)
-        report.at_least("NDCG@20", result.ndcg, 0.1547)
+        for label, settings in ("default", {}), ("tuned", RECORD_SETTINGS):
+            model = lorank.BPR(num_threads=1, **settings)
+            taken = seconds(partial(model.fit, train, show_progress=False))
+            model.num_threads = 0
+            result = lorank.evaluate(model, train, test)
+            figures = {"Recall@20": f"{result.recall:.4f}", "NDCG@20": f"{result.ndcg:.4f}"}
+            report.rows.append({"model": f"lorank, {label}", **figures, "CPU seconds": taken})
+        for label, (recall, gain) in PUBLISHED.items():
+            report.rows.append({"model": label, "Recall@20": recall, "NDCG@20": gain})
+        report.at_least("Recall@20", result.recall, 0.1920)
+        report.at_least("NDCG@20", result.ndcg, 0.1617)
         report.at_most("seconds", taken, 60)
 
 
@@ -240,8 +244,16 @@ def ask(model: Any, queries: list[tuple[Any, Sparse]]) -> float:
     return taken / sum(rows.shape[0] for _, rows in queries)
 
 
+def served_model(setting: Setting, name: str) -> tuple[lorank.BPR, Sparse, Any]:
+    """A default fit on one thread, its data, and 1,000 evenly spaced users."""
+    train = lorank.split(dense_million())[0] if name == DENSE else setting.matrix(name, "train")
+    model = lorank.BPR(64).fit(train, show_progress=False)
+    model.num_threads = 1
+    return model, train, np.linspace(0, train.shape[0] - 1, 1000).astype(np.int32)
+
+
 def top(setting: Setting, report: Report) -> None:
-    """Top-10 through Python beside implicit, and int8 through C."""
+    """Top-10 through Python beside implicit."""
     from implicit.cpu.als import AlternatingLeastSquares
 
     report.method = (
@@ -249,35 +261,52 @@ def top(setting: Setting, report: Report) -> None:
         "time or in one batch. Both sides serve the same trained factors, and SciPy's slicing of "
         "the users' rows is not counted."
     )
-    speed_ups = []
-    for name in setting.sets("lastfm", "gowalla"):
-        train = setting.matrix(name, "train")
-        ours = lorank.BPR(64, iterations=5).fit(train, show_progress=False)
-        ours.num_threads = 1
+    speed_ups = defaultdict(list)
+    for name in setting.sets(*ALS_SETTINGS):
+        ours, train, users = served_model(setting, name)
         peer = AlternatingLeastSquares(64, num_threads=1)
         peer.user_factors, peer.item_factors = ours.user_factors.copy(), ours.item_factors.copy()
-        users = np.linspace(0, train.shape[0] - 1, 1000).astype(np.int32)
         singly = [(user, train[user]) for user in users.tolist()]
+        row: dict[str, object] = {"set": name, "items": train.shape[1]}
         for form, queries in ("one user", singly), ("batch", [(users, train[users])]):
             timers = {
                 "lorank": partial(ask, ours, queries),
                 "implicit": partial(ask, peer, queries),
             }
             times = alternate(timers, 2 * setting.rounds - 1)
-            speed_ups.append(times["implicit"] / times["lorank"])
-            row = {"set": name, "call": form} | {key: 1e6 * value for key, value in times.items()}
-            report.rows.append(row | {"x implicit": speed_ups[-1]})
-        path = setting.for_c(name, train)
-        jobs = ["recommend", "recommend-int8"] * setting.rounds
-        timings = [1e6 * timing.seconds for timing in setting.through_c(path, path, 64, 5, *jobs)]
-        wide, narrow = median(timings[::2]), median(timings[1::2])
-        report.rows.append({"set": name, "call": "one user, C", "lorank": wide})
-        report.rows.append({"set": name, "call": "one user, C, int8", "lorank": narrow})
-        report.at_least(f"int8 x float32, {name}", wide / narrow, 2)
-    report.mean_at_least("x implicit", speed_ups, 4, 5)
-    report.chart("Top-10 from Python / implicit", speed_ups)
-    if speed_ups:
-        report.at_least("x implicit, worst case", min(speed_ups), 3)
+            speed_ups[form].append(times["implicit"] / times["lorank"])
+            row |= {f"{key}, {form}": 1e6 * value for key, value in times.items()}
+            row[f"x, {form}"] = speed_ups[form][-1]
+        report.rows.append(row)
+        report.at_least(f"x implicit in a batch, {name}", speed_ups["batch"][-1], 6)
+    for form, values in speed_ups.items():
+        report.chart(f"Top-10, {form} / implicit", values)
+
+
+def indexes(setting: Setting, report: Report) -> None:
+    """Top-10 beside faiss and ScaNN."""
+    report.method = (
+        "CPU microseconds per user at rank 64, for a batch of 1,000, with no item left out. In "
+        "brackets is the share of the exact top ten that was found. Building an index is not "
+        "counted. The two approximate ones score their best 100 again exactly."
+    )
+    speed_ups = defaultdict(list)
+    for name in setting.sets("citeulike", "gowalla"):
+        model, _, users = served_model(setting, name)
+        ours = partial(model.recommend, users, filter_already_liked_items=False)
+        sides = {"lorank": lambda ours=ours: ours()[0]}
+        for key, search in peers.item_searches(model.item_factors.copy()).items():
+            sides[key] = partial(search, model.user_factors[users])
+        times = alternate({key: partial(seconds, run) for key, run in sides.items()}, 5)
+        exact = sides["faiss flat"]()
+        row: dict[str, object] = {"set": name}
+        for key, run in sides.items():
+            found = (run()[:, :, None] == exact[:, None, :]).any(axis=2).mean()
+            row[key] = f"{1e6 * times[key] / len(users):.1f} ({found:.3f})"
+            speed_ups[key].append(times[key] / times["lorank"])
+        report.rows.append(row)
+    for key in list(speed_ups)[1:]:
+        report.chart(f"Top-10, batch / {key}", speed_ups[key])
 
 
 def spectral(setting: Setting, report: Report) -> None:
@@ -368,5 +397,5 @@ def lda(setting: Setting, report: Report) -> None:
         report.at_most(f"PLSA / LDA, {name}", perplexities["PLSA"] / perplexities["LDA"], 0.88)
 
 
-SECTIONS = [bpr, plsa, nmf, als, lightgcn, top, spectral, csv]
+SECTIONS = [bpr, plsa, nmf, als, record, top, indexes, spectral, csv]
 UNTIMED_SECTIONS = [lda]

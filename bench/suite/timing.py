@@ -2,7 +2,8 @@
 
 import resource
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from statistics import median
 from typing import TypeVar
 
@@ -21,13 +22,9 @@ def seconds(work: Callable[[], object], clock: Callable[[], float] = cpu_time) -
     return clock() - start
 
 
-def per_pass(run: Callable[[int], object], passes: int) -> float:
-    """By the difference of a long run and a run of one pass, which leaves out all set-up.
-
-    Call `run` once beforehand: a cold start in the short run would make a pass look cheaper.
-    """
-    short = seconds(lambda: run(1))
-    return (seconds(lambda: run(passes)) - short) / (passes - 1)
+def median_gap(moments: Sequence[float]) -> float:
+    """The median pass, from the moments at which passes ended."""
+    return median(later - earlier for earlier, later in pairwise(moments))
 
 
 def alternate(sides: Mapping[Key, Callable[[], float]], rounds: int) -> dict[Key, float]:
