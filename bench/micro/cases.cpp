@@ -75,10 +75,10 @@ Case em_visit(uint32_t isa, uint32_t rank, bool leaves_out) {
   return {"entry", entry_count, (leaves_out ? 16.0 : 6.0) * rank, 0, [=, &counts = lists()] {
             const LeaveOut leave_out = {leaves_out ? 1.0F : 0, 0.1F, 0.1F, scales.data(),
                                         scales.data()};
-            kernels<EmKernels>(isa).visit({counts.columns, counts.values, entry_count,
-                                           counts.offsets, counts.offsets + 1, list_count,
-                                           list_count, padded(rank), mixtures.data(), topics.data(),
-                                           mixture_sums.data(), term_sums.data(), leave_out});
+            row_kernels<EmKernels>(isa, rank).visit(
+                {counts.columns, counts.values, entry_count, counts.offsets, counts.offsets + 1,
+                 list_count, list_count, padded(rank), mixtures.data(), topics.data(),
+                 mixture_sums.data(), term_sums.data(), leave_out});
           }};
 }
 
@@ -87,7 +87,7 @@ Case em_terms(uint32_t isa, uint32_t rank) {
   const std::vector<float> popularity(row_count, 1);
   return {
       "term", row_count, 4.0 * rank, 0, [=] {
-        const EmKernels& em = kernels<EmKernels>(isa);
+        const EmKernels& em = row_kernels<EmKernels>(isa, rank);
         em.expect_terms(topics.data(), sums.data(), {row_count, padded(rank)}, nullptr,
                         {scales.data(), popularity.data(), 0.1F}, totals.data());
         em.normalise_terms(topics.data(), sums.data(), {row_count, padded(rank)}, scales.data());
@@ -97,7 +97,7 @@ Case em_terms(uint32_t isa, uint32_t rank) {
 Case em_mixtures(uint32_t isa, uint32_t rank) {
   const Table mixtures(row_count, rank), sums(row_count, rank), previous(row_count, rank);
   return {"document", row_count, 9.0 * rank, 0, [=] {
-            const EmKernels& em = kernels<EmKernels>(isa);
+            const EmKernels& em = row_kernels<EmKernels>(isa, rank);
             for (uint32_t row = 0; row < row_count; ++row) {
               em.update_mixture(mixtures.rows()[row], sums.rows()[row], padded(rank), 0.1F);
             }
@@ -110,7 +110,7 @@ Case em_momentum(uint32_t isa, uint32_t rank) {
   const Table totals(1, rank), scales(1, rank);
   const std::vector<float> popularity(row_count, 1);
   return {"term", row_count, 6.0 * rank, 0, [=] {
-            const EmKernels& em = kernels<EmKernels>(isa);
+            const EmKernels& em = row_kernels<EmKernels>(isa, rank);
             em.drain(other.data(), sums.data(), size_t{row_count} * padded(rank));
             em.extrapolate_terms(sums.data(), previous.data(), {row_count, padded(rank)},
                                  scales.data(), {scales.data(), popularity.data(), 0.1F},
@@ -203,8 +203,8 @@ Case fold_step(uint32_t isa, uint32_t rank) {
   return {"step", row_count, 7.0 * rank, 0, [=] {
             float sum = 1;
             for (uint32_t row = 0; row < row_count; ++row) {
-              kernels<FoldKernels>(isa).descend(user.data(), sum, items.rows()[row], padded(rank),
-                                                {1, 0.1F});
+              row_kernels<FoldKernels>(isa, rank).descend(user.data(), sum, items.rows()[row],
+                                                          padded(rank), {1, 0.1F});
             }
           }};
 }
@@ -214,8 +214,8 @@ Case fold_score(uint32_t isa, uint32_t rank) {
   return {"item", entry_count, 2.0 * rank, 0, [=, rows = lists().columns] {
             const lorank_table table = {row_count, padded(rank), items.data(), nullptr,
                                         {},        {},           nullptr,      nullptr};
-            kernels<FoldKernels>(isa).score(user.data(), padded(rank), table, rows, entry_count,
-                                            scores.data());
+            row_kernels<FoldKernels>(isa, rank).score(user.data(), padded(rank), table, rows,
+                                                      entry_count, scores.data());
           }};
 }
 
@@ -229,7 +229,7 @@ Case top_scan(uint32_t isa, uint32_t rank, bool int8, bool far) {
   const Table query(1, LORANK_PADDED(rank));
   return {"item", static_cast<double>(count), 2.0 * rank, far ? static_cast<double>(row_bytes) : 0,
           [=, units = std::vector<int16_t>(LORANK_PADDED(rank), 100)]() mutable {
-            const TopKernels& top = kernels<TopKernels>(isa);
+            const TopKernels& top = row_kernels<TopKernels>(isa, rank);
             const lorank_table table = {count, stride, items.data(), int8 ? norms.data() : nullptr,
                                         {},    {},     norms.data(), nullptr};
             Candidates candidates;
@@ -335,24 +335,24 @@ Case score_tile(uint32_t isa, uint32_t rank) {
 Case dense_neighbours(uint32_t isa, uint32_t rank) {
   const Table items(row_count + score_overrun, rank), scores(1, row_count + score_overrun);
   return {"pair", row_count, 2.0 * rank, 0, [=] {
-            kernels<NeighbourKernels>(isa).score_rows(items.data(), items.rows(), row_count,
-                                                      scores.data());
+            row_kernels<NeighbourKernels>(isa, rank).score_rows(items.data(), items.rows(),
+                                                                row_count, scores.data());
           }};
 }
 
 Case sparse_product(uint32_t isa, uint32_t rank) {
   const Table table(row_count, rank), current(list_count, rank), result(list_count, rank);
   return {"entry", entry_count, 2.0 * rank, 0, [=, &matrix = lists()] {
-            kernels<SpectralKernels>(isa).multiply_sparse(matrix, {0, list_count}, table.rows(),
-                                                          {1, 0.5F, 0.5F}, current.rows(),
-                                                          result.rows());
+            row_kernels<SpectralKernels>(isa, rank).multiply_sparse(matrix, {0, list_count},
+                                                                    table.rows(), {1, 0.5F, 0.5F},
+                                                                    current.rows(), result.rows());
           }};
 }
 
 Case dense_product(uint32_t isa, uint32_t rank) {
   const Table left(row_count, rank), right(rank, rank), result(row_count, rank);
   return {"row", row_count, 2.0 * rank * rank, 0, [=] {
-            kernels<SpectralKernels>(isa).multiply_dense(
+            row_kernels<SpectralKernels>(isa, rank).multiply_dense(
                 {left.data(), padded(rank), 1}, right.rows(), row_count, rank, result.rows());
           }};
 }
@@ -361,7 +361,7 @@ Case memberships(uint32_t isa, uint32_t rank) {
   const Table start(strip_rows, padded(rank)), distances(strip_rows, rank);
   return {"row", strip_rows, 40.0 * rank, 0, [=] {
             std::copy_n(start.data(), strip_rows * padded(rank), distances.data());
-            kernels<SpectralKernels>(isa).weigh_memberships(distances.rows(), 1.2F);
+            row_kernels<SpectralKernels>(isa, rank).weigh_memberships(distances.rows(), 1.2F);
           }};
 }
 

@@ -114,7 +114,7 @@ Coclusterer::Tables Coclusterer::tables(const lorank_matrix& matrix, void* scrat
   far.values = layout_.far.values.in(scratch);
   const size_t width = layout_.width;
   const Rows<float> points = {layout_.vectors.in(scratch), width};
-  return {kernels<SpectralKernels>(options.isa),
+  return {row_kernels<SpectralKernels>(options.isa, layout_.width),
           near,
           far,
           layout_.weights.in(scratch),

@@ -280,7 +280,7 @@ Catalogue GraphBuilder::catalogue(const lorank_graph_input& input, void* scratch
   const bool borrowed = source != nullptr && !dense_;
   const lorank_clusters* clusters = input.clusters;
   float* values = layout_.row_values.in(scratch);
-  return {&kernels<NeighbourKernels>(options.isa),
+  return {&row_kernels<NeighbourKernels>(options.isa, dense_ ? layout_.width : LORANK_MAX_RANK),
           layout_.neighbour_count,
           layout_.search_limit,
           input.newcomers != nullptr,

@@ -63,6 +63,8 @@ struct TermPrior {
 };
 
 struct EmKernels {
+  static constexpr uint32_t widest_for_avx2 = 8;  // See row_kernels.
+
   // The E-step. Returns sum X log P(t|d), which is minus infinity if a counted P is zero, except
   // in fold-in (mixture sums and no term sums), which has no use for it. With tokens left out, P is
   // the sum of the shares g' before they are normalised.

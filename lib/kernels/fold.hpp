@@ -10,6 +10,8 @@
 namespace lorank {
 
 struct FoldKernels {
+  static constexpr uint32_t widest_for_avx2 = 40;  // See row_kernels.
+
   float (*dot)(const float* a, const float* b, size_t width);
 
   // scores[i] = vector . row rows[i] of a table in float32 or int8. `count` is a multiple of 4.

@@ -37,8 +37,9 @@ void score(const float* vector, size_t width, const lorank_table& table, const u
 }
 
 void descend(float* row, float& sum, const float* direction, size_t width, Step step) {
-  const float slope = largest(logistic_slope(splat(dot(row, direction, width))));
-  step_row(row, sum, slope, direction, dot(direction, direction, width), width, step);
+  float slopes[max_lanes];
+  store(logistic_slope(splat(dot(row, direction, width))), slopes);
+  step_row(row, sum, slopes[0], direction, dot(direction, direction, width), width, step);
 }
 
 constexpr FoldKernels table = {dot, score, combine, descend};

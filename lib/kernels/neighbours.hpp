@@ -8,6 +8,8 @@
 namespace lorank {
 
 struct NeighbourKernels {
+  static constexpr uint32_t widest_for_avx2 = 8;  // See row_kernels.
+
   // scores[i] = query . rows[i]. The stride is the padded width. May write a few more scores.
   void (*score_rows)(const float* query, Rows<float> rows, uint32_t count, float* scores);
 

@@ -24,6 +24,8 @@ struct Recurrence {
 };
 
 struct SpectralKernels {
+  static constexpr uint32_t widest_for_avx2 = 24;  // See row_kernels.
+
   // Rows `rows` of matrix x table, through the recurrence. All three tables have one stride, which
   // is their width. The matrix has values.
   void (*multiply_sparse)(const lorank_matrix& matrix, Range rows, Rows<float> table,

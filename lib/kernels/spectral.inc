@@ -1,37 +1,43 @@
 // Four vectors of a row are summed at once, which hides the latency of the additions. Where fewer
-// are left, the spare ones repeat the first.
+// are left, the spare ones repeat the row's last whole vector, so that no load needs a branch.
 void multiply_sparse(const lorank_matrix& matrix, Range rows, Rows<float> table,
                      Recurrence recurrence, Rows<float> current, Rows<float> result) {
   constexpr uint32_t look_ahead = 16;
   const uint32_t last_entry = matrix.offsets[rows.end] - 1;
   const size_t width = table.stride;
-  for (size_t k0 = 0; k0 < width; k0 += 4 * lanes()) {
-    const size_t k1 = k0 + lanes() < width ? k0 + lanes() : k0;
-    const size_t k2 = k0 + 2 * lanes() < width ? k0 + 2 * lanes() : k0;
-    const size_t k3 = k0 + 3 * lanes() < width ? k0 + 3 * lanes() : k0;
+  const size_t whole = std::min(width, lanes());
+  for (size_t start = 0; start < width; start += 4 * lanes()) {
+    const auto place = [&](size_t vector) {
+      return std::min(start + vector * lanes(), width - whole);
+    };
+    const size_t k0 = place(0), k1 = place(1), k2 = place(2), k3 = place(3);
     for (uint32_t row = rows.begin; row < rows.end; ++row) {
       Floats sum0 = zero();
       Floats sum1 = zero();
       Floats sum2 = zero();
       Floats sum3 = zero();
       for (uint32_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
-        prefetch(table[matrix.columns[std::min(entry + look_ahead, last_entry)]] + k0,
-                 4 * lanes() * sizeof(float));
+        const float* const upcoming =
+            table[matrix.columns[std::min(entry + look_ahead, last_entry)]];
+        prefetch(upcoming + k0, 1);
+        if (max_lanes > 4) prefetch(upcoming + k2, 1);
+        if (max_lanes > 8) prefetch(upcoming + k1, 1);
+        if (max_lanes > 8) prefetch(upcoming + k3, 1);
         const float* other = table[matrix.columns[entry]];
         const Floats value = splat(matrix.values[entry]);
-        sum0 = mul_add(value, load(other + k0, width - k0), sum0);
-        sum1 = mul_add(value, load(other + k1, width - k1), sum1);
-        sum2 = mul_add(value, load(other + k2, width - k2), sum2);
-        sum3 = mul_add(value, load(other + k3, width - k3), sum3);
+        sum0 = mul_add(value, load(other + k0, whole), sum0);
+        sum1 = mul_add(value, load(other + k1, whole), sum1);
+        sum2 = mul_add(value, load(other + k2, whole), sum2);
+        sum3 = mul_add(value, load(other + k3, whole), sum3);
       }
       float sums[4 * max_lanes];
       store(sum0, sums);
-      store(sum1, sums + lanes());
-      store(sum2, sums + 2 * lanes());
-      store(sum3, sums + 3 * lanes());
-      for (size_t k = k0; k < std::min(width, k0 + 4 * lanes()); k += lanes()) {
+      store(sum1, sums + (k1 - k0));
+      store(sum2, sums + (k2 - k0));
+      store(sum3, sums + (k3 - k0));
+      for (size_t k = start; k < std::min(width, start + 4 * lanes()); k += lanes()) {
         const size_t left = width - k;
-        Floats next = mul(splat(recurrence.product), load(sums + (k - k0)));
+        Floats next = mul(splat(recurrence.product), load(sums + (k - k0), left));
         next = mul_add(splat(recurrence.current), load(current[row] + k, left), next);
         next = mul_add(splat(recurrence.previous), load(result[row] + k, left), next);
         store(next, result[row] + k, left);

@@ -54,6 +54,8 @@ struct Sketch {
 };
 
 struct TopKernels {
+  static constexpr uint32_t widest_for_avx2 = 24;  // See row_kernels.
+
   // Takes rows from the front of `rows`, and keeps those whose norm is at least `least`, until
   // there are enough to score.
   void (*select)(const float* norms, float least, Range& rows, Candidates& candidates);

@@ -31,7 +31,7 @@ class Fit {
  public:
   Fit(const Model& model, const PriorSample::User* users, uint32_t count, float* floats)
       : model_(model),
-        kernels_(kernels<FoldKernels>(model.isa)),
+        kernels_(row_kernels<FoldKernels>(model.isa, model.rank)),
         users_(users),
         count_(count),
         width_(padded(model.rank)),

@@ -60,7 +60,7 @@ WorkerScratch::WorkerScratch(Arena& arena, const Model& model, const lorank_matr
 Inference::Inference(const Model& model, const WorkerScratch& memory, void* scratch,
                      uint32_t worker)
     : model_(model),
-      kernels_(kernels<EmKernels>(model.isa)),
+      kernels_(row_kernels<EmKernels>(model.isa, model.rank)),
       capacity_(memory.capacity_),
       mixture_(memory.words_.in(scratch) + worker * memory.size_),
       sums_(mixture_ + padded(model.rank)),

@@ -164,7 +164,7 @@ Trainer::Trainer(Plsa& plsa, const lorank_matrix& counts, const lorank_workspace
       options_(plsa.options),
       counts_(counts),
       workspace_(workspace),
-      kernels_(kernels<EmKernels>(plsa.options.isa)) {}
+      kernels_(row_kernels<EmKernels>(plsa.options.isa, plsa.options.topic_count)) {}
 
 }  // namespace lorank
 

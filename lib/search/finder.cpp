@@ -33,7 +33,7 @@ Finder::Finder(const Model& model, const Search& search, QueryRows query_rows, P
       best_(best),
       probe_(probe),
       candidates_(candidates),
-      kernels_(kernels<TopKernels>(model.isa)) {
+      kernels_(row_kernels<TopKernels>(model.isa, model.rank)) {
   prepare_probe();
 }
 
@@ -185,7 +185,8 @@ void Finder::search_sketch() {
   const Sketch sketch = sketch_of(model_);
   const uint32_t metric = search_.by_cosine() ? LORANK_COSINE : LORANK_DOT;
   for (Range panels{0, sketch.panel_count}; panels.begin < panels.end;) {
-    kernels_.select_by_sketch(sketch, probe_, metric, least_reach(), panels, candidates_);
+    kernels<TopKernels>(model_.isa)
+        .select_by_sketch(sketch, probe_, metric, least_reach(), panels, candidates_);
     try_candidates();
   }
 }

@@ -53,7 +53,7 @@ constexpr uint32_t rows_per_step = 4;  // It takes as long as scoring that many.
 
 RowWork::RowWork(const Model& model, float* scratch)
     : model_(model),
-      kernels_(kernels<FoldKernels>(model.isa)),
+      kernels_(row_kernels<FoldKernels>(model.isa, model.rank)),
       scratch_{scratch, padded(model.rank)} {}
 
 const float* RowWork::read(uint32_t side, uint32_t row) const {

@@ -108,7 +108,9 @@ LORANK_INLINE Floats shift_to_exponent(Floats x) {
 LORANK_INLINE uint32_t lanes_at_least(Floats a, Floats b) {
   uint8_t bytes[8] = {};
   hn::StoreMaskBits(FloatTag(), hn::Ge(a, b), bytes);
-  return max_lanes > 8 ? bytes[0] | uint32_t{bytes[1]} << 8 : bytes[0];
+  uint16_t bits = 0;
+  std::memcpy(&bits, bytes, max_lanes > 8 ? 2 : 1);
+  return bits;
 }
 
 LORANK_INLINE float sum(Floats x) { return hn::GetLane(hn::SumOfLanes(FloatTag(), x)); }

@@ -32,18 +32,27 @@ LORANK_INLINE Floats zero() { return splat(0); }
 LORANK_INLINE Floats load(const float* from) { return Floats::load_unaligned(from); }
 LORANK_INLINE void store(Floats value, float* to) { value.store_unaligned(to); }
 
-// xsimd has no run-time masks, so the half vector that can end a span goes through memory.
+// xsimd has no word for the half vector that can end a span. AVX-512 has instructions for it, and
+// elsewhere it goes through memory.
 LORANK_INLINE Floats load(const float* from, size_t left) {
   if (max_lanes <= row_granule || left >= max_lanes) return load(from);
+#if XSIMD_WITH_AVX512BW
+  return _mm512_zextps256_ps512(_mm256_loadu_ps(from));
+#else
   float part[max_lanes] = {};
   std::copy_n(from, max_lanes / 2, part);
   return load(part);
+#endif
 }
 LORANK_INLINE void store(Floats value, float* to, size_t left) {
   if (max_lanes <= row_granule || left >= max_lanes) return store(value, to);
+#if XSIMD_WITH_AVX512BW
+  _mm256_storeu_ps(to, _mm512_castps512_ps256(value));
+#else
   float part[max_lanes];
   store(value, part);
   std::copy_n(part, max_lanes / 2, to);
+#endif
 }
 
 LORANK_INLINE Floats add(Floats a, Floats b) { return a + b; }

@@ -29,7 +29,10 @@ LORANK_INLINE Units load_units(const Unit* from, size_t /*left*/) {
 LORANK_INLINE Totals add_products(Units a, Units b, Totals totals) { return totals + a * b; }
 LORANK_INLINE Floats to_floats(Totals totals) { return xsimd::to_float(totals); }
 LORANK_INLINE Floats load_as_floats(const int8_t* from, size_t left) {
-  return to_floats(load_units(from, left));
+  if (max_lanes <= row_granule || left >= max_lanes) return to_floats(load_units(from, left));
+  int8_t part[max_lanes] = {};
+  std::copy_n(from, max_lanes / 2, part);
+  return to_floats(load_units(part, max_lanes));
 }
 
 LORANK_INLINE void store_as_int8(Floats x, int8_t* to, size_t left) {
