@@ -116,6 +116,7 @@ def test_a_doubt_is_settled_by_the_option_that_is_named(lorank, shape, name, opt
         ("user,items\nu1,a1|b2\nu2,b2|c3|a1\n", "--format lists", (2, 3, 5)),
         ("u1\ti1 i2\nu2\ti2 i3 i1\n", "--format lists", (2, 3, 5)),
         ("tea,jam,oat\njam,tea,rye\noat,rye,jam\n", "--format baskets", (3, 4, 9)),
+        ("0 1 2 3\n1 4 2 5\n2 1 4 9\n3 2 8 7\n", "--format lists", (4, 8, 12)),
         ("1365029107,u1,tea\n1365029999,u1,jam\n", "--user-column 2 --item-column 3", (1, 2, 2)),
     ],
 )
@@ -130,6 +131,7 @@ def test_other_doubts(lorank, shape, write, content, option, expected):
     [
         ('{"user": 1, "items": ["a", "b"]}\n{"user": 2, "items": ["b"]}\n', (2, 2, 3)),
         ("user,item\n" + "".join(f"u,i{n}\n" for n in range(9)) + "u,A1;B2\n", (1, 10, 10)),
+        ("7,tea,buy,0\n7,jam,buy,0\n8,tea,buy,0\n", (2, 2, 3)),
         ("u1 tea:2 jam:1\nu2 tea:1\n", (2, 2, 3)),
         ("user,item\n1,7\nNA,8\n2,\\N\n2,7\n3,7\n", (3, 1, 3)),
         ("user,item,rating\n1,a,4\n1,b,n/a\n2,a,\nuser,item,rating\n3,a,1\n", (3, 2, 4)),

@@ -147,6 +147,7 @@ def test_a_bad_row_is_named(lorank, write, row, cause):
     [
         ("", "empty"),
         (table(rows=[]), "no data"),
+        ("17:\n501,3,2005-09-06\n502,5,2005-05-13\n", "line 1"),
         ("one\ntwo\n", "no separator"),
         ("user,tea,milk,jam\nu1,1,0,1\nu2,0,1,1\n", "a column for each item"),
         ('{"user":"u1","item":"tea"}\n{"user":"u2","item":\n', "line 2: this is not one JSON"),
@@ -232,6 +233,7 @@ def test_words(lorank, write):
     ("content", "format", "first_id"),
     [
         ("Stars shine, and the moon is up.\nBread bakes, while we wait.\n", "text", "1"),
+        ("Well, that was a long day\nWell, we can try again tomorrow\n", "text", "1"),
         ("red green blue\nblue green red\n", "text", "1"),
         ('id,text\nd7,"Stars, stars"\nd8,"bread\nand butter"\n', "text", "d7"),
         ("7\tthe stars are out all night\n8\tthe bread is in the oven\n", "text", "7"),

@@ -31,7 +31,9 @@ bool looks_like_table(const Layout& layout, const Lines& lines, const ReadOption
   const bool has_ids =
       layout.has([](const Column& one) { return one.repeats && one.word_count < 2; });
   if (layout.separator == spaces) return has_numbers && layout.columns.size() <= 4;
-  return has_numbers || has_names || has_ids || layout.separator == '\t';
+  const bool has_clauses =
+      layout.separator == ',' && lines.head()[0].find(',') == lines.head()[0].find(", ");
+  return has_numbers || has_names || (has_ids && !has_clauses) || layout.separator == '\t';
 }
 
 // A table is told from text later, by its layout.

@@ -237,7 +237,11 @@ Layout choose_layout(const Lines& lines, const LayoutOptions& options) {
     return *single;
   size_t first = header ? *header + 1 : 0;
   const auto is_title = [&](size_t row) {
-    return row + 1 < std::min(rows.size(), longest_title) && filled_count(rows[row]) < 2;
+    if (row + 1 >= std::min(rows.size(), longest_title) || filled_count(rows[row]) > 1)
+      return false;
+    // A number alone, such as "17:", heads a block of the data.
+    return rows[row].empty() || rows[row][0].empty() ||
+           rows[row][0].find_first_not_of("0123456789:") != std::string::npos;
   };
   while (!header && is_title(first)) ++first;
   layout.has_ragged_lists = are_ragged_lists(rows, first);

@@ -77,7 +77,7 @@ class Chooser {
 
   void choose_by_order() {
     const bool is_free = !options_.names_columns() && options_.format != Format::lists;
-    if (is_free && !column_ && layout_.has_ragged_lists) {
+    if (is_free && !column_ && (layout_.has_ragged_lists || has_even_lists())) {
       table_.ask(
           "each line seems to be a list; pass --format lists if it starts with its user's id, "
           "or else --format baskets, or name a table's items with --item-column");
@@ -119,6 +119,15 @@ class Chooser {
     return column;
   }
 
+  // As with each user's ten best items.
+  [[nodiscard]] bool has_even_lists() const {
+    const auto is_other = [](const Column& one) {
+      return one.has_times || one.kind != Kind::whole_number;
+    };
+    return !layout_.has_header && columns_.size() >= 4 && columns_[0].counts_up &&
+           !layout_.has(is_other);
+  }
+
   // Users are numbered so too in a file of one test item each, but then a rating comes third.
   [[nodiscard]] bool starts_with_row_numbers() const {
     constexpr double highest_rating = 10;
@@ -151,8 +160,8 @@ class Chooser {
     // In a wide table a flag is more likely to describe the user or the item.
     constexpr size_t widest = 5;
     const std::vector<size_t> flags = table_.unclaimed([](const Column& one) {
-      return one.has_flags && one.has_false && one.role != Role::unnamed && !one.names_id &&
-             one.repeats;
+      return one.has_flags && one.has_false && (one.largest > 0 || !one.has_numbers) &&
+             one.role != Role::unnamed && !one.names_id && one.repeats;
     });
     if (!flags.empty() && columns_.size() <= widest) {
       table_.ask(table_.name(flags[0]),
