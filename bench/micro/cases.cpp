@@ -240,7 +240,7 @@ Case top_scan(uint32_t isa, uint32_t rank, bool int8, bool far) {
           }};
 }
 
-// No item reaches the bar.
+// No item reaches the threshold.
 Case top_sketch(uint32_t isa, uint32_t rank) {
   constexpr uint32_t panel_count = 8;
   constexpr uint32_t item_count = panel_count * Sketch::panel_size;

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "core/job.hpp"
-#include "graph/short_rows.hpp"
+#include "graph/shortlist.hpp"
 #include "kernels/spectral.hpp"
 
 namespace lorank {

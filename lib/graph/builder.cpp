@@ -11,7 +11,11 @@
 namespace lorank {
 namespace {
 
+// A dense search covers about this many cells, so that a neighbour just over a border is found.
+constexpr uint32_t cells_per_search = 32;
+// Smaller cells would spend more on each cell than on its rows.
 constexpr uint32_t least_cell_size = 64;
+// Fewer searches would not repay a thread.
 constexpr uint32_t rows_per_block = 64;
 
 // Writes a row, times each column's rarity if there is one, at length 1. Dividing by the largest
@@ -38,16 +42,16 @@ void write_unit_rows(const lorank_matrix& matrix, const float* rarity, float* va
   }
 }
 
-// The smoothed inverse document frequency, 1 + log((1 + items) / (1 + holders)).
-void write_rarity(const lorank_matrix& features, uint32_t* holder_counts, float* rarity) {
-  std::fill_n(holder_counts, features.column_count, 1);
+// The smoothed inverse document frequency, 1 + log((1 + items) / (1 + items that have it)).
+void write_rarity(const lorank_matrix& features, uint32_t* item_counts, float* rarity) {
+  std::fill_n(item_counts, features.column_count, 1);
   const SparseRow all = entries_of(features, {0, features.entry_count});
   for (uint32_t entry = 0; entry < all.size; ++entry) {
-    if (all.holds(entry)) ++holder_counts[all.columns[entry]];
+    if (all.holds(entry)) ++item_counts[all.columns[entry]];
   }
   for (uint32_t feature = 0; feature < features.column_count; ++feature) {
     rarity[feature] = 1 + static_cast<float>(std::log(static_cast<double>(1 + features.row_count) /
-                                                      holder_counts[feature]));
+                                                      item_counts[feature]));
   }
 }
 
@@ -96,13 +100,14 @@ void GraphLayout::lay_out(const lorank_graph_options& options, const lorank_grap
                      ? LORANK_MAX_ROWS
                      : std::min<uint32_t>(options.search_limit, LORANK_MAX_ROWS);
   width = dense ? padded(source.column_count) : 1;
-  desk_size = round_up(item_count + score_overrun, cache_line / sizeof(float));
+  worker_size = round_up(item_count + score_overrun, cache_line / sizeof(float));
   if (dense) {
-    // A search then covers about 32 cells, and the pivots take less time than they do.
-    const uint32_t cell_size = std::max(least_cell_size, search_limit / 16);
+    const uint32_t cell_size = std::max(least_cell_size, 2 * search_limit / cells_per_search);
     list_count = 1;
-    if (item_count > 2 * search_limit)
+    if (item_count > 2 * search_limit) {
+      // The pivots then take at most a quarter of the time that the items do.
       list_count += std::min(item_count / cell_size, search_limit / 2);
+    }
   }
 
   result = ShortRows(state, row_count, item_count, neighbour_count);
@@ -112,15 +117,15 @@ void GraphLayout::lay_out(const lorank_graph_options& options, const lorank_grap
   row_columns = scratch.take<uint32_t>(dense || by_users ? listed : 0);
   row_values = scratch.take<float>(
       dense ? item_count + newcomers.row_count : std::max(listed, newcomers.entry_count), width);
-  holder_offsets = scratch.take<uint32_t>(list_count + 1);
-  holder_items = scratch.take<uint32_t>(listed);
-  holder_values = scratch.take<float>(listed, width);
+  posting_offsets = scratch.take<uint32_t>(list_count + 1);
+  posting_items = scratch.take<uint32_t>(listed);
+  posting_values = scratch.take<float>(listed, width);
   list_values = scratch.take<float>(list_count, width);
   gains = scratch.take<float>(input.clusters == nullptr ? 0 : input.clusters->columns.column_count,
                               item_count);
-  sums = scratch.take<float>(workers, desk_size);
-  items = scratch.take<uint32_t>(workers, desk_size);
-  scores = scratch.take<float>(workers, desk_size);
+  sums = scratch.take<float>(workers, worker_size);
+  items = scratch.take<uint32_t>(workers, worker_size);
+  scores = scratch.take<float>(workers, worker_size);
   heaps = scratch.take<Neighbour>(workers, heap_size(neighbour_count));
 }
 
@@ -209,8 +214,8 @@ void GraphBuilder::start(const Input& input, const lorank_workspace& workspace) 
   progress.block_count =
       std::min<uint32_t>(layout_.row_count / rows_per_block + 1, LORANK_MAX_BLOCKS);
   layout_.result.clear(this);
-  std::fill_n(layout_.sums.in(scratch), size_t{worker_count} * layout_.desk_size, 0.0F);
-  std::fill_n(layout_.scores.in(scratch), size_t{worker_count} * layout_.desk_size, 0.0F);
+  std::fill_n(layout_.sums.in(scratch), size_t{worker_count} * layout_.worker_size, 0.0F);
+  std::fill_n(layout_.scores.in(scratch), size_t{worker_count} * layout_.worker_size, 0.0F);
   phase_ = dense_ ? Phase::find_cells : Phase::search;
   if (layout_.item_count == 0) {
     phase_ = Phase::finished;
@@ -232,11 +237,11 @@ void GraphBuilder::index_sparse(const lorank_graph_input& input, bool tf_idf, vo
                                        layout_.row_columns.in(scratch), values);
   if (ignores_values) rows.values = nullptr;
   float* rarity = tf_idf && input.features != nullptr ? layout_.list_values.in(scratch) : nullptr;
-  if (rarity != nullptr) write_rarity(rows, layout_.holder_offsets.in(scratch), rarity);
+  if (rarity != nullptr) write_rarity(rows, layout_.posting_offsets.in(scratch), rarity);
   write_unit_rows(rows, rarity, values);
   rows.values = values;
-  transpose(rows, layout_.holder_offsets.in(scratch), layout_.holder_items.in(scratch),
-            layout_.holder_values.in(scratch));
+  transpose(rows, layout_.posting_offsets.in(scratch), layout_.posting_items.in(scratch),
+            layout_.posting_values.in(scratch));
   if (input.newcomers != nullptr) write_unit_rows(*input.newcomers, rarity, values);
 }
 
@@ -270,8 +275,8 @@ Transposition GraphBuilder::sorting_by_cell(void* scratch) const {
   const uint32_t count = layout_.item_count;
   return {{count, layout_.list_count, count, layout_.row_offsets.in(scratch),
            layout_.row_columns.in(scratch), nullptr},
-          layout_.holder_offsets.in(scratch),
-          layout_.holder_items.in(scratch),
+          layout_.posting_offsets.in(scratch),
+          layout_.posting_items.in(scratch),
           nullptr};
 }
 
@@ -287,32 +292,32 @@ Catalogue GraphBuilder::catalogue(const lorank_graph_input& input, void* scratch
           {0, 0, 0, borrowed ? source->offsets : layout_.row_offsets.in(scratch),
            borrowed ? source->columns : layout_.row_columns.in(scratch), values},
           {values, layout_.width},
-          {layout_.list_count, layout_.item_count, 0, layout_.holder_offsets.in(scratch),
-           layout_.holder_items.in(scratch), layout_.holder_values.in(scratch)},
-          {layout_.holder_values.in(scratch), layout_.width},
+          {layout_.list_count, layout_.item_count, 0, layout_.posting_offsets.in(scratch),
+           layout_.posting_items.in(scratch), layout_.posting_values.in(scratch)},
+          {layout_.posting_values.in(scratch), layout_.width},
           {layout_.list_values.in(scratch), layout_.width},
           clusters == nullptr ? nullptr : &clusters->columns,
           clusters == nullptr || source != nullptr ? nullptr : &clusters->rows,
           {layout_.gains.in(scratch), layout_.item_count}};
 }
 
-size_t GraphBuilder::visit(const Catalogue& catalogue, uint32_t place, uint32_t worker,
-                           void* scratch) {
+size_t GraphBuilder::run_unit(const Catalogue& catalogue, uint32_t place, uint32_t worker,
+                              void* scratch) {
   if (phase_ == Phase::gather) return layout_.result.gather(this, place);
   if (phase_ == Phase::sort_by_cell) return sorting_by_cell(scratch).run(place);
   if (phase_ == Phase::fill_cells) {
-    copy_dense_row(catalogue.holders.columns[place], layout_.holder_values, place, scratch);
+    copy_dense_row(catalogue.postings.columns[place], layout_.posting_values, place, scratch);
     return 1;
   }
-  const size_t first = size_t{worker} * layout_.desk_size;
-  const SearchDesk desk = {
+  const size_t first = size_t{worker} * layout_.worker_size;
+  const WorkerScratch own = {
       layout_.sums.in(scratch) + first, layout_.items.in(scratch) + first,
       layout_.scores.in(scratch) + first,
       layout_.heaps.in(scratch) + size_t{worker} * heap_size(layout_.neighbour_count)};
   // Items of one cell meet much the same others, which then stay in cache.
   const bool by_cell = phase_ == Phase::search && dense_ && !catalogue.newcomers;
-  const uint32_t row = by_cell ? catalogue.holders.columns[place] : place;
-  NeighbourSearch search(catalogue, desk, row);
+  const uint32_t row = by_cell ? catalogue.postings.columns[place] : place;
+  NeighbourSearch search(catalogue, own, row);
   const Shortlist& found = search.found();
   if (phase_ == Phase::find_cells) {
     search.find_cells(catalogue.dense_rows[row], 1);
@@ -339,7 +344,7 @@ Status GraphBuilder::step(const Input& input, Budget& budget, const lorank_works
     const uint32_t blocks = in_order ? 1 : progress.block_count;
     const bool done = stage.run_evenly(blocks, budget, workspace.executor, {0, count},
                                        [&](uint32_t /*block*/, uint32_t place, uint32_t worker) {
-                                         return visit(tables, place, worker, workspace.scratch);
+                                         return run_unit(tables, place, worker, workspace.scratch);
                                        });
     if (done) phase_ = static_cast<Phase>(static_cast<uint32_t>(phase_) + 1);
   }

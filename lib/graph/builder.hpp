@@ -5,7 +5,7 @@
 
 #include "core/job.hpp"
 #include "graph/search.hpp"
-#include "graph/short_rows.hpp"
+#include "graph/shortlist.hpp"
 
 namespace lorank {
 
@@ -16,23 +16,23 @@ struct GraphLayout {
 
   uint32_t item_count;
   uint32_t row_count;   // Items or newcomers.
-  uint32_t list_count;  // Of the holders: features, users or cells.
+  uint32_t list_count;  // Of the postings: features, users or cells.
   uint32_t neighbour_count;
   uint32_t search_limit;
-  uint32_t width;      // Of a dense row; 1 for sparse ones.
-  uint32_t desk_size;  // Of each of a worker's arrays.
+  uint32_t width;        // Of a dense row; 1 for sparse ones.
+  uint32_t worker_size;  // Of each of a worker's arrays.
 
   ShortRows result;  // In the state.
 
   Slot<uint32_t> row_offsets;  // Each item's users or its cell.
   Slot<uint32_t> row_columns;
   Slot<float> row_values;  // x, sparse or dense.
-  Slot<uint32_t> holder_offsets;
-  Slot<uint32_t> holder_items;
-  Slot<float> holder_values;
+  Slot<uint32_t> posting_offsets;
+  Slot<uint32_t> posting_items;
+  Slot<float> posting_values;
   Slot<float> list_values;  // Each feature's rarity, or each cell's pivot.
   Slot<float> gains;
-  Slot<float> sums;  // Each worker's desk.
+  Slot<float> sums;  // Each worker's scratch.
   Slot<uint32_t> items;
   Slot<float> scores;
   Slot<Neighbour> heaps;
@@ -72,7 +72,7 @@ class GraphBuilder : public Job {
   void index_dense(const lorank_graph_input& input, void* scratch) const;
   Transposition sorting_by_cell(void* scratch) const;
   Catalogue catalogue(const lorank_graph_input& input, void* scratch) const;
-  size_t visit(const Catalogue& catalogue, uint32_t place, uint32_t worker, void* scratch);
+  size_t run_unit(const Catalogue& catalogue, uint32_t place, uint32_t worker, void* scratch);
 
   GraphLayout layout_;
   bool inspected_;

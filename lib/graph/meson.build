@@ -1,1 +1,1 @@
-library_sources += files('builder.cpp', 'search.cpp', 'short_rows.cpp', 'shortlist.cpp')
+library_sources += files('builder.cpp', 'search.cpp', 'shortlist.cpp')

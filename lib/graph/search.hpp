@@ -23,29 +23,32 @@ struct Catalogue {
   bool newcomers;
   lorank_matrix queries;   // Sparse: x of each item or newcomer.
   Rows<float> dense_rows;  // Dense: x of the items, then of the newcomers.
-  // The items that hold each sparse feature, or that are nearest to each dense cell's pivot.
-  lorank_matrix holders;
-  Rows<float> held;  // Dense: x again in the holders' order, so that a cell is one run.
+  // An inverted index: the items that have each sparse feature, or that are nearest to each dense
+  // cell's pivot.
+  lorank_matrix postings;
+  Rows<float> rows_by_cell;  // Dense: x again in the postings' order, so that a cell is one run.
   Rows<float> pivots;
   const lorank_matrix* item_clusters;  // Null: there are none.
   const lorank_matrix* user_clusters;  // Null: features are in every cluster.
   Rows<float> gains;                   // Clusters x items: g.
 
-  uint32_t item_count() const { return holders.column_count; }
+  uint32_t item_count() const { return postings.column_count; }
   bool is_in(uint32_t feature, uint32_t cluster) const;
 };
 
 // What one worker writes. Each array but the heap has a place for every item.
-struct SearchDesk {
+struct WorkerScratch {
   float* sums;  // All zero between searches.
   uint32_t* items;
   float* scores;
   Neighbour* heap;
 };
 
+// The most cells that a dense search opens. It is three times the usual, as cells differ in size.
 constexpr uint32_t probed_cells = 96;
 
-// Where hubs were cut short, this many candidates for each neighbour get their exact scores.
+// Where common features were cut short, this many candidates for each neighbour get their exact
+// scores.
 constexpr uint32_t rescored_per_neighbour = 4;
 
 constexpr uint32_t heap_size(uint32_t neighbour_count) {
@@ -54,7 +57,7 @@ constexpr uint32_t heap_size(uint32_t neighbour_count) {
 
 class NeighbourSearch {
  public:
-  NeighbourSearch(const Catalogue& catalogue, const SearchDesk& desk, uint32_t row);
+  NeighbourSearch(const Catalogue& catalogue, const WorkerScratch& own, uint32_t row);
 
   // Both leave the neighbours in found(), by rising item.
   void run_sparse();
@@ -66,17 +69,17 @@ class NeighbourSearch {
   size_t work() const { return work_; }
 
  private:
-  enum class Walk { meet, complete };
+  enum class Walk { accumulate, complete };
 
   void walk_features(Walk walk);
-  void meet(SparseRow holders, Range window, float weight, const float* gains);
-  void complete(SparseRow holders, Range window, float weight, const float* gains);
-  Range window_of(SparseRow holders, uint32_t limit) const;
+  void accumulate(SparseRow postings, Range window, float weight, const float* gains);
+  void complete(SparseRow postings, Range window, float weight, const float* gains);
+  Range window_of(SparseRow postings, uint32_t limit) const;
   void list(const uint32_t* items, uint32_t count);
   void keep(uint32_t limit, Order order);
 
   const Catalogue& catalogue_;
-  const SearchDesk& desk_;
+  const WorkerScratch& own_;
   uint32_t row_;
   uint32_t anchor_;  // The item itself, or for a newcomer an arbitrary one.
   uint32_t self_;    // The item itself, or LORANK_NONE.

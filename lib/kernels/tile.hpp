@@ -64,10 +64,10 @@ struct TileKernels {
   // Lists the tile's hits, and returns their number. Null where there are no vectors to gain by.
   uint32_t (*sift)(const int8_t* panel, const Sieve& sieve, RowTile& tile);
 
-  // Adds to counts[i] the number of scores that are not below bars[i]. `size` is a multiple of
-  // panel_width.
-  void (*count_not_below)(const float* scores, size_t size, const float* bars, size_t bar_count,
-                          uint32_t* counts);
+  // Adds to counts[i] the number of scores that are not below thresholds[i]. `size` is a multiple
+  // of panel_width.
+  void (*count_not_below)(const float* scores, size_t size, const float* thresholds,
+                          size_t threshold_count, uint32_t* counts);
 };
 
 }  // namespace lorank

@@ -160,15 +160,15 @@ uint32_t sift(const int8_t* panel, const Sieve& sieve, RowTile& tile) {
                                           : sift_with<false>)(panel, sieve, tile);
 }
 
-void count_not_below(const float* scores, size_t size, const float* bars, size_t bar_count,
-                     uint32_t* counts) {
-  for (size_t i = 0; i < bar_count; ++i) {
-    const Floats bar = splat(bars[i]);
+void count_not_below(const float* scores, size_t size, const float* thresholds,
+                     size_t threshold_count, uint32_t* counts) {
+  for (size_t i = 0; i < threshold_count; ++i) {
+    const Floats threshold = splat(thresholds[i]);
     Floats left = zero();
     Floats right = zero();
     for (size_t k = 0; k < size; k += 2 * lanes()) {
-      left = add(left, if_less(load(scores + k), bar, zero(), splat(1)));
-      right = add(right, if_less(load(scores + k + lanes()), bar, zero(), splat(1)));
+      left = add(left, if_less(load(scores + k), threshold, zero(), splat(1)));
+      right = add(right, if_less(load(scores + k + lanes()), threshold, zero(), splat(1)));
     }
     counts[i] += static_cast<uint32_t>(sum(add(left, right)));
   }

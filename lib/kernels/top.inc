@@ -33,14 +33,15 @@ void select(const float* norms, float least, Range& rows, Candidates& candidates
 }
 
 // What the bounds of a panel's items must reach.
-LORANK_INLINE int16_t bar_of(const Sketch& sketch, uint32_t panel, uint32_t metric, float least) {
+LORANK_INLINE int16_t threshold_of(const Sketch& sketch, uint32_t panel, uint32_t metric,
+                                   float least) {
   const float norm = sketch.norms[panel];
   if (metric == LORANK_COSINE && least > 0) {
     least *= panel + 1 < sketch.panel_count ? sketch.norms[panel + 1] - Sketch::least_norm : 0;
   } else if (metric == LORANK_COSINE) {
     least *= norm;
   }
-  // In this order, so that NaN becomes the lowest bar.
+  // In this order, so that NaN becomes the lowest threshold.
   return static_cast<int16_t>(
       std::min(32767.0F, std::max(-32768.0F, least / norm * Sketch::full_score)));
 }
@@ -53,9 +54,9 @@ LORANK_INLINE Words add_levels(Words words, const uint32_t* weights, Words bound
   return add_words(add_words(low, high), bounds);
 }
 
-// Bit i is set where the bound of the panel's item i reaches the bar.
+// Bit i is set where the bound of the panel's item i reaches the threshold.
 LORANK_INLINE uint64_t panel_at_least(const int16_t* panel, size_t word_count, const Probe& probe,
-                                      int16_t bar) {
+                                      int16_t threshold) {
   constexpr size_t size = Sketch::panel_size;
   constexpr size_t prefetch_ahead = 16 * size;
   const Words offset = splat_words(probe.offset);
@@ -78,8 +79,8 @@ LORANK_INLINE uint64_t panel_at_least(const int16_t* panel, size_t word_count, c
       bounds_c = add_levels(load_words(words + c), weights, bounds_c);
       bounds_d = add_levels(load_words(words + d), weights, bounds_d);
     }
-    bits |= words_at_least(bounds_a, bar) << a | words_at_least(bounds_b, bar) << b |
-            words_at_least(bounds_c, bar) << c | words_at_least(bounds_d, bar) << d;
+    bits |= words_at_least(bounds_a, threshold) << a | words_at_least(bounds_b, threshold) << b |
+            words_at_least(bounds_c, threshold) << c | words_at_least(bounds_d, threshold) << d;
   }
   return bits;
 }
@@ -96,7 +97,7 @@ void select_by_sketch(const Sketch& sketch, const Probe& probe, uint32_t metric,
     }
     const uint32_t* rows = sketch.rows + panel * Sketch::panel_size;
     uint64_t bits = panel_at_least(sketch.panels[panel], sketch.word_count, probe,
-                                   bar_of(sketch, panel, metric, least));
+                                   threshold_of(sketch, panel, metric, least));
     for (; bits != 0; bits &= bits - 1) {
       const uint32_t row = rows[lowest_bit(bits)];
       if (row >= sketch.item_count) continue;

@@ -4,7 +4,6 @@
 // In round r, task b has block b of the users and block (b + r) of the items, so no two tasks share
 // a row. Users' blocks are fixed runs of equal work. Items are dealt anew each epoch, so that any
 // item can be the negative of any other.
-#include <cfloat>
 #include <cmath>
 
 #include "core/random.hpp"
@@ -20,12 +19,6 @@ constexpr uint32_t rows_per_unit = std::min(max_minibatch_users, max_pulled_item
 // With fewer items than this in a block, that would be too coarse a mix.
 constexpr uint32_t chunk_size = 16;
 constexpr uint32_t least_block_for_chunks = 1024;
-
-// All that is known of an item that no one has is its neighbours, so they pull it this much harder.
-constexpr float cold_boost = 500;
-
-// In a round of smoothing, neighbours pull so hard that little is left of an item's own row.
-constexpr float smoothing_strength = 10;
 
 // The start of a row that is not empty. A fixed number of lines, the last of them over and over,
 // needs no branch.
@@ -49,8 +42,9 @@ class Epoch {
         data_(*input.interactions),
         graph_(input.graph),
         kernels_(kernels<PairwiseKernels>(ranker.options.isa)) {
-    if (options_.weighted == 0 && ranker.active.entries == data_.entry_count)
+    if (options_.weighted == 0 && ranker.active.entries == data_.entry_count) {
       data_.values = nullptr;
+    }
   }
 
   // Returns true at the end of the epoch, and false if the budget ran out first.
@@ -129,9 +123,9 @@ class Epoch {
       case EpochPhase::learn:
         return learn(rows, (block + ranker_.round) % options_.block_count);
       case EpochPhase::pull:
-        return pull(rows);
+        return pull_items(ranker_, graph_, rows, step_size(), scratch_);
       default:
-        return copy_pulled(rows);
+        return copy_pulled(ranker_, rows, scratch_);
     }
   }
 
@@ -309,47 +303,6 @@ class Epoch {
       }
     }
     return work;
-  }
-
-  // Every item steps from its neighbours' old rows, so the order of the items does not matter.
-  uint32_t pull(Range places) {
-    const bool smoothing = ranker_.smoothings_left > 0;
-    WeightedGraph graphs[max_graphs];
-    uint32_t count = 0;
-    const auto add = [&](const Transposition& graph, float weight) {
-      graphs[count++] = {graph.matrix, weight / 2};
-      graphs[count++] = {graph.result(), weight / 2};
-    };
-    if (options_.neighbour_weight > 0) {
-      add(layout_.neighbours.edges(scratch_), smoothing ? 1 : options_.neighbour_weight);
-    }
-    if (options_.graph_weight > 0 && !smoothing) {
-      add(layout_.given_back_edges.of(*graph_, scratch_), options_.graph_weight);
-    }
-    const uint32_t* const items = layout_.active_items.in(scratch_) + places.begin;
-    float strengths[rows_per_unit];
-    for (uint32_t i = 0; i < places.size(); ++i) {
-      const float rate =
-          step_size() / std::sqrt(layout_.item_states.in(scratch_)[items[i]].squares);
-      const float boost = ranker_.tables.popularity.in(&ranker_)[items[i]] == 0 ? cold_boost : 1;
-      strengths[i] = smoothing ? smoothing_strength : 2 * rate * boost;
-    }
-    float* const pulled = layout_.pulled.in(scratch_) + places.begin * ranker_.items().stride;
-    return places.size() +
-           kernels_.pull(ranker_.items(), {items, strengths, places.size()}, graphs, count, pulled);
-  }
-
-  uint32_t copy_pulled(Range places) {
-    const Rows<float> rows = ranker_.items();
-    for (uint32_t place = places.begin; place < places.end; ++place) {
-      float* const row = rows[layout_.active_items.in(scratch_)[place]];
-      std::copy_n(layout_.pulled.in(scratch_) + place * rows.stride, rows.stride, row);
-      if (ranker_.smoothings_left != 1) continue;
-      // Averaging has shortened the rows, and the first epoch does best from length 1.
-      const float scale = 1 / std::max(norm_of(row, options_.rank), FLT_MIN);
-      for (uint32_t k = 0; k < options_.rank; ++k) row[k] *= scale;
-    }
-    return places.size();
   }
 
   void tally() {

@@ -1,11 +1,22 @@
 #include "ranker/graph_term.hpp"
 
+#include <cfloat>
+
+#include "ranker/ranker.hpp"
+#include "simd/isa.hpp"
+
 namespace lorank {
 namespace {
 
 // On validation parts, six neighbours did worse than three, and a wider search no better.
 constexpr uint32_t neighbour_count = 3;
 constexpr uint32_t search_limit = 256;
+
+// All that is known of an item that no one has is its neighbours, so they pull it this much harder.
+constexpr float cold_boost = 500;
+
+// In a round of smoothing, neighbours pull so hard that little is left of an item's own row.
+constexpr float smoothing_strength = 10;
 
 // Lays the builder out in these buffers, which are null to measure. No count that a ranker accepts
 // is refused, and the ranker's own arena notices a size that overflows.
@@ -81,6 +92,51 @@ bool NeighbourGraph::build(const lorank_matrix& interactions, Budget& budget,
 
 Transposition NeighbourGraph::edges(void* scratch) const {
   return back_.of(builder(scratch).view(), scratch);
+}
+
+// Every item steps from its neighbours' old rows, so the order of the items does not matter.
+uint32_t pull_items(Ranker& ranker, const lorank_matrix* given, Range places, float step_size,
+                    void* scratch) {
+  const lorank_ranker_options& options = ranker.options;
+  const RankerScratch& layout = ranker.scratch;
+  const bool smoothing = ranker.smoothings_left > 0;
+  WeightedGraph graphs[max_graphs];
+  uint32_t count = 0;
+  const auto add = [&](const Transposition& graph, float weight) {
+    graphs[count++] = {graph.matrix, weight / 2};
+    graphs[count++] = {graph.result(), weight / 2};
+  };
+  if (options.neighbour_weight > 0) {
+    add(layout.neighbours.edges(scratch), smoothing ? 1 : options.neighbour_weight);
+  }
+  if (options.graph_weight > 0 && !smoothing) {
+    add(layout.given_back_edges.of(*given, scratch), options.graph_weight);
+  }
+  const uint32_t* const items = layout.active_items.in(scratch) + places.begin;
+  float strengths[max_pulled_items];
+  for (uint32_t i = 0; i < places.size(); ++i) {
+    const float rate = step_size / std::sqrt(layout.item_states.in(scratch)[items[i]].squares);
+    const float boost = ranker.tables.popularity.in(&ranker)[items[i]] == 0 ? cold_boost : 1;
+    strengths[i] = smoothing ? smoothing_strength : 2 * rate * boost;
+  }
+  float* const pulled = layout.pulled.in(scratch) + places.begin * ranker.items().stride;
+  return places.size() +
+         kernels<PairwiseKernels>(options.isa)
+             .pull(ranker.items(), {items, strengths, places.size()}, graphs, count, pulled);
+}
+
+uint32_t copy_pulled(Ranker& ranker, Range places, void* scratch) {
+  const RankerScratch& layout = ranker.scratch;
+  const Rows<float> rows = ranker.items();
+  for (uint32_t place = places.begin; place < places.end; ++place) {
+    float* const row = rows[layout.active_items.in(scratch)[place]];
+    std::copy_n(layout.pulled.in(scratch) + place * rows.stride, rows.stride, row);
+    if (ranker.smoothings_left != 1) continue;
+    // Averaging has shortened the rows, and the first epoch does best from length 1.
+    const float scale = 1 / std::max(norm_of(row, ranker.options.rank), FLT_MIN);
+    for (uint32_t k = 0; k < ranker.options.rank; ++k) row[k] *= scale;
+  }
+  return places.size();
 }
 
 }  // namespace lorank

@@ -42,4 +42,12 @@ class NeighbourGraph {
   double total_weight_;
 };
 
+struct Ranker;
+
+// The step on the graphs, for up to max_pulled_items places among the active items. It goes to the
+// scratch, and is copied back once all items have had theirs. Both return the work done.
+uint32_t pull_items(Ranker& ranker, const lorank_matrix* given, Range places, float step_size,
+                    void* scratch);
+uint32_t copy_pulled(Ranker& ranker, Range places, void* scratch);
+
 }  // namespace lorank

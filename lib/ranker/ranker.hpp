@@ -1,5 +1,5 @@
-// The trainer of BPR and CLiMF. ranker.cpp lays it out, first_rows.cpp starts it, and epoch.cpp
-// runs it.
+// The trainer of BPR and CLiMF. ranker.cpp lays it out, first_rows.cpp starts it, epoch.cpp
+// runs it, and graph_term.cpp has its item graphs. Epoch::train is where the losses differ.
 //
 // Only active rows take part: users who have an item, and items that have a user or an edge in the
 // graph. Empty rows and columns therefore change nothing, wherever they lie.

@@ -103,10 +103,10 @@ LORANK_INLINE Words splat_words(uint32_t pair) {
   return hn::BitCast(WordTag(), hn::Set(hn::Repartition<uint32_t, WordTag>(), pair));
 }
 
-// Bit i is set where lane i is at least `bar`.
-LORANK_INLINE uint64_t words_at_least(Words words, int16_t bar) {
+// Bit i is set where lane i is at least `threshold`.
+LORANK_INLINE uint64_t words_at_least(Words words, int16_t threshold) {
   uint8_t bytes[8] = {};
-  hn::StoreMaskBits(WordTag(), hn::Not(hn::Lt(words, hn::Set(WordTag(), bar))), bytes);
+  hn::StoreMaskBits(WordTag(), hn::Not(hn::Lt(words, hn::Set(WordTag(), threshold))), bytes);
   uint32_t bits = 0;
   std::memcpy(&bits, bytes, sizeof bits);
   return bits;

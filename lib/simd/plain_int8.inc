@@ -67,6 +67,6 @@ LORANK_INLINE Words shift_words(Words words) {
   return static_cast<Words>(words >> bits);
 }
 LORANK_INLINE Words splat_words(uint32_t pair) { return static_cast<Words>(pair); }
-LORANK_INLINE uint64_t words_at_least(Words words, int16_t bar) {
-  return static_cast<int16_t>(words) >= bar ? 1 : 0;
+LORANK_INLINE uint64_t words_at_least(Words words, int16_t threshold) {
+  return static_cast<int16_t>(words) >= threshold ? 1 : 0;
 }

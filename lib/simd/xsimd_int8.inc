@@ -91,13 +91,13 @@ LORANK_INLINE Words splat_words(uint32_t pair) {
   return Words::broadcast(static_cast<uint16_t>(pair));
 }
 
-LORANK_INLINE uint64_t words_at_least(Words words, int16_t bar) {
+LORANK_INLINE uint64_t words_at_least(Words words, int16_t threshold) {
   using Signed = xsimd::batch<int16_t>;
   uint16_t values[Words::size];
   words.store_unaligned(values);
   const auto* as_signed = reinterpret_cast<const int16_t*>(values);
-  if (xsimd::all(Signed::load_unaligned(as_signed) < Signed::broadcast(bar))) return 0;
+  if (xsimd::all(Signed::load_unaligned(as_signed) < Signed::broadcast(threshold))) return 0;
   uint32_t bits = 0;
-  for (size_t i = 0; i < Words::size; ++i) bits |= uint32_t{as_signed[i] >= bar} << i;
+  for (size_t i = 0; i < Words::size; ++i) bits |= uint32_t{as_signed[i] >= threshold} << i;
   return bits;
 }
