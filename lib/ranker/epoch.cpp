@@ -92,7 +92,9 @@ class Epoch {
     if (phase == EpochPhase::learn) {
       ranker_.round = (ranker_.round + 1) % options_.block_count;
       if (ranker_.round != 0) return EpochPhase::learn;
-      if (options_.graph_weight == 0 && options_.neighbour_weight == 0) return EpochPhase::deal;
+      const uint32_t interval = pull_interval(options_);
+      const uint32_t epochs_left = options_.epoch_count - ranker_.progress.pass_count - 1;
+      if (interval == 0 || epochs_left % interval != 0) return EpochPhase::deal;
     }
     if (phase == EpochPhase::copy_pulled) return EpochPhase::deal;
     return static_cast<EpochPhase>(static_cast<uint32_t>(phase) + 1);

@@ -117,7 +117,8 @@ uint32_t pull_items(Ranker& ranker, const lorank_matrix* given, Range places, fl
   for (uint32_t i = 0; i < places.size(); ++i) {
     const float rate = step_size / std::sqrt(layout.item_states.in(scratch)[items[i]].squares);
     const float boost = ranker.tables.popularity.in(&ranker)[items[i]] == 0 ? cold_boost : 1;
-    strengths[i] = smoothing ? smoothing_strength : 2 * rate * boost;
+    strengths[i] = smoothing ? smoothing_strength
+                             : 2 * rate * boost * static_cast<float>(pull_interval(options));
   }
   float* const pulled = layout.pulled.in(scratch) + places.begin * ranker.items().stride;
   return places.size() +

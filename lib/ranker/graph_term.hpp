@@ -44,6 +44,13 @@ class NeighbourGraph {
 
 struct Ranker;
 
+// Epochs from one step on the graphs to the next, or 0 for never. The last epoch always has one.
+// The ranker's own graph does as well with a double step every second epoch, in half the time.
+inline uint32_t pull_interval(const lorank_ranker_options& options) {
+  if (options.graph_weight > 0) return 1;
+  return options.neighbour_weight > 0 ? 2 : 0;
+}
+
 // The step on the graphs, for up to max_pulled_items places among the active items. It goes to the
 // scratch, and is copied back once all items have had theirs. Both return the work done.
 uint32_t pull_items(Ranker& ranker, const lorank_matrix* given, Range places, float step_size,

@@ -69,14 +69,14 @@ uint32_t default_candidates(DataSize data) {
   return ideal == 0 ? 2 : round_up(std::min(ideal, most_candidates), 4);
 }
 
-// Quality still rises slowly at 60 epochs, but they should take less time than ALS would. Small
+// Quality still rises slowly at 48 epochs, but they should take less time than ALS would. Small
 // data can afford more, and so can the cheap epochs of few candidates. Very large data gets fewer.
 uint32_t default_epoch_count(DataSize data, uint32_t candidates, bool is_plain) {
   constexpr uint32_t most_epochs = 100;
-  const float usual_epochs = candidates <= 8 && !is_plain ? 80 : 60;
+  const float usual_epochs = candidates <= 8 && !is_plain ? 80 : 48;
   constexpr uint32_t fewest_epochs = 20;
-  constexpr uint32_t plain_epochs = 40;  // Without hard negatives, for any larger data.
-  constexpr float small_entries = 3e4F;  // Between these two, a run has the usual epochs.
+  constexpr uint32_t plain_epochs = 40;    // Without hard negatives, for any larger data.
+  constexpr float small_entries = 4.8e4F;  // Between these two, a run has the usual epochs.
   constexpr float large_entries = 3e6F;
   const auto entries = static_cast<float>(data.entries + 1);
   const float usual_entries =
