@@ -111,10 +111,21 @@ LORANK_INLINE uint32_t lanes_at_least(Floats a, Floats b) {
 }
 
 LORANK_INLINE void store_sums(Floats a, Floats b, Floats c, Floats d, float* to) {
+#if XSIMD_WITH_AVX512BW
+  // haddp gives wrong sums here in xsimd 8. This transposes while adding, as highway.inc does.
+  const auto interleaved = [](Floats x, Floats y) {
+    return add(_mm512_unpacklo_ps(x, y), _mm512_unpackhi_ps(x, y));
+  };
+  const __m512 blocks = interleaved(interleaved(a, c), interleaved(b, d));
+  const __m256 half =
+      _mm256_add_ps(_mm512_castps512_ps256(blocks), _mm512_extractf32x8_ps(blocks, 1));
+  _mm_storeu_ps(to, _mm_add_ps(_mm256_castps256_ps128(half), _mm256_extractf128_ps(half, 1)));
+#else
   const Floats rows[16] = {a, b, c, d, a, b, c, d, a, b, c, d, a, b, c, d};
   float sums[max_lanes];
   store(xsimd::haddp(rows), sums);
   std::copy_n(sums, 4, to);
+#endif
 }
 
 #include "simd/four.inc"
