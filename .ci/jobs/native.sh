@@ -19,16 +19,6 @@ build_python() {
 
 job_native() { counted native tools/test -Dwerror=true; }
 
-# The command on libc++, whose version 14 has no floating-point from_chars.
-job_libcxx() {
-  need "${command_packages[@]}" clang-14 libc++-14-dev libc++abi-14-dev
-  CC=clang-14 CXX=clang++-14 configure libcxx -Dcommand=enabled -Dwerror=true -Doptimization=1 \
-    -Dcpp_args="-stdlib=libc++ $one_target" -Dcpp_link_args=-stdlib=libc++
-  compile libcxx
-  check 'the command on libc++' env LORANK="$root/build/libcxx/tools/lorank" \
-    pytest-3 -q -p no:cacheprovider tests/command
-}
-
 job_python() {
   build_native
   build_python

@@ -60,7 +60,7 @@ void Ages::find_present() {
   present_ = latest;
   if (!holds_out_) return;
   const auto held_count =
-      static_cast<uint32_t>(static_cast<double>(held_share_) * log_.count + 0.5);
+      static_cast<uint32_t>(std::round(static_cast<double>(held_share_) * log_.count));
   present_ = time_of_rank(log_, log_.count - 1 - std::min(held_count, log_.count - 1));
   // With no half-life given, the baseline looks back about as far as it has to look ahead.
   if (!decays_) half_life_ = latest > present_ ? (latest - present_) / 2 : 1;

@@ -148,6 +148,7 @@ def test_a_bad_row_is_named(lorank, write, row, cause):
         ("", "empty"),
         (table(rows=[]), "no data"),
         ("17:\n501,3,2005-09-06\n502,5,2005-05-13\n", "line 1"),
+        ('# Exported\n{"user":"u1","item":"tea"}\n', "line 1: this is not one JSON"),
         ("one\ntwo\n", "no separator"),
         ("user,tea,milk,jam\nu1,1,0,1\nu2,0,1,1\n", "a column for each item"),
         ('{"user":"u1","item":"tea"}\n{"user":"u2","item":\n', "line 2: this is not one JSON"),

@@ -30,6 +30,7 @@ std::string left_out(const View& view) {
 void Input::declare(Options& all) {
   all.group("Reading");
   std::vector<std::pair<std::string, Format>> formats;
+  formats.reserve(format_names.size());
   for (const char* name : format_names)
     formats.emplace_back(name, static_cast<Format>(formats.size()));
   all.choice("--format", options.format, formats, "[from the first lines]");

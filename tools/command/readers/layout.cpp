@@ -261,6 +261,9 @@ Layout choose_layout(const Lines& lines, const LayoutOptions& options) {
 }
 
 bool starts_as_json(const Lines& lines) {
+  // Below a comment or a fence, objects must not pass for text. The first line is then refused.
+  const std::string_view second = lines.head().size() > 1 ? trim(lines.head()[1]) : "";
+  if (starts_with(second, "{\"") && ends_with(second, "}")) return true;
   std::string start = lines.head()[0].substr(0, 16);
   start.erase(std::remove_if(start.begin(), start.end(), is_blank), start.end());
   if (starts_with(start, "[{")) start.erase(0, 1);
