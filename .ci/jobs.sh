@@ -26,12 +26,13 @@ check() {
 # need_conda NAME ARGUMENT...: installs packages of conda-forge in build/NAME. They supply versions
 # that Debian does not have.
 need_conda() {
-  [[ ! -d $root/build/$1/include ]] || return 0
+  [[ ! -f $root/build/$1/installed ]] || return 0
   if ! command -v micromamba >/dev/null; then
     echo "This job takes ${*:2} from conda-forge, and needs micromamba on PATH." >&2
     return 1
   fi
   micromamba create -qy -p "$root/build/$1" --override-channels -c conda-forge "${@:2}"
+  touch "$root/build/$1/installed"
 }
 
 # build NAME [MESON OPTION...]: the library and its tests, in build/NAME.

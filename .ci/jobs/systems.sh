@@ -39,20 +39,23 @@ job_windows() {
 links_for_macos() {
   local zig=(build/zig/bin/python -m ziglang) target=(-target "$1-macos" "${@:3}") folder=build/macos/$1
   mkdir -p "$folder"
-  "${zig[@]}" c++ "${target[@]}" -std=c++17 -O1 -g0 -Wall -Wextra -Werror -DLORANK_THREADS \
-    -isystem build/headers/include -c build/two-files/lorank.cpp -o "$folder/threads.o" -DLORANK_PLAIN -O0
+  "${zig[@]}" c++ "${target[@]}" -std=c++17 -O1 -g0 -Wall -Wextra -Werror -Iinclude \
+    -c lib/threads/threads.cpp -o "$folder/threads.o"
   "${zig[@]}" c++ "${target[@]}" -std=c++17 -O1 -g0 -Wall -Wextra -Werror -fno-exceptions \
     -isystem build/headers/include -c build/two-files/lorank.cpp -o "$folder/lorank.o"
-  "${zig[@]}" cc "${target[@]}" -Ibuild/two-files tests/platforms/lists.c "$folder/lorank.o" -o "$folder/lists"
+  "${zig[@]}" cc "${target[@]}" -Ibuild/two-files tests/platforms/lists.c "$folder/lorank.o" \
+    build/macos-runtime/lib/clang/22/lib/darwin/libclang_rt.osx.a -o "$folder/lists"
   llvm-objdump-19 --macho --private-header "$folder/lists" | grep EXECUTE
   llvm-nm-19 --demangle "$folder/lists" | grep -c "lorank::$2"
 }
 
-# Zig carries the headers and the linker for macOS. Nothing here runs.
+# Zig carries the headers and the linker for macOS, but not the part of Clang's run-time that asks an
+# x86 CPU what it has. Nothing here runs.
 job_macos() {
   need libhwy-dev llvm-19 python3-venv
   [[ -x build/zig/bin/pip ]] || /usr/bin/python3 -m venv build/zig
   build/zig/bin/pip install --quiet ziglang==0.13.0
+  need_conda macos-runtime --no-deps compiler-rt22_osx-64
   export ZIG_GLOBAL_CACHE_DIR=$root/build/zig/cache ZIG_LOCAL_CACHE_DIR=$root/build/zig/cache
   tools/cross/headers build/headers
   tools/amalgamate build/two-files
