@@ -20,7 +20,7 @@ library_arguments = cpp.get_supported_arguments(
 
 if host_machine.system() == 'none' and get_option('optimization') == 's'
   # Firmware that links with -flto is smaller. The archive also links without.
-  library_arguments += cpp.get_supported_arguments('-flto', '-ffat-lto-objects')
+  library_arguments += cpp.get_supported_arguments('-flto', '-ffat-lto-objects', '-fmerge-all-constants')
 endif
 
 # The vector code is explicit, and the scalar target must stay scalar to be a baseline.

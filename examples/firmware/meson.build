@@ -6,7 +6,7 @@ if on_board
     link_args: ['-nostartfiles', '-Wl,--gc-sections', memory, '-T', meson.current_source_dir() / 'qemu.ld'],
     sources: 'qemu.c',
   )
-  small_code = ['-flto', '-ffunction-sections', '-fdata-sections']
+  small_code = ['-flto', '-ffunction-sections', '-fdata-sections', '-fmerge-all-constants']
   small_link = small_code + ['-Os'] + (is_arm ? ['--specs=nano.specs'] : [])
 else
   board_dep = declare_dependency(sources: 'host.c')

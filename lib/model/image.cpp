@@ -37,10 +37,10 @@ Status open_image(const void* image, uint64_t size, Model& model, lorank_error* 
 
 }  // namespace
 
-template <class Element>
-void ImageLayout::take(Section<Element>& section, uint32_t count, uint32_t bytes_each) {
-  section.offset = static_cast<size_t>(size);
+size_t ImageLayout::take_bytes(uint32_t count, uint32_t bytes_each) {
+  const auto offset = static_cast<size_t>(size);
   size += round_up(uint64_t{count} * bytes_each, cache_line);
+  return offset;
 }
 
 void ImageLayout::take(Names& names, uint32_t row_count, uint32_t byte_count) {

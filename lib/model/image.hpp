@@ -81,8 +81,11 @@ struct ImageLayout {
   uint64_t size = image_header_size;  // In 64 bits, which no header can overflow.
 
  private:
+  size_t take_bytes(uint32_t count, uint32_t bytes_each);
   template <class Element>
-  void take(Section<Element>& section, uint32_t count, uint32_t bytes_each = sizeof(Element));
+  void take(Section<Element>& section, uint32_t count, uint32_t bytes_each = sizeof(Element)) {
+    section.offset = take_bytes(count, bytes_each);
+  }
   void take(Names& names, uint32_t row_count, uint32_t byte_count);
 };
 

@@ -171,6 +171,10 @@ class SavedProfile {
         !is_sealed(bytes, header_.size())) {
       return damaged(error);
     }
+    for (uint32_t k = 0; k < header_.rank; ++k) {
+      const auto factor = load<float>(vector() + k * sizeof(float));
+      if (check_vector(&factor, 1, 0, nullptr) != LORANK_OK) return damaged(error);
+    }
     for (uint32_t place = 0; place < header_.count; ++place) {
       const SavedEntry saved = entry(place);
       if (saved.clicks == 0 || check_vector(&saved.clicks, 1, 0, nullptr) != LORANK_OK) {

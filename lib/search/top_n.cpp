@@ -49,11 +49,12 @@ Status read_search(const Model& model, const lorank_query& query, Search& search
                      std::clamp(query.seen->column_count, own_count, count), error);
 }
 
-Status check_query(const Model& model, const lorank_query& query, const float* vectors,
-                   uint32_t index, lorank_error* error) {
+Status check_query(const Model& model, const lorank_query& query, uint32_t index,
+                   lorank_error* error) {
   if (query.users != nullptr) return check_in_range(model, LORANK_USERS, query.users[index], error);
   if (query.items != nullptr) return check_in_range(model, LORANK_ITEMS, query.items[index], error);
-  return check_vector(vectors + size_t{index} * model.rank, model.rank, index, error);
+  if (query.profile != nullptr) return LORANK_OK;  // Its vector was checked when it was made.
+  return check_vector(query.vectors + size_t{index} * model.rank, model.rank, index, error);
 }
 
 Status top_rows(const Request& request, const lorank_workspace& workspace, lorank_error* error) {
@@ -134,7 +135,7 @@ int32_t lorank_model_top(const lorank_model* given_model, const lorank_query* gi
     if (query.keep_seen == 0) search.profile = profile;
   }
   for (uint32_t index = 0; index < query.count; ++index) {
-    LORANK_TRY(check_query(model, query, vectors, index, error));
+    LORANK_TRY(check_query(model, query, index, error));
     LORANK_TRY(require(query.first_row == 0 || list->counts[index] <= list->capacity,
                        "a list to merge into is over its capacity", error));
   }

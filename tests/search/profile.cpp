@@ -1,3 +1,4 @@
+#include "model/checksum.hpp"
 #include "model/served.hpp"
 
 using served::Floats;
@@ -127,6 +128,10 @@ TEST_CASE("a saved profile comes back whole, and any damage is noticed") {
     if (place > 0)
       CHECK(restored.open(0, Bytes(saved.data(), saved.data() + place)) == LORANK_CORRUPT);
   }
+  Bytes not_finite = saved;
+  std::fill_n(&not_finite[40], sizeof(float), 0xFF);  // The vector starts with a NaN.
+  lorank::seal(not_finite.data(), not_finite.size());
+  CHECK(restored.open(0, not_finite) == LORANK_CORRUPT);
   CHECK(restored.save() == saved);
   CHECK(Profile(model, 2).open(0, saved) == LORANK_FULL);
   CHECK(lorank_profile_save(profile.handle(), nullptr, 0, nullptr, &profile.error) ==
