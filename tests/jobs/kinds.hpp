@@ -96,7 +96,7 @@ inline Kind evaluation(const lorank_matrix& train, const lorank_model& model) {
         lorank_error error;
         const int32_t status = step(&result, test, 1, {nullptr, 0, &executor, nullptr}, &error);
         sizes = {sizeof result, error.needed};
-        return status == LORANK_SHORT_BUFFER ? LORANK_OK : status;
+        return status == LORANK_SHORT_BUFFER ? int32_t{LORANK_OK} : status;
       },
       [=](void* state, uint64_t /*size*/, Data test, Workspace workspace) {
         auto result = served::sized<lorank_evaluation>();
