@@ -21,9 +21,9 @@ static int train(const lorank_matrix* likes, lorank_model* model) {
   lorank_ranker_options options;
   lorank_progress progress;
   return lorank_ranker_defaults(&options, sizeof options, &error) ||
-      lorank_ranker_init(ranker, sizeof state, &options, &input, NULL, &workspace, &error) ||
-      lorank_ranker_step(ranker, &input, LORANK_UNTIL_FINISHED, &workspace, &progress, &error) ||
-      lorank_ranker_view(ranker, model, &error);
+         lorank_ranker_init(ranker, sizeof state, &options, &input, NULL, &workspace, &error) ||
+         lorank_ranker_step(ranker, &input, LORANK_UNTIL_FINISHED, &workspace, &progress, &error) ||
+         lorank_ranker_view(ranker, model, &error);
 }
 
 static int save(FILE* file, const lorank_model* model) {

@@ -11,7 +11,19 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 ARCHIVE = Path(os.environ["LORANK_BUILD"], "lib/liblorank.a")
 SHARED = ARCHIVE.with_suffix(".so")
-LAYERS = ["core", "simd", "kernels", "model", "log", "search", "evaluation", "graph", "cocluster", "plsa", "ranker"]
+LAYERS = [
+    "core",
+    "simd",
+    "kernels",
+    "model",
+    "log",
+    "search",
+    "evaluation",
+    "graph",
+    "cocluster",
+    "plsa",
+    "ranker",
+]
 ALLOWED_IMPORTS = [
     r"mem(cpy|move|set|cmp)|bcmp",
     r"(exp|log|log2|pow|sqrt|ceil|floor|round|lrint)f?",
