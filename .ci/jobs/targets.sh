@@ -91,7 +91,7 @@ job_cortex_m4() {
   check firmware pytest-3 -qs --tb=short tests/examples/test_firmware.py
 }
 
-# The firmware examples on the other microcontrollers.
+# The firmware examples on the other microcontrollers, but for the longest.
 job_chips() {
   need "${cortex_m_packages[@]}" gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf \
     qemu-system-arm qemu-system-misc
@@ -104,7 +104,8 @@ job_chips() {
       -Dwerror=true --pkg-config-path="$root/build/headers"
     compile "$CHIP" firmware
     # In the background, as training with no FPU takes the emulator half a minute.
-    check "firmware on $CHIP" pytest-3 -qs --tb=short tests/examples/test_firmware.py &
+    check "firmware on $CHIP" pytest-3 -qs --tb=short tests/examples/test_firmware.py \
+      -k 'not learns_from_events' &
   done
   wait
 }
