@@ -6,31 +6,36 @@ Usage: chart.py TIMINGS FOLDER
 import json
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 SHOWN_RANK = 64
 TOLERANCE = 1.05  # The default instruction set may take this many times as long as another.
-PANELS_IN_A_ROW = 4
+PANELS_IN_A_ROW = 5
+
+Runs = dict[str, Any]  # By target: a back end and an instruction set.
+Kernels = dict[str, dict[int, Runs]]  # By name and rank.
 
 
-def fastest_runs(timings):
+def fastest_runs(timings: Any) -> Kernels:
     """For each kernel, rank and target, the fastest run: a busy machine only ever adds time."""
     runs = [run for run in timings["benchmarks"] if run["run_type"] == "iteration"]
-    best = defaultdict(lambda: defaultdict(dict))
+    best: Kernels = defaultdict(lambda: defaultdict(dict))
     for run in sorted(runs, key=lambda run: (run["family_index"], -run["ns"])):
         kernel, rank, back_end, isa = run["name"].split("/")[:4]
         best[kernel][int(rank)][f"{back_end} {isa}"] = run
     return best
 
 
-def shown(ranks):
+def shown(ranks: dict[int, Runs]) -> Runs:
     return ranks.get(SHOWN_RANK) or ranks[max(ranks)]
 
 
-def table(best, default):
+def table(best: Kernels, default: str) -> str:
     targets = list(dict.fromkeys(target for ranks in best.values() for target in shown(ranks)))
     lines = [["Kernel", "For one", *targets, "Share of the limit"]]
     lines.append(["---", "---", *["--:"] * (len(targets) + 1)])
@@ -42,7 +47,7 @@ def table(best, default):
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
-def losses(best, default):
+def losses(best: Kernels, default: str) -> Iterator[str]:
     """Where another instruction set of the same back end beats the default."""
     back_end = default.split()[0]
     for kernel, ranks in best.items():
@@ -53,10 +58,11 @@ def losses(best, default):
                     yield f"- `{kernel}` at rank {rank} takes {ratio:.2f} times as long as {target}"
 
 
-def draw(best, path):
+def draw(best: Kernels, path: Path) -> None:
     row_count = -(-len(best) // PANELS_IN_A_ROW)
-    chart = Figure(figsize=(10, 0.6 + 1.7 * row_count), layout="constrained")
-    colours, lines = {}, {}
+    chart = Figure(figsize=(11, 0.6 + 1.7 * row_count), layout="constrained")
+    colours: dict[str, str] = {}
+    lines = {}
     for place, (kernel, ranks) in enumerate(best.items(), 1):
         axes = chart.add_subplot(row_count, PANELS_IN_A_ROW, place)
         for target in shown(ranks):
@@ -76,7 +82,7 @@ def draw(best, path):
         chart.savefig(path, metadata={"Date": None, "Creator": None})
 
 
-def main():
+def main() -> None:
     source, folder = map(Path, sys.argv[1:])
     timings = json.loads(source.read_text() or sys.exit("No case has such a name."))
     best, context = fastest_runs(timings), timings["context"]

@@ -294,7 +294,7 @@ def indexes(setting: Setting, report: Report) -> None:
     for name in setting.sets("citeulike", "gowalla"):
         model, _, users = served_model(setting, name)
         ours = partial(model.recommend, users, filter_already_liked_items=False)
-        sides = {"lorank": lambda ours=ours: ours()[0]}
+        sides: dict[str, Any] = {"lorank": lambda ours=ours: ours()[0]}
         for key, search in peers.item_searches(model.item_factors.copy()).items():
             sides[key] = partial(search, model.user_factors[users])
         times = alternate({key: partial(seconds, run) for key, run in sides.items()}, 5)

@@ -222,8 +222,8 @@ uint32_t choose_negatives(const Factors& shared_factors, Minibatch& batch,
     chosen = choose_uniform(factors, batch, sampler);
     shared_sampler = sampler;
   } else {
-    const auto choose =
-        may_have_vnni && cpu_has_vnni() ? choose_hardest<may_have_vnni> : choose_hardest<false>;
+    auto* choose = choose_hardest<false>;
+    if (may_have_vnni && cpu_has_vnni()) choose = choose_hardest<may_have_vnni>;
     chosen = choose(shared_factors, batch, shared_sampler, candidates, spare);
   }
   for (const Triple* triple = batch.triples; triple != end; ++triple) {

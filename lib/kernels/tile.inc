@@ -156,8 +156,8 @@ uint32_t sift_with(const int8_t* panel, const Sieve& sieve, RowTile& tile) {
 }
 
 uint32_t sift(const int8_t* panel, const Sieve& sieve, RowTile& tile) {
-  return (may_have_vnni && cpu_has_vnni() ? sift_with<may_have_vnni>
-                                          : sift_with<false>)(panel, sieve, tile);
+  if (may_have_vnni && cpu_has_vnni()) return sift_with<may_have_vnni>(panel, sieve, tile);
+  return sift_with<false>(panel, sieve, tile);
 }
 
 void count_not_below(const float* scores, size_t size, const float* thresholds,

@@ -33,7 +33,7 @@ struct Layout {
       : arena(scratch),
         query_count(most_queries_per_task(rank)),
         finders(arena.take<Finder>(query_count)),
-        scanning(arena.take<Finder*>(query_count)),
+        scanning(arena.take<uint32_t>(query_count)),
         probes(arena, rank, query_count),
         sieves(arena.take<Sieve>(query_count / min_panel_width)),
         panels(arena.take<int8_t>(query_count, padded(rank))),
@@ -45,7 +45,7 @@ struct Layout {
   Arena arena;
   uint32_t query_count;
   Slot<Finder> finders;
-  Slot<Finder*> scanning;
+  Slot<uint32_t> scanning;  // Which finders.
   ProbeSlots probes;
   Slot<Sieve> sieves;
   Slot<int8_t> panels;
@@ -65,7 +65,8 @@ class Scan {
         lanes_(kernels_.panel_width()),
         width_(padded(request.model.rank)),
         count_(finder_count),
-        finders_(layout.scanning.in(scratch)),
+        finders_(layout.finders.in(scratch)),
+        scanning_(layout.scanning.in(scratch)),
         sieves_(layout.sieves.in(scratch)),
         panels_{layout.panels.in(scratch), width_},
         tile_(*layout.tile.in(scratch)),
@@ -78,7 +79,7 @@ class Scan {
     for (uint32_t first = 0; first < count_; first += lanes_) {
       Sieve& sieve = sieves_[first / lanes_] = {};
       for (uint32_t lane = 0; lane < std::min(lanes_, count_ - first); ++lane) {
-        kernels_.add_query(finders_[first + lane]->query(), width_, lane, panels_[first], sieve,
+        kernels_.add_query(finder(first + lane).query(), width_, lane, panels_[first], sieve,
                            tile_.values[0]);
         read_bounds(first, lane);
       }
@@ -97,6 +98,8 @@ class Scan {
   }
 
  private:
+  Finder& finder(uint32_t query) const { return finders_[scanning_[query]]; }
+
   // A sketch has the rows in falling order of length. Good ones then come early, and the scan can
   // stop. The first tiles are small, as every row is a hit until the lists have filled.
   void take_longest(float least_norm, Range& places) {
@@ -146,7 +149,7 @@ class Scan {
       candidates_.count = counts[lane];
       for (uint32_t i = 0; i < counts[lane]; ++i)
         candidates_.rows[i] = tile_.chosen.rows[places[lane][i]];
-      finders_[first + lane]->try_candidates();
+      finder(first + lane).try_candidates();
       read_bounds(first, lane);
     }
     sieve.least_norm = *std::min_element(sieve.least_norms, sieve.least_norms + lane_count);
@@ -154,8 +157,8 @@ class Scan {
 
   void read_bounds(uint32_t first, uint32_t lane) {
     Sieve& sieve = sieves_[first / lanes_];
-    finders_[first + lane]->bound(sieve.slopes[lane], sieve.floors[lane]);
-    sieve.least_norms[lane] = finders_[first + lane]->least_norm();
+    finder(first + lane).bound(sieve.slopes[lane], sieve.floors[lane]);
+    sieve.least_norms[lane] = finder(first + lane).least_norm();
   }
 
   const Request& request_;
@@ -164,7 +167,8 @@ class Scan {
   uint32_t lanes_;  // Of a panel.
   uint32_t width_;
   uint32_t count_;
-  Finder* const* finders_;
+  Finder* finders_;
+  const uint32_t* scanning_;
   Sieve* sieves_;
   Rows<int8_t> panels_;  // A panel starts at the row of its first query.
   RowTile& tile_;
@@ -176,14 +180,14 @@ void run_task(const Request& request, Range queries, void* scratch) {
   Layout layout(request.model.rank, scratch);
   layout.arena.claim();
   Finder* const finders = layout.finders.in(scratch);
-  Finder** const scanning = layout.scanning.in(scratch);
+  uint32_t* const scanning = layout.scanning.in(scratch);
   uint32_t count = 0;
   for (uint32_t i = 0; i < queries.size(); ++i) {
     const Probe probe = layout.probes.in(scratch, i);
     new (finders + i)
         Finder(request.finder(queries.begin + i, probe, *layout.candidates.in(scratch)));
     if (finders[i].scans()) {
-      scanning[count++] = finders + i;
+      scanning[count++] = i;
     } else {
       finders[i].run();
     }
@@ -193,7 +197,7 @@ void run_task(const Request& request, Range queries, void* scratch) {
       count >= (has_sketch ? smallest_batch_with_sketch : smallest_batch)) {
     Scan(request, count, layout, scratch).run();
   } else {
-    for (uint32_t i = 0; i < count; ++i) scanning[i]->run();
+    for (uint32_t i = 0; i < count; ++i) finders[scanning[i]].run();
   }
   for (uint32_t i = 0; i < queries.size(); ++i) {
     request.list.counts[queries.begin + i] = finders[i].finish();
