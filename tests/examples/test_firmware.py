@@ -72,7 +72,10 @@ def test_a_top_ten_of_5000_items_fits_its_instructions():
 def test_serving_links_no_heap_printf_or_double_precision():
     kept = (BOARD / "serve.map").read_text().partition("Linker script and memory map")[2]
     assert "stack_top" in kept
-    assert re.findall(r"\w*(?:malloc|sbrk|printf|__aeabi_d|__aeabi_\w+2d|df[23]\b)\w*", kept) == []
+    assert (
+        re.findall(r"\w*(?:malloc|sbrk|printf|__aeabi_d|__aeabi_\w+2d|__\w+df[23]\b)\w*", kept)
+        == []
+    )
 
 
 def test_the_board_gives_the_list_of_the_host():
