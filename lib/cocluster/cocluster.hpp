@@ -1,4 +1,9 @@
-// The co-clustering job (docs/coclusters.md): singular vectors, then fuzzy c-means on them.
+// Spectral co-clustering. For a matrix T with degrees D, rows A and columns B are embedded
+// together:
+//
+//     minimise  sum T_ui |A_u / sqrt(D_uu) - B_i / sqrt(D_ii)|^2        with orthonormal columns
+//
+// spectrum.cpp finds the singular vectors that solve this, and means.cpp clusters them.
 //
 // The side of the matrix with fewer rows or columns is called near, and the other far. Together
 // they are the points. Every phase goes over tiles of points, and then adds up what its blocks saw.

@@ -22,7 +22,7 @@ constexpr uint32_t iteration_count = 5;
 
 // Training has fitted each user to their own items, which makes those look like better readings
 // than a stranger's are. This factor on half_count was best on validation parts.
-constexpr float stranger_noise = 1.15F;
+constexpr float stranger_noise = 1.3F;
 
 // A direction with less than this share of its length left is rounding error.
 constexpr float least_new_share = 1e-3F;
@@ -58,8 +58,12 @@ class Fit {
   const float* user_row(uint32_t user) const {
     return read_row(model_, LORANK_USERS, users_[user].row, nullptr);
   }
+  // At length 1, in the second spare row.
   const float* item_row(uint32_t item) const {
-    return read_row(model_, LORANK_ITEMS, item, nullptr);
+    const float* row = read_row(model_, LORANK_ITEMS, item, nullptr);
+    std::fill_n(spare_[1], width_, 0.0F);
+    add(1 / std::sqrt(dot(row, row) + FLT_MIN), row, spare_[1]);
+    return spare_[1];
   }
   float dot(const float* a, const float* b) const { return kernels_.dot(a, b, width_); }
   void add(float factor, const float* row, float* sum) const {
@@ -74,10 +78,15 @@ class Fit {
     }
   }
 
-  // Users count as unit vectors, so that no direction is one user's alone.
+  // The first is the mean user's. The others are the users' principal directions across that, for
+  // which users count as unit vectors, so that no direction is one user's alone.
   void find_direction(uint32_t number) const {
     float* const direction = prior_.directions[number];
     float* const sum = spare_[0];
+    if (number == 0) {
+      std::copy_n(prior_.mean_user, width_, sum);
+      return orthonormalise(sum, direction);
+    }
     Random random(number);
     std::generate_n(direction, model_.rank, [&] { return random.signed_unit(); });
     for (uint32_t iteration = 0; iteration < iteration_count; ++iteration) {
@@ -86,13 +95,18 @@ class Fit {
         const float* row = user_row(user);
         add(dot(row, direction) / (dot(row, row) + FLT_MIN), row, sum);
       }
-      const float whole = std::sqrt(dot(sum, sum));
-      float parts[prior_directions];
-      std::fill_n(direction, width_, 0.0F);
-      split(sum, parts);
-      const float rest = std::sqrt(dot(sum, sum));
-      if (rest > least_new_share * whole) add(1 / rest, sum, direction);
+      orthonormalise(sum, direction);
     }
+  }
+
+  // Makes a direction the part of a row that the other directions lack, at length 1.
+  void orthonormalise(float* row, float* direction) const {
+    const float whole = std::sqrt(dot(row, row));
+    float parts[prior_directions];
+    std::fill_n(direction, width_, 0.0F);
+    split(row, parts);
+    const float rest = std::sqrt(dot(row, row));
+    if (rest > least_new_share * whole) add(1 / rest, row, direction);
   }
 
   // Where items tell nothing of their users, the slope stays 0.
@@ -103,7 +117,7 @@ class Fit {
       float items;
     } moments[prior_directions + 1] = {};
     const auto centre = [&](const float* row, const float* mean, float* rest, float* parts) {
-      std::copy_n(row, width_, rest);
+      if (row != rest) std::copy_n(row, width_, rest);
       add(-1, mean, rest);
       split(rest, parts);
     };
@@ -164,10 +178,12 @@ void PriorSample::draw(void* state, const lorank_matrix& interactions, const flo
     if (place >= most_users) continue;
     User& user = users_.in(state)[place];
     user.row = row;
-    for (uint32_t& item : user.items) {
-      uint32_t entry = random.below(entries.size);
+    const uint32_t shift = random.below(entries.size);
+    for (uint32_t i = 0; i < std::size(user.items); ++i) {
+      uint32_t entry =
+          (shift + even_part(entries.size, i, std::size(user.items)).begin) % entries.size;
       while (!is_shared(entry)) entry = (entry + 1) % entries.size;
-      item = entries.columns[entry];
+      user.items[i] = entries.columns[entry];
     }
   }
   count_ = std::min(met, most_users);

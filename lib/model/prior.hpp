@@ -1,16 +1,16 @@
 // What the users in training were like, from which a new user follows in closed form.
 //
-// Each of a user's items q is taken as a noisy linear reading of their vector p. With m the mean
-// user and c the mean item that a user has, the best linear estimate from n readings is, along
-// any one direction,
+// Each of a user's items, scaled to length 1, is taken as a noisy linear reading q of their vector
+// p. With m the mean user and c the mean reading, the best linear estimate from n readings is,
+// along any one direction,
 //
-//     p = m + slope * n / (n + half_count) * (mean of the n items - c)
+//     p = m + slope * n / (n + half_count) * (mean of the n readings - c)
 //
 //     slope = var(p) / cov(p, q)        half_count = var(q) var(p) / cov(p, q)^2 - 1
 //
-// The users' few principal directions each have their own two numbers, and all other directions
-// share a pair. That ranks within 1% of whole covariance matrices, and its size and time grow
-// with the rank and not with its square.
+// The mean user's direction and a few principal ones each have their own two numbers, and all other
+// directions share a pair. That ranks within 1% of whole covariance matrices, and its size and time
+// grow with the rank and not with its square.
 #pragma once
 
 #include <algorithm>

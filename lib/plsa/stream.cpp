@@ -42,6 +42,9 @@ void Trainer::stream() {
 // none.
 void Trainer::begin_stream() {
   constexpr float seed_weight = 0.01F;  // Of a topic, in tokens for each term.
+  // As its past fades, a stream's counts are fewer than its tokens, and want less smoothing.
+  constexpr float prior_share = 0.5F;
+  plsa_.term_prior = plsa_.options.term_prior *= prior_share;
   plsa_.streaming = true;
   plsa_.progress.skipped_rows = 0;
   const auto term_count = static_cast<float>(std::max<uint32_t>(plsa_.known_count, 1));

@@ -1,4 +1,8 @@
-// The penalty that draws neighbouring items together. It has up to two graphs: the caller's, and
+// The penalty that draws neighbouring items together, for edge weights W:
+//
+//     (lambda_f / 2) sum_ij W_ij |q_i - q_j|^2
+//
+// kernels/pull.inc takes the step. There are up to two graphs: the caller's, and
 // one of each item's nearest by their users, which the ranker finds before its first epoch.
 #pragma once
 

@@ -116,11 +116,12 @@ FoldIn::Evidence FoldIn::add_up(SparseRow history, bool weighted) const {
     if (weight == 0) continue;
     evidence.most_weight = std::max(evidence.most_weight, std::abs(weight));
     if (weight < 0) weight *= dislike_weight;
-    combine(weight, spare(), 1, result());
+    const float item_length = length(spare());
+    combine(model_.prior == nullptr ? weight : weight / item_length, spare(), 1, result());
     evidence.weight += std::abs(weight);
     evidence.signed_weight += weight;
     evidence.mean_length +=
-        (length(spare()) - evidence.mean_length) / static_cast<float>(++evidence.count);
+        (item_length - evidence.mean_length) / static_cast<float>(++evidence.count);
   }
   return evidence;
 }

@@ -96,8 +96,9 @@ TEST_CASE("a short history gives the closed form of the prior, as does a budget 
     };
     Floats offset(7);
     for (const uint32_t item : history.columns) {
+      const double length = std::sqrt(served::dot(&items[7 * item], &items[7 * item], 7));
       for (size_t k = 0; k < 7; ++k)
-        offset[k] += (items[7 * item + k] - prior.mean_item[k]) / count;
+        offset[k] += (items[7 * item + k] / length - prior.mean_item[k]) / count;
     }
     const Floats user = make(lorank_model_fold, model, LORANK_USERS, history);
     bool same = true;
@@ -121,32 +122,33 @@ TEST_CASE("a short history gives the closed form of the prior, as does a budget 
 }
 
 TEST_CASE("a prior recovers how items follow from their users") {
-  // Each user's items are half their vector, plus an offset, plus noise of the same variance.
+  // Each user's items are their vector plus noise of the same variance, and a ninth value so large
+  // that every item is all but 100 long.
   constexpr uint32_t count = 2000;
-  const Floats users = support::random_rows(count, 8, 8, 1);
-  Floats items = support::random_rows(4 * count, 8, 8, 2);
+  const Floats users = support::random_rows(count, 8, 9, 1);
+  Floats items = support::random_rows(4 * count, 8, 9, 2);
   Matrix data;
   data.column_count = 4 * count;
   for (uint32_t item = 0; item < 4 * count; ++item) {
-    for (size_t k = 0; k < 8; ++k)
-      items[8 * item + k] = (items[8 * item + k] + users[item / 4 * 8 + k]) / 2 + 3;
+    for (size_t k = 0; k < 8; ++k) items[9 * item + k] += users[item / 4 * 9 + k];
+    items[9 * item + 8] = 100;
     data.add(item);
     if (item % 4 == 3) data.end_row();
   }
-  const served::Model model(served::import(8, items, users));
-  const support::Buffer state(1 << 16);
+  const served::Model model(served::import(9, items, users));
+  const support::Buffer state(1 << 17);
   lorank::Arena arena(state.as());
   lorank::PriorSample sample;
-  sample.lay_out(arena, count, 8);
+  sample.lay_out(arena, count, 9);
   sample.draw(state.as(), data.view(), Floats(4 * count, 2).data());
-  const lorank::Prior<const float> prior(sample.fit(state.as(), lorank::model_of(model)), 8);
-  for (size_t k = 0; k < 8; ++k) {
+  const lorank::Prior<const float> prior(sample.fit(state.as(), lorank::model_of(model)), 9);
+  for (size_t k = 0; k < 9; ++k) {
     CHECK(std::abs(prior.mean_user[k]) < 0.05);
-    CHECK(std::abs(prior.mean_item[k] - 3) < 0.05);
+    CHECK(std::abs(prior.mean_item[k] - (k == 8 ? 1 : 0)) < 0.001);
   }
   for (size_t part = 0; part <= 4; ++part) {
-    CHECK(support::near(prior.slopes[part], 2, 0.03));
-    CHECK(support::near(prior.half_counts[part], 1.15, 0.1));
+    CHECK(support::near(prior.slopes[part], 100, 0.03));
+    CHECK(support::near(prior.half_counts[part], 1.3, 0.1));
   }
   CHECK(support::near(served::dot(prior.directions[2], prior.directions[2], 8), 1));
   CHECK(support::near(served::dot(prior.directions[1], prior.directions[3], 8), 0));
