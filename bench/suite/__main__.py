@@ -9,14 +9,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import features, quality, scaling, speed
+from . import features, quality, scaling, speed, thin, topics
 from .report import Report, describe_machine, draw_chart
 from .setting import Setting
 
 GROUPS = {
-    "speed": [*speed.SECTIONS, *scaling.SECTIONS, *features.SECTIONS],
-    "quality": quality.SECTIONS,
-    "untimed-peers": speed.UNTIMED_SECTIONS,
+    "speed": [*speed.SECTIONS, *scaling.SECTIONS, *features.SECTIONS, *topics.PEER_SECTIONS],
+    "quality": [*quality.SECTIONS, *thin.SECTIONS, *topics.SECTIONS],
+    "untimed-peers": thin.PEER_SECTIONS,
 }
 SECTIONS = {section.__name__: section for group in GROUPS.values() for section in group}
 

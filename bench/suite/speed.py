@@ -13,9 +13,8 @@ import numpy as np
 import lorank
 
 from . import peers
-from .quality import streamed
 from .report import Report
-from .setting import Setting, Sparse, dense_million, hold_out_documents
+from .setting import Setting, Sparse, dense_million
 from .timing import alternate, seconds
 
 RANKS = 16, 32, 64, 128
@@ -371,31 +370,4 @@ def csv(setting: Setting, report: Report) -> None:
         report.chart("Reading a CSV / pandas", [times["pandas"] / times["lorank"]])
 
 
-def lda(setting: Setting, report: Report) -> None:
-    """Held-out perplexity beside scikit-learn's LDA."""
-    from sklearn.decomposition import LatentDirichletAllocation
-
-    report.method = (
-        "32 topics and default settings. A tenth of the documents is held out; each is folded in "
-        "on half of its tokens and scored on the rest. Terms unseen in training are left out."
-    )
-    for name in setting.sets("ap", "kos"):
-        train, held = hold_out_documents(setting.matrix(name, "counts"))
-        observed, scored = lorank.split(held, 0.5, tokens=True)
-        models = {
-            "PLSA": lorank.PLSA(32).fit(train),
-            "textbook": lorank.PLSA(32, accelerate=False, **NO_PRIORS).fit(train),
-            "streamed once": streamed(train, 1),
-            "streamed twice": streamed(train, 2),
-            "LDA": LatentDirichletAllocation(32, random_state=0).fit(train),
-        }
-        perplexities = {}
-        for key, model in models.items():
-            topics = model.components_ / model.components_.sum(axis=1, keepdims=True)
-            perplexities[key] = np.exp(-log_likelihood(scored, model.transform(observed), topics))
-        report.rows.append({"set": name, **perplexities})
-        report.at_most(f"PLSA / LDA, {name}", perplexities["PLSA"] / perplexities["LDA"], 0.88)
-
-
 SECTIONS = [bpr, plsa, nmf, als, record, top, indexes, spectral, csv]
-UNTIMED_SECTIONS = [lda]
