@@ -25,7 +25,7 @@ expect() {
 }
 
 job_highways() {
-  need libhwy-dev clang g++-aarch64-linux-gnu g++-arm-linux-gnueabihf "${cortex_m_packages[@]}"
+  need libhwy-dev pkg-config g++ clang g++-aarch64-linux-gnu g++-arm-linux-gnueabihf "${cortex_m_packages[@]}"
   tools/cross/headers build/highway-1.0 # Debian's.
   for version in 1.1 1.2 1.4; do need_conda "highway-$version" --no-deps "libhwy=$version"; done
   local all='1.0 1.1 1.2 1.4' arm64=aarch64-linux-gnu

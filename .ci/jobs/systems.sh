@@ -52,7 +52,7 @@ links_for_macos() {
 # Zig carries the headers and the linker for macOS, but not the part of Clang's run-time that asks an
 # x86 CPU what it has. Nothing here runs.
 job_macos() {
-  need libhwy-dev llvm-19 python3-venv
+  need libhwy-dev pkg-config llvm-19 python3-venv
   [[ -x build/zig/bin/pip ]] || /usr/bin/python3 -m venv build/zig
   build/zig/bin/pip install --quiet ziglang==0.13.0
   need_conda macos-runtime --no-deps compiler-rt22_osx-64

@@ -11,6 +11,7 @@ void run(void);
 void fault(void);
 extern void board_report(const char* name, int32_t number);
 
+/* NOLINTNEXTLINE(performance-no-int-to-ptr): a register is known only by its address. */
 #define REGISTER(address) (*(volatile uint32_t*)(address))
 
 #if defined(__riscv)
