@@ -310,7 +310,7 @@ size_t GraphBuilder::run_unit(const Catalogue& catalogue, uint32_t place, uint32
     return 1;
   }
   const size_t first = size_t{worker} * layout_.worker_size;
-  const WorkerScratch own = {
+  const SearchScratch own = {
       layout_.sums.in(scratch) + first, layout_.items.in(scratch) + first,
       layout_.scores.in(scratch) + first,
       layout_.heaps.in(scratch) + size_t{worker} * heap_size(layout_.neighbour_count)};

@@ -12,7 +12,7 @@ bool Catalogue::is_in(uint32_t feature, uint32_t cluster) const {
   return user_clusters == nullptr || value_at(row_of(*user_clusters, feature), cluster) != 0;
 }
 
-NeighbourSearch::NeighbourSearch(const Catalogue& catalogue, const WorkerScratch& own, uint32_t row)
+NeighbourSearch::NeighbourSearch(const Catalogue& catalogue, const SearchScratch& own, uint32_t row)
     : catalogue_(catalogue),
       own_(own),
       row_(row),

@@ -37,7 +37,7 @@ struct Catalogue {
 };
 
 // What one worker writes. Each array but the heap has a place for every item.
-struct WorkerScratch {
+struct SearchScratch {
   float* sums;  // All zero between searches.
   uint32_t* items;
   float* scores;
@@ -57,7 +57,7 @@ constexpr uint32_t heap_size(uint32_t neighbour_count) {
 
 class NeighbourSearch {
  public:
-  NeighbourSearch(const Catalogue& catalogue, const WorkerScratch& own, uint32_t row);
+  NeighbourSearch(const Catalogue& catalogue, const SearchScratch& own, uint32_t row);
 
   // Both leave the neighbours in found(), by rising item.
   void run_sparse();
@@ -79,7 +79,7 @@ class NeighbourSearch {
   void keep(uint32_t limit, Order order);
 
   const Catalogue& catalogue_;
-  const WorkerScratch& own_;
+  const SearchScratch& own_;
   uint32_t row_;
   uint32_t anchor_;  // The item itself, or for a newcomer an arbitrary one.
   uint32_t self_;    // The item itself, or LORANK_NONE.
