@@ -112,7 +112,7 @@ job_mutation() {
   rm -rf "$tree" && mkdir "$tree"
   git ls-files | xargs cp --parents -t "$tree"
   python3 .ci/mutate.py plant "$tree"
-  root=$tree configure mutants -Dtests=true -Dwerror=true -Dcommand=disabled -Dkernel_flags="$one_target"
+  root=$tree configure mutants -Dtests=true -Dwerror=true -Dcommand=disabled -Dkernel_flags="${one_target/ /,}"
   root=$tree compile mutants
   check 'flipped signs' python3 .ci/mutate.py hunt "$tree/build/mutants"
 }
