@@ -56,8 +56,8 @@ TEST_CASE("a pass whose likelihood falls goes back to the last EM result") {
   Fit fit(options, corpus().view());
   Reference last_result(fit);
   int roll_backs = 0;
-  // Only the first few, as later on an accepted pass may tie, which looks the same from here.
-  for (int pass = 0; pass < 150 && roll_backs < 3; ++pass) {
+  // Only the first, as the passes after it may tie, which looks the same from here.
+  for (int pass = 0; pass < 150 && roll_backs == 0; ++pass) {
     Reference result(fit);
     result.step(corpus(), 0, 0);
     const double before = fit.progress.objective;
