@@ -162,8 +162,9 @@ Case pairwise_step(uint32_t isa, uint32_t rank) {
 
 Case write_shadow(uint32_t isa, uint32_t rank) {
   return {"item", Ranking::item_count, 3.0 * rank, 0,
-          [data = std::make_shared<Ranking>(isa, rank)] {
-            data->pairwise.write_shadow(data->factors, data->order.data(), Ranking::item_count);
+          [=, data = std::make_shared<Ranking>(isa, rank)] {
+            row_kernels<PairwiseKernels>(isa, rank).write_shadow(data->factors, data->order.data(),
+                                                                 Ranking::item_count);
           }};
 }
 
@@ -291,14 +292,15 @@ struct Sifting {
                              spare.bytes());
       sieve.floors[lane] = 1e6F;
     }
-    fill();
+    tile_kernels.fill_tile(table, spare.data(), tile);
   }
-  void fill() { tile_kernels.fill_tile(table, spare.data(), tile); }
 };
 
 Case batch_fill(uint32_t isa, uint32_t rank) {
-  return {"item", RowTile::capacity, 3.0 * rank, 0,
-          [data = std::make_shared<Sifting>(isa, rank)] { data->fill(); }};
+  return {
+      "item", RowTile::capacity, 3.0 * rank, 0, [=, data = std::make_shared<Sifting>(isa, rank)] {
+        row_kernels<TileKernels>(isa, rank).fill_tile(data->table, data->spare.data(), data->tile);
+      }};
 }
 
 Case batch_sift(uint32_t isa, uint32_t rank) {

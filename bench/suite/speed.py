@@ -37,14 +37,7 @@ PUBLISHED = {
     "BSPM": ("0.1920", "0.1597"),
     "NESCL": ("0.1917", "0.1617"),
 }
-# Chosen on a validation part, cut from the training part.
-RECORD_SETTINGS: dict[str, Any] = {
-    "factors": 128,
-    "candidates": 128,
-    "iterations": 300,
-    "step_size": 0.7,
-    "weight_decay": 0.036,
-}
+RECORD_SEEDS = 8
 
 
 def ndcg(model: lorank.Recommender, train: Sparse, test: Sparse) -> float:
@@ -217,16 +210,25 @@ def als(setting: Setting, report: Report) -> None:
     report.chart("Default BPR fit / tuned ALS", speed_ups)
 
 
+def joined_fits(train: Sparse, count: int) -> lorank.BPR:
+    """Default fits from several seeds, side by side, so that a score is the sum of theirs."""
+    fits = [
+        lorank.BPR(random_state=seed, num_threads=1).fit(train, show_progress=False)
+        for seed in range(count)
+    ]
+    users = np.hstack([fit.user_factors for fit in fits])
+    return lorank.BPR.from_factors(users, np.hstack([fit.item_factors for fit in fits]))
+
+
 def record(setting: Setting, report: Report) -> None:
     """Gowalla beside published figures."""
-    shown = ", ".join(f"{key}={value}" for key, value in RECORD_SETTINGS.items())
-    report.method = f"The tuned model is `BPR({shown})`. Each is run once."
+    report.method = f"One default fit, and {RECORD_SEEDS} of them with their factors side by side."
     for name in setting.sets("gowalla"):
         train, test = setting.parts(name)
-        for label, settings in ("default", {}), ("tuned", RECORD_SETTINGS):
-            model = lorank.BPR(num_threads=1, **settings)
-            taken = seconds(partial(model.fit, train, show_progress=False))
-            model.num_threads = 0
+        for label, count in ("default", 1), (f"{RECORD_SEEDS} default fits joined", RECORD_SEEDS):
+            start = time.process_time()
+            model = joined_fits(train, count)
+            taken = time.process_time() - start
             result = lorank.evaluate(model, train, test)
             figures = {"Recall@20": f"{result.recall:.4f}", "NDCG@20": f"{result.ndcg:.4f}"}
             report.rows.append({"model": f"lorank, {label}", **figures, "CPU seconds": taken})

@@ -82,6 +82,8 @@ constexpr uint32_t max_graphs = 4;
 constexpr uint32_t max_pulled_items = 32;  // In one call.
 
 struct PairwiseKernels {
+  static constexpr uint32_t widest_for_avx2 = 8;  // For write_shadow. See row_kernels.
+
   // Brings these items' rows of the shadow up to date.
   void (*write_shadow)(const Factors& factors, const uint32_t* items, uint32_t count);
 

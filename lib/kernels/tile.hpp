@@ -48,6 +48,8 @@ struct RowTile {
 };
 
 struct TileKernels {
+  static constexpr uint32_t widest_for_avx2 = 8;  // For fill_tile. See row_kernels.
+
   uint32_t (*panel_width)();
 
   // products[r][i] = rows[r] . vector i, for `count` rows, which is a multiple of tile_rows.

@@ -192,8 +192,10 @@ class Epoch {
       std::swap(list[last], list[random.below(last + 1)]);
       layout_.item_blocks.in(scratch_)[items[place]] = static_cast<uint8_t>(block);
     }
-    if (options_.candidates > 1)
-      kernels_.write_shadow(factors(), items + places.begin, places.size());
+    if (options_.candidates > 1) {
+      row_kernels<PairwiseKernels>(options_.isa, options_.rank)
+          .write_shadow(factors(), items + places.begin, places.size());
+    }
     if (places.end == all.end) {
       for (uint32_t i = 0; i < options_.candidates + list_slack; ++i)
         list[all.size() + i] = list[i];

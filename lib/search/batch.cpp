@@ -118,7 +118,7 @@ class Scan {
 
   // Returns the least length of a row that can still enter any list.
   float search_tile() {
-    kernels_.fill_tile(table_, spare_row_, tile_);
+    row_kernels<TileKernels>(request_.model.isa, width_).fill_tile(table_, spare_row_, tile_);
     const float longest = *std::max_element(tile_.norms, tile_.norms + tile_.chosen.count);
     float least_norm = HUGE_VALF;
     for (uint32_t first = 0; first < count_; first += lanes_) {
