@@ -32,36 +32,6 @@ LORANK_INLINE void dot_group(const float* vector, const float* row0, const float
   store_sums(sum0, sum1, sum2, sum3, products);
 }
 
-// The same for `count` rows. Both arrays run on to a whole number of groups.
-LORANK_INLINE void dot_rows(const float* vector, const float* const* rows, size_t count,
-                            size_t width, float* products) {
-  for (size_t i = 0; i < count; i += row_group) {
-    dot_group(vector, rows[i], rows[i + 1], rows[i + 2], rows[i + 3], width, products + i);
-  }
-}
-
-// total += sum of weights[i] * rows[i]. Both arrays run on to a whole number of groups.
-LORANK_INLINE void add_rows(const float* const* rows, const float* weights, size_t count,
-                            size_t width, float* total) {
-  for (size_t i = 0; i < count; i += row_group) {
-    const float* row0 = rows[i];
-    const float* row1 = rows[i + 1];
-    const float* row2 = rows[i + 2];
-    const float* row3 = rows[i + 3];
-    const Floats weight0 = splat(weights[i]);
-    const Floats weight1 = splat(weights[i + 1]);
-    const Floats weight2 = splat(weights[i + 2]);
-    const Floats weight3 = splat(weights[i + 3]);
-    for (size_t k = 0; k < width; k += lanes()) {
-      const size_t left = width - k;
-      Floats part = mul_add(weight0, load(row0 + k, left), load(total + k, left));
-      part = mul_add(weight1, load(row1 + k, left), part);
-      part = mul_add(weight2, load(row2 + k, left), part);
-      store(mul_add(weight3, load(row3 + k, left), part), total + k, left);
-    }
-  }
-}
-
 // y = a x + b y.
 LORANK_INLINE void combine(float a, const float* x, float b, float* y, size_t width) {
   for (size_t k = 0; k < width; k += lanes()) {

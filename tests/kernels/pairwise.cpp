@@ -65,6 +65,10 @@ struct Scene {
     given.shadow = {shadow.data(), width};
     const auto& pairwise = kernels<PairwiseKernels>(isa);
     pairwise.write_shadow(given, sampler.items, sampler.size);
+    const uint32_t first = sampler.items[0];  // Its shadow is its row in its own unit, plus 64.
+    const float units = given.items[first][0] / given.item_states[first].shadow_unit;
+    const auto stored = static_cast<float>(given.shadow[first][0] - 64);
+    CHECK((std::isnan(units) || std::abs(stored - units) <= 0.501F));
     return pairwise.choose_negatives(given, batch, sampler, candidates, spare_rows.data());
   }
   Doubles point() const { return {rows.begin(), rows.end()}; }
