@@ -1,3 +1,5 @@
+#include "plsa/plsa.hpp"
+
 #include "plsa/fits.hpp"
 
 using namespace fits;
@@ -56,13 +58,14 @@ TEST_CASE("a pass whose likelihood falls goes back to the last EM result") {
   Fit fit(options, corpus().view());
   Reference last_result(fit);
   int roll_backs = 0;
-  // Only the first, as the passes after it may tie, which looks the same from here.
-  for (int pass = 0; pass < 150 && roll_backs == 0; ++pass) {
+  for (int pass = 0; pass < 150; ++pass) {
     Reference result(fit);
     result.step(corpus(), 0, 0);
     const double before = fit.progress.objective;
-    if (fit.step().progress.objective == before) {
+    // The objective alone would not tell a roll-back from a pass that ties.
+    if (fit.step().state.as<lorank::Plsa>()->outcome == lorank::Outcome::roll_back) {
       ++roll_backs;
+      CHECK(fit.progress.objective == before);
       CHECK(all_near(fit.topics(), last_result.topics, 1e-4));
       CHECK(all_near(fit.mixtures(), last_result.mixtures, 1e-4));
     } else {
