@@ -6,6 +6,9 @@
 
 void board_print(const char* text);
 
+/* Since the start, by the emulator's count. A workstation gives 0. */
+int32_t board_thousand_instructions(void);
+
 /* Prints a line with a name and a number. printf would cost more code than lorank does. */
 inline void board_report(const char* name, int32_t number) {
   char text[16];

@@ -29,6 +29,7 @@ if trainer.found()
     command: [trainer, 'export', '@INPUT@', '--int8', '--items-only', '--c-array', '--name', 'catalogue', '-o', '@OUTPUT@'],
   )
   programs += {'serve': {'sources': ['serve.c', model_header], 'ram': '4K'}}
+  programs += {'costs': {'sources': ['costs.c', model_header], 'ram': '8K'}}
 
   topics = custom_target(
     input: 'notes.txt',

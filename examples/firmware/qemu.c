@@ -73,6 +73,8 @@ enum { WRITE_TEXT = 0x04, EXIT = 0x18, SUCCESS = 0x20026, FAILURE = 0x20023 };
 
 void board_print(const char* text) { semihost(WRITE_TEXT, (uintptr_t)text); }
 
+int32_t board_thousand_instructions(void) { return (int32_t)(TICKS / TICKS_PER_MICROSECOND); }
+
 __attribute__((used, aligned(4))) void fault(void) {
   board_print("fault\n");
   semihost(EXIT, FAILURE);
@@ -90,9 +92,9 @@ __attribute__((used, noinline)) void run(void) {
   __asm__ volatile(STACK_POINTER_TO : "=r"(stack_pointer));
   while (word != stack_pointer) *word++ = unused;
 
-  const uint32_t start = TICKS;
+  const int32_t start = board_thousand_instructions();
   const int status = board_start();
-  board_report("thousand_instructions", (int32_t)((TICKS - start) / TICKS_PER_MICROSECOND));
+  board_report("thousand_instructions", board_thousand_instructions() - start);
 
   for (word = end; *word == unused;) ++word;
   board_report("stack", (int32_t)((uintptr_t)stack_top - (uintptr_t)word));

@@ -6,7 +6,7 @@
 //
 //     p = m + slope * n / (n + half_count) * (mean of the n readings - c)
 //
-//     slope = var(p) / cov(p, q)        half_count = var(q) var(p) / cov(p, q)^2 - 1
+//     slope = var(p) / cov(p, q)        half_count = 1.3 (var(q) var(p) / cov(p, q)^2 - 1)
 //
 // The mean user's direction and a few principal ones each have their own two numbers, and all other
 // directions share a pair. That ranks within 1% of whole covariance matrices, and its size and time

@@ -45,9 +45,11 @@ constexpr uint32_t least_history = 4;
 constexpr float half_history = 15;
 constexpr float full_step_candidates = 100;
 
-// What those steps may read. More rows gain under 1%, and at rank 16 these suit a microcontroller.
-constexpr uint32_t rows_per_squared_rank = 6;
-constexpr uint32_t rows_per_step = 4;  // It takes as long as scoring that many.
+// The item rows that those steps may read, which rise with the rank. The least suit a
+// microcontroller, and past the most there is under 1% to gain.
+constexpr uint32_t least_rows = 1024;
+constexpr uint32_t most_rows = 32768;
+constexpr uint32_t rows_per_step = 8;  // It takes as long as scoring that many.
 
 }  // namespace
 
@@ -153,7 +155,9 @@ FoldIn::Plan FoldIn::plan_for(const Evidence& evidence) const {
   plan.passes = std::clamp(step_goal / evidence.count, least_passes, most_passes);
   uint32_t budget = UINT32_MAX;
   if (model_.prior != nullptr) {
-    budget = evidence.count < least_history ? 0 : rows_per_squared_rank * model_.rank * model_.rank;
+    budget = evidence.count < least_history
+                 ? 0
+                 : std::clamp(model_.rank * model_.rank * model_.rank / 4, least_rows, most_rows);
     plan.step.size *= evidence.weight / (evidence.weight + half_history) *
                       (static_cast<float>(plan.candidates) / full_step_candidates);
   }

@@ -57,16 +57,15 @@ def test_serving_fits_its_budgets():
     assert stack <= 1024
 
 
-@pytest.mark.skipif(not HAS_FPU, reason="the budget is for chips with an FPU")
-def test_a_top_ten_of_5000_items_fits_its_instructions():
-    # qemu logs a line for each instruction, ending in its function. The list follows the clicks.
-    trace = RUNNER, BOARD / "serve", "-singlestep", "-d", "exec,nochain", "-D", "/dev/stdout"
-    with subprocess.Popen(trace, stdout=subprocess.PIPE) as qemu:
-        count = 0
-        for line in qemu.stdout:
-            count = 0 if b"lorank_profile_update" in line else count + 1
-    print(f"\nfigure: {count:,} instructions to rank and print a top 10")
-    assert 5000 < count <= 430_000
+def test_a_click_and_a_list_are_cheap():
+    text = output(RUNNER, BOARD / "costs")
+    keys = "click", "quickest_click", "list", "later_list"
+    [click], [quickest], [top], [later] = (reported(key, text) for key in keys)
+    print(f"\nfigure: thousand instructions: click {click} or {quickest}, list {top} or {later}")
+    assert 0 < quickest < click / 3
+    if HAS_FPU:
+        assert click <= 260
+        assert top <= 430
 
 
 def test_serving_links_no_heap_printf_or_double_precision():
