@@ -242,7 +242,7 @@ typedef struct lorank_model {
   uint32_t kind; /* LORANK_BPR and so on. */
   uint32_t rank;
   uint32_t isa; /* The instruction set in use. Never stored in an image. */
-  uint64_t id;  /* Follows from the trained item factors, and is kept by every export. */
+  uint64_t id;  /* Follows from the trained item factors, and is kept by lorank_image_write. */
   lorank_table items;
   lorank_table users;      /* Empty in an items-only image. */
   const float* popularity; /* For each item, its users or its tokens in training. */
@@ -630,7 +630,7 @@ LORANK_API int32_t lorank_log_view(const lorank_log* log, const lorank_view_opti
                                    lorank_error* error);
 
 #define LORANK_APPLY_SIZE(rank, rows, columns) \
-  (448u + (4u * LORANK_PADDED(rank) + 8u) * ((uint64_t)(rows) + (columns) + 1u))
+  (512u + (4u * LORANK_PADDED(rank) + 8u) * ((uint64_t)(rows) + (columns) + 7u))
 
 /* Gives the view of a model that was trained on a dataset its ids, labels, `seen` and `tokens`.
  * With a half-life, a ranker also leans to what is popular now, and its factors then lie in

@@ -2,8 +2,8 @@
 //
 // An item has n users, of whom r are recent, and usual = sum of r / sum of n. Its score gains
 //
-//     trend_weight x log((r + prior) / (n x usual + prior))
-//         + recent_weight x (1 - usual) x log((r + prior) / prior)
+//     trend_weight x log((r + smoothing) / (n x usual + smoothing))
+//         + recent_weight x (1 - usual) x log((r + smoothing) / smoothing)
 //
 // The direction of the mean user carries that, as a bias would: every user is brought level with
 // the mean along it, and each item moves along it by its gain. The rank stays the same, and every
@@ -13,13 +13,13 @@
 #include <numeric>
 
 #include "core/arguments.hpp"
-#include "model/model.hpp"
+#include "model/prior.hpp"
 
 namespace lorank {
 namespace {
 
 // In recent users. It keeps one recent event of a rare item from looking like a trend.
-constexpr float prior = 2;
+constexpr float smoothing = 2;
 
 // On validation parts of two sets of ratings, weights from 0.3 to 0.7 ranked about as well.
 constexpr float trend_weight = 0.5F;
@@ -73,6 +73,8 @@ Status lean(Model& model, const float* recent, void* memory, uint64_t size, lora
   const Slot<float> mean_slot = arena.take<float>(model.rank);
   const Slot<float> popularity = arena.take<float>(count);
   const Slot<float> norms = arena.take<float>(size_t{count} + model.users.count);
+  const uint32_t prior_floats = prior_size(model.kind, model.rank);
+  const Slot<float> level_prior = arena.take<float>(prior_floats);
   LORANK_TRY(arena.check(size, error));
   LORANK_TRY(check_apart(arena.region(), model, error));
   LORANK_TRY(check_apart(arena.region(), region_of(recent, count), error));
@@ -86,8 +88,9 @@ Status lean(Model& model, const float* recent, void* memory, uint64_t size, lora
               return model.users.norms[user] > 0 ? 1 - along : 0;
             });
   move_rows(model.items, model.rank, mean, items.in(memory), [&](uint32_t item, const float*) {
-    const float trend = std::log((recent[item] + prior) / (model.popularity[item] * usual + prior));
-    const float fame = (1 - usual) * std::log(1 + recent[item] / prior);
+    const float trend =
+        std::log((recent[item] + smoothing) / (model.popularity[item] * usual + smoothing));
+    const float fame = (1 - usual) * std::log(1 + recent[item] / smoothing);
     return scale * (trend_weight * trend + recent_weight * fame);
   });
   // A user with no history gets the order of popularity. Exports still tell an item of one user.
@@ -96,6 +99,12 @@ Status lean(Model& model, const float* recent, void* memory, uint64_t size, lora
     popularity.in(memory)[item] = old < 2 ? old : std::max(recent[item] / usual, 2.0F);
   }
   model.popularity = popularity.in(memory);
+  // New users are level too, whatever the trend of their items.
+  if (model.prior != nullptr) {
+    std::copy_n(model.prior, prior_floats, level_prior.in(memory));
+    Prior<float>(level_prior.in(memory), model.rank).slopes[0] = 0;
+    model.prior = level_prior.in(memory);
+  }
   model.sketch = nullptr;
   finish_view(model, norms.in(memory));
   return LORANK_OK;

@@ -142,6 +142,14 @@ def test_an_export_sorts_a_model_saved_in_order_of_appearance(lorank):
     lorank("export small --c-array --no-ids -o bare.h")
 
 
+def test_sorting_an_export_revives_no_retired_item(lorank):
+    old = str(DATA.parents[1] / "release/0.1.0/retired.lorank")
+    lorank("export --items-only --keep-rare -o small", old)
+    listed = scores(lorank, "recommend --items= -n 99", old)
+    assert len(listed) < lorank("info", old)["items"]
+    assert scores(lorank, "recommend --items= -n 99", "small") == listed
+
+
 @pytest.mark.parametrize("more", ["", "--hold-out 0.2"])
 def test_low_ratings_count_as_seen(lorank, write, more):
     rows = [*rows_of("interactions.csv"), ["grump", "tent", "1"], ["grump", "flour", "0"]]

@@ -14,15 +14,19 @@ class SortedItems {
     if (model.items.ids.offsets == nullptr) return;
     model_.users = {};
     model_.seen = {};
-    auto options = sized<lorank_view_options>();
-    options.columns = {model.items.ids, model.items.count, LORANK_ALSO};
-    options.start = &model_;
-    sorted_ = EventLog().view(options);
+    sort({model.items.ids, model.items.count, LORANK_ALSO});
     // An earlier export has left its rare terms without ids.
     for (uint32_t item = 0, named = 0; item < model.items.count && !moves_any_; ++item) {
       const std::string_view id = string_at(model.items.ids, item);
       moves_any_ = !id.empty() && id != string_at(sorted_.column_ids, named++);
     }
+    if (!moves_any_) return;
+    // Rows change anyway, so retired items, whose norms are negative, go for good.
+    Strings listed;
+    for (uint32_t item = 0; item < model.items.count; ++item) {
+      if (model.items.norms[item] >= 0) listed.append(string_at(model.items.ids, item));
+    }
+    sort(listed.list(LORANK_ALSO));
   }
 
   [[nodiscard]] bool moves_any() const { return moves_any_; }
@@ -40,6 +44,13 @@ class SortedItems {
   }
 
  private:
+  void sort(const lorank_id_list& ids) {
+    auto options = sized<lorank_view_options>();
+    options.columns = ids;
+    options.start = &model_;
+    sorted_ = EventLog().view(options);
+  }
+
   lorank_model model_;
   View sorted_{};
   bool moves_any_ = false;
