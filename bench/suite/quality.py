@@ -133,11 +133,11 @@ def stream(setting: Setting, report: Report) -> None:
     for name in setting.sets("ap"):
         train, held = hold_out_documents(setting.matrix(name, "counts"))
         whole = np.exp(-lorank.PLSA(32).fit(train).score(held))
-        row = {"set": name, "batch": whole}
+        row = {"set": name, "ordinary fit": whole}
         for number in range(1, passes + 1):
             row[f"pass {number}"] = last = np.exp(-streamed(train, number).score(held))
         report.rows.append(row)
-        report.at_most("streamed / batch", last / whole, 1.05)
+        report.at_most("streamed / ordinary fit", last / whole, 1.05)
 
 
 def stored(model: lorank.BPR, setting: Setting, items_only: bool) -> Any:

@@ -255,7 +255,7 @@ class Epoch {
     const Step step = {step_size(), options_.weight_decay};
     const uint32_t loss = options_.loss;
     float* slopes = nullptr;
-    if (loss != LORANK_BPR) {
+    if (loss == LORANK_CLIMF || loss == LORANK_CLIMF_PUBLISHED) {
       const bool sampled = loss == LORANK_CLIMF;
       const ClimfForm form = {sampled ? options_.climf_weight : 1, sampled,
                               ranker_.progress.pass_count};

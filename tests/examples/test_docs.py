@@ -33,6 +33,15 @@ def examples(text):
     return others + ([("python", script)] if script else [])
 
 
+def as_movielens(table):
+    """The README reads MovieLens's file, whose ids are numbers."""
+    numbers = {}
+    lines = ["userId,movieId,rating"]
+    for user, item, rating in (line.split(",") for line in table.splitlines()[1:]):
+        lines.append(f"{user[1:]},{numbers.setdefault(item, len(numbers))},{rating}")
+    return "\n".join(lines)
+
+
 def pages():
     """Each page's examples, with the headers to compile them against."""
     for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]):
@@ -50,6 +59,8 @@ def pages():
 def test_the_examples_run(blocks, tree, tmp_path):
     (tmp_path / "tools").symlink_to(ROOT / "tools")
     (tmp_path / "include").symlink_to(tree / "include")
+    clicks = (ROOT / "tools/sample/interactions.csv").read_text()
+    (tmp_path / "ratings.csv").write_text(as_movielens(clicks))
     environment = os.environ | {"PATH": f"{BUILD}/tools:{os.environ['PATH']}"}
     assert blocks
     for language, code in blocks:
