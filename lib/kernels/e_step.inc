@@ -1,5 +1,5 @@
-// The E-step of em.hpp. Entries go four at a time, and a document's mixture and sums stay in
-// registers meanwhile.
+// The E-step of em.hpp. A document's entries go four at a time, so that one load of its mixture and
+// of its sums serves them all. Holding those in registers for longer gains under 5%.
 //
 // Nothing here reads as one vector what it has just stored in parts. Such a load waits for every
 // earlier store, and the stores to the term sums often miss the cache.
