@@ -21,7 +21,7 @@ from lorank._calls import call, sized
 USERS, ITEMS, RANK = 10, 16, 3
 SHOWN = [
     *(f"{name}.lorank" for name in ["bpr", "bpr-int8", "bpr-items", "climf", "climf-published"]),
-    *(f"{name}.lorank" for name in ["plsa", "plsa-int8", "retired", "sketched"]),
+    *(f"{name}.lorank" for name in ["plsa", "plsa-int8", "retired", "sketched", "prior"]),
     "bpr.lorank bpr.overlay",
     "bpr-int8.lorank bpr.overlay",
     "bpr.lorank - bpr.profile",
@@ -50,6 +50,8 @@ backwards.item_ids = item_ids[::-1]
 # The fewest values that get a sketch. Few levels keep the file small under compression.
 levels = random.choice([-1, 0, 0, 0, 0, 0, 0, 1], (1024, 128)) * random.uniform(1, 2, (1024, 1))
 large = lorank.BPR.from_factors(random.normal(size=(USERS, 128)), levels)
+# Enough users for a prior with every direction.
+crowd = lorank.BPR(8).fit(random.poisson(0.4, (160, ITEMS)), show_progress=False)
 
 bpr.save("bpr.lorank")
 bpr.save("bpr-int8.lorank", int8=True)
@@ -59,6 +61,7 @@ published.save("climf-published.lorank")
 plsa.save("plsa.lorank")
 plsa.save("plsa-int8.lorank", int8=True, items_only=True)
 backwards.save("reversed.lorank")
+crowd.save("prior.lorank", int8=True, items_only=True)
 large.save("sketched.lorank", int8=True)
 
 for name, model in ("bpr", bpr), ("climf", climf):
