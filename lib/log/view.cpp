@@ -215,8 +215,9 @@ int32_t lorank_log_view(const lorank_log* handle, const lorank_view_options* giv
 
   Arena arena(memory);
   View view(*log, options, start, memory, arena);
+  const Region log_region = log->region();  // Red zones may land on the log, if it overlaps.
   LORANK_TRY(arena.check(memory_size, error));
-  LORANK_TRY(check_apart(arena.region(), log->region(), error));
+  LORANK_TRY(check_apart(arena.region(), log_region, error));
   LORANK_TRY(check_apart(arena.region(), start, error));
   LORANK_TRY(check_inputs_apart(arena.region(), options, error));
   return write_sized(view.build(), dataset, error);

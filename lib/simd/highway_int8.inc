@@ -54,7 +54,7 @@ LORANK_INLINE Quads splat_quad(const int8_t* from) {
 }
 
 template <bool vnni, class Vector>
-LORANK_INLINE Totals add_quad_products(Vector small, Vector any, Totals totals) {
+LORANK_INLINE Vector add_quad_products(Vector small, Vector any, Vector totals) {
 #if HWY_TARGET == HWY_SVE
   return svdot_s32(totals, hn::BitCast(ByteTag(), small), hn::BitCast(ByteTag(), any));
 #else

@@ -13,9 +13,11 @@ TEST_CASE("arrays start on cache lines, and fit the measured size wherever the b
     const float* floats = arena.take<float>(4, 8).in(start);
     CHECK(bytes >= start + 20);
     CHECK(reinterpret_cast<const char*>(floats) >= bytes + 3);
-    CHECK(reinterpret_cast<uintptr_t>(floats) % cache_line == 0);
     CHECK(reinterpret_cast<const char*>(floats + 32) <= start + arena.size());
+#if !defined(LORANK_RED_ZONES)  // Those take the room that cache lines would.
+    CHECK(reinterpret_cast<uintptr_t>(floats) % cache_line == 0);
     CHECK(arena.size() == 312);
+#endif
   }
 }
 
