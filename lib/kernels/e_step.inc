@@ -1,5 +1,5 @@
 // The E-step of em.hpp. A document's entries go four at a time, so that one load of its mixture and
-// of its sums serves them all. Holding those in registers for longer gains under 5%.
+// of its sums serves them all.
 //
 // Nothing here reads as one vector what it has just stored in parts. Such a load waits for every
 // earlier store, and the stores to the term sums often miss the cache.
@@ -155,7 +155,7 @@ LORANK_INLINE void add_to(float* sums, size_t left, float ratio, Floats share) {
 // Adds ratio x share to the document's sums, and to each term's. A term may be there twice.
 LORANK_INLINE void add_shares(const EmVisit& visit, const Document& document, const Group& group,
                               const float* own, size_t width, const float* kept,
-                              const float* ratios) {
+                              const float* ratios, bool trains) {
   for (size_t k = 0; k < width; k += lanes()) {
     const size_t left = width - k;
     Floats a, b, c, d;
@@ -170,7 +170,7 @@ LORANK_INLINE void add_shares(const EmVisit& visit, const Document& document, co
     Floats part = mul_add(splat(ratios[1]), b, mul(splat(ratios[0]), a));
     part = mul_add(splat(ratios[3]), d, mul_add(splat(ratios[2]), c, part));
     store(add(part, load(document.sums + k, left)), document.sums + k, left);
-    if (visit.term_sums == nullptr) continue;
+    if (!trains) continue;
     add_to(visit.term_sums + group.rows[0] + k, left, ratios[0], a);
     add_to(visit.term_sums + group.rows[1] + k, left, ratios[1], b);
     add_to(visit.term_sums + group.rows[2] + k, left, ratios[2], c);
@@ -180,14 +180,18 @@ LORANK_INLINE void add_shares(const EmVisit& visit, const Document& document, co
 
 // ---- A visit ----
 
-// A fixed width of 0 means any width.
-template <size_t fixed_width, bool leaves_out>
+// A fixed width of 0 means any width. `in_registers` is for training on narrow rows: it works on
+// copies of a document's rows, which the compiler can hold in registers, and tests for no other
+// use.
+template <size_t fixed_width, bool leaves_out, bool in_registers = false>
 float visit_with(const EmVisit& given) {
+  constexpr size_t held_width = in_registers ? fixed_width : 0;
   const EmVisit visit = given;  // A copy, which no store can alias.
   const size_t width = fixed_width > 0 ? fixed_width : visit.width;
-  const bool has_sums = visit.mixture_sums != nullptr;
-  const bool wants_likelihood = visit.term_sums != nullptr || !has_sums;
-  const bool prefetches = for_speed && visit.term_sums != nullptr && visit.entry_count >= row_group;
+  const bool trains = in_registers || visit.term_sums != nullptr;
+  const bool has_sums = trains || visit.mixture_sums != nullptr;
+  const bool wants_likelihood = trains || !has_sums;
+  const bool prefetches = in_registers || (for_speed && trains && visit.entry_count >= row_group);
   const float unit = visit.leave_out.count_unit;
   const float units[] = {unit, unit, unit, unit};
   Waiting waiting;
@@ -195,8 +199,16 @@ float visit_with(const EmVisit& given) {
   float likelihood = 0;
   for (uint32_t number = 0; number < visit.document_count; ++number) {
     prefetch_entries(visit, number + 4);
-    const Document document = {visit.mixtures + number * width,
-                               has_sums ? visit.mixture_sums + number * width : nullptr,
+    const float* mixture = visit.mixtures + number * width;
+    float* sums = has_sums ? visit.mixture_sums + number * width : nullptr;
+    float held_mixture[held_width + 1];
+    float held_sums[held_width + 1];
+    for (size_t k = 0; k < held_width; k += lanes()) {
+      store(load(mixture + k, width - k), held_mixture + k, width - k);
+      store(zero(), held_sums + k, width - k);
+    }
+    const Document document = {in_registers ? held_mixture : mixture,
+                               in_registers ? held_sums : sums,
                                leaves_out ? visit.leave_out.document_scales[number] : 0};
     const uint32_t end = visit.ends[number];
     const uint32_t next_begin = visit.begins[std::min(number + 1, visit.listed_count - 1)];
@@ -222,25 +234,34 @@ float visit_with(const EmVisit& given) {
       if (has_sums) {
         float ratios[row_group];
         divide_four(group.counts, probabilities, least_divisor, ratios);
-        add_shares(visit, document, group, leaves_out ? own : nullptr, width, kept, ratios);
+        add_shares(visit, document, group, leaves_out ? own : nullptr, width, kept, ratios, trains);
       }
       if (!wants_likelihood) continue;
       std::memcpy(waiting.counts + waiting_count, group.counts, sizeof group.counts);
       waiting_count = (waiting_count + row_group) % Waiting::capacity;
       if (waiting_count == 0) likelihood += log_likelihood(waiting, Waiting::capacity);
     }
+    for (size_t k = 0; k < held_width; k += lanes()) {
+      add_to(sums + k, width - k, 1, load(held_sums + k, width - k));
+    }
   }
   return likelihood + log_likelihood(waiting, waiting_count);
+}
+
+template <size_t width, bool leaves_out>
+float visit_narrow(const EmVisit& visit) {
+  const bool trains = visit.term_sums != nullptr && visit.entry_count >= row_group;
+  return trains ? visit_with<width, leaves_out, true>(visit) : visit_with<width, leaves_out>(visit);
 }
 
 // Over a narrow row, a loop costs as much as its arithmetic, so the compiler is told the width.
 template <bool leaves_out>
 float visit_at_width(const EmVisit& visit) {
   if constexpr (for_speed) {
-    if (visit.width == 8) return visit_with<8, leaves_out>(visit);
-    if (visit.width == 16) return visit_with<16, leaves_out>(visit);
-    if (visit.width == 24) return visit_with<24, leaves_out>(visit);
-    if (visit.width == 32) return visit_with<32, leaves_out>(visit);
+    if (visit.width == 8) return visit_narrow<8, leaves_out>(visit);
+    if (visit.width == 16) return visit_narrow<16, leaves_out>(visit);
+    if (visit.width == 24) return visit_narrow<24, leaves_out>(visit);
+    if (visit.width == 32) return visit_narrow<32, leaves_out>(visit);
     if (visit.width == 64) return visit_with<64, leaves_out>(visit);
     if (visit.width == 128) return visit_with<128, leaves_out>(visit);
   }
