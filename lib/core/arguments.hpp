@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstring>
+#include <type_traits>
 
 #include "core/arena.hpp"
 #include "core/status.hpp"
@@ -24,27 +25,22 @@ template <class... Pointers>
 // unset. A struct that has grown names its first new field here.
 
 template <class Sized>
-constexpr size_t first_new_field = sizeof(Sized);
-template <>
-inline constexpr size_t first_new_field<lorank_model> = offsetof(lorank_model, term_sources);
-template <>
-inline constexpr size_t first_new_field<lorank_image_options> = offsetof(lorank_image_options,
-                                                                         keep_rare);
-template <>
-inline constexpr size_t first_new_field<lorank_query> = offsetof(lorank_query, unused);
-template <>
-inline constexpr size_t first_new_field<lorank_plsa_options> = offsetof(lorank_plsa_options,
-                                                                        unused);
-template <>
-inline constexpr size_t first_new_field<lorank_ranker_options> = offsetof(lorank_ranker_options,
-                                                                          neighbour_weight);
+constexpr size_t first_new_field() {
+  if (std::is_same_v<Sized, lorank_model>) return offsetof(lorank_model, term_sources);
+  if (std::is_same_v<Sized, lorank_image_options>) return offsetof(lorank_image_options, keep_rare);
+  if (std::is_same_v<Sized, lorank_query>) return offsetof(lorank_query, unused);
+  if (std::is_same_v<Sized, lorank_plsa_options>) return offsetof(lorank_plsa_options, unused);
+  if (std::is_same_v<Sized, lorank_ranker_options>)
+    return offsetof(lorank_ranker_options, neighbour_weight);
+  return sizeof(Sized);
+}
 
 // That `size` is the struct's sizeof in this release or an earlier one.
 template <class Sized>
 [[nodiscard]] Status check_size(size_t size, lorank_error* error) {
   static_assert(offsetof(Sized, size) == 0);
   return require(
-      size >= first_new_field<Sized> && size <= sizeof(Sized) && size % alignof(Sized) == 0,
+      size >= first_new_field<Sized>() && size <= sizeof(Sized) && size % alignof(Sized) == 0,
       "a struct's size field is not its sizeof, or it is from a newer lorank.h", error);
 }
 

@@ -22,8 +22,8 @@ bool are_multiples(SparseRow entries, float unit) {
   for (uint32_t entry = 0; entry < entries.size; ++entry) {
     const float tokens = entries.value(entry) * scale;
     if (!(tokens < 0x1p31F)) return false;
-    const auto whole = static_cast<float>(static_cast<uint32_t>(tokens + 0.5F));
-    if (std::abs(tokens - whole) > rounding * tokens) return false;
+    const float fraction = tokens - static_cast<float>(static_cast<uint32_t>(tokens));
+    if (std::min(fraction, 1 - fraction) > rounding * tokens) return false;
   }
   return true;
 }

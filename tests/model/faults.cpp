@@ -64,7 +64,7 @@ TEST_CASE("an image is not written over its own model, or over another by a repe
   lorank_model repeated = import(2, items, {});
   repeated.items.ids = twice.view();
   const support::Buffer old = write(import(2, Floats(200, 1), {}));
-  const support::Buffer target = old;
+  const support::Buffer target = write(import(2, Floats(200, 1), {}));
   lorank_error error;
   CHECK(lorank_image_write(&repeated, nullptr, target.as(), target.size(), &error) ==
         LORANK_BAD_ARGUMENT);
