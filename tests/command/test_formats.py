@@ -179,10 +179,10 @@ def zipped(content, names=("data.csv",)):
     return packed.getvalue()
 
 
-def tarred(content):
+def tarred(content, packing="gz"):
     packed, member = io.BytesIO(), tarfile.TarInfo("data.csv")
     member.size = len(content)
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+    with tarfile.open(fileobj=packed, mode="w:" + packing) as archive:
         archive.addfile(member, io.BytesIO(content))
     return packed.getvalue()
 
@@ -204,6 +204,47 @@ def padded_gzip(content):
 def test_packed_files(lorank, write, pack, name):
     write("packed", pack(Path(name).read_bytes()))
     assert lorank("info --data packed") == lorank("info --data", name)
+
+
+EVENTS = "".join(f"u{n % 97},i{n % 89}\n" for n in range(20_000)).encode()
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zstd_frame])
+def test_every_member_is_read_or_the_file_is_refused(lorank, write, pack):
+    first, second = pack(EVENTS[:50_000]), pack(EVENTS[50_000:])
+    write("packed", first + second)
+    assert lorank("info --data packed")["total"] == 20_000
+    for rest in b"\0" + second[1:], b"?" + second[1:], second[:1], second[:-1]:
+        write("packed", first + rest)
+        assert "cannot be read" in lorank.fails(3, "info --data packed")
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("padding", [0, 512 * 600])
+def test_a_tar_is_read_to_the_checksum_of_its_packing(lorank, write, pack, padding):
+    tar = tarred(EVENTS, "") + bytes(padding)
+    sound, changed = pack(tar), pack(tar.replace(b"u5,i5\n", b"u5,i6\n", 1))
+    write("packed", sound)
+    assert lorank("info --data packed")["total"] == 20_000
+    # gzip and xz put the checksum after the data, and bzip2 puts it after the block's mark.
+    place = {gzip.compress: slice(-8, -4), lzma.compress: slice(-32, -24)}.get(pack, slice(10, 14))
+    damaged = bytearray(changed)
+    damaged[place] = sound[place]
+    write("packed", bytes(damaged))
+    assert "cannot be read" in lorank.fails(3, "info --data packed")
+
+
+def test_a_folder_is_read_through_its_links_and_without_unfinished_work(lorank, write):
+    for name in "parts/a.csv", "parts/_temporary/0/a.csv", "elsewhere/b.csv":
+        Path(name).parent.mkdir(parents=True)
+        write(name, f"user,item\n{name},tea\n")
+    assert lorank("info --data parts")["rows"] == 1
+    Path("parts/more").symlink_to("../elsewhere")
+    Path("elsewhere/back").symlink_to("../parts")
+    assert lorank("info --data parts")["total"] == 2
+    assert b"2 names in the folder left out" in lorank.run("info --data parts").stderr
+    Path("parts/c.csv").symlink_to("gone.csv")
+    assert "parts/c.csv: No such file" in lorank.fails(3, "info --data parts")
 
 
 def test_an_archive_of_several_files_is_refused(lorank, write):

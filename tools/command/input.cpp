@@ -13,11 +13,12 @@ char separator_of(const std::string& word) {
   throw Failure(Exit::usage, "--separator takes one character, tab, space or ::");
 }
 
-std::string left_out(const View& view) {
+std::string left_out(const Data& data, const View& view) {
   std::string notes;
   const auto add = [&](uint64_t count, const char* noun, const char* fate) {
     if (count > 0) notes += concat("; ", counted(count, noun), fate);
   };
+  add(data.skipped_files, "name", " in the folder left out as hidden, temporary or read already");
   add(view.missing_id_count, "row", " with no id left out");
   add(view.low_count, "row", " under --min-rating left out of training");
   add(view.zero_count, "row", " of value 0 left out (--value-column none counts every row)");
@@ -106,12 +107,12 @@ View noted_view(const Session& session, Data& data, const lorank_view_options& o
   }();
   if (view.event_count == 0 && data.row_count == 0) {
     throw Failure(Exit::bad_input, data.name, ": there is no data in it, read as ", data.reading,
-                  left_out(view));
+                  left_out(data, view));
   }
   session.note(concat("read ", data.name, " as ", data.reading, ": ", view.matrix.row_count, " x ",
                       view.matrix.column_count, ", ",
                       view.matrix.entry_count + view.held_out.entry_count, " entries",
-                      left_out(view)));
+                      left_out(data, view)));
   return view;
 }
 
@@ -119,7 +120,7 @@ View filled_view(const Session& session, Data& data, const lorank_view_options& 
   View view = noted_view(session, data, options);
   if (view.matrix.entry_count == 0) {
     throw Failure(Exit::bad_input, data.name, ": there is no entry in it, read as ", data.reading,
-                  left_out(view));
+                  left_out(data, view));
   }
   if (options.label_count > 0 && view.labels.byte_count == 0) {
     throw Failure(Exit::bad_input, "no id among the labels, such as ",

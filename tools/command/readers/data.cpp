@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "readers/formats.hpp"
 #include "readers/text.hpp"
@@ -84,20 +85,33 @@ void read_file(const std::string& path, const ReadOptions& options, Data& data) 
   }
 }
 
-// In order, without hidden files and markers such as _SUCCESS.
-std::vector<std::string> files_in(const std::string& folder) {
+// Hidden files, and what Spark, Hadoop and macOS keep beside the data.
+bool is_bookkeeping(const std::string& name) {
+  return name[0] == '.' || starts_with(name, "_committed_") || starts_with(name, "_started_") ||
+         is_among(name, " _SUCCESS _temporary _logs _spark_metadata _delta_log __MACOSX ");
+}
+
+// In order. Links are followed, but no folder is read twice.
+std::vector<std::string> files_in(const std::string& folder, uint64_t& skipped_count) {
   std::vector<std::string> files;
   try {
-    for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
-      const std::string name = entry->path().filename().string();
-      if (name[0] == '.' || name == "_SUCCESS") {
-        entry.disable_recursion_pending();
-      } else if (entry->is_regular_file()) {
-        files.push_back(entry->path().string());
+    std::set<fs::path> entered{fs::canonical(folder)};
+    for (std::set<fs::path> left{folder}; !left.empty();) {
+      const fs::directory_iterator entries(left.extract(left.begin()).value());
+      for (const fs::path& path : std::set<fs::path>(entries, {})) {
+        if (is_bookkeeping(path.filename().string())) {
+          ++skipped_count;
+        } else if (fs::is_regular_file(fs::canonical(path))) {
+          files.push_back(path.string());
+        } else if (fs::is_directory(path) && entered.insert(fs::canonical(path)).second) {
+          left.insert(path);
+        } else {
+          ++skipped_count;
+        }
       }
     }
   } catch (const fs::filesystem_error& error) {
-    throw Failure(Exit::bad_input, folder, ": ", error.code().message());
+    throw Failure(Exit::bad_input, error.path1().string(), ": ", error.code().message());
   }
   if (files.empty()) throw Failure(Exit::bad_input, folder, ": the folder has no file");
   std::sort(files.begin(), files.end());
@@ -131,12 +145,13 @@ View Data::view(lorank_view_options options) {
 }
 
 Data read_data(const std::vector<std::string>& paths, const ReadOptions& options) {
+  Data data(options);
   std::vector<std::string> files;
   for (const std::string& path : paths) {
-    const std::vector<std::string> more = is_folder(path) ? files_in(path) : std::vector{path};
+    const std::vector<std::string> more =
+        is_folder(path) ? files_in(path, data.skipped_files) : std::vector{path};
     files.insert(files.end(), more.begin(), more.end());
   }
-  Data data(options);
   data.name = paths[0] == "-" ? "standard input" : paths[0];
   if (paths.size() > 1) data.name += " and " + counted(paths.size() - 1, "other file");
   if (are_documents(paths, files, options)) {

@@ -56,7 +56,8 @@ struct Data {
   Format format = Format::table;
   bool has_row_ids = true;  // Otherwise rows are named by their places in the files.
   bool has_values = true;
-  std::string place_prefix;  // With several files, it tells one's places from another's.
+  uint64_t skipped_files = 0;  // In folders.
+  std::string place_prefix;    // With several files, it tells one's places from another's.
 
   Strings empty_rows;  // Rows that a file names, and that may have no entry.
 

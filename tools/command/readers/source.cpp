@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <cstring>
 #include <new>
+#include <utility>
 
 #include "failure.hpp"
 #include "readers/limits.hpp"
@@ -19,21 +20,26 @@
 namespace command {
 namespace {
 
-constexpr unsigned chunk_bytes = 1U << 16;
-
 void close_converter(void* converter) { iconv_close(static_cast<iconv_t>(converter)); }
+
+void close_inflater(z_stream* inflater) {
+  inflateEnd(inflater);
+  delete inflater;
+}
 
 // Such as the "._name" that macOS adds to an archive for each file.
 bool is_hidden(std::string_view path) { return starts_with(path.substr(path.rfind('/') + 1), "."); }
 
 }  // namespace
 
-// zlib reads the file, and passes on what is not gzip. libarchive could unpack gzip too, but it
-// skips the checksum, and so reads most damaged files without an error.
+// libarchive could unpack gzip too, but it skips the checksum. gzread stops in silence at a member
+// whose start is damaged.
 Source::Source(const std::string& path, const std::string& encoding)
     : name_(path == "-" ? "standard input" : path),
       encoding_(encoding),
-      file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose),
+      file_(path == "-" ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rb"),
+            std::fclose),
+      inflater_(nullptr, close_inflater),
       archive_(nullptr, archive_read_free),
       converter_(nullptr, close_converter) {
   if (!file_) throw Failure(Exit::bad_input, name_, ": ", std::strerror(errno));
@@ -44,8 +50,11 @@ Source::Source(const std::string& path, const std::string& encoding)
     }
     converter_.reset(converter);
   }
-  stored_.resize(chunk_bytes);
-  unpacked_.resize(chunk_bytes);
+  if (read_stored() && starts_with(unread_, "\x1f\x8b")) {
+    constexpr int gzip_window = 16 + MAX_WBITS;
+    inflater_.reset(new z_stream{});
+    if (inflateInit2(inflater_.get(), gzip_window) != Z_OK) throw std::bad_alloc();
+  }
   archive_.reset(archive_read_new());
   if (!archive_) throw std::bad_alloc();
   for (const auto support : {archive_read_support_filter_bzip2, archive_read_support_filter_xz,
@@ -54,10 +63,14 @@ Source::Source(const std::string& path, const std::string& encoding)
                              archive_read_support_format_empty}) {
     support(archive_.get());
   }
+  // So that it reads on past a tar's end mark, to the checksum of the packing around it.
+  archive_read_set_options(archive_.get(), "tar:read_concatenated_archives");
   const auto supply = [](archive* /*reader*/, void* self, const void** bytes) -> la_ssize_t {
-    const std::string_view chunk = static_cast<Source*>(self)->read_stored();
+    Source& source = *static_cast<Source*>(self);
+    const std::string_view chunk = source.inflate_stored();
     *bytes = chunk.data();
-    return chunk.data() == nullptr ? -1 : static_cast<la_ssize_t>(chunk.size());
+    source.supplied_bytes_ += chunk.size();
+    return source.damage_ == nullptr ? static_cast<la_ssize_t>(chunk.size()) : -1;
   };
   if (archive_read_open(archive_.get(), this, nullptr, supply, nullptr) != ARCHIVE_OK) {
     refuse_damage();
@@ -66,24 +79,43 @@ Source::Source(const std::string& path, const std::string& encoding)
   ended_ = member == nullptr;
   if (!ended_) member_ = member;
 
-  // A file that unpacks without end, or to several files, is refused before any work is spent on
-  // it.
-  const bool is_packed = gzdirect(file_.get()) == 0 || archive_filter_count(archive_.get()) > 1 ||
+  // A file that unpacks without end, or to several files, is refused before any work is done.
+  const bool is_packed = inflater_ || archive_filter_count(archive_.get()) > 1 ||
                          archive_format(archive_.get()) != ARCHIVE_FORMAT_RAW;
   if (struct stat status{}; !is_packed && stat(path.c_str(), &status) == 0)
     plain_size_ = status.st_size;
   while (is_packed && !ended_ && ahead_.size() <= limits::free_bytes) ahead_ += unpack();
 }
 
-// Null after an error.
-std::string_view Source::read_stored() {
-  const int size = gzread(file_.get(), stored_.data(), chunk_bytes);
-  const int cause = errno;
-  int status = Z_OK;
-  gzerror(file_.get(), &status);
-  if (status == Z_OK) return {stored_.data(), static_cast<size_t>(size)};
-  const char* const damage = status == Z_BUF_ERROR ? "it is cut short" : "it is damaged";
-  archive_set_error(archive_.get(), EIO, "%s", status == Z_ERRNO ? std::strerror(cause) : damage);
+// Whether there are unread bytes.
+bool Source::read_stored() {
+  if (!unread_.empty()) return true;
+  unread_ = {stored_.data(), std::fread(stored_.data(), 1, chunk_bytes, file_.get())};
+  stored_bytes_ += unread_.size();
+  if (std::ferror(file_.get()) != 0) damage_ = std::strerror(errno);
+  return !unread_.empty();
+}
+
+// libarchive calls this, so it notes damage and does not throw. Only zeros may pad a gzip member.
+std::string_view Source::inflate_stored() {
+  while (damage_ == nullptr && read_stored()) {
+    if (!inflater_) return std::exchange(unread_, {});
+    z_stream& zip = *inflater_;
+    if (zip.total_in == 0) {
+      unread_.remove_prefix(std::min(unread_.find_first_not_of('\0'), unread_.size()));
+      if (unread_.empty()) continue;
+    }
+    zip.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(unread_.data()));
+    zip.avail_in = static_cast<uInt>(unread_.size());
+    zip.next_out = reinterpret_cast<Bytef*>(inflated_.data());
+    zip.avail_out = chunk_bytes;
+    const int status = inflate(&zip, Z_NO_FLUSH);
+    unread_.remove_prefix(unread_.size() - zip.avail_in);
+    if (status == Z_STREAM_END) inflateReset(&zip);
+    if (status != Z_STREAM_END && status != Z_OK) damage_ = "it is damaged";
+    if (zip.avail_out < chunk_bytes) return {inflated_.data(), chunk_bytes - zip.avail_out};
+  }
+  if (damage_ == nullptr && inflater_ && inflater_->total_in > 0) damage_ = "it is cut short";
   return {};
 }
 
@@ -91,23 +123,23 @@ std::string_view Source::read_stored() {
 const char* Source::next_member() {
   for (archive_entry* entry = nullptr;;) {
     const int status = archive_read_next_header(archive_.get(), &entry);
-    if (status == ARCHIVE_EOF) return nullptr;
-    if (status < ARCHIVE_WARN) refuse_damage();
+    if (status == ARCHIVE_EOF) break;
+    if (status != ARCHIVE_OK && status != ARCHIVE_WARN) refuse_damage();
     const char* const path = archive_entry_pathname(entry);
     if (archive_entry_filetype(entry) != AE_IFREG) continue;
     if (path == nullptr || !is_hidden(path)) return path == nullptr ? "" : path;
   }
+  // libarchive takes a damaged member of bzip2 for the end, and leaves a zip's directory unread.
+  const bool has_rest = uint64_t(archive_filter_bytes(archive_.get(), -1)) < supplied_bytes_;
+  if (has_rest && archive_filter_count(archive_.get()) > 1) refuse_damage();
+  while (!inflate_stored().empty()) continue;
+  if (damage_ != nullptr) refuse_damage();
+  return nullptr;
 }
 
 void Source::refuse_damage() const {
-  const char* const cause = archive_error_string(archive_.get());
+  const char* const cause = damage_ != nullptr ? damage_ : archive_error_string(archive_.get());
   throw Failure(Exit::bad_input, name_, " cannot be read: ", cause ? cause : "it is damaged");
-}
-
-// A pipe cannot say how much gzip it has given, so there it is what zlib made of that.
-uint64_t Source::stored_bytes() const {
-  const z_off_t offset = gzoffset(file_.get());
-  return offset > 0 ? offset : gztell(file_.get());
 }
 
 std::string_view Source::unpack() {
