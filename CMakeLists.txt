@@ -56,6 +56,9 @@ if(NOT MSVC) # lib/meson.build has the reasons.
   target_compile_options(${library} PRIVATE -fno-exceptions -fno-rtti -fno-fast-math -fno-math-errno
     -fno-strict-aliasing -ffunction-sections -fdata-sections)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 11)
+  target_compile_options(${library} PRIVATE -fno-ipa-modref)
+endif()
 
 option(LORANK_PLAIN "Use no vectors, and so no Highway" OFF)
 if(LORANK_PLAIN)

@@ -94,7 +94,8 @@ enum {
   LORANK_ISA_NEON = 6,
   LORANK_ISA_SVE = 7,
   LORANK_ISA_RVV = 8,
-  LORANK_ISA_WASM = 9
+  LORANK_ISA_WASM = 9,
+  LORANK_ISA_HELIUM = 10
 };
 
 typedef struct lorank_library {

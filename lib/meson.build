@@ -11,6 +11,7 @@ library_arguments = cpp.get_supported_arguments(
   '-fno-threadsafe-statics',
   '-fno-math-errno',
   '-fno-strict-aliasing',  # Callers declare their buffers as arrays of uint64_t, and may link with -flto.
+  '-fno-ipa-modref',  # Under -flto, GCC 12 drops the stores to a struct that a callee passes on by value.
   '-ffunction-sections',  # So that a firmware link keeps only what it calls.
   '-fdata-sections',
   '-Wdouble-promotion',

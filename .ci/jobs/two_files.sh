@@ -42,6 +42,39 @@ job_amalgamation() {
   check 'the two files, with GCC and no Highway' readme_runs gcc g++ -DLORANK_PLAIN
 }
 
+# manual_flags WHERE: a row of the table of flags in docs/embedding.md.
+manual_flags() { sed -n "s/^| $1 | \`\(.*\)\` |$/\1/p" "$root/docs/embedding.md" | grep .; }
+
+# build_as_the_manual_says FOLDER 'COMPILER' BOARD [LINK FLAG...]: every firmware example, from the
+# two files. The models that they include are those of build/native.
+build_as_the_manual_says() (
+  local examples=$root/examples/firmware all library link program
+  all=$(manual_flags 'Every source, and the link')
+  library=$(manual_flags '`lorank.cpp` as well')
+  link=$(manual_flags 'The link as well')
+  amalgamate_and_enter "$1/examples/firmware"
+  cp "$LORANK_BUILD"/examples/firmware/*.{h,c,lorank} .
+  $2 $all $library -c lorank.cpp
+  for program in $(grep -l '^int main(void) {' "$examples"/*.c); do
+    $2 $all -I. "$program" "$examples/$3" topics.c lorank.o $link "${@:4}" \
+      -Wl,-Map="$(basename "$program" .c).map" -o "$(basename "$program" .c)"
+  done
+)
+
+job_manual_firmware() {
+  need "${cortex_m_packages[@]}" qemu-system-arm
+  build_native
+  build_as_the_manual_says manual-m4 'arm-none-eabi-gcc -mcpu=cortex-m4 -mfloat-abi=hard' qemu.c \
+    --specs=nano.specs -nostartfiles -T "$root/examples/firmware/qemu.ld" \
+    -Wl,--defsym=flash_start=0,--defsym=ram_start=0x20000000,--defsym=ram_size=4M
+  LORANK_BOARD_BUILD=build/manual-m4 check 'firmware, as the manual builds it' \
+    pytest-3 -qs --tb=short tests/examples/test_firmware.py
+  build_as_the_manual_says manual-host 'gcc -DLORANK_PLAIN' host.c
+  for map in build/manual-host/examples/firmware/*.map; do
+    check "$(basename "$map" .map), with the same flags on the workstation" "${map%.map}"
+  done
+}
+
 job_two_files() {
   need clang clang-19
   build_native
