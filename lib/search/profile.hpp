@@ -23,7 +23,7 @@ struct Naming {
 
 // The start of the caller's buffer. The vector follows it, and then the history's three arrays, in
 // rising order of item.
-struct Profile {
+struct alignas(8) Profile {
   static constexpr uint32_t expected_signature = 0x52504C52;  // "RLPR"
 
   uint32_t signature;
