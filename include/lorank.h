@@ -446,8 +446,9 @@ LORANK_API int32_t lorank_profile_save(const lorank_profile* profile, void* byte
 
 #define LORANK_MAX_OVERLAY_ROWS 0x100000u /* Of each side: 2^20. */
 #define LORANK_OVERLAY_ID_BYTES 40u
-#define LORANK_OVERLAY_SIZE(rank, items, users, retired) \
-  (128u + (4u * LORANK_PADDED(rank) + 64u) * ((items) + (users)) + 8u * (retired))
+#define LORANK_OVERLAY_SIZE(rank, items, users, retired)                     \
+  (128u + (4u * LORANK_PADDED(rank) + 64u) * ((uint64_t)(items) + (users)) + \
+   (uint64_t)8 * (retired))
 
 typedef struct lorank_overlay_options {
   uint32_t size;
@@ -499,13 +500,14 @@ LORANK_API int32_t lorank_overlay_save(const lorank_overlay* overlay, void* byte
 typedef struct lorank_log lorank_log;
 
 #define LORANK_LOG_SIZE(events, rows, columns, id_bytes) \
-  (1024u + 20u * (events) + 40u * ((rows) + (columns) + (id_bytes) / 17u))
+  (1024u + (uint64_t)20 * (events) + 40u * ((uint64_t)(rows) + (columns) + (id_bytes) / 17u))
 
 /* Enough for a log's saved bytes, and for a view that has no lists of ids, labels or start. */
 #define LORANK_SAVED_LOG_SIZE(events, rows, columns, id_bytes) \
-  (96u + 20u * (events) + 4u * ((rows) + (columns)) + (id_bytes))
-#define LORANK_VIEW_SIZE(events, rows, columns, id_bytes) \
-  (3328u + 28u * (events) + 80u * ((rows) + (columns)) + 2u * (id_bytes))
+  (96u + (uint64_t)20 * (events) + 4u * ((uint64_t)(rows) + (columns)) + (id_bytes))
+#define LORANK_VIEW_SIZE(events, rows, columns, id_bytes)                   \
+  (3328u + (uint64_t)28 * (events) + 80u * ((uint64_t)(rows) + (columns)) + \
+   (uint64_t)2 * (id_bytes))
 
 /* How text is split. Under each rule, words are in lower case and in Unicode's NFC. */
 enum {
@@ -514,7 +516,14 @@ enum {
   LORANK_WORDS_V1 = 2 /* The rule of models in format 1. */
 };
 
-enum { LORANK_FROM_LOG = 4 }; /* A flag: `saved` is another log, which is copied. */
+/* A log's flags. With LORANK_OLDEST_OUT, a full log forgets its oldest event to make room for an
+ * event, and the row or column that has gone longest without an event to make room for an id. */
+enum {
+  LORANK_FROM_LOG = 4, /* `saved` is another log, which is copied. */
+  /* The values are ratings: of one row's events for one column, the latest counts. Otherwise they
+   * add up. A log that is opened from such a log, or from its bytes, keeps this flag. */
+  LORANK_RATINGS = 8
+};
 
 typedef struct lorank_log_options {
   uint32_t size;
@@ -522,7 +531,7 @@ typedef struct lorank_log_options {
   uint32_t row_capacity;
   uint32_t column_capacity;
   uint32_t id_bytes; /* Of all the different ids together. */
-  uint32_t flags;    /* LORANK_OLDEST_OUT: a full log forgets the events that were added first. */
+  uint32_t flags;
   uint32_t tokens;
 } lorank_log_options;
 
@@ -547,8 +556,8 @@ typedef struct lorank_events {
   const float* least_value;
 } lorank_events;
 
-/* Adds events, in any order. The time that each takes is bounded by the length of its ids and the
- * number of old events that must make room for them. After LORANK_FULL, `larger` holds options
+/* Adds events, in any order. The time that each takes is bounded by the length of its ids, and by
+ * the log's events for each old id that must make room. After LORANK_FULL, `larger` holds options
  * with which to open a larger log from this one. It may be NULL; otherwise set its size first. */
 LORANK_API int32_t lorank_log_add(lorank_log* log, const lorank_events* events,
                                   lorank_log_options* larger, lorank_error* error);
@@ -622,6 +631,7 @@ typedef struct lorank_dataset {
   uint32_t absent_rows;     /* The start's users that the view lacks. */
   uint32_t shared_columns;  /* The start's items that the log has. */
   uint32_t decays;          /* There is a half-life. */
+  uint64_t forgotten_count; /* Events that LORANK_OLDEST_OUT has dropped, up to 2^32 - 1. */
 } lorank_dataset;
 
 /* Builds a dataset in `memory`. It borrows nothing from the log, which may therefore change while a
@@ -640,7 +650,7 @@ LORANK_API int32_t lorank_dataset_apply(const lorank_dataset* dataset, lorank_mo
                                         void* memory, uint64_t memory_size, lorank_error* error);
 
 /* Enough for lorank_model_count on texts that have this many bytes in all. */
-#define LORANK_COUNT_SIZE(texts, bytes) (320u + 8u * (texts) + 4u * (bytes))
+#define LORANK_COUNT_SIZE(texts, bytes) (320u + (uint64_t)8 * (texts) + (uint64_t)4 * (bytes))
 
 /* Turns texts into counts of a topic model's own terms, a row for each, ready for
  * lorank_model_infer. They are split as the model's training text was. The counts lie in `memory`.
@@ -649,6 +659,69 @@ LORANK_API int32_t lorank_model_count(const lorank_model* model, const lorank_te
                                       uint32_t text_count, lorank_matrix* counts,
                                       uint64_t* unknown_count, void* memory, uint64_t memory_size,
                                       lorank_error* error);
+
+/* ---- Tables: names and times as people write them (docs/log.md) ------------------------------
+ *
+ * A log and a model take an id as its bytes, and a time as a number. These calls make those from
+ * the cells of a table. A program that does not call them links none of their tables. */
+
+/* What a column holds, by its heading. */
+enum {
+  LORANK_UNKNOWN_COLUMN = 0,
+  LORANK_UNNAMED_COLUMN = 1, /* An empty heading, or "Unnamed: 0". */
+  LORANK_ID_COLUMN = 2,      /* Ids, but of no known side: "id", "review_id". */
+  LORANK_USER_COLUMN = 3,
+  LORANK_DOCUMENT_COLUMN = 4,
+  LORANK_GROUP_COLUMN = 5, /* Orders or sessions, which stand for users where there are none. */
+  LORANK_SOURCE_COLUMN = 6,
+  LORANK_ITEM_COLUMN = 7,
+  LORANK_TARGET_COLUMN = 8,
+  LORANK_FEATURE_COLUMN = 9,
+  LORANK_RATING_COLUMN = 10, /* Values for a log with LORANK_RATINGS. */
+  LORANK_COUNT_COLUMN = 11,  /* Values that add up. */
+  LORANK_LABEL_COLUMN = 12,
+  LORANK_TEXT_COLUMN = 13,
+  LORANK_TIME_COLUMN = 14,
+  LORANK_TYPE_COLUMN = 15, /* Types of event, such as "view" and "buy". */
+  LORANK_OTHER_COLUMN = 16 /* Known to be none of those, as a price is. */
+};
+
+/* Of the columns that have one role, the first of the highest merit is meant. If another of that
+ * merit has another subject, only the table's owner knows which. */
+typedef struct lorank_heading {
+  uint32_t role;
+  uint32_t merit;
+  uint32_t subject;  /* The same for "movieId" and "movie_title", and another for "track_id". */
+  uint32_t names_id; /* It ends in "id", "code" or the like. */
+} lorank_heading;
+
+/* Reads `count` names, as ids or as headings. Either output may be NULL. An id loses the spaces
+ * around it, has plain spaces for no-break ones, and is put in Unicode's NFC; one that is not UTF-8
+ * stays as it is. Each id points into its name or into `memory`, which ASCII never needs, and `ids`
+ * may be `names`. To look a name up in a model, try it as it is, and then its id. */
+LORANK_API int32_t lorank_names_read(const lorank_text* names, uint32_t count, lorank_text* ids,
+                                     lorank_heading* headings, void* memory, uint64_t memory_size,
+                                     lorank_error* error);
+
+/* One column of times. Zero it, set the first field and any format, and keep it for the column. */
+typedef struct lorank_times {
+  uint32_t size;
+  uint32_t form;      /* The library's own: how most cells of the first batch were written. */
+  lorank_text format; /* Empty, or as for strptime: "%d.%m.%Y", or "%s" for seconds. */
+  uint64_t count;     /* The rest is the result so far. Missing cells are not counted. */
+  double earliest;
+  double latest;
+  uint32_t has_dates; /* 0: the cells are numbers of no known unit, which give only an order. */
+  uint32_t unused;    /* Padding. */
+} lorank_times;
+
+/* Reads a batch of cells, given either as texts or as numbers, as seconds since 1970. An empty text
+ * or a NaN is missing, and gives NaN. A cell that cannot be read, or is not in the column's form,
+ * is refused with its place in `error->index`. Unlike other refusals, that one has settled the form
+ * and written the earlier cells' seconds. */
+LORANK_API int32_t lorank_times_read(lorank_times* times, const lorank_text* texts,
+                                     const double* numbers, uint32_t count, double* seconds,
+                                     lorank_error* error);
 
 /* ---- Topics: PLSA by EM (docs/plsa.md) ----------------------------------------------------- */
 

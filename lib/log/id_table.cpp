@@ -121,7 +121,7 @@ uint32_t IdTable::hold(uint32_t side, const IdKey& key) {
   if (slot == LORANK_NONE) {
     Side& own = sides_[side];
     const IdHead& head = key.head;
-    if (own.count == own.capacity || head.size > byte_capacity_ - byte_count()) return LORANK_NONE;
+    if (is_full(side) || head.size > byte_capacity_ - byte_count()) return LORANK_NONE;
     slot = own.first_free == LORANK_NONE
                ? own.slot_count++
                : std::exchange(own.first_free, cells(side)[own.first_free].children[0]);

@@ -71,6 +71,11 @@ class IdTable {
   uint32_t hold(uint32_t side, const IdKey& key);
   void release(uint32_t side, uint32_t slot);
 
+  // Changes an id's count of events for a while, and returns it. Even at 0 the id stays.
+  uint32_t recount(uint32_t side, uint32_t slot, int32_t change) {
+    return cells(side)[slot].event_count += static_cast<uint32_t>(change);
+  }
+
   // A batch calls each of these for all of its keys, so that their waits for memory overlap. They
   // are always inlined, as `prefetch` is.
   LORANK_ALWAYS_INLINE void prefetch_bucket(uint32_t side, const IdKey& key) const {
@@ -92,6 +97,7 @@ class IdTable {
   }
 
   uint32_t count(uint32_t side) const { return sides_[side].count; }
+  bool is_full(uint32_t side) const { return count(side) == sides_[side].capacity; }
   uint32_t byte_count(uint32_t side) const { return sides_[side].byte_count; }
   uint32_t byte_count() const { return byte_count(LORANK_ITEMS) + byte_count(LORANK_USERS); }
 

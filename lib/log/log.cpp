@@ -16,23 +16,56 @@ void Log::erase(uint32_t index) {
   set(index, {}, 0);
 }
 
-bool Log::forget_oldest() {
-  if ((options.flags & LORANK_OLDEST_OUT) == 0 || count == 0) return false;
-  erase(0);
-  first = place_of(1);
-  --count;
+// The older events move up to close the gaps, so that the later ones are never touched.
+uint32_t Log::remove(uint32_t side, uint32_t slot, uint32_t end) {
+  uint32_t erased = 0;
+  for (uint32_t index = end; index-- > 0;) {
+    if (event(index).slot(side) == slot) {
+      erase(index);
+      ++erased;
+    } else if (erased > 0) {
+      set(index + erased, event(index), time(index));
+      set(index, {}, 0);
+    }
+  }
+  first = place_of(erased);
+  count -= erased;
+  return erased;
+}
+
+void Log::count_forgotten(uint32_t event_count) {
+  forgotten_count += std::min(event_count, UINT32_MAX - forgotten_count);
+}
+
+// The stalest id is the first to run out of events as they are counted off from the oldest. An id
+// that is held for the event in hand has one more than the log shows, and so never runs out.
+bool Log::forget_stalest(uint32_t first_side, uint32_t last_side) {
+  uint32_t stalest_side = LORANK_NONE;
+  const auto count_off = [&](uint32_t index, int32_t change) {
+    for (uint32_t side = first_side; side <= last_side; ++side) {
+      const uint32_t slot = event(index).slot(side);
+      if (slot != LORANK_NONE && ids.recount(side, slot, change) == 0) stalest_side = side;
+    }
+  };
+  uint32_t end = 0;
+  while (end < count && stalest_side == LORANK_NONE) count_off(end++, -1);
+  for (uint32_t index = 0; index < end; ++index) count_off(index, 1);
+  if (stalest_side == LORANK_NONE) return false;
+  count_forgotten(remove(stalest_side, event(end - 1).slot(stalest_side), end));
   return true;
 }
 
+// A side's places are its own, but both sides share the bytes.
 inline uint32_t Log::hold(uint32_t side, const IdKey& key) {
   for (;;) {
     const uint32_t slot = ids.hold(side, key);
-    if (slot != LORANK_NONE || !forget_oldest()) return slot;
+    if (slot != LORANK_NONE || !forgets()) return slot;
+    if (!(ids.is_full(side) ? forget_stalest(side, side) : forget_stalest(0, 1))) return slot;
   }
 }
 
 bool Log::append(const IdKey& row, const IdKey& column, float value, double time) {
-  if (count == options.event_capacity && !forget_oldest()) return false;
+  if (count == options.event_capacity && !forgets()) return false;
   Event added = {hold(LORANK_USERS, row), LORANK_NONE, value};
   if (added.row == LORANK_NONE) return false;
   if (column.head.size > 0) {
@@ -42,6 +75,7 @@ bool Log::append(const IdKey& row, const IdKey& column, float value, double time
       return false;
     }
   }
+  if (count == options.event_capacity) count_forgotten(remove(LORANK_USERS, event(0).row, 1));
   set(count++, added, time);
   return true;
 }
@@ -234,8 +268,6 @@ class Batch {
   IdColumn sides_[2];
 };
 
-bool forgets(const Log& log) { return (log.options.flags & LORANK_OLDEST_OUT) != 0; }
-
 uint32_t longest_word(lorank_text text, uint32_t tokens) {
   uint32_t most = 0;
   lorank_text word;
@@ -261,7 +293,7 @@ int32_t lorank_log_add(lorank_log* handle, const lorank_events* given, lorank_lo
   const Batch batch(events);
   LORANK_TRY(batch.check(error));
   Addition addition(*log, larger, error);
-  LORANK_TRY(addition.begin(events.times != nullptr, forgets(*log) ? batch.widest() : 0));
+  LORANK_TRY(addition.begin(events.times != nullptr, log->forgets() ? batch.widest() : 0));
   return batch.add_to(*log, addition);
 }
 
@@ -280,7 +312,7 @@ int32_t lorank_log_add_text(lorank_log* handle, lorank_text id, lorank_text text
   const uint32_t tokens = log->options.tokens;
   Addition addition(*log, larger, error);
   LORANK_TRY(addition.begin(time != nullptr,
-                            forgets(*log) ? uint64_t{id.size} + longest_word(text, tokens) : 0));
+                            log->forgets() ? uint64_t{id.size} + longest_word(text, tokens) : 0));
 
   log->notes.has_text = 1;
   const IdKey row(id);
@@ -301,18 +333,6 @@ int32_t lorank_log_remove(lorank_log* handle, uint32_t side, lorank_text id, lor
   LORANK_TRY(require_all(error, id.size == 0 ? "" : id.bytes));
   const uint32_t slot = log->ids.find(side, IdKey(id));
   if (slot == LORANK_NONE) return fail(error, LORANK_NOT_FOUND, "the log has no such id");
-
-  uint32_t kept = 0;
-  for (uint32_t index = 0; index < log->count; ++index) {
-    const Event event = log->event(index);
-    const double time = log->time(index);
-    if ((side == LORANK_USERS ? event.row : event.column) == slot) {
-      log->erase(index);
-    } else {
-      log->set(index, {}, 0);
-      log->set(kept++, event, time);
-    }
-  }
-  log->count = kept;
+  log->remove(side, slot, log->count);
   return LORANK_OK;
 }

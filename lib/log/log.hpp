@@ -15,6 +15,8 @@ struct Event {
   uint32_t row;
   uint32_t column;  // LORANK_NONE: the event stands for a text with no word.
   float value;      // 0: seen, but not to be trained on.
+
+  uint32_t slot(uint32_t side) const { return side == LORANK_USERS ? row : column; }
 };
 
 // What a log knows beyond its events and ids.
@@ -31,6 +33,7 @@ struct Log {
   uint32_t signature;
   uint32_t first;  // The place of the oldest event.
   uint32_t count;
+  uint32_t forgotten_count;  // Events that made room for others. It stops at its largest value.
   lorank_log_options options;
   LogNotes notes;
   Extent extent;
@@ -52,6 +55,8 @@ struct Log {
     if (notes.is_timed != 0) times.in(this)[place_of(index)] = time;
   }
   Region region() const { return {this, extent.size}; }
+  bool forgets() const { return (options.flags & LORANK_OLDEST_OUT) != 0; }
+  bool has_ratings() const { return (options.flags & LORANK_RATINGS) != 0; }
 
   // Adds an event, with no column if that id is empty. Returns whether there was room.
   bool append(const IdKey& row, const IdKey& column, float value, double time);
@@ -59,8 +64,12 @@ struct Log {
   // Erases an event and gives up its ids. The caller then closes the gap.
   void erase(uint32_t index);
 
+  // Erases an id's events among the first `end`, and returns how many they were.
+  uint32_t remove(uint32_t side, uint32_t slot, uint32_t end);
+
  private:
-  bool forget_oldest();
+  void count_forgotten(uint32_t event_count);
+  bool forget_stalest(uint32_t first_side, uint32_t last_side);
   uint32_t hold(uint32_t side, const IdKey& key);
 };
 

@@ -27,7 +27,7 @@ struct SavedLog {
   uint32_t event_count;
   uint32_t id_counts[2];
   uint32_t byte_count;
-  uint32_t reserved;
+  uint32_t forgotten_count;
   LogNotes notes;
 
   uint64_t events_offset() const {
@@ -55,7 +55,7 @@ SavedLog header_of(const Log& log) {
           log.count,
           {log.ids.slot_count(LORANK_ITEMS), log.ids.slot_count(LORANK_USERS)},
           log.ids.byte_count(),
-          0,
+          log.forgotten_count,
           log.notes};
 }
 
@@ -136,6 +136,7 @@ class Source {
 
   void fill(Log& log) const {
     log.notes = header_.notes;
+    log.forgotten_count = header_.forgotten_count;
     if (log_ != nullptr) {
       log.ids.copy(log_->ids);
       for (; log.count < log_->count; ++log.count)
@@ -204,8 +205,8 @@ class Source {
 
 Status check_options(const lorank_log_options& options, lorank_error* error) {
   LORANK_TRY(check_tokens(options.tokens, error));
-  LORANK_TRY(
-      require((options.flags & ~uint32_t{LORANK_OLDEST_OUT}) == 0, "a flag is unknown", error));
+  LORANK_TRY(require((options.flags & ~(uint32_t{LORANK_OLDEST_OUT} | LORANK_RATINGS)) == 0,
+                     "a flag is unknown", error));
   LORANK_TRY(require(options.event_capacity > 0 && options.row_capacity > 0 &&
                          options.column_capacity > 0 && options.id_bytes > 0,
                      "each of a log's capacities must be at least 1", error));
@@ -231,6 +232,7 @@ int32_t lorank_log_open(lorank_log* buffer, uint64_t size, const lorank_log_opti
   LORANK_TRY(source.open(saved, saved_size, (log.options.flags & LORANK_FROM_LOG) != 0, error));
   log.options.flags &= ~uint32_t{LORANK_FROM_LOG};
   if (!has_options) log.options = source.options();
+  log.options.flags |= source.options().flags & LORANK_RATINGS;
   LORANK_TRY(check_options(log.options, error));
   LORANK_TRY(source.check_fit(log.options, error));
 

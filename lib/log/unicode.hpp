@@ -34,6 +34,9 @@ void write_character(char32_t character, char*& next);
 Kind kind_of(char32_t character);
 
 char32_t lower_case(char32_t character);
+inline char ascii_lower(char byte) {
+  return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte | 0x20) : byte;
+}
 
 // Writes the canonical decomposition, and returns its length. Hangul syllables stay whole.
 constexpr uint32_t longest_decomposition = 4;

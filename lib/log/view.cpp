@@ -38,6 +38,7 @@ class View {
     dataset_.tokens = log_.options.tokens;
     dataset_.missing_id_count = log_.notes.missing_id_count;
     dataset_.zero_count = log_.notes.zero_count;
+    dataset_.forgotten_count = log_.forgotten_count;
     dataset_.event_count = log_.count;
     rows_.number();
     columns_.number();

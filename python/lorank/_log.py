@@ -87,8 +87,10 @@ def id_list(model: Model, side: int, use: int) -> tuple[CData, int, int]:
 
 
 class Log:
-    def __init__(self, event_count: int = 0, tokens: int = lib.LORANK_WORDS) -> None:
-        self._larger = sized("lorank_log_options", tokens=tokens)
+    def __init__(
+        self, event_count: int = 0, tokens: int = lib.LORANK_WORDS, flags: int = 0
+    ) -> None:
+        self._larger = sized("lorank_log_options", tokens=tokens, flags=flags)
         self._larger.event_capacity = max(event_count, _FIRST_CAPACITY)
         self._larger.row_capacity = self._larger.column_capacity = _FIRST_CAPACITY
         self._larger.id_bytes = _FIRST_CAPACITY

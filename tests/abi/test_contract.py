@@ -67,7 +67,7 @@ def test_exactly_the_header_is_exported_and_it_is_small():
     header = (ROOT / "include/lorank.h").read_text()
     declared = set(re.findall(r"LORANK_API \w+ (\w+)\(", header))
     assert symbols("--dynamic", "--defined-only", SHARED) == declared
-    assert len(declared) <= 60
+    assert len(declared) <= 66
 
 
 def test_no_function_calls_itself_directly_or_through_others():

@@ -11,33 +11,59 @@ struct Event {
   std::string row;
   std::string column;
   float value;
+
+  const std::string& id(uint32_t side) const { return side == LORANK_USERS ? row : column; }
 };
 
 // The same rules as a log's, on a plain queue.
 struct Reference {
-  bool fits() const {
-    std::set<std::string> rows, columns;
+  // The different ids of a side, with those of the event in hand.
+  std::set<std::string> ids(uint32_t side, const Event& added) const {
+    std::set<std::string> all = {added.id(side)};
+    for (const Event& event : events) all.insert(event.id(side));
+    all.erase("");
+    return all;
+  }
+
+  // The sides that an id must leave for the event to fit.
+  std::vector<uint32_t> crowded_sides(const Event& added) const {
+    if (ids(LORANK_USERS, added).size() > options.row_capacity) return {LORANK_USERS};
+    if (ids(LORANK_ITEMS, added).size() > options.column_capacity) return {LORANK_ITEMS};
     size_t bytes = 0;
-    for (const Event& event : events) {
-      if (rows.insert(event.row).second) bytes += event.row.size();
-      if (columns.insert(event.column).second) bytes += event.column.size();
+    for (const uint32_t side : {LORANK_USERS, LORANK_ITEMS}) {
+      for (const std::string& id : ids(side, added)) bytes += id.size();
     }
-    return events.size() <= options.event_capacity && rows.size() <= options.row_capacity &&
-           columns.size() <= options.column_capacity && bytes <= options.id_bytes;
+    if (bytes > options.id_bytes) return {LORANK_USERS, LORANK_ITEMS};
+    return {};
+  }
+
+  void forget_stalest(const std::vector<uint32_t>& sides, const Event& added) {
+    for (auto event = events.begin();; ++event) {
+      for (const uint32_t side : sides) {
+        const std::string id = event->id(side);
+        const auto has_id = [&](const Event& other) { return other.id(side) == id; };
+        if (has_id(added) || std::any_of(event + 1, events.end(), has_id)) continue;
+        forgotten_count += std::count_if(events.begin(), events.end(), has_id);
+        remove(side, id);
+        return;
+      }
+    }
   }
 
   int32_t add(const Event& event) {
+    const bool is_full = events.size() == options.event_capacity || !crowded_sides(event).empty();
+    if (is_full && options.flags != LORANK_OLDEST_OUT) return LORANK_FULL;
+    for (const Event& part : {Event{event.row, "", 0}, event}) {
+      while (!crowded_sides(part).empty()) forget_stalest(crowded_sides(part), part);
+    }
     events.push_back(event);
-    while (!fits() && options.flags == LORANK_OLDEST_OUT) events.pop_front();
-    if (fits()) return LORANK_OK;
-    events.pop_back();
-    return LORANK_FULL;
+    for (; events.size() > options.event_capacity; ++forgotten_count) events.pop_front();
+    return LORANK_OK;
   }
 
   int32_t remove(uint32_t side, const std::string& id) {
-    const auto end = std::remove_if(events.begin(), events.end(), [&](const Event& event) {
-      return (side == LORANK_USERS ? event.row : event.column) == id;
-    });
+    const auto end = std::remove_if(events.begin(), events.end(),
+                                    [&](const Event& event) { return event.id(side) == id; });
     const bool found = end != events.end();
     events.erase(end, events.end());
     return found ? LORANK_OK : LORANK_NOT_FOUND;
@@ -50,7 +76,8 @@ struct Reference {
   }
 
   lorank_log_options options;
-  std::deque<Event> events;
+  std::deque<Event> events = {};
+  uint64_t forgotten_count = 0;
 };
 
 // Ids of every length that the table stores in its own way.
@@ -66,8 +93,7 @@ TEST_CASE("a log agrees with a plain queue through additions, removals, moves an
   for (uint32_t seed = 0; seed < 12; ++seed) {
     lorank::Random random(seed);
     Reference reference = {room(10 + random.below(50), 2 + random.below(12), 2 + random.below(25),
-                                160 + random.below(500), seed % 2 * LORANK_OLDEST_OUT),
-                           {}};
+                                160 + random.below(500), seed % 2 * LORANK_OLDEST_OUT)};
     Log log(reference.options);
     for (uint32_t step = 0; step < 300; ++step) {
       const Event event = {random_id(random, 12), random_id(random, 30),
@@ -86,6 +112,7 @@ TEST_CASE("a log agrees with a plain queue through additions, removals, moves an
       }
       const View view(log);
       CHECK(view.pairs() == reference.pairs());
+      CHECK(view.forgotten_count == reference.forgotten_count);
       const lorank_log_options& own = reference.options;
       CHECK(view.memory.size() <= LORANK_VIEW_SIZE(own.event_capacity, own.row_capacity,
                                                    own.column_capacity, own.id_bytes));
@@ -104,6 +131,38 @@ TEST_CASE("the size macros hold for a full log with times") {
   options.half_life = 10;
   CHECK(View(log, options).memory.size() <= LORANK_VIEW_SIZE(300, 300, 300, 600 * 17));
   CHECK(log.saved().size() <= LORANK_SAVED_LOG_SIZE(300, 300, 300, 600 * 17));
+}
+
+TEST_CASE("the size macros do not wrap at 32 bits") {
+  constexpr uint32_t many = 0x80000000;
+  CHECK(LORANK_VIEW_SIZE(160000000U, 1U, 1U, 1U) > 28 * uint64_t{160000000});
+  for (const uint64_t size :
+       {uint64_t{LORANK_LOG_SIZE(many, 1U, 1U, 1U)}, uint64_t{LORANK_LOG_SIZE(1U, many, many, 1U)},
+        uint64_t{LORANK_SAVED_LOG_SIZE(many, 1U, 1U, 1U)},
+        uint64_t{LORANK_SAVED_LOG_SIZE(1U, many, many, 1U)},
+        uint64_t{LORANK_VIEW_SIZE(1U, many, many, 1U)},
+        uint64_t{LORANK_VIEW_SIZE(1U, 1U, 1U, many)}, uint64_t{LORANK_COUNT_SIZE(many, 1U)},
+        uint64_t{LORANK_COUNT_SIZE(1U, many)},
+        uint64_t{LORANK_OVERLAY_SIZE(LORANK_MAX_RANK, LORANK_MAX_OVERLAY_ROWS, 1U, 1U)},
+        uint64_t{LORANK_OVERLAY_SIZE(1U, 1U, 1U, many)}}) {
+    CHECK(size > UINT32_MAX);
+  }
+}
+
+TEST_CASE("a new id in a full log costs only the events of the stalest, and they are counted") {
+  for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
+    Log log(room(10000, 48, 48, 1000, LORANK_OLDEST_OUT));
+    const auto add = [&](const std::string& id) {
+      CHECK((side == LORANK_ITEMS ? log.add("other", id) : log.add(id, "other")) == LORANK_OK);
+    };
+    for (uint32_t event = 0; event < 9000; ++event) add(std::to_string(event % 48));
+    add("new");
+    const View view(log);
+    const Ids ids = side == LORANK_ITEMS ? view.columns() : view.rows();
+    CHECK(std::count(ids.begin(), ids.end(), std::to_string(9000 % 48)) == 0);
+    CHECK(view.event_count == 9001 - 9000 / 48);
+    CHECK(view.forgotten_count == 9000 / 48);
+  }
 }
 
 TEST_CASE("a batch that does not fit changes nothing, and says how to grow") {

@@ -23,6 +23,14 @@ TEST_CASE("a log is saved as the golden bytes, which open with their own options
   CHECK(opened.saved() == golden);
 }
 
+TEST_CASE("a log of ratings stays one, whatever options it is opened with") {
+  const Log ratings(room(8, 4, 4, 64, LORANK_RATINGS));
+  const std::string bytes = ratings.saved();
+  CHECK(bytes != Log(room(8, 4, 4, 64)).saved());
+  CHECK(Log(room(8, 4, 4, 64), bytes.data(), bytes.size()).saved() == bytes);
+  CHECK(Log(room(8, 4, 4, 64, LORANK_FROM_LOG), ratings.handle()).saved() == bytes);
+}
+
 TEST_CASE("saved bytes open in any log that they fit") {
   CHECK(Log(room(3, 2, 2, 14), golden.data(), golden.size()).status == LORANK_OK);
   for (const lorank_log_options& small :

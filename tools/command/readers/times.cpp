@@ -6,7 +6,9 @@
 #include <cstdlib>
 #include <ctime>
 #include <string>
+#include <utility>
 
+#include "library.hpp"
 #include "readers/text.hpp"
 
 namespace command {
@@ -49,7 +51,49 @@ std::optional<double> offset_of(std::string_view zone) {
   return (zone[0] == '-' ? -60 : 60) * (60 * time.tm_hour + time.tm_min);
 }
 
+std::string day_of(double seconds) {
+  const auto whole = static_cast<std::time_t>(std::floor(std::clamp(seconds, -1e15, 1e15)));
+  std::array<char, 32> day{};
+  return {day.data(), std::strftime(day.data(), day.size(), "%Y-%m-%d", std::gmtime(&whole))};
+}
+
 }  // namespace
+
+// A cell that cannot be read is left for read() to report, with its line.
+TimeReader::TimeReader(std::string format, const std::vector<std::string_view>& first_cells)
+    : format_(std::move(format)), times_(sized<lorank_times>()) {
+  times_.format = as_text(format_);
+  std::vector<lorank_text> texts(first_cells.size());
+  std::transform(first_cells.begin(), first_cells.end(), texts.begin(), as_text);
+  std::vector<double> seconds(texts.size());
+  lorank_error error{};
+  if (lorank_times_read(&times_, texts.data(), nullptr, static_cast<uint32_t>(texts.size()),
+                        seconds.data(), &error) != LORANK_OK &&
+      error.index == LORANK_NONE) {
+    throw Failure(Exit::usage, "--time-format: ", error.reason);
+  }
+  times_.count = 0;
+}
+
+std::optional<double> TimeReader::read(std::string_view cell) {
+  times_.format = as_text(format_);
+  const lorank_text text = as_text(cell);
+  double seconds = 0;
+  lorank_error error;
+  if (lorank_times_read(&times_, &text, nullptr, 1, &seconds, &error) != LORANK_OK) {
+    fault_ = concat(error.reason, format_.empty() ? "; give a --time-format such as %d.%m.%Y" : "");
+  } else if (std::isnan(seconds)) {
+    fault_ = "the time is missing";
+  } else {
+    return seconds;
+  }
+  return std::nullopt;
+}
+
+std::string TimeReader::span() const {
+  if (!has_dates()) return concat("from ", times_.earliest, " to ", times_.latest);
+  return concat("from ", day_of(times_.earliest), " to ", day_of(times_.latest));
+}
 
 std::optional<double> parse_time(std::string_view text) {
   if (const std::optional<double> count = parse_real(text)) {

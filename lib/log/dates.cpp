@@ -1,0 +1,224 @@
+#include "log/dates.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "log/unicode.hpp"
+
+namespace lorank {
+namespace {
+
+using std::string_view;
+
+struct Date {
+  uint32_t year = 0;
+  uint32_t month = 1;
+  uint32_t day = 1;
+  uint32_t hour = 0;
+  uint32_t minute = 0;
+  uint32_t second = 0;
+  double fraction = 0;
+  int32_t minutes_east = 0;
+
+  // Nothing for a day such as 30 February.
+  std::optional<double> seconds() const {
+    constexpr uint32_t days_before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+    constexpr double days_before_1970 = 719162;
+    if (year == 0 || month - 1 >= 12 || hour > 23 || minute > 59 || second > 60) return {};
+    const bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    const auto start_of = [&](uint32_t of) { return days_before[of - 1] + (is_leap && of > 2); };
+    if (day - 1 >= start_of(month + 1) - start_of(month)) return {};
+    const uint32_t past = year - 1;
+    const uint32_t days =
+        365 * past + past / 4 - past / 100 + past / 400 + start_of(month) + day - 1;
+    const double clock = 3600 * hour + 60 * minute + second;
+    return 86400 * (days - days_before_1970) + clock - 60 * minutes_east + fraction;
+  }
+};
+
+// Each method takes what it names from the start of the text, and returns whether that was there.
+class Scanner {
+ public:
+  explicit Scanner(string_view text) : rest_(text) {}
+
+  bool take_format(string_view format) {
+    for (size_t place = 0; place < format.size(); ++place) {
+      const char letter = format[place];
+      if (letter == ' ') {
+        while (take(" ")) continue;
+      } else if (letter != '%' ? !take({&letter, 1}) : !take_directive(format[++place])) {
+        return false;
+      }
+      // Seconds may have a fraction, unless the format goes on to say what follows them.
+      const bool has_more = place + 1 < format.size() && is_point(format[place + 1]);
+      const bool is_second = letter == '%' && (format[place] == 'S' || format[place] == 'T');
+      if (is_second && !has_more && (take(".") || take(",")) && !take_fraction()) return false;
+    }
+    return true;
+  }
+
+  // Takes nothing if none of them fits.
+  bool take_first(std::initializer_list<string_view> formats) {
+    const Scanner before = *this;
+    return std::any_of(formats.begin(), formats.end(), [&](string_view format) {
+      if (take_format(format)) return true;
+      *this = before;
+      return false;
+    });
+  }
+
+  std::optional<double> seconds() const { return rest_.empty() ? date_.seconds() : std::nullopt; }
+
+ private:
+  static bool is_point(char byte) { return byte == '.' || byte == ','; }
+  bool is_at(char first, char last) const {
+    return !rest_.empty() && ascii_lower(rest_[0]) >= first && ascii_lower(rest_[0]) <= last;
+  }
+
+  bool take(string_view word) {
+    const auto is_same = [](char a, char b) { return ascii_lower(a) == ascii_lower(b); };
+    if (word.size() > rest_.size() || !std::equal(word.begin(), word.end(), rest_.begin(), is_same))
+      return false;
+    rest_.remove_prefix(word.size());
+    return true;
+  }
+
+  bool take_digits(uint32_t fewest, uint32_t most, uint32_t& number) {
+    uint32_t count = 0;
+    for (number = 0; count < most && is_at('0', '9'); ++count, rest_.remove_prefix(1)) {
+      number = 10 * number + static_cast<uint32_t>(rest_[0] - '0');
+    }
+    return count >= fewest;
+  }
+
+  bool take_fraction() {
+    double digits = 0, scale = 1;
+    for (uint32_t digit = 0; scale < 1e18 && take_digits(1, 1, digit); scale *= 10) {
+      digits = 10 * digits + digit;
+    }
+    date_.fraction = digits / scale;
+    return scale > 1;
+  }
+
+  // `names` has three letters of each. The rest of the word is passed over.
+  bool take_name(string_view names, uint32_t& number) {
+    for (size_t place = 0; place < names.size(); place += 3) {
+      if (!take({names.data() + place, 3})) continue;
+      while (is_at('a', 'z')) rest_.remove_prefix(1);
+      number = static_cast<uint32_t>(place / 3 + 1);
+      return true;
+    }
+    return false;
+  }
+
+  bool take_half_of_day() {
+    const bool is_late = take("pm");
+    if ((!is_late && !take("am")) || date_.hour > 12) return false;
+    date_.hour = date_.hour % 12 + (is_late ? 12 : 0);
+    return true;
+  }
+
+  // "Z", "UTC", "GMT", "+01", "+0100" or "+01:00". Other names stand for several zones each.
+  bool take_zone() {
+    if (take("z") || take("utc") || take("gmt")) return true;
+    const bool is_west = take("-");
+    uint32_t hours = 0, minutes = 0;
+    if (!(is_west || take("+")) || !take_digits(2, 2, hours)) return false;
+    if ((take(":") || is_at('0', '9')) && !take_digits(2, 2, minutes)) return false;
+    date_.minutes_east = (is_west ? -1 : 1) * static_cast<int32_t>(60 * hours + minutes);
+    return hours < 24 && minutes < 60;
+  }
+
+  bool take_directive(char letter) {
+    uint32_t weekday = 0;
+    switch (letter) {
+      case 'Y':
+        return take_digits(4, 4, date_.year);
+      case 'y':
+        if (!take_digits(2, 2, date_.year)) return false;
+        date_.year += date_.year < 69 ? 2000 : 1900;  // As in POSIX.
+        return true;
+      case 'm':
+        return take_digits(1, 2, date_.month);
+      case 'b':
+      case 'B':
+        return take_name("janfebmaraprmayjunjulaugsepoctnovdec", date_.month);
+      case 'd':
+      case 'e':
+        return take_digits(1, 2, date_.day);
+      case 'a':
+      case 'A':
+        return take_name("montuewedthufrisatsun", weekday);
+      case 'H':
+      case 'I':
+        return take_digits(1, 2, date_.hour);
+      case 'p':
+        return take_half_of_day();
+      case 'M':
+        return take_digits(1, 2, date_.minute);
+      case 'S':
+        return take_digits(1, 2, date_.second);
+      case 'T':
+        return take_digits(1, 2, date_.hour) && take(":") && take_digits(1, 2, date_.minute) &&
+               take(":") && take_digits(1, 2, date_.second);
+      case 'f':
+        return take_fraction();
+      case 'z':
+      case 'Z':
+        return take_zone();
+      default:
+        return take("%");
+    }
+  }
+
+  string_view rest_;
+  Date date_;
+};
+
+}  // namespace
+
+bool is_date_format(string_view format) {
+  constexpr string_view directives = "YymbBdeaAHIpMSTfzZ%";
+  bool has_year = false;
+  for (size_t place = 0; place < format.size(); ++place) {
+    if (format[place] != '%') continue;
+    if (++place == format.size()) return false;
+    if (std::count(directives.begin(), directives.end(), format[place]) == 0) return false;
+    has_year |= ascii_lower(format[place]) == 'y';
+  }
+  return has_year;
+}
+
+std::optional<double> read_date(string_view text, string_view format) {
+  Scanner scanner(text);
+  return scanner.take_format(format) ? scanner.seconds() : std::nullopt;
+}
+
+std::optional<double> read_date(string_view text) {
+  Scanner scanner(text);
+  if (!scanner.take_first({"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%Y%m%dT%H%M%S", "%d %b %Y",
+                           "%d-%b-%Y", "%b %d, %Y", "%a, %d %b %Y", "%a %b %d %T %z %Y",
+                           "%a %b %d %T %Y"})) {
+    return {};
+  }
+  if (scanner.take_first({" %T", "T%T", " %H:%M", "T%H:%M", "T%H"})) scanner.take_first({" %p"});
+  scanner.take_first({" %z"});
+  return scanner.seconds();
+}
+
+std::optional<double> read_compact_date(double number, uint32_t digit_count) {
+  double year_unit = 1;
+  for (uint32_t digit = 4; digit < digit_count; ++digit) year_unit *= 10;
+  if (!(number >= 1900 * year_unit && number < 2100 * year_unit)) return {};
+  auto digits = static_cast<uint64_t>(number);
+  if (static_cast<double>(digits) != number) return {};
+  Date date;
+  uint32_t* const pairs[] = {&date.month, &date.day, &date.hour, &date.minute, &date.second};
+  for (uint32_t pair = (digit_count - 4) / 2; pair-- > 0; digits /= 100) {
+    *pairs[pair] = static_cast<uint32_t>(digits % 100);
+  }
+  date.year = static_cast<uint32_t>(digits);
+  return date.seconds();
+}
+
+}  // namespace lorank

@@ -1,0 +1,21 @@
+// From a date as it is written to seconds since 1970. A time with no zone is taken as UTC.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace lorank {
+
+// Whether it has a year, and only the directives that docs/log.md lists.
+bool is_date_format(std::string_view format);
+
+std::optional<double> read_date(std::string_view text, std::string_view format);
+
+// In any of the common spellings that can be read in only one way.
+std::optional<double> read_date(std::string_view text);
+
+// A whole number from 202401 to 20240131120000, with a year from 1900 to 2099.
+std::optional<double> read_compact_date(double number, uint32_t digit_count);
+
+}  // namespace lorank

@@ -1,0 +1,217 @@
+// The one rule for a column of times, which docs/log.md describes.
+//
+// A number alone does not tell what it is: 20240131 is a day, and a second of August 1970. So a
+// column has one form, that of most of its first cells, and a cell in another form is refused.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/arguments.hpp"
+#include "log/dates.hpp"
+#include "log/log.hpp"
+
+namespace lorank {
+namespace {
+
+using std::string_view;
+
+enum Form : uint32_t {
+  unsettled,
+  order,  // Numbers of no known unit.
+  seconds,
+  milliseconds,
+  microseconds,
+  nanoseconds,
+  compact_month,  // 202401, and two more digits for each of the next four.
+  compact_day,
+  compact_hour,
+  compact_minute,
+  compact_second,
+  written,  // Dates that are no numbers.
+  form_count
+};
+
+// From March 1973 to the year 2286. In that span, no count is one in two units.
+constexpr double earliest_second = 1e8;
+constexpr double latest_second = 1e10;
+constexpr double per_second[] = {1, 1e3, 1e6, 1e9};
+
+// Digits past the nineteenth are dropped. Up to 15, the result is the nearest double.
+std::optional<double> read_number(string_view text) {
+  size_t place = 0;
+  const auto take = [&](char byte) {
+    return place < text.size() && text[place] == byte && ++place;
+  };
+  const auto take_sign = [&] { return take('-') ? -1 : (take('+'), 1); };
+  const auto is_at_digit = [&] {
+    return place < text.size() && text[place] >= '0' && text[place] <= '9';
+  };
+  const int sign = take_sign();
+  uint64_t digits = 0;
+  int64_t exponent = 0;
+  const auto take_digits = [&](int step) {
+    const size_t start = place;
+    for (; is_at_digit(); ++place, exponent += step) {
+      if (digits >= uint64_t{1000000000} * 1000000000) {
+        ++exponent;
+      } else {
+        digits = 10 * digits + static_cast<uint64_t>(text[place] - '0');
+      }
+    }
+    return place - start;
+  };
+  size_t digit_count = take_digits(0);
+  if (take('.')) digit_count += take_digits(-1);
+  if (take('e') || take('E')) {
+    const int64_t direction = take_sign();
+    if (!is_at_digit()) return {};
+    int64_t power = 0;
+    while (is_at_digit() && power < 1000) power = 10 * power + (text[place++] - '0');
+    exponent += direction * power;
+  }
+  if (digit_count == 0 || place != text.size()) return {};
+  for (; exponent < 0 && digits % 10 == 0; ++exponent) digits /= 10;
+  double scale = 1;
+  for (int64_t power = std::max(exponent, -exponent); power > 0; --power) scale *= 10;
+  const double number = sign * static_cast<double>(digits);
+  return exponent < 0 ? number / scale : number * scale;
+}
+
+std::optional<double> read_compact(double number, uint32_t form) {
+  return read_compact_date(number, 6 + 2 * (form - compact_month));
+}
+
+uint32_t unit_of(double number) {
+  for (uint32_t form = seconds; form <= nanoseconds; ++form) {
+    const double unit = per_second[form - seconds];
+    if (number >= earliest_second * unit && number < latest_second * unit) return form;
+  }
+  return order;
+}
+
+// A text, a number, or both where the text spells one.
+class Cell {
+ public:
+  explicit Cell(double number) {
+    if (!std::isnan(number)) number_ = number;
+  }
+  explicit Cell(lorank_text text) : text_(text.bytes, text.size) {
+    while (!text_.empty() && is_blank(text_.front())) text_.remove_prefix(1);
+    while (!text_.empty() && is_blank(text_.back())) text_.remove_suffix(1);
+    number_ = read_number(text_);
+  }
+
+  bool is_missing() const { return text_.empty() && !number_; }
+
+  uint32_t likeliest_form() const {
+    if (!number_) return written;
+    for (uint32_t form = compact_month; form <= compact_second; ++form) {
+      if (read_compact(*number_, form)) return form;
+    }
+    return unit_of(*number_);
+  }
+
+  std::optional<double> read(uint32_t form) const {
+    if (!number_) return form == written ? read_date(text_) : std::nullopt;
+    if (form == order) return number_;
+    if (form == written) return {};
+    if (form >= compact_month) return read_compact(*number_, form);
+    // A count may be from before 1973, as 0 is, unless it is clearly in another form.
+    const uint32_t unit = unit_of(*number_);
+    const double count = *number_ / per_second[form - seconds];
+    const bool is_early =
+        unit == order && std::abs(count) < latest_second && !read_compact(*number_, compact_day);
+    return unit == form || is_early ? std::optional(count) : std::nullopt;
+  }
+
+  std::optional<double> read(string_view format) const {
+    if (format == "%s") return number_;
+    const bool is_whole =
+        number_ && *number_ >= 0 && *number_ < 1e15 && *number_ == std::floor(*number_);
+    if (!is_whole) return read_date(text_, format);
+    // Digits are written in pairs, which gives 1022024 back the zero of 01022024.
+    char digits[16];
+    char* start = std::end(digits);
+    for (auto rest = static_cast<uint64_t>(*number_); rest > 0; rest /= 100) {
+      *--start = static_cast<char>('0' + rest % 10);
+      *--start = static_cast<char>('0' + rest / 10 % 10);
+    }
+    return read_date({start, static_cast<size_t>(std::end(digits) - start)}, format);
+  }
+
+ private:
+  static bool is_blank(char byte) { return byte == ' ' || byte == '\t'; }
+
+  string_view text_;
+  std::optional<double> number_;
+};
+
+struct Cells {
+  const lorank_text* texts;
+  const double* numbers;
+  uint32_t count;
+
+  Cell operator[](uint32_t index) const {
+    return texts == nullptr ? Cell(numbers[index]) : Cell(texts[index]);
+  }
+
+  uint32_t commonest_form() const {
+    uint32_t votes[form_count] = {};
+    for (uint32_t index = 0; index < count; ++index) {
+      if (const Cell cell = (*this)[index]; !cell.is_missing()) ++votes[cell.likeliest_form()];
+    }
+    return static_cast<uint32_t>(std::max_element(votes, votes + form_count) - votes);
+  }
+};
+
+Status refuse(const Cell& cell, uint32_t index, bool has_format, lorank_error* error) {
+  const char* reason = "it is not a time that can be read in only one way";
+  if (cell.read(cell.likeliest_form())) reason = "it is not a time in the form of the others";
+  if (has_format) reason = "it is not a time in the format that was given";
+  const Status status = fail(error, LORANK_BAD_ARGUMENT, reason);
+  if (error != nullptr) error->index = index;
+  return status;
+}
+
+}  // namespace
+}  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_times_read(lorank_times* given, const lorank_text* texts, const double* numbers,
+                          uint32_t count, double* results, lorank_error* error) {
+  lorank_times times = {};
+  LORANK_TRY(read_sized(given, times, error));
+  LORANK_TRY(require(times.form < form_count, "the times were not zeroed", error));
+  LORANK_TRY(require_all(error, times.format.size == 0 ? "" : times.format.bytes));
+  const std::string_view format(times.format.bytes, times.format.size);
+  LORANK_TRY(require(format.empty() || format == "%s" || is_date_format(format),
+                     "a time's format is %s, or has a year and any of %m %b %d %a %H %I %p %M %S "
+                     "%T %f %z",
+                     error));
+  if (count == 0) return LORANK_OK;
+  LORANK_TRY(require_all(error, results));
+  LORANK_TRY(require((texts == nullptr) != (numbers == nullptr),
+                     "times need either texts or numbers", error));
+  for (uint32_t index = 0; index < count && texts != nullptr; ++index) {
+    LORANK_TRY(require_all(error, texts[index].size == 0 ? "" : texts[index].bytes));
+  }
+
+  const Cells cells = {texts, numbers, count};
+  if (times.form == unsettled) times.form = format.empty() ? cells.commonest_form() : written;
+  times.has_dates = times.form > order ? 1 : 0;
+  LORANK_TRY(write_sized(times, given, error));
+  for (uint32_t index = 0; index < count; ++index) {
+    const Cell cell = cells[index];
+    if (cell.is_missing()) {
+      results[index] = std::numeric_limits<double>::quiet_NaN();
+      continue;
+    }
+    const std::optional<double> time = format.empty() ? cell.read(times.form) : cell.read(format);
+    if (!time || !is_sound_time(*time)) return refuse(cell, index, !format.empty(), error);
+    times.earliest = times.count == 0 ? *time : std::min(times.earliest, *time);
+    times.latest = times.count++ == 0 ? *time : std::max(times.latest, *time);
+    results[index] = *time;
+  }
+  return write_sized(times, given, error);
+}
