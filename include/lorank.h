@@ -511,9 +511,10 @@ typedef struct lorank_log lorank_log;
 
 /* How text is split. Under each rule, words are in lower case and in Unicode's NFC. */
 enum {
-  LORANK_WORDS = 0,   /* Runs of two or more letters and digits, and single ideographs. */
-  LORANK_SPACES = 1,  /* Whatever stands between spaces: for text that is already segmented. */
-  LORANK_WORDS_V1 = 2 /* The rule of models in format 1. */
+  LORANK_WORDS = 0,    /* Runs of two or more letters and digits, and single ideographs. */
+  LORANK_SPACES = 1,   /* Whatever stands between spaces: for text that is already segmented. */
+  LORANK_WORDS_V1 = 2, /* The rule of models in format 1. */
+  LORANK_PROSE = 3     /* LORANK_WORDS, less links and HTML. The command and Python use this. */
 };
 
 /* A log's flags. With LORANK_OLDEST_OUT, a full log forgets its oldest event to make room for an

@@ -9,6 +9,7 @@ library_sources += files(
   'id_table.cpp',
   'log.cpp',
   'names.cpp',
+  'markup.cpp',
   'pruning.cpp',
   'saved_log.cpp',
   'times.cpp',

@@ -21,6 +21,27 @@ constexpr uint32_t least_pruned_terms = 1000;
 // In place of the document count of a term that is left out.
 constexpr uint32_t pruned = LORANK_NONE;
 
+// Takes the first line off a list of words, and returns it without its comment. Published lists
+// begin those with "|" or "#", but "c#" and "#tag" may be words.
+lorank_text take_line(lorank_text& list) {
+  const auto is_blank = [&](uint32_t place) {
+    return place >= list.size || static_cast<uint8_t>(list.bytes[place]) <= ' ';
+  };
+  lorank_text line = {list.bytes, 0};
+  uint32_t size = 0;
+  for (bool is_comment = false; size < list.size;) {
+    const char byte = list.bytes[size];
+    is_comment |=
+        (size == 0 || is_blank(size - 1)) &&
+        (byte == '|' || (byte == '#' && (is_blank(size + 1) || list.bytes[size + 1] == '#')));
+    line.size += is_comment ? 0 : 1;
+    ++size;
+    if (byte == '\n') break;
+  }
+  list = {list.bytes + size, list.size - size};
+  return line;
+}
+
 void mark_stop_words(const Log& log, const lorank_view_options& options, const Axis& columns,
                      uint32_t* document_counts) {
   const auto mark = [&](lorank_text text) {
@@ -30,7 +51,7 @@ void mark_stop_words(const Log& log, const lorank_view_options& options, const A
       if (column != LORANK_NONE) document_counts[column] = pruned;
     }
   };
-  mark(options.stop_words);
+  for (lorank_text list = options.stop_words; list.size > 0;) mark(take_line(list));
   if (log.notes.has_text != 0 && options.keep_english == 0) mark(english_words());
 }
 
@@ -60,7 +81,9 @@ bool prunes(const Log& log, const lorank_view_options& options) {
 }
 
 Status check_segmented(const Log& log, lorank_error* error) {
-  if (log.notes.has_text == 0 || log.options.tokens != LORANK_WORDS) return LORANK_OK;
+  const bool splits_words =
+      log.options.tokens == LORANK_WORDS || log.options.tokens == LORANK_PROSE;
+  if (log.notes.has_text == 0 || !splits_words) return LORANK_OK;
   uint32_t unspaced_count = 0;
   for (uint32_t slot = 0; slot < log.ids.slot_count(LORANK_ITEMS); ++slot) {
     char bytes[longest_character];

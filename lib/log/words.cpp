@@ -1,9 +1,11 @@
 #include "log/words.hpp"
 
+#include <algorithm>
 #include <string_view>
 #include <utility>
 
 #include "core/order.hpp"
+#include "log/markup.hpp"
 
 namespace lorank {
 namespace {
@@ -36,7 +38,7 @@ constexpr char32_t final_sigma = 0x3C2;
 }  // namespace
 
 Status check_tokens(uint32_t tokens, lorank_error* error) {
-  return require(tokens <= LORANK_WORDS_V1, "the rule for splitting text is unknown", error);
+  return require(tokens <= LORANK_PROSE, "the rule for splitting text is unknown", error);
 }
 
 Status check_text(lorank_text text, uint32_t index, lorank_error* error) {
@@ -64,14 +66,30 @@ Kind Words::role_of(char32_t character) const {
   return kind == Kind::other ? Kind::space : kind;
 }
 
+// Whether a character, which follows a run of this length, shows that the run began a link.
+bool Words::is_link(char32_t character, uint32_t length) const {
+  if (character == ':') return end_ - next_ >= 2 && next_[0] == '/' && next_[1] == '/';
+  const auto is_w = [](char32_t letter) { return (letter | 0x20) == 'w'; };
+  return character == '.' && length == 3 && std::all_of(characters_, characters_ + length, is_w);
+}
+
 // Reads up to the next space into characters_, decomposed. A run that is too long has length 0.
 Words::Run Words::read_run() {
   Run run;
   uint32_t length = 0;  // With any joiners at the end, which are no part of the run.
   while (next_ != end_ && !run.is_ideograph) {
     const char* const start = next_;
-    const char32_t character = read_character(next_, end_);
+    const bool is_escaped = *next_ == '&' && tokens_ == LORANK_PROSE;
+    const char32_t character =
+        is_escaped ? read_unescaped(next_, end_) : read_character(next_, end_);
     const Kind role = role_of(character);
+    if (role == Kind::space && tokens_ == LORANK_PROSE) {
+      if (character == '<') skip_tag(next_, end_);
+      if (is_link(character, length)) {
+        skip_link(next_, end_);
+        return {};
+      }
+    }
     if (role == Kind::ideograph && length > 0) next_ = start;
     if (role == Kind::space || next_ == start) break;
     if (role == Kind::format || (role == Kind::joiner && length == 0) || length > longest) continue;

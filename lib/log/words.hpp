@@ -34,6 +34,7 @@ class Words {
   };
 
   Kind role_of(char32_t character) const;
+  bool is_link(char32_t character, uint32_t length) const;
   Run read_run();
   uint32_t normalise(const Run& run);
   lorank_text spell(uint32_t length);

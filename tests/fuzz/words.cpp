@@ -7,7 +7,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   const lorank_text text = {reinterpret_cast<const char*>(bytes), static_cast<uint32_t>(size)};
   if (lorank::check_text(text, 0, nullptr) != LORANK_OK) return 0;
-  for (const uint32_t tokens : {LORANK_WORDS, LORANK_SPACES, LORANK_WORDS_V1}) {
+  for (const uint32_t tokens : {LORANK_WORDS, LORANK_SPACES, LORANK_WORDS_V1, LORANK_PROSE}) {
     lorank_text word;
     for (lorank::Words words(text, tokens); words.next(word);) {
       if (word.size == 0 || lorank::check_text(word, 0, nullptr) != LORANK_OK) std::abort();

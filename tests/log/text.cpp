@@ -30,6 +30,36 @@ TEST_CASE("words are split and spelt alike in any script") {
   CHECK(words_of("می\u200Cخوانم", LORANK_WORDS_V1) == Ids{"می", "خوانم"});
 }
 
+TEST_CASE("links, tags and entities are no words of prose") {
+  const auto prose = [](const char* string) { return words_of(string, LORANK_PROSE); };
+  const char* const line = "crust &amp; crumb <br /> https://example.org/x0Q";
+  CHECK(prose(line) == Ids{"crust", "crumb"});
+  CHECK(words_of(line) == Ids{"crust", "amp", "crumb", "br", "https", "example", "org", "x0q"});
+  CHECK(prose("<p class='lead'>oak</p><!-- no words -->ash<BR>elm") == Ids{"oak", "ash", "elm"});
+  CHECK(prose("&lt;a href=&quot;http://x.org&quot;&gt;oak&lt;/a&gt;") == Ids{"oak"});
+  CHECK(prose("see WWW.example.org/path, or ftp://host/a&amp;b=cc<i>it</i>") ==
+        Ids{"see", "or", "it"});
+  CHECK(prose("见https://example.org/xy学") == Ids{"见", "学"});
+  CHECK(prose("Caf&eacute; caf&#233; CAF&#xC9; Stra&szlig;e&nbsp;oak&amp;quot;ash") ==
+        Ids{"café", "café", "café", "straße", "oak", "ash"});
+  CHECK(prose("oak&#xD800;ash&#99999999;elm&#1z;fir") == Ids{"oak", "ash", "elm", "fir"});
+  // What only looks like markup loses no word.
+  CHECK(prose("if low <high and then> stop") == Ids{"if", "low", "high", "and", "then", "stop"});
+  CHECK(prose("salt&pepper, note: awww. oak <ash") ==
+        Ids{"salt", "pepper", "note", "awww", "oak", "ash"});
+  for (const char* cut : {"&", "&#", "&#;", "<", "</", "<a", "a:/", "www."})
+    CHECK(prose(cut).empty());
+}
+
+TEST_CASE("the comments of a list of stop words stop nothing") {
+  Log log;
+  CHECK(log.add_text("1", "le gold la sound bran tag un crust") == LORANK_OK);
+  const std::string list = " | Bran.\nle   | gold\r\n# sound\n## crust\nla|un #tag # gold";
+  auto options = sized<lorank_view_options>();
+  options.stop_words = text(list);
+  CHECK(View(log, options).columns() == Ids{"bran", "crust", "gold", "sound"});
+}
+
 TEST_CASE("splitting the words again gives the same words") {
   const char* const pieces[] = {"a",      "É",  "\u0301", "\u0323", " ",      "-",
                                 "7",      "Σ",  "学",     "Ж",      "İ",      "\u200D",
