@@ -65,18 +65,26 @@ struct Waiting {
   float probabilities[capacity];
 };
 
-float log_likelihood(Waiting& waiting, size_t size) {
+LORANK_INLINE Floats rounded(Floats value, float rounder) {
+  return sub(add(value, splat(rounder)), splat(rounder));
+}
+
+double log_likelihood(Waiting& waiting, size_t size, float rounder) {
   constexpr float least_normal = 0x1p-126F;
   for (; size % row_granule != 0; ++size) waiting.counts[size] = waiting.probabilities[size] = 0;
-  Floats total = zero();
+  Floats coarse_total = zero();
+  Floats fine_total = zero();
   for (size_t i = 0; i < size; i += lanes()) {
     const Floats count = load(waiting.counts + i, size - i);
     const Floats probability = load(waiting.probabilities + i, size - i);
+    const Floats least = splat(least_normal);
+    const Floats part = mul(count, log(max(probability, least)));
+    const Floats coarse = rounded(part, rounder);
     const Floats log_of_zero = if_less(zero(), count, splat(-INFINITY), zero());
-    total = mul_add(count, if_less(probability, splat(least_normal), log_of_zero, log(probability)),
-                    total);
+    coarse_total = add(coarse_total, if_less(probability, least, log_of_zero, coarse));
+    fine_total = add(fine_total, rounded(sub(part, coarse), 0x1p-16F * rounder));
   }
-  return sum(total);
+  return static_cast<double>(sum(coarse_total)) + static_cast<double>(sum(fine_total));
 }
 
 // ---- One group ----
@@ -167,9 +175,10 @@ LORANK_INLINE void add_shares(const EmVisit& visit, const Document& document, co
       c = load(kept + row_group * k + 2 * lanes());
       d = load(kept + row_group * k + 3 * lanes());
     }
-    Floats part = mul_add(splat(ratios[1]), b, mul(splat(ratios[0]), a));
-    part = mul_add(splat(ratios[3]), d, mul_add(splat(ratios[2]), c, part));
-    store(add(part, load(document.sums + k, left)), document.sums + k, left);
+    // One after another, so that the sum does not depend on where a group begins.
+    Floats total = mul_add(splat(ratios[0]), a, load(document.sums + k, left));
+    total = mul_add(splat(ratios[2]), c, mul_add(splat(ratios[1]), b, total));
+    store(mul_add(splat(ratios[3]), d, total), document.sums + k, left);
     if (!trains) continue;
     add_to(visit.term_sums + group.rows[0] + k, left, ratios[0], a);
     add_to(visit.term_sums + group.rows[1] + k, left, ratios[1], b);
@@ -184,7 +193,7 @@ LORANK_INLINE void add_shares(const EmVisit& visit, const Document& document, co
 // copies of a document's rows, which the compiler can hold in registers, and tests for no other
 // use.
 template <size_t fixed_width, bool leaves_out, bool in_registers = false>
-float visit_with(const EmVisit& given) {
+double visit_with(const EmVisit& given) {
   constexpr size_t held_width = in_registers ? fixed_width : 0;
   const EmVisit visit = given;  // A copy, which no store can alias.
   const size_t width = fixed_width > 0 ? fixed_width : visit.width;
@@ -196,7 +205,7 @@ float visit_with(const EmVisit& given) {
   const float units[] = {unit, unit, unit, unit};
   Waiting waiting;
   size_t waiting_count = 0;
-  float likelihood = 0;
+  double likelihood = 0;
   for (uint32_t number = 0; number < visit.document_count; ++number) {
     prefetch_entries(visit, number + 4);
     const float* mixture = visit.mixtures + number * width;
@@ -205,14 +214,15 @@ float visit_with(const EmVisit& given) {
     float held_sums[held_width + 1];
     for (size_t k = 0; k < held_width; k += lanes()) {
       store(load(mixture + k, width - k), held_mixture + k, width - k);
-      store(zero(), held_sums + k, width - k);
+      store(load(sums + k, width - k), held_sums + k, width - k);
     }
     const Document document = {in_registers ? held_mixture : mixture,
                                in_registers ? held_sums : sums,
                                leaves_out ? visit.leave_out.document_scales[number] : 0};
-    const uint32_t end = visit.ends[number];
+    const uint32_t end = std::min(visit.ends[number], visit.end_entry);
     const uint32_t next_begin = visit.begins[std::min(number + 1, visit.listed_count - 1)];
-    for (uint32_t entry = visit.begins[number]; entry < end; entry += row_group) {
+    for (uint32_t entry = std::max(visit.begins[number], visit.first_entry); entry < end;
+         entry += row_group) {
       Group group;
       read_group(visit, entry, end, width, group);
       const uint32_t* ahead = terms_ahead(visit, entry, end, next_begin, width);
@@ -239,24 +249,26 @@ float visit_with(const EmVisit& given) {
       if (!wants_likelihood) continue;
       std::memcpy(waiting.counts + waiting_count, group.counts, sizeof group.counts);
       waiting_count = (waiting_count + row_group) % Waiting::capacity;
-      if (waiting_count == 0) likelihood += log_likelihood(waiting, Waiting::capacity);
+      if (waiting_count == 0)
+        likelihood += log_likelihood(waiting, Waiting::capacity, visit.rounder);
     }
     for (size_t k = 0; k < held_width; k += lanes()) {
-      add_to(sums + k, width - k, 1, load(held_sums + k, width - k));
+      store(load(held_sums + k, width - k), sums + k, width - k);
     }
   }
-  return likelihood + log_likelihood(waiting, waiting_count);
+  if (waiting_count == 0) return likelihood;
+  return likelihood + log_likelihood(waiting, waiting_count, visit.rounder);
 }
 
 template <size_t width, bool leaves_out>
-float visit_narrow(const EmVisit& visit) {
+double visit_narrow(const EmVisit& visit) {
   const bool trains = visit.term_sums != nullptr && visit.entry_count >= row_group;
   return trains ? visit_with<width, leaves_out, true>(visit) : visit_with<width, leaves_out>(visit);
 }
 
 // Over a narrow row, a loop costs as much as its arithmetic, so the compiler is told the width.
 template <bool leaves_out>
-float visit_at_width(const EmVisit& visit) {
+double visit_at_width(const EmVisit& visit) {
   if constexpr (for_speed) {
     if (visit.width == 8) return visit_narrow<8, leaves_out>(visit);
     if (visit.width == 16) return visit_narrow<16, leaves_out>(visit);
@@ -268,7 +280,7 @@ float visit_at_width(const EmVisit& visit) {
   return visit_with<0, leaves_out>(visit);
 }
 
-float visit_documents(const EmVisit& visit) {
+double visit_documents(const EmVisit& visit) {
   return visit.leave_out.count_unit > 0 ? visit_at_width<true>(visit)
                                         : visit_at_width<false>(visit);
 }

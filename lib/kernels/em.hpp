@@ -7,6 +7,8 @@
 // else is at least `probability_floor`. The kernels keep it so.
 #pragma once
 
+#include <algorithm>
+#include <cfloat>
 #include <cstddef>
 #include <cstdint>
 
@@ -45,7 +47,26 @@ struct EmVisit {
   float* mixture_sums;
   float* term_sums;
   LeaveOut leave_out;
+  uint32_t first_entry = 0;  // Entries outside these two are left for other visits.
+  uint32_t end_entry = UINT32_MAX;
+  float rounder = 0;  // From rounder_for, if the likelihood is to be exact.
 };
+
+// However a pass is cut into visits, it gives the same bits, as long as each row of sums meets its
+// entries in the same order. That needs each operation to be rounded to a float, as it is written.
+#if FLT_EVAL_METHOD == 0 && !defined(__FAST_MATH__)
+constexpr bool has_exact_floats = true;
+#else
+constexpr bool has_exact_floats = false;
+#endif
+
+// The likelihood is added up in no fixed order. So each entry's part is rounded, by adding this and
+// taking it away, to two pieces that are coarse enough for every sum to be exact.
+inline float rounder_for(float largest_count, float token_count) {
+  float binade = 0x1p-100F;
+  while (binade < 0x1p14F * std::max(largest_count, 0x1p-20F * token_count)) binade *= 2;
+  return 1.5F * binade;
+}
 
 // `count` consecutive rows of a table.
 struct RowRun {
@@ -68,7 +89,7 @@ struct EmKernels {
   // The E-step. Returns sum X log P(t|d), which is minus infinity if a counted P is zero, except
   // in fold-in (mixture sums and no term sums), which has no use for it. With tokens left out, P is
   // the sum of the shares g' before they are normalised.
-  float (*visit)(const EmVisit& visit);
+  double (*visit)(const EmVisit& visit);
 
   // The M-step of one document. Clears `sum`, and returns how far the mixture moved, in L1.
   float (*update_mixture)(float* mixture, float* sum, size_t width, float prior);

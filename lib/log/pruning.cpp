@@ -14,7 +14,7 @@ constexpr uint32_t default_min_documents = 2;
 constexpr float default_max_share = 0.5F;
 constexpr uint32_t default_max_terms = 100000;
 
-// In a smaller corpus those counts say little, and nothing is pruned by default.
+// In a smaller corpus those counts say little, and the first two do not apply.
 constexpr uint32_t least_pruned_documents = 50;
 constexpr uint32_t least_pruned_terms = 1000;
 
@@ -114,7 +114,8 @@ uint32_t choose_terms(const Log& log, const lorank_view_options& options, const 
     if (count < min_documents || static_cast<float>(count) > max_documents) count = pruned;
   }
   mark_stop_words(log, options, columns, document_counts);
-  mark_surplus(setting(options.max_terms, default_max_terms, UINT32_MAX), columns, document_counts,
+  const uint32_t usual_room = log.notes.has_text != 0 ? default_max_terms : UINT32_MAX;
+  mark_surplus(options.max_terms > 0 ? options.max_terms : usual_room, columns, document_counts,
                kept);
 
   uint32_t kept_count = 0;

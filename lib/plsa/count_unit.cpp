@@ -1,11 +1,11 @@
-// A unit that is too large smooths real structure away, and one that is too small only tends to
-// textbook EM. So where in doubt, these rules choose the smaller.
+// The unit is what the bulk of the counts agree on, so no few of them can change it.
 #include "plsa/count_unit.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <functional>
 
 #include "core/matrix.hpp"
+#include "core/random.hpp"
 
 namespace lorank {
 namespace {
@@ -16,41 +16,63 @@ constexpr uint32_t telling_entries = 100;
 // Priors below this would vanish beside the kernels' own floors.
 constexpr float least_unit = 1e-20F;
 
-bool are_multiples(SparseRow entries, float unit) {
-  constexpr float rounding = 1e-5F;  // Relative, and enough for a few operations in float32.
-  const float scale = 1 / unit;
-  for (uint32_t entry = 0; entry < entries.size; ++entry) {
-    const float tokens = entries.value(entry) * scale;
-    if (!(tokens < 0x1p31F)) return false;
-    const float fraction = tokens - static_cast<float>(static_cast<uint32_t>(tokens));
-    if (std::min(fraction, 1 - fraction) > rounding * tokens) return false;
+constexpr uint32_t sample_size = 127;
+constexpr uint32_t most_typical_tokens = 16;
+
+// One value from each of `size` equal runs of those that are held. Its place in the run varies, so
+// that rows of one length do not all give the same column.
+void draw_sample(SparseRow entries, uint32_t held, float* sample, uint32_t size) {
+  for (uint32_t drawn = 0, passed = 0, entry = 0; drawn < size; ++drawn) {
+    const Range run = even_part(held, drawn, size);
+    const uint32_t place = run.begin + scale_below(drawn * 0x9E3779B9U, run.size());
+    for (; passed <= place; ++entry) passed += entries.holds(entry) ? 1 : 0;
+    sample[drawn] = entries.value(entry - 1);
   }
-  return true;
+}
+
+// Whether nine in ten are whole multiples of the unit.
+bool are_multiples(const float* sample, uint32_t size, float unit) {
+  constexpr float rounding = 1e-5F;  // Relative, and enough for a few operations in float32.
+  uint32_t others = 0;
+  for (uint32_t place = 0; place < size && others <= size / 10; ++place) {
+    const float tokens = std::min(sample[place] / unit, 0x1p24F);
+    const float fraction = tokens - static_cast<float>(static_cast<uint32_t>(tokens));
+    others += std::min(fraction, 1 - fraction) > rounding * tokens ? 1 : 0;
+  }
+  return others <= size / 10;
 }
 
 }  // namespace
 
-float count_unit_of(const lorank_matrix& counts, double occupied) {
+CountUnit::CountUnit(const lorank_matrix& counts) {
   const SparseRow entries = entries_of(counts, {0, counts.entry_count});
   const uint32_t held = count_held(entries);
-  if (counts.values == nullptr || held == 0) return 1;
-  float least = HUGE_VALF;
-  for (uint32_t entry = 0; entry < entries.size; ++entry) {
-    if (entries.holds(entry)) least = std::min(least, entries.value(entry));
+  if (counts.values == nullptr || held == 0) return;
+  float sample[sample_size];
+  const uint32_t size = std::min(held, sample_size);
+  draw_sample(entries, held, sample, size);
+  heap_sort(sample, size, std::less<>());
+  const float median = sample[size / 2];
+  if (median < least_unit) {
+    typical_ = 0;
+    return;
   }
-  if (least < least_unit) return 0;
-  if (held < telling_entries && are_multiples(entries, 1)) return 1;
-  if (are_multiples(entries, least)) return least;
-  if (are_multiples(entries, 1)) return 1;
+  const bool are_whole = are_multiples(sample, size, 1);
+  if (are_whole && held < telling_entries) return;
+  for (uint32_t tokens = 1; tokens <= most_typical_tokens; ++tokens) {
+    typical_ = median / static_cast<float>(tokens);
+    if (are_multiples(sample, size, typical_)) return;
+  }
+  typical_ = are_whole ? 1 : median;
+  weight_count_ = are_whole ? 0 : held;
+}
 
-  // These are weights, such as tf-idf. The sparser the table, the more its typical entry is one
-  // token, and a table with no gaps has nothing to smooth.
-  double log_total = 0;
-  for (uint32_t entry = 0; entry < entries.size; ++entry) {
-    if (entries.holds(entry)) log_total += static_cast<double>(std::log(entries.value(entry)));
-  }
-  const double gaps = std::max(0.0, 1 - held / occupied);
-  return static_cast<float>(gaps * gaps * std::exp(log_total / held));
+// Of weights, such as tf-idf: the sparser the table, the more its typical entry is one token, and a
+// table with no gaps has nothing to smooth.
+float CountUnit::for_cells(double occupied) const {
+  if (weight_count_ == 0) return typical_;
+  const auto gaps = static_cast<float>(std::max(0.0, 1 - weight_count_ / occupied));
+  return gaps * gaps * typical_;
 }
 
 }  // namespace lorank

@@ -168,7 +168,6 @@ Status Curve::step(const Input& input, Budget& budget, const lorank_workspace& w
       ++options.seed;
       LORANK_TRY(init_job<Plsa>(&plsa, trainer_size, &options, {{&kept_part}}, &inner, error));
       progress.block_count = plsa.progress.block_count;
-      progress.skipped_rows = plsa.progress.skipped_rows;
       fitting = true;
       budget.spend(kept_part.entry_count);
     }
@@ -180,6 +179,7 @@ Status Curve::step(const Input& input, Budget& budget, const lorank_workspace& w
     // Scoring is a small part of the inner, and on one thread needs no scratch for each worker.
     LORANK_TRY(score_point(*this, plsa, kept_part, held_part,
                            {inner.scratch, inner.scratch_size, nullptr, nullptr}, error));
+    progress.skipped_rows = plsa.progress.skipped_rows;
     progress.update_count += plsa.progress.update_count;
     budget.spend(kept_part.entry_count);
     fitting = false;

@@ -16,14 +16,10 @@ bool is_read_in_place(const Model& model) {
   return model.items.scales == nullptr && !model.imported && model.overlay == nullptr;
 }
 
-float scale_for(float tokens, uint32_t topic_count, float prior) {
-  return 1 / std::max(tokens + prior * static_cast<float>(topic_count), FLT_MIN);
-}
-
 }  // namespace
 
-float document_scale(SparseRow document, uint32_t topic_count, float prior) {
-  return scale_for(static_cast<float>(sum_of(document)), topic_count, prior);
+float document_scale(float tokens, uint32_t topic_count, float prior) {
+  return 1 / std::max(tokens + prior * static_cast<float>(topic_count), FLT_MIN);
 }
 
 Status check_is_topic_model(const Model& model, lorank_error* error) {
@@ -103,7 +99,7 @@ void Inference::infer(SparseRow document) {
   for (uint32_t entry = 0; entry < document.size; ++entry) {
     if (knows_term(model_, document.columns[entry])) tokens += document.value(entry);
   }
-  scale_ = scale_for(tokens, model_.rank, model_.settings.document_prior);
+  scale_ = document_scale(tokens, model_.rank, model_.settings.document_prior);
   visit_.mixture_sums = sums_;
   visit_.leave_out.count_unit = model_.settings.count_unit;
   const bool fits = gather(document, 0) == document.size;
@@ -122,7 +118,7 @@ double Inference::log_likelihood(SparseRow document) {
   double total = 0;
   for (uint32_t next = 0; next < document.size;) {
     next = gather(document, next);
-    total += static_cast<double>(kernels_.visit(visit_));
+    total += kernels_.visit(visit_);
   }
   return total;
 }

@@ -25,7 +25,7 @@ inline bool knows_term(const Model& model, uint32_t term) {
 }
 
 // 1 / (a document's tokens + its pseudo-counts), for LeaveOut.
-float document_scale(SparseRow document, uint32_t topic_count, float prior);
+float document_scale(float tokens, uint32_t topic_count, float prior);
 
 // How many tasks are worth making of these documents' fold-in. One document is one task.
 inline uint32_t task_count_for(uint32_t document_count, uint32_t entry_count) {

@@ -10,8 +10,9 @@
 namespace lorank {
 namespace {
 
-// A unit of the E-step has about this many entries, so that a step ends soon after its budget.
-constexpr uint32_t unit_entries = 2048;
+// A unit of the E-step reads about this many floats of the topics, so that a step ends soon after
+// its budget.
+constexpr uint32_t unit_floats = is_microcontroller ? 1536 : 65536;
 
 Status check_options(const lorank_plsa_options& options, lorank_error* error) {
   const auto is_amount = [](float value) { return value >= 0 && value <= LORANK_MAX_VALUE; };
@@ -124,9 +125,9 @@ void Plsa::start(const Input& input, const lorank_workspace& workspace) {
   progress.pass_limit = options.pass_limit;
   if (options.block_count == 0) options.block_count = choose_block_count(*input.matrix, wave_count);
   progress.block_count = options.block_count;
-  const uint32_t visit_size =
-      entry_count / std::max<uint32_t>(document_count, 1) / options.block_count + 1;
-  visit_rows = std::clamp<uint32_t>(unit_entries / visit_size, 1, run_rows);
+  unit_size = std::min<uint32_t>(unit_floats / width, 2048);
+  has_shards = workspace.shards != nullptr;
+  process_count = 1;
   clear_arrays(workspace.scratch, scratch_extent);
   const Model model = input.start == nullptr ? Model{} : model_of(*input.start);
   Trainer(*this, *input.matrix, workspace).start(input.start == nullptr ? nullptr : &model);
@@ -135,9 +136,11 @@ void Plsa::start(const Input& input, const lorank_workspace& workspace) {
 Status Plsa::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
                   lorank_error* error) {
   LORANK_TRY(require(!streaming, "a stream takes no steps", error));
-  LORANK_TRY(require(workspace.shards != nullptr || process_count == 1,
+  LORANK_TRY(require(workspace.shards != nullptr || !has_shards,
                      "a step needs the shards that init had", error));
-  Trainer(*this, *input.matrix, workspace).step(budget);
+  lorank_workspace own = workspace;
+  if (!has_shards) own.shards = nullptr;
+  Trainer(*this, *input.matrix, own).step(budget);
   return LORANK_OK;
 }
 
@@ -154,9 +157,22 @@ Model model_of(const Plsa& plsa) {
   model.term_sources = plsa.term_sources.in(&plsa);
   model.popularity = plsa.popularity.in(&plsa);
   model.prior = plsa.sizes.in(&plsa);
-  model.settings.document_prior = plsa.options.document_prior;
+  model.settings.document_prior = std::max(plsa.options.document_prior, 0.0F);  // It may be auto.
   model.settings.count_unit = plsa.count_unit;
   return model;
+}
+
+void finish_rows(Plsa& plsa, Range rows, uint64_t& id) {
+  const uint32_t term_count = plsa.term_count;
+  const Range terms = {std::min(rows.begin, term_count), std::min(rows.end, term_count)};
+  Model part = model_of(plsa);
+  part.items.count = terms.size();
+  part.items.rows = plsa.topics.in(&plsa) + size_t{terms.begin} * plsa.width;
+  part.popularity += terms.begin;
+  part.users.count = rows.size() - terms.size();
+  part.users.rows = plsa.mixtures.in(&plsa) + size_t{rows.begin - terms.begin} * plsa.width;
+  finish_view(part, plsa.norms.in(&plsa) + rows.begin);
+  if (terms.size() > 0) id = mix(id + part.id);
 }
 
 Trainer::Trainer(Plsa& plsa, const lorank_matrix& counts, const lorank_workspace& workspace)
@@ -199,7 +215,7 @@ int32_t lorank_plsa_stream(lorank_plsa* handle, const lorank_matrix* batch,
   Buffers buffers;
   LORANK_TRY(open_handle(handle, plsa, error));
   LORANK_TRY(read_workspace(given, workspace, error));
-  LORANK_TRY(require(!plsa->stepped && plsa->process_count == 1,
+  LORANK_TRY(require(!plsa->stepped && !plsa->has_shards,
                      "a stream follows init, with no step or shards", error));
   LORANK_TRY(check_counts(batch, error));
   LORANK_TRY(buffers.claim(*plsa, plsa, plsa->state_extent.size, workspace, {{batch}}, error));
@@ -215,6 +231,13 @@ int32_t lorank_plsa_view(lorank_plsa* handle, lorank_model* given, lorank_error*
   Plsa* plsa = nullptr;
   LORANK_TRY(open_handle(handle, plsa, error));
   Model model = model_of(*plsa);
-  finish_view(model, plsa->norms.in(plsa));
+  model.items.norms = plsa->norms.in(plsa);
+  model.users.norms = model.items.norms + model.items.count;
+  const bool is_finished = plsa->progress.finished != 0;
+  model.id = is_finished ? plsa->model_id : 0;
+  const uint32_t count = is_finished ? 0 : model.items.count + model.users.count;
+  for (uint32_t first = 0; first < count; first += run_rows) {
+    finish_rows(*plsa, {first, std::min(first + run_rows, count)}, model.id);
+  }
   return publish(model, given, error);
 }

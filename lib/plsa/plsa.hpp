@@ -7,20 +7,28 @@
 #include "core/random.hpp"
 #include "kernels/em.hpp"
 #include "model/model.hpp"
+#include "plsa/count_unit.hpp"
 
 namespace lorank {
 
-// The most rows that one unit of work takes. Within a unit, sums are float32.
+// The most rows that one sweep of a kernel takes. Within it, sums are float32.
 constexpr uint32_t run_rows = 32;
 
-// In the order of a pass.
 enum class Phase : uint32_t {
-  visit,        // The E-step: one round of a wave's Latin square.
+  // A fit begins with these, and then an M-step.
+  survey,   // Reads the counts.
+  count,    // The terms' popularity.
+  seed,     // For a fit that has no start.
+  blur,     // The terms' first probabilities.
+  prepare,  // What the passes need to know of each document.
+  // In the order of a pass.
+  visit,        // The E-step: one round of a wave.
   drain,        // After each of several waves, its term sums join the earlier ones.
   expect,       // The terms' expected counts.
   extrapolate,  // Their momentum.
   normalise,    // The new topics.
   settle,       // The documents' momentum.
+  finish,       // After the last pass: what a view needs.
 };
 
 // What the M-step makes of a pass.
@@ -28,9 +36,20 @@ enum class Outcome : uint32_t { plain, momentum, roll_back };
 
 // What one block works on in the current phase, and its share of the pass's objective.
 struct BlockTally {
-  Range rows;
   double likelihood;
-  char own_cache_line[cache_line - sizeof(Range) - sizeof(double)];
+  Range rows;
+  uint32_t term_end;  // In the E-step, the block has the terms from the last one's end up to here.
+  char own_cache_line[cache_line - sizeof(double) - sizeof(Range) - sizeof(uint32_t)];
+};
+
+// How far the reading of the counts has come.
+struct Survey {
+  double token_count;  // Of the documents before this one.
+  double length;       // Of this one so far, as is the hash.
+  uint64_t hash;
+  uint32_t document;
+  uint32_t read_count;
+  bool is_hashed;
 };
 
 // The start of the caller's state buffer.
@@ -42,7 +61,7 @@ struct Plsa : Job {
                                        /*topic_count=*/10,
                                        /*seed=*/0,
                                        /*pass_limit=*/200,
-                                       /*tolerance=*/1e-4F,
+                                       /*tolerance=*/2.5e-4F,
                                        /*document_prior=*/LORANK_AUTO,
                                        /*term_prior=*/LORANK_AUTO,
                                        /*accelerate=*/1,
@@ -61,13 +80,15 @@ struct Plsa : Job {
   Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
               lorank_error* error);
 
-  Options options;  // From the start on, nothing is left on auto.
+  Options options;  // Once the counts are read, nothing is left on auto.
   uint32_t document_count;
   uint32_t term_count;
   uint32_t width;
   uint32_t wave_count;
   uint32_t slice_count;  // Blocks of the terms' M-step.
-  uint32_t visit_rows;   // Documents in a unit of the E-step.
+  uint32_t block_count;  // Of the E-step. It follows the workers, and changes no result.
+  uint32_t chunk_count;  // Of the documents in a wave.
+  uint32_t unit_size;    // Entries and rows in a unit of the E-step.
 
   // In the state.
   Slot<float> topics;    // phi: a row for each term.
@@ -94,17 +115,24 @@ struct Plsa : Job {
   Slot<uint32_t> order;       // The topics by size, at the end.
   Slot<float> carried;        // What each topic keeps of a stream's past, in tokens.
 
+  Survey survey;
+  CountUnit own_unit;
+  uint64_t model_id;
   double token_count;       // Of all shards; in a stream, so far.
   float margin_likelihood;  // Of a token, under the term frequencies alone.
-  float start_tokens;       // What the start was trained on, if there is one and it says.
-  float process_count;      // Of the shards.
-  float count_unit;         // 0 in textbook EM, which leaves nothing out.
-  uint32_t known_count;     // Terms that some document has.
-  double likelihood;        // Of the last pass that was kept.
-  float gain;               // Of the likelihood, in the last pass that was kept.
-  float lift;               // Momentum leaves no term below this probability. It fades.
-  float term_prior;         // What the next M-step adds.
-  uint32_t unseeded_count;  // Topics that wait for a document of the stream to be their seed.
+  float largest_count;
+  float rounder;         // For EmVisit.
+  float process_count;   // Of the shards.
+  float count_unit;      // 0 in textbook EM, which leaves nothing out.
+  uint32_t known_count;  // Terms that some document has.
+  double likelihood;     // Of the last pass that was kept.
+  float gain;            // Of the likelihood, in the last pass that was kept.
+  float lift;            // Momentum leaves no term below this probability. It fades.
+  float term_prior;      // What the next M-step adds.
+  float pseudo_counts;   // How much of a topic's total the next M-step owes to the prior.
+  bool needs_seeds;
+  bool has_shards;
+  bool has_counted;  // An E-step is behind the M-step, which otherwise only normalises the topics.
   bool converged;
   bool is_toy;        // Its passes leave nothing out.
   bool sorts_topics;  // Their order is not a start's.
@@ -122,6 +150,9 @@ struct Plsa : Job {
 // The model as it stands, without the norms and the id that serving needs.
 Model model_of(const Plsa& plsa);
 
+// Finds those for a run of rows, which are the terms and then the documents. Runs go in order.
+void finish_rows(Plsa& plsa, Range rows, uint64_t& id);
+
 // A trainer with its data and workspace, for the length of one call.
 class Trainer {
  public:
@@ -132,18 +163,32 @@ class Trainer {
   void stream();
 
  private:
+  struct TermCounts {
+    double* tokens;
+    uint32_t* entries;
+  };
+
   // start.cpp
-  double count_terms();
-  void note_sources();
-  void choose_priors(const Model* model);
-  void split_documents();
-  void add_seed(uint32_t topic, Random& random, float* coverage);
-  float frequency(uint32_t term) const;
-  void seed_topics();
+  void forget_terms();
   void copy_topics(const Model& model);
-  void sum_shards(size_t term_sum_count, double* doubles, size_t double_count) const;
+  TermCounts term_counts() const;
+  void clear_term_counts() const;
+  bool survey(Budget& budget);
+  void join_surveys();
+  void add_tokens(uint32_t term);
+  void count_terms(Range terms);
+  void cut_terms();
+  float find_unit() const;
+  void choose_priors(float unit);
+  void plan_fit();
+  uint32_t prepare_documents(uint32_t block, Range documents);
+  float frequency(uint32_t term) const;
+  uint32_t add_seed(uint32_t topic);
+  void blur_seeds(Range terms);
+  void sum_shards(float* floats, size_t float_count, double* doubles, size_t double_count) const;
 
   // passes.cpp
+  void choose_blocks();
   void maximise();
   bool advance();
   Phase judge_pass();
@@ -151,18 +196,25 @@ class Trainer {
   void find_sizes();
   void sort_topics();
   uint32_t phase_blocks() const;
+  Range rows_of_block(uint32_t block) const;
   void enter(Phase phase);
   bool run_phase(Budget& budget);
+  uint32_t run_unit(uint32_t block, Range rows);
   const uint32_t* splits(uint32_t term_block) const;
-  uint32_t visit_documents(uint32_t block, Range documents);
+  uint32_t visit_unit(uint32_t block, uint32_t unit);
+  float* mixture_sums(uint32_t document) const;
+  void visit_documents(uint32_t block, Range documents, Range entries);
   void sweep_terms(uint32_t slice, Range terms);
   void settle_documents(uint32_t block, Range documents);
   bool is_last_pass() const;
   void put_in_order(float* rows, RowRun run, uint32_t spare_row) const;
 
   // stream.cpp
-  void begin_stream();
+  void meet_terms();
+  void seed_stream();
+  float topic_total(uint32_t topic, uint32_t term_count) const;
   double learn(Range turns);
+  uint32_t next_empty_topic(uint32_t first) const;
   void infer_chunk(Range turns);
   uint32_t document_at(uint32_t turn) const;
   EmVisit visit_to(uint32_t turn, uint32_t place) const;
@@ -172,6 +224,7 @@ class Trainer {
     return slot.in(workspace_.scratch) + row * plsa_.width;
   }
   float* topics(size_t term = 0) const { return plsa_.topics.in(&plsa_) + term * plsa_.width; }
+  float* popularity() const { return plsa_.popularity.in(&plsa_); }
   float* mixture(size_t row) const { return plsa_.mixtures.in(&plsa_) + row * plsa_.width; }
   size_t table_size() const { return size_t{plsa_.term_count} * plsa_.width; }
 

@@ -1,15 +1,15 @@
-// Where a fit begins. The start is written as the sums of an E-step, and the M-step normalises it.
+// Where a fit begins. Init only copies a start; the first steps count the data and seed the topics,
+// and an M-step then normalises them.
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "model/model.hpp"
-#include "plsa/count_unit.hpp"
 #include "plsa/documents.hpp"
 #include "plsa/plsa.hpp"
 
 namespace lorank {
-
 namespace {
 
 // Both default pseudo-counts, in tokens. It gave the best held-out perplexity over corpora of
@@ -24,161 +24,231 @@ constexpr float first_lift = 0.04F;
 // the topics would never part.
 constexpr double toy_tokens = 500;
 
-// Fewer documents than this say less about the unit of their counts than a start does.
-constexpr double telling_documents = 100;
-
 }  // namespace
 
-void Trainer::start(const Model* model) {
-  if (options_.block_count > 1) split_documents();
-  float* popularity = plsa_.popularity.in(&plsa_);
-  std::fill_n(popularity, plsa_.term_count, 0.0F);
-  std::fill_n(plsa_.term_sources.in(&plsa_), plsa_.term_count, 0);
-  double totals[] = {1, count_terms()};
-  sum_shards(0, totals, 2);
-  plsa_.process_count = static_cast<float>(totals[0]);
-  plsa_.token_count = totals[1];
-  double margin_likelihood = 0;
-  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
-    const auto share = static_cast<double>(frequency(term));
-    margin_likelihood += share * std::log(share);
-  }
-  plsa_.margin_likelihood = static_cast<float>(margin_likelihood);
-  choose_priors(model);
+// ---- Init ----
 
+void Trainer::start(const Model* model) {
   const uint32_t topic_count = options_.topic_count;
+  float* sizes = plsa_.sizes.in(&plsa_);
   std::fill_n(scratch(plsa_.ones), topic_count, 1.0F);
-  std::fill_n(plsa_.sizes.in(&plsa_), plsa_.width, 1 / static_cast<float>(topic_count));
-  float* sums = scratch(plsa_.mixture_sums);
+  std::fill_n(sizes, plsa_.width, 0.0F);
+  std::fill_n(sizes, topic_count, 1 / static_cast<float>(topic_count));
   const bool has_mixtures = model != nullptr && model->users.count == plsa_.document_count;
   for (uint32_t document = 0; document < plsa_.document_count; ++document) {
-    std::copy_n(scratch(plsa_.ones), plsa_.width, mixture(document));
-    if (has_mixtures) copy_row(*model, LORANK_USERS, document, sums);
-    kernels_.update_mixture(mixture(document), sums, plsa_.width, 0);
-    scratch(plsa_.document_scales)[document] =
-        document_scale(row_of(counts_, document), topic_count, options_.document_prior);
+    std::copy_n(sizes, plsa_.width, mixture(document));
+    if (has_mixtures) copy_row(*model, LORANK_USERS, document, mixture(document));
   }
-  if (model == nullptr) {
-    seed_topics();
-    plsa_.sorts_topics = true;
-    plsa_.is_toy = plsa_.token_count < toy_tokens * static_cast<double>(plsa_.count_unit);
-    plsa_.lift = first_lift / static_cast<float>(std::max<uint32_t>(plsa_.known_count, 1));
-    if (plsa_.document_count < topic_count) plsa_.unseeded_count = topic_count;
-  } else {
-    copy_topics(*model);
+  std::fill_n(topics(), table_size(), 0.0F);
+  forget_terms();
+  plsa_.own_unit = CountUnit(counts_);
+  plsa_.needs_seeds = model == nullptr;
+  if (model != nullptr) copy_topics(*model);
+}
+
+void Trainer::forget_terms() {
+  std::fill_n(popularity(), plsa_.term_count, 0.0F);
+  std::fill_n(plsa_.term_sources.in(&plsa_), plsa_.term_count, 0);
+  plsa_.known_count = 0;
+  plsa_.token_count = 0;
+}
+
+// With all that a stream needs to go on from the model. A fit forgets all but the topics.
+void Trainer::copy_topics(const Model& model) {
+  if (model.prior != nullptr && check_amounts(model.prior, model.rank, 0, nullptr) == LORANK_OK) {
+    std::copy_n(model.prior, model.rank, plsa_.sizes.in(&plsa_));
   }
-  maximise();
-  plsa_.term_prior = options_.term_prior;
+  for (uint32_t term = 0; term < model.items.count; ++term) {
+    copy_row(model, LORANK_ITEMS, term, topics(term));
+    const float seen = popularity_of(model, term);
+    if (!(seen > 0 && std::isfinite(seen))) continue;
+    popularity()[term] = seen;
+    plsa_.token_count += static_cast<double>(seen);
+    ++plsa_.known_count;
+  }
+  if (model.term_sources != nullptr) {
+    std::copy_n(model.term_sources, model.items.count, plsa_.term_sources.in(&plsa_));
+  }
+  plsa_.count_unit = model.settings.count_unit;
+  plsa_.needs_seeds = model.popularity != nullptr && plsa_.known_count == 0;
+}
+
+// ---- Counting ----
+
+// Between passes the term sums are all zero, so their memory is borrowed to count in.
+Trainer::TermCounts Trainer::term_counts() const {
+  double* tokens = Slot<double>{plsa_.term_sums.offset}.in(workspace_.scratch);
+  return {tokens, reinterpret_cast<uint32_t*>(tokens + plsa_.term_count)};
+}
+
+void Trainer::clear_term_counts() const {
+  std::memset(term_counts().tokens, 0, plsa_.term_count * (sizeof(double) + sizeof(uint32_t)));
+}
+
+// Reads on, and returns true at the end of the counts. Each document is read twice: for its tokens
+// and its hash, and then to note which of its terms no other document has had.
+bool Trainer::survey(Budget& budget) {
+  Survey& at = plsa_.survey;
+  const TermCounts terms = term_counts();
+  uint32_t* sources = plsa_.term_sources.in(&plsa_);
+  while (at.document < counts_.row_count && !budget.exhausted()) {
+    const uint32_t begin = counts_.offsets[at.document] + at.read_count;
+    const uint32_t end = counts_.offsets[at.document + 1];
+    const SparseRow piece = entries_of(counts_, {begin, std::min(end, begin + plsa_.unit_size)});
+    if (at.is_hashed) {
+      const uint32_t source = std::max(static_cast<uint32_t>(at.hash), several_sources + 1);
+      for (uint32_t entry = 0; entry < piece.size; ++entry) {
+        uint32_t& known = sources[piece.columns[entry]];
+        if (piece.holds(entry)) known = known == 0 || known == source ? source : several_sources;
+      }
+    } else {
+      at.length += sum_of(piece, terms.tokens);
+      uint64_t hash = 0;
+      float largest = plsa_.largest_count;
+      for (uint32_t entry = 0; entry < piece.size; ++entry) {
+        if (piece.holds(entry)) hash += mix(piece.columns[entry] + uint64_t{1});
+        largest = std::max(largest, piece.value(entry));
+        ++terms.entries[piece.columns[entry]];
+      }
+      at.hash += hash;
+      plsa_.largest_count = largest;
+    }
+    budget.spend(piece.size + 1);
+    at.read_count = begin + piece.size < end ? at.read_count + piece.size : 0;
+    if (at.read_count > 0 || !std::exchange(at.is_hashed, true)) continue;
+    if (!plsa_.streaming)
+      scratch(plsa_.document_scales)[at.document] = static_cast<float>(at.length);
+    plsa_.progress.skipped_rows += at.length == 0 ? 1 : 0;
+    at = {at.token_count + at.length, 0, 0, at.document + 1, 0, false};
+  }
+  return at.document == counts_.row_count;
+}
+
+// Sources are added up over the shards as doubles: one document is its hash plus 2^32, so any two
+// make 2^33 or more.
+void Trainer::join_surveys() {
+  double totals[] = {1, plsa_.survey.token_count};
+  sum_shards(nullptr, 0, totals, 2);
+  plsa_.process_count = static_cast<float>(totals[0]);
+  plsa_.token_count = totals[1];
+  if (workspace_.shards == nullptr) return;
+  sum_shards(nullptr, 0, term_counts().tokens, plsa_.term_count);
+  uint32_t* sources = plsa_.term_sources.in(&plsa_);
+  double* sums = term_counts().tokens + 2 * size_t{plsa_.term_count};
+  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
+    const uint32_t source = sources[term];
+    sums[term] = source == 0 ? 0 : source == several_sources ? 0x1p33 : 0x1p32 + source;
+  }
+  sum_shards(nullptr, 0, sums, plsa_.term_count);
+  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
+    const auto total = static_cast<uint64_t>(std::exchange(sums[term], 0));
+    sources[term] = total >> 33 != 0 ? several_sources : static_cast<uint32_t>(total);
+  }
+}
+
+void Trainer::add_tokens(uint32_t term) {
+  const auto tokens = static_cast<float>(term_counts().tokens[term]);
+  plsa_.known_count += tokens > 0 && popularity()[term] == 0 ? 1 : 0;
+  popularity()[term] += tokens;
+}
+
+// Also turns each term's count of entries into that of all the terms up to it.
+void Trainer::count_terms(Range terms) {
+  uint32_t* entries = term_counts().entries;
+  float likelihood = 0;
+  for (uint32_t term = terms.begin; term < terms.end; ++term) {
+    add_tokens(term);
+    likelihood += frequency(term) * std::log(frequency(term));
+    if (term > 0) entries[term] += entries[term - 1];
+  }
+  plsa_.margin_likelihood += likelihood;
+}
+
+// Cuts the terms into runs with about equal numbers of entries.
+void Trainer::cut_terms() {
+  const uint32_t* entries = term_counts().entries;
+  for (uint32_t block = 0; block < plsa_.block_count; ++block) {
+    const uint32_t share = even_part(counts_.entry_count, block, plsa_.block_count).end;
+    scratch(plsa_.tallies)[block].term_end =
+        lower_bound(plsa_.term_count, [&](uint32_t term) { return entries[term] <= share; });
+  }
 }
 
 // Shards take the mean of their units.
-void Trainer::choose_priors(const Model* model) {
+float Trainer::find_unit() const {
   const double rows = counts_.row_count - plsa_.progress.skipped_rows;
-  const auto own = static_cast<double>(count_unit_of(counts_, rows * plsa_.known_count));
+  const auto own = static_cast<double>(plsa_.own_unit.for_cells(rows * plsa_.known_count));
   double totals[] = {own * rows, rows};
-  sum_shards(0, totals, 2);
-  const bool inherits =
-      model != nullptr && model->settings.count_unit > 0 && totals[1] < telling_documents;
-  const float unit = inherits        ? model->settings.count_unit
-                     : totals[1] > 0 ? static_cast<float>(totals[0] / totals[1])
-                                     : 1;
+  sum_shards(nullptr, 0, totals, 2);
+  return totals[1] > 0 ? static_cast<float>(totals[0] / totals[1]) : 1;
+}
+
+void Trainer::choose_priors(float unit) {
   lorank_plsa_options& options = plsa_.options;
   if (options.document_prior == LORANK_AUTO) options.document_prior = default_prior * unit;
   if (options.term_prior == LORANK_AUTO) options.term_prior = default_prior * unit;
   plsa_.count_unit = options.document_prior > 0 || options.term_prior > 0 ? unit : 0;
 }
 
-// Adds the counts of all shards to the popularity, and returns the tokens of this one. Between
-// passes the term sums are all zero, so their memory is borrowed to count in double.
-double Trainer::count_terms() {
-  double* term_tokens = Slot<double>{plsa_.term_sums.offset}.in(workspace_.scratch);
-  double token_count = 0;
-  for (uint32_t document = 0; document < counts_.row_count; ++document) {
-    const double tokens = sum_of(row_of(counts_, document), term_tokens);
-    token_count += tokens;
-    plsa_.progress.skipped_rows += tokens == 0 ? 1 : 0;
-  }
-  sum_shards(0, term_tokens, plsa_.term_count);
-  float* popularity = plsa_.popularity.in(&plsa_);
-  plsa_.known_count = 0;
-  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
-    popularity[term] += static_cast<float>(term_tokens[term]);
-    plsa_.known_count += popularity[term] > 0 ? 1 : 0;
-  }
-  std::memset(term_tokens, 0, plsa_.term_count * sizeof(double));
-  note_sources();
-  return token_count;
+// With the counting done, settles all that follows from it.
+void Trainer::plan_fit() {
+  cut_terms();
+  clear_term_counts();
+  choose_priors(find_unit());
+  plsa_.pseudo_counts = options_.term_prior * static_cast<float>(plsa_.known_count);
+  plsa_.rounder = rounder_for(plsa_.largest_count, static_cast<float>(plsa_.survey.token_count));
+  if (!plsa_.needs_seeds) return;
+  plsa_.sorts_topics = true;
+  plsa_.is_toy = plsa_.token_count < toy_tokens * static_cast<double>(plsa_.count_unit);
+  plsa_.lift = first_lift / static_cast<float>(std::max<uint32_t>(plsa_.known_count, 1));
 }
 
-// Notes which terms only one document has had so far, in any shard. Sources are added up over the
-// shards as doubles: one document is its hash plus 2^32, so any two make 2^33 or more.
-void Trainer::note_sources() {
-  uint32_t* sources = plsa_.term_sources.in(&plsa_);
-  for (uint32_t document = 0; document < counts_.row_count; ++document) {
-    const SparseRow entries = row_of(counts_, document);
-    uint64_t hash = 0;
-    for (uint32_t entry = 0; entry < entries.size; ++entry) {
-      if (entries.holds(entry)) hash += mix(entries.columns[entry] + uint64_t{1});
-    }
-    const uint32_t source = std::max(static_cast<uint32_t>(hash), several_sources + 1);
-    for (uint32_t entry = 0; entry < entries.size; ++entry) {
-      uint32_t& known = sources[entries.columns[entry]];
-      if (entries.holds(entry)) known = known == 0 || known == source ? source : several_sources;
-    }
-  }
-  if (workspace_.shards == nullptr) return;
-  double* totals = Slot<double>{plsa_.term_sums.offset}.in(workspace_.scratch);
-  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
-    const uint32_t source = sources[term];
-    totals[term] = source == 0 ? 0 : source == several_sources ? 0x1p33 : 0x1p32 + source;
-  }
-  sum_shards(0, totals, plsa_.term_count);
-  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
-    const auto total = static_cast<uint64_t>(totals[term]);
-    sources[term] = total >> 33 != 0 ? several_sources : static_cast<uint32_t>(total);
-  }
-  std::memset(totals, 0, plsa_.term_count * sizeof(double));
-}
-
-// Cuts the terms into runs with about equal numbers of entries, and each document where they meet.
-void Trainer::split_documents() {
-  uint32_t* offsets = Slot<uint32_t>{plsa_.term_sums.offset}.in(workspace_.scratch);
-  for (uint32_t entry = 0; entry < counts_.entry_count; ++entry) {
-    ++offsets[counts_.columns[entry] + 1];
-  }
-  for (uint32_t term = 0; term < plsa_.term_count; ++term) offsets[term + 1] += offsets[term];
-  const uint32_t blocks = options_.block_count;
-  uint32_t ends[LORANK_MAX_BLOCKS];
-  for (uint32_t block = 0; block < blocks; ++block) {
-    ends[block] = balanced_part(offsets, {0, plsa_.term_count}, block, blocks).end;
-  }
-  std::memset(offsets, 0, (plsa_.term_count + 1) * sizeof(uint32_t));
-
+// Cuts each document where the term blocks meet, and normalises a start's mixture.
+uint32_t Trainer::prepare_documents(uint32_t block, Range documents) {
+  const BlockTally* tallies = scratch(plsa_.tallies);
   const Rows<uint32_t> splits{scratch(plsa_.splits), plsa_.document_count};
-  for (uint32_t document = 0; document < plsa_.document_count; ++document) {
-    uint32_t entry = counts_.offsets[document];
-    for (uint32_t block = 0; block + 1 < blocks; ++block) {
-      while (entry < counts_.offsets[document + 1] && counts_.columns[entry] < ends[block]) ++entry;
-      splits[block][document] = entry;
+  float* spare = scratch(plsa_.run_totals, block);
+  for (uint32_t document = documents.begin; document < documents.end; ++document) {
+    for (uint32_t cut = 0; cut + 1 < plsa_.block_count; ++cut) {
+      splits[cut][document] =
+          counts_.offsets[document] + place_of(row_of(counts_, document), tallies[cut].term_end);
     }
+    float& scale = scratch(plsa_.document_scales)[document];
+    scale = document_scale(scale, options_.topic_count, options_.document_prior);
+    std::copy_n(mixture(document), plsa_.width, spare);
+    std::copy_n(scratch(plsa_.ones), plsa_.width, mixture(document));
+    kernels_.update_mixture(mixture(document), spare, plsa_.width, 0);
   }
+  return documents.size();
+}
+
+// ---- Seeds ----
+
+float Trainer::frequency(uint32_t term) const {
+  const float tokens = popularity()[term];
+  return (tokens > 0 ? tokens / static_cast<float>(plsa_.token_count) : 0) + probability_floor;
 }
 
 // Leans a topic towards one of a few documents, drawn by length: the one whose terms the seeds so
 // far cover least. Two seeds from one subject are the usual way into a poor local optimum.
-void Trainer::add_seed(uint32_t topic, Random& random, float* coverage) {
+uint32_t Trainer::add_seed(uint32_t topic) {
   constexpr uint32_t candidate_count = 16;
+  constexpr uint32_t most_entries = 400;       // Of a longer document, it reads an even sample.
+  float* coverage = scratch(plsa_.term_sums);  // A term's probability in the seeds, over its own.
+  Random random(options_.seed, uint64_t{LORANK_MAX_ROWS} + topic);
   SparseRow seed{};
   float seed_tokens = 0;
   float least = HUGE_VALF;
+  uint32_t work = 1;
   for (uint32_t candidate = 0; candidate < candidate_count && counts_.entry_count > 0;
        ++candidate) {
     const uint32_t* end = std::upper_bound(counts_.offsets, counts_.offsets + counts_.row_count,
                                            random.below(counts_.entry_count));
     const SparseRow entries = entries_of(counts_, {end[-1], end[0]});
+    const uint32_t stride = divide_up(entries.size, most_entries);
     float tokens = 0;
     float covered = 0;
-    for (uint32_t entry = 0; entry < entries.size; ++entry) {
+    for (uint32_t entry = 0; entry < entries.size; entry += stride, ++work) {
       tokens += entries.value(entry);
       covered += entries.value(entry) * coverage[entries.columns[entry]];
     }
@@ -189,62 +259,35 @@ void Trainer::add_seed(uint32_t topic, Random& random, float* coverage) {
     }
   }
   const float leaning = 0.25F / plsa_.process_count;
-  for (uint32_t entry = 0; entry < seed.size; ++entry) {
+  for (uint32_t entry = 0; entry < seed.size; entry += divide_up(seed.size, most_entries)) {
     const uint32_t term = seed.columns[entry];
     const float share = leaning * (seed.value(entry) / seed_tokens);
-    scratch(plsa_.term_sums, term)[topic] = share;
+    topics(term)[topic] = share;
     coverage[term] += share / frequency(term);
   }
+  return work;
 }
 
-float Trainer::frequency(uint32_t term) const {
-  const float tokens = plsa_.popularity.in(&plsa_)[term];
-  return (tokens > 0 ? tokens / static_cast<float>(plsa_.token_count) : 0) + probability_floor;
-}
-
-// Each topic is the corpus frequencies plus a seed. Noise parts the topics even where their seeds
-// are alike.
-void Trainer::seed_topics() {
-  // Each term's probability in the seeds, over that in the corpus. Only a view needs the norms.
-  float* coverage = plsa_.norms.in(&plsa_);
-  std::fill_n(coverage, plsa_.term_count, 0.0F);
-  Random choice(options_.seed);
-  Random noise(options_.seed, 1);  // Apart, so that it is the same in every shard.
-  const uint32_t topic_count = options_.topic_count;
-  for (uint32_t topic = 0; topic < topic_count; ++topic) add_seed(topic, choice, coverage);
-  sum_shards(table_size(), nullptr, 0);
-  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
-    if (plsa_.popularity.in(&plsa_)[term] == 0) continue;
+// Each topic is its seed plus the corpus frequencies. Noise parts the topics even where their seeds
+// are alike, and is the same in every shard. With a start, this is only for the terms that it
+// lacks.
+void Trainer::blur_seeds(Range terms) {
+  for (uint32_t term = terms.begin; term < terms.end; ++term) {
+    const float largest = *std::max_element(topics(term), topics(term + 1));
+    if (popularity()[term] == 0 || (!plsa_.needs_seeds && largest > probability_floor)) continue;
+    Random noise(options_.seed, term);
     const float mean = frequency(term);
-    float* sums = scratch(plsa_.term_sums, term);
-    for (uint32_t topic = 0; topic < topic_count; ++topic)
-      sums[topic] += mean * (0.5F + noise.unit());
-  }
-}
-
-// What the start had seen stays known, even where these counts lack it.
-void Trainer::copy_topics(const Model& model) {
-  float* popularity = plsa_.popularity.in(&plsa_);
-  if (model.prior != nullptr && check_amounts(model.prior, model.rank, 0, nullptr) == LORANK_OK) {
-    std::copy_n(model.prior, model.rank, plsa_.sizes.in(&plsa_));
-  }
-  for (uint32_t term = 0; term < plsa_.term_count; ++term) {
-    copy_row(model, LORANK_ITEMS, term, scratch(plsa_.term_sums, term));
-    const float seen = popularity_of(model, term);
-    plsa_.known_count += seen > 0 && popularity[term] == 0 ? 1 : 0;
-    if (seen > popularity[term]) popularity[term] = seen;
-    if (seen > 0) plsa_.start_tokens += seen;
-    if (model.term_sources != nullptr && model.term_sources[term] == several_sources) {
-      plsa_.term_sources.in(&plsa_)[term] = several_sources;
+    for (uint32_t topic = 0; topic < options_.topic_count; ++topic) {
+      topics(term)[topic] += mean * (0.5F + noise.unit());
     }
   }
 }
 
-// Replaces the first term sums, and the doubles, by their sums over all processes.
-void Trainer::sum_shards(size_t term_sum_count, double* doubles, size_t double_count) const {
+// Replaces the floats and the doubles by their sums over all processes.
+void Trainer::sum_shards(float* floats, size_t float_count, double* doubles,
+                         size_t double_count) const {
   const lorank_shards* shards = workspace_.shards;
-  if (shards == nullptr) return;
-  shards->sum(shards->context, scratch(plsa_.term_sums), term_sum_count, doubles, double_count);
+  if (shards != nullptr) shards->sum(shards->context, floats, float_count, doubles, double_count);
 }
 
 }  // namespace lorank

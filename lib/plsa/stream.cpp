@@ -1,6 +1,8 @@
-// Online EM. Each topic's expected counts so far are its probabilities times its total, so a stream
-// needs no memory of its own.
+// Online EM. A topic's expected counts so far are its probabilities times its total, which follows
+// from its size and the terms' popularity. So the model is the whole state of a stream, and one
+// that starts from a saved model, or with more terms, goes on as if it had never stopped.
 #include <algorithm>
+#include <cfloat>
 #include <numeric>
 #include <utility>
 
@@ -21,8 +23,7 @@ uint32_t spread_stride(uint32_t count) {
 }  // namespace
 
 void Trainer::stream() {
-  if (!plsa_.streaming) begin_stream();
-  const double tokens = count_terms();
+  meet_terms();
   // A long batch gets several updates, so that early topics do not judge all of it. Each sweeps the
   // whole table, so it waits for a fair share of entries.
   const uint32_t update_entries = std::max<uint32_t>(plsa_.known_count / 2, 2048);
@@ -33,41 +34,77 @@ void Trainer::stream() {
     likelihood += learn(even_part(counts_.row_count, update, update_count));
   }
   lorank_progress& progress = plsa_.progress;
+  const double tokens = plsa_.survey.token_count;
   progress.objective = tokens > 0 ? likelihood / tokens : 0;
   progress.update_count += counts_.entry_count;
   ++progress.pass_count;
 }
 
-// Gives the topics their weight: that of the tokens that a start was trained on, or else next to
-// none.
-void Trainer::begin_stream() {
-  constexpr float seed_weight = 0.01F;  // Of a topic, in tokens for each term.
-  // As its past fades, a stream's counts are fewer than its tokens, and want less smoothing.
-  constexpr float prior_share = 0.5F;
-  plsa_.term_prior = plsa_.options.term_prior *= prior_share;
-  plsa_.streaming = true;
-  plsa_.progress.skipped_rows = 0;
-  const auto term_count = static_cast<float>(std::max<uint32_t>(plsa_.known_count, 1));
-  const auto topic_count = static_cast<float>(options_.topic_count);
-  const bool is_seeded = plsa_.start_tokens == 0;
-  const float unit = plsa_.count_unit > 0 ? plsa_.count_unit : 1;
-  const float weight =
-      is_seeded ? seed_weight * unit * term_count * topic_count : plsa_.start_tokens;
-  if (!is_seeded) plsa_.term_prior = 0;  // The start has had its own.
-  plsa_.token_count = static_cast<double>(weight + plsa_.term_prior * term_count * topic_count);
-  for (uint32_t topic = 0; topic < options_.topic_count; ++topic) {
-    scratch(plsa_.carried)[topic] =
-        weight * std::max(plsa_.sizes.in(&plsa_)[topic], probability_floor);
+// Counts the batch's terms, and gives the topics their pseudo-counts of those that are new.
+void Trainer::meet_terms() {
+  const bool is_first = !std::exchange(plsa_.streaming, true);
+  const uint32_t old_count = plsa_.known_count;
+  Budget budget(LORANK_UNTIL_FINISHED);
+  plsa_.survey = {};
+  survey(budget);
+  for (uint32_t term = 0; term < plsa_.term_count; ++term) add_tokens(term);
+  if (is_first) choose_priors(plsa_.count_unit > 0 ? plsa_.count_unit : find_unit());
+  const bool has_grown = plsa_.known_count > old_count;
+  if (has_grown && old_count > 0) {
+    float* least = scratch(plsa_.carried);
+    for (uint32_t topic = 0; topic < options_.topic_count; ++topic) {
+      least[topic] = options_.term_prior / topic_total(topic, old_count);
+    }
+    for (uint32_t term = 0; term < plsa_.term_count; ++term) {
+      const auto tokens = static_cast<float>(term_counts().tokens[term]);
+      const bool is_new = tokens > 0 && popularity()[term] == tokens;
+      if (is_new) std::copy_n(least, options_.topic_count, topics(term));
+    }
   }
+  clear_term_counts();
+  if (has_grown && plsa_.needs_seeds) seed_stream();
+  if (!is_first && !has_grown) return;
+  plsa_.has_counted = false;
+  plsa_.term_prior = 0;
   maximise();
-  // Init counted the first batch, which is about to be counted again.
-  if (is_seeded) std::fill_n(plsa_.popularity.in(&plsa_), plsa_.term_count, 0.0F);
+  plsa_.has_counted = true;
+}
+
+void Trainer::seed_stream() {
+  plsa_.token_count = plsa_.survey.token_count;
+  std::fill_n(topics(), table_size(), 0.0F);
+  for (uint32_t topic = 0; topic < options_.topic_count; ++topic) add_seed(topic);
+  clear_term_counts();
+  blur_seeds({0, plsa_.term_count});
+  plsa_.token_count = 0;
+  plsa_.needs_seeds = false;
+  // Too few documents leave the topics empty, each to wait for one of its own.
+  if (counts_.row_count < options_.topic_count) {
+    std::fill_n(plsa_.sizes.in(&plsa_), options_.topic_count, 0.0F);
+  }
+}
+
+// Its tokens so far, with the pseudo-counts of that many terms.
+float Trainer::topic_total(uint32_t topic, uint32_t term_count) const {
+  const float tokens = static_cast<float>(plsa_.token_count) * plsa_.sizes.in(&plsa_)[topic];
+  return std::max(tokens + options_.term_prior * static_cast<float>(term_count), FLT_MIN);
+}
+
+// The first topic from `first` on that has under half a token, or else the count of topics.
+uint32_t Trainer::next_empty_topic(uint32_t first) const {
+  const float unit = plsa_.count_unit > 0 ? plsa_.count_unit : 1;
+  const float tokens = std::max(static_cast<float>(plsa_.token_count) / unit,
+                                static_cast<float>(options_.topic_count));
+  const float* sizes = plsa_.sizes.in(&plsa_);
+  while (first < options_.topic_count && sizes[first] * tokens >= 0.5F) ++first;
+  return first;
 }
 
 // One E-step on the documents of these turns, and one M-step. Returns their likelihood before it.
 double Trainer::learn(Range turns) {
   double likelihood = 0;
   double tokens = 0;
+  uint32_t empty_topic = next_empty_topic(0);
   const uint32_t room = std::max<uint32_t>(plsa_.document_count, 1);
   for (uint32_t first = turns.begin; first < turns.end; first += room) {
     const Range chunk{first, std::min(first + room, turns.end)};
@@ -75,29 +112,37 @@ double Trainer::learn(Range turns) {
     for (uint32_t turn = chunk.begin; turn < chunk.end; ++turn) {
       const double length = sum_of(row_of(counts_, document_at(turn)));
       EmVisit visit = visit_to(turn, turn - first);
-      // A topic that began with no document of its own would lose every one to those that did.
-      if (plsa_.unseeded_count > 0 && length > 0) {
+      // A topic that has no document of its own would lose every one to those that did.
+      if (empty_topic < options_.topic_count && length > 0) {
         float* row = mixture(turn - first);
         std::fill_n(row, plsa_.width, 0.0F);
-        row[--plsa_.unseeded_count] = 1;
+        row[empty_topic] = 1;
+        empty_topic = next_empty_topic(empty_topic + 1);
         visit.leave_out.count_unit = 0;
       }
       visit.term_sums = scratch(plsa_.term_sums);
       visit.mixture_sums = scratch(plsa_.mixture_sums);  // Never read in a stream.
-      likelihood += static_cast<double>(kernels_.visit(visit));
+      likelihood += kernels_.visit(visit);
       tokens += length;
     }
   }
   if (tokens == 0) return 0;
 
-  // The stream's n-th token weighs in proportion to n^2, however it is cut into batches.
-  const double before = std::exchange(plsa_.token_count, plsa_.token_count + tokens);
-  const auto past = static_cast<float>(before / plsa_.token_count);
-  const float kept = past * past;
+  // The stream's n-th token weighs in proportion to n^2, however it is cut into batches. The new
+  // ones make up for what the past loses, so that the topics always hold as many as they have seen.
+  const float pseudo_counts = options_.term_prior * static_cast<float>(plsa_.known_count);
+  const double age = plsa_.token_count + static_cast<double>(pseudo_counts) * options_.topic_count;
+  const double past = age / (age + tokens);
+  const double lost = 1 - past * past;
+  const double scale = tokens / (tokens + lost * plsa_.token_count);  // 1 / the new ones' weight.
   for (uint32_t topic = 0; topic < options_.topic_count; ++topic) {
-    scratch(plsa_.carried)[topic] = kept / scratch(plsa_.scales)[topic];
+    scratch(plsa_.carried)[topic] =
+        static_cast<float>(scale * (1 - lost)) * topic_total(topic, plsa_.known_count);
   }
-  plsa_.term_prior = (1 - kept) * options_.term_prior;  // The rest is in what is carried.
+  plsa_.term_prior =
+      static_cast<float>(scale * lost) * options_.term_prior;  // The rest is carried.
+  plsa_.pseudo_counts = static_cast<float>(scale) * pseudo_counts;
+  plsa_.token_count += tokens;
   maximise();
   return likelihood;
 }
@@ -112,8 +157,9 @@ void Trainer::infer_chunk(Range turns) {
     const Range places = even_part(turns.size(), task, task_count);
     for (uint32_t place = places.begin; place < places.end; ++place) {
       const uint32_t turn = turns.begin + place;
-      scratch(plsa_.document_scales)[place] = document_scale(
-          row_of(counts_, document_at(turn)), options_.topic_count, options_.document_prior);
+      const auto length = static_cast<float>(sum_of(row_of(counts_, document_at(turn))));
+      scratch(plsa_.document_scales)[place] =
+          document_scale(length, options_.topic_count, options_.document_prior);
       EmVisit visit = visit_to(turn, place);
       visit.mixture_sums = scratch(plsa_.run_totals, 2 * task);
       fold_in(mixture(place), options_.topic_count, tolerance, [&] {

@@ -1,6 +1,7 @@
 // What people read a topic model by: each topic's size, terms, documents and coherence.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "core/arguments.hpp"
@@ -16,17 +17,17 @@ float value_in(const lorank_table& table, uint32_t row, uint32_t topic) {
   return table.scales[row] * static_cast<float>(static_cast<const int8_t*>(table.rows)[place]);
 }
 
-// For each topic, the rows of one side with the best score(row, its value in the topic). Several
-// topics share each sweep of the table, so that its cache lines are read once.
-template <class Score>
-void list_rows(const Model& model, uint32_t side, const lorank_list& list, Score score) {
-  const lorank_table& table = table_of(model, side);
-  for (uint32_t first = 0; first < model.rank; first += row_granule) {
-    const uint32_t count = std::min(row_granule, model.rank - first);
+// For each topic, the rows of a table with the best score(row, its value in the topic), of those
+// that are listed. Several topics share each sweep, so that the table's cache lines are read once.
+template <class IsListed, class Score>
+void list_rows(const lorank_table& table, uint32_t rank, const lorank_list& list,
+               IsListed is_listed, Score score) {
+  for (uint32_t first = 0; first < rank; first += row_granule) {
+    const uint32_t count = std::min(row_granule, rank - first);
     TopK best[row_granule];
     for (uint32_t i = 0; i < count; ++i) best[i] = TopK(list, first + i);
     for (uint32_t row = 0; row < table.count; ++row) {
-      if (side == LORANK_ITEMS && (!knows_term(model, row) || is_retired(model, row))) continue;
+      if (!is_listed(row)) continue;
       for (uint32_t i = 0; i < count; ++i) {
         const float value = score(row, value_in(table, row, first + i));
         if (value >= best[i].threshold()) best[i].offer(row, value);
@@ -36,8 +37,36 @@ void list_rows(const Model& model, uint32_t side, const lorank_list& list, Score
   }
 }
 
-void list_largest(const Model& model, uint32_t side, const lorank_list& list) {
-  list_rows(model, side, list, [](uint32_t /*row*/, float value) { return value; });
+float own_value(uint32_t /*row*/, float value) { return value; }
+
+template <class Score>
+void list_terms(const Model& model, const lorank_list& list, Score score) {
+  const auto is_listed = [&](uint32_t term) {
+    return knows_term(model, term) && !is_retired(model, term);
+  };
+  list_rows(model.items, model.rank, list, is_listed, score);
+}
+
+// Copies of a text have the very same mixture, and only the first of them is listed.
+void list_documents(const Model& model, const lorank_list& list, uint32_t* order, bool* is_copy) {
+  const lorank_table& table = model.users;
+  const auto compare = [&](uint32_t a, uint32_t b) {
+    for (uint32_t topic = 0; topic < model.rank; ++topic) {
+      const float values[] = {value_in(table, a, topic), value_in(table, b, topic)};
+      if (values[0] != values[1]) return values[0] < values[1] ? -1 : 1;
+    }
+    return 0;
+  };
+  std::iota(order, order + table.count, 0);
+  heap_sort(order, table.count, [&](uint32_t a, uint32_t b) {
+    const int sign = compare(a, b);
+    return sign != 0 ? sign < 0 : a < b;
+  });
+  for (uint32_t place = 0; place < table.count; ++place) {
+    is_copy[order[place]] = place > 0 && compare(order[place - 1], order[place]) == 0;
+  }
+  list_rows(
+      table, model.rank, list, [&](uint32_t row) { return !is_copy[row]; }, own_value);
 }
 
 // A term ranks by its probability times the topic's share of its probabilities in all topics. That
@@ -49,8 +78,8 @@ void list_telling_terms(const Model& model, const lorank_list& list, float* tota
       totals[term] += value_in(model.items, term, topic);
     }
   }
-  list_rows(model, LORANK_ITEMS, list,
-            [&](uint32_t term, float value) { return value * (value / totals[term]); });
+  list_terms(model, list,
+             [&](uint32_t term, float value) { return value * (value / totals[term]); });
   for (uint32_t topic = 0; topic < model.rank; ++topic) {
     const size_t first = size_t{topic} * list.capacity;
     for (size_t place = first; place < first + list.counts[topic]; ++place) {
@@ -174,7 +203,7 @@ int32_t lorank_model_terms(const lorank_model* given, const lorank_list* list,
   Model model;
   LORANK_TRY(read_topic_model(given, model, error));
   LORANK_TRY(check_list(list, error));
-  list_largest(model, LORANK_ITEMS, *list);
+  list_terms(model, *list, own_value);
   return LORANK_OK;
 }
 
@@ -194,13 +223,19 @@ int32_t lorank_model_summarise(const lorank_model* given_model, const lorank_mat
 
   Arena arena(workspace.scratch);
   const auto totals = arena.take<float>(model.items.count);
+  const uint32_t document_count = summary.documents != nullptr ? model.users.count : 0;
+  const auto order = arena.take<uint32_t>(document_count);
+  const auto is_copy = arena.take<bool>(document_count);
   Coherence coherence(arena, model, has_counts);
   LORANK_TRY(arena.check(workspace.scratch_size, error));
   LORANK_TRY(check_apart(arena.region(), model, error));
   if (has_counts) LORANK_TRY(check_apart(arena.region(), *counts, error));
 
   if (summary.sizes != nullptr) find_sizes(model, summary.sizes);
-  if (summary.documents != nullptr) list_largest(model, LORANK_USERS, *summary.documents);
+  if (summary.documents != nullptr) {
+    list_documents(model, *summary.documents, order.in(workspace.scratch),
+                   is_copy.in(workspace.scratch));
+  }
   if (summary.terms == nullptr) return LORANK_OK;
   list_telling_terms(model, *summary.terms, totals.in(workspace.scratch));
   if (has_counts) coherence.find(*counts, *summary.terms, workspace.scratch, summary.coherences);

@@ -1,13 +1,12 @@
 """Plots the information curve of a text file, and its topics at the suggested rank.
 
-Usage: topics.py DOCUMENTS.txt OUT.png     (one document a line; needs scikit-learn and matplotlib)
+Usage: topics.py DOCUMENTS.txt OUT.png     (one document a line; needs matplotlib)
 """
 
 import sys
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from sklearn.feature_extraction.text import CountVectorizer
 
 import lorank
 
@@ -15,11 +14,8 @@ MOST_TOPICS_SHOWN = 12
 
 
 def plot(documents: list[str]) -> Figure:
-    vectorizer = CountVectorizer(stop_words="english", min_df=2)
-    counts = vectorizer.fit_transform(documents)
-    words = vectorizer.get_feature_names_out()
-    curve = lorank.information_curve(counts)
-    terms, weights = lorank.PLSA(curve.suggested_rank).fit(counts).top_terms(8)
+    curve = lorank.information_curve(documents)
+    topics = lorank.PLSA(curve.suggested_rank).fit(documents).topics(8)
 
     figure = Figure(figsize=(12, 9), layout="constrained")
     grid = figure.add_gridspec(2, height_ratios=[1, 2])
@@ -34,11 +30,11 @@ def plot(documents: list[str]) -> Figure:
         axes.set(xlabel="topics", ylabel=label)
         axes.legend()
 
-    shown = min(len(terms), MOST_TOPICS_SHOWN)
-    lower.suptitle(f"P(word | topic) in {shown} of {len(terms)} topics")
-    for topic in range(shown):
-        axes = lower.add_subplot(-(-shown // 4), 4, topic + 1)
-        axes.barh(words[terms[topic]], weights[topic])
+    shown = topics[:MOST_TOPICS_SHOWN]
+    lower.suptitle(f"P(word | topic) in {len(shown)} of {len(topics)} topics")
+    for place, topic in enumerate(shown, 1):
+        axes = lower.add_subplot(-(-len(shown) // 4), 4, place)
+        axes.barh(topic.words, topic.probabilities)
         axes.invert_yaxis()
     return figure
 

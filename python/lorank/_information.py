@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._abi import ffi, lib
 from ._calls import CData, Job, Workspace, floats
+from ._corpus import FromCounts, FromText
 from ._matrix import Matrix, MatrixLike, dense
-from ._plsa import PLSA
+from ._plsa import PLSA, Documents
+from ._terms import strings_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,17 +51,17 @@ def excess_information(X: MatrixLike, W: ArrayLike, H: ArrayLike) -> float:
     return float(_score(counts, rank, floats(rows), floats(columns)).excess_information)
 
 
-def information_curve(X: MatrixLike, ranks: Iterable[int] | None = None, **settings: Any) -> Curve:
+def information_curve(X: Documents, ranks: Iterable[int] | None = None, **settings: Any) -> Curve:
     """Fits PLSA at each rank, or at 1, 2, 4 and so on, and suggests one from held-out tokens.
 
-    `settings` are PLSA's.
+    X and `settings` are as for PLSA.
     """
-    counts = Matrix(X)
+    plsa, strings = PLSA(**settings), strings_of(X)
+    counts = (FromCounts(X, None) if strings is None else FromText(strings, None, plsa)).counts
     data = ffi.new("lorank_curve_input*", {"counts": counts.c})
     if ranks is not None:
         data.ranks = wanted = ffi.new("uint32_t[]", list(ranks))
         data.rank_count = len(wanted)
-    plsa = PLSA(**settings)
     job = Job("curve", plsa._options(), data, plsa.n_jobs)
     job.finish()
     result = job.view(ffi.new("lorank_curve_result*"))

@@ -11,17 +11,24 @@ from numpy.typing import NDArray
 
 from ._abi import ffi, lib
 from ._calls import CData, Floats, Job, Seed, Workspace, call, floats, options, seed_of
+from ._corpus import (
+    FromCounts,
+    FromText,
+    Source,
+    StreamOfText,
+    Waiting,
+    counts_for,
+    in_scikit_learns_words,
+)
 from ._estimator import Estimator, StoredNames, exclusive
 from ._evaluation import split
-from ._log import Log
-from ._matrix import Matrix, MatrixLike, Rows, Sparse, to_scipy
-from ._model import ITEMS, USERS, Model, encode
-from ._terms import check_terms, counts_in, strings_of, terms_of
+from ._matrix import Matrix, MatrixLike, Rows, Sparse
+from ._model import ITEMS, USERS, Model
+from ._terms import strings_of
 from ._topics import Lists, Topic, coherences_of, topics_of
 
-Documents: TypeAlias = "MatrixLike | Iterable[str]"
+Documents: TypeAlias = "MatrixLike | Iterable[str] | Iterable[Iterable[str]]"
 
-_TOKENS = {"words": lib.LORANK_WORDS, "spaces": lib.LORANK_SPACES}
 _OF_A_WHOLE_FIT = (
     "n_iter_",
     "log_likelihood_",
@@ -30,72 +37,6 @@ _OF_A_WHOLE_FIT = (
     "_coherences",
     "_places",
 )
-
-
-def _counts(X: Any, model: Model) -> Matrix:
-    """Documents in the terms of a model."""
-    if (strings := strings_of(X)) is not None:
-        return Matrix(counts_in(strings, model))
-    check_terms(terms_of(X), model)
-    return Matrix(X)
-
-
-class _FromCounts:
-    """What a PLSA is fitted to and starts from, and the names that its model then takes."""
-
-    places = None
-
-    def __init__(self, X: Any, start: Model | None) -> None:
-        self.counts = Matrix(X) if start is None else _counts(X, start)
-        self._terms, self._first, self.start = terms_of(X), start, ffi.NULL
-        if start is not None:
-            self._topics = start.draft()
-            self._topics.c.users.count = 0  # Its mixtures may be those of other documents.
-            self.start = self._topics.c
-
-    def name(self, draft: Model) -> None:
-        if self._first is not None:
-            draft.inherit_names(ITEMS, self._first)
-            draft.c.tokens = self._first.c.tokens
-        if not draft.c.items.ids.offsets:
-            draft.set_names(ITEMS, "ids", self._terms)
-
-
-class _FromText:
-    """The same for text, whose new words join the start's. Documents are put in a fixed order."""
-
-    def __init__(self, strings: list[str], start: Model | None, settings: "PLSA") -> None:
-        if settings.tokens not in _TOKENS:
-            raise ValueError(f"tokens is 'words' or 'spaces', not {settings.tokens!r}")
-        log = Log(tokens=_TOKENS[settings.tokens] if start is None else start.c.tokens)
-        log.add_texts(strings)
-        lists = settings.stop_words, settings.more_stop_words
-        if any(isinstance(words, str) for words in lists):
-            raise TypeError("stop words are a list of words, not one string")
-        stop_words = ffi.from_buffer(
-            encode(" ".join(word for words in lists for word in words or ()))
-        )
-        limits = {
-            name: getattr(settings, name) for name in ("min_documents", "max_share", "max_terms")
-        }
-        if any(limit is not None and not limit > 0 for limit in limits.values()):
-            raise ValueError("min_documents, max_share and max_terms must be above 0, or None")
-        dataset = self._dataset = log.view(
-            start,
-            by_content=True,
-            stop_words=(stop_words, len(stop_words)),
-            keep_english=settings.stop_words is not None,
-            **{name: limit or 0 for name, limit in limits.items()},
-        )
-        if start is not None and dataset.c.shared_columns == 0 and start.c.items.labels.offsets:
-            raise ValueError("the start knows its terms by number: set its term_ids to its words")
-        self.counts, self.start = Matrix(to_scipy(dataset.c.matrix)), dataset.c.start
-        self.places: Rows = np.array(dataset.ids(USERS), np.int32) - 1
-
-    def name(self, draft: Model) -> None:
-        if draft.c.users.count == 0:  # A stream keeps no documents.
-            self._dataset.c.matrix.row_count = 0
-        self._dataset.apply(draft)
 
 
 @dataclass(eq=False)
@@ -162,15 +103,15 @@ class PLSA(Estimator):
         return np.array(ids, dtype=object)
 
     def fit(self, X: Documents, y: object = None, *, start: "PLSA | None" = None) -> "PLSA":
-        """Fits the topics afresh, or from those of `start`, whose terms text may add to."""
+        """Fits the topics to X alone: afresh, or from those of `start`."""
         self._fit(X, start)
         return self
 
     def fit_transform(self, X: Documents, y: object = None, *, start: "PLSA | None" = None) -> Any:
-        """Fits, and returns P(topic | document) as documents x topics."""
-        model, places = self._fit(X, start)
-        mixtures = model.factors(USERS)
-        return self._output(mixtures.copy() if places is None else mixtures[np.argsort(places)], X)
+        """Fits, and returns what `transform` then gives for X."""
+        documents = strings_of(X) or X  # An iterator is read only once.
+        model = self._fit(documents, start)
+        return self._output(self._infer(model, counts_for(documents, model)), X)
 
     def partial_fit(self, X: Documents, y: object = None) -> "PLSA":
         """Learns from one more batch of a stream, and keeps nothing of its documents.
@@ -178,21 +119,20 @@ class PLSA(Estimator):
         With text, the batch's new words join the terms.
         """
         with exclusive(self):
-            model = self._model
-            source = self._source(X, model)
-            batch = source.counts
-            # The job is out of reach while it changes, so a forked child never has half an update.
-            job: Job | None = self.__dict__.pop("_stream", None)
-            has_grown = model is not None and batch.shape[1] != model.c.items.count
-            try:
-                active = (None if has_grown else job) or self._begin(source)
-                call(lib.lorank_plsa_stream, active.c, batch.c, active.workspace.c, active.progress)
-                draft = Model.view(active)
-                draft.c.users.count = 0
+            strings, waiting = strings_of(X), self.__dict__.get("_waiting", Waiting())
+            source: Source
+            if strings is None:
+                source = FromCounts(X, self._model)
+            else:
+                source = text = StreamOfText(strings, self._model, self, waiting)
+                waiting = text.waiting
+            if strings is None or source.counts.shape[1] > 0:  # The first words may be yet to come.
+                job = self._begin(source)
+                call(lib.lorank_plsa_stream, job.c, source.counts.c, job.workspace.c, job.progress)
+                draft = Model.view(job)
                 source.name(draft)
-                self._model, job = draft.freeze(), active
-            finally:
-                self._stream: Job | None = job
+                self._model = draft.freeze()
+            self.__dict__.update(_waiting=waiting, _had_text=strings is not None)
             for name in _OF_A_WHOLE_FIT:
                 self.__dict__.pop(name, None)
         return self
@@ -200,18 +140,18 @@ class PLSA(Estimator):
     def transform(self, X: Documents) -> Any:
         """P(topic | document) for new documents. Terms that training never saw are ignored."""
         model = self._fitted
-        return self._output(self._infer(model, _counts(X, model)), X)
+        return self._output(self._infer(model, counts_for(X, model)), X)
 
     def count(self, X: Documents) -> Sparse:
         """Documents x terms: how often each string has each of the model's terms."""
-        counts = _counts(X, self._fitted)
+        counts = counts_for(X, self._fitted)
         return counts.with_values(counts.values)
 
     def perplexity(self, X: Documents, observed: "Documents | None" = None) -> float:
         """Of X, with mixtures inferred from `observed`, a part of the same documents, or from X."""
         model = self._fitted
-        counts = _counts(X, model)
-        mixtures = self._infer(model, counts if observed is None else _counts(observed, model))
+        counts = counts_for(X, model)
+        mixtures = self._infer(model, counts if observed is None else counts_for(observed, model))
         if len(mixtures) != counts.shape[0]:
             raise ValueError(f"X has {counts.shape[0]} documents, and {len(mixtures)} are observed")
         return float(self._score(model, counts, floats(mixtures)).perplexity)
@@ -232,7 +172,7 @@ class PLSA(Estimator):
         state = self.__dict__.copy()  # In one step, as another thread may be fitting.
         model = state.get("_model") or self._fitted
         coherences = (
-            state.get("_coherences") if X is None else coherences_of(model, _counts(X, model))
+            state.get("_coherences") if X is None else coherences_of(model, counts_for(X, model))
         )
         return topics_of(model, count, coherences, state.get("_places"))
 
@@ -256,36 +196,45 @@ class PLSA(Estimator):
             block_count=self.block_count,
         )
 
-    def _source(self, X: Any, start: Model | None) -> _FromCounts | _FromText:
-        strings = strings_of(X)
-        return _FromCounts(X, start) if strings is None else _FromText(strings, start, self)
-
-    def _fit(self, X: Documents, start: "PLSA | None") -> tuple[Model, Rows | None]:
-        with exclusive(self):
-            source = self._source(X, None if start is None else start._fitted)
+    def _fit(self, X: Documents, start: "PLSA | None") -> Model:
+        with exclusive(self), in_scikit_learns_words():
+            strings, first = strings_of(X), None if start is None else start._fitted
+            source = FromCounts(X, first) if strings is None else FromText(strings, first, self)
             counts = source.counts
             if 0 in counts.shape:
-                raise ValueError(f"X has shape {counts.shape}, so there is nothing to fit")
+                raise ValueError(
+                    f"X has {counts.shape[0]} sample(s) and {counts.shape[1]} feature(s) "
+                    f"(shape={counts.shape}) while a minimum of 1 is required. "
+                    "There is nothing to fit"
+                )
+            if first is not None and counts.shape[0] < first.c.users.count // 4:
+                raise ValueError(
+                    f"X has too few documents, {counts.shape[0]} where the start has "
+                    f"{first.c.users.count}: a warm start fits X alone; partial_fit can add them"
+                )
             job = self._begin(source)
             job.finish()
             draft = Model.view(job)
+            fit, coherences = self._score(draft, counts, ffi.NULL), coherences_of(draft, counts)
             source.name(draft)
             model = draft.freeze()
-            fit = self._score(model, counts, ffi.NULL)
-            coherences = coherences_of(model, counts)
             self.__dict__.update(
-                _stream=None, _model=model, _coherences=coherences, _places=source.places
+                _model=model,
+                _coherences=coherences,
+                _places=None,
+                _waiting=Waiting(),
+                _had_text=strings is not None,
             )
             self.n_iter_: int = job.progress.pass_count
             self.log_likelihood_: float = fit.log_likelihood
             self.excess_information_: float = fit.excess_information
             self.explained_information_: float = fit.explained
-        return model, source.places
+        return model
 
     def _infer(self, model: Model, counts: Matrix) -> Floats:
         return model.vectors(lib.lorank_model_infer, counts, self.n_jobs)
 
-    def _begin(self, source: _FromCounts | _FromText) -> Job:
+    def _begin(self, source: Source) -> Job:
         return Job("plsa", self._options(), source.counts.c, self.n_jobs, source.start)
 
     def _score(self, model: Model, counts: Matrix, mixtures: CData) -> CData:
@@ -293,15 +242,11 @@ class PLSA(Estimator):
         Workspace(self.n_jobs).call(lib.lorank_model_score, model.c, counts.c, mixtures, fit)
         return fit
 
-    def __getstate__(self) -> dict[str, Any]:
-        # A stream's state is for this process. A copy streams on from the topics.
-        return {**super().__getstate__(), "_stream": None}
-
     # The rest is scikit-learn's protocol.
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         model = self._fitted
-        if input_features is not None:
+        if input_features is not None and not self.__dict__.get("_had_text"):
             if model.names(ITEMS, "ids") not in (None, tuple(map(str, input_features))):
                 raise ValueError("input_features is not equal to feature_names_in_")
             if len(input_features) != (count := model.c.items.count):

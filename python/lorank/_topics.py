@@ -21,7 +21,7 @@ class Topic:
     coherence      the mean NPMI of pairs of its first ten words, from -1 to 1, if it is known
     words          those that are both likely in it and particular to it: labels, ids or numbers
     probabilities  P(word | topic) for each of those
-    documents      the training documents that are most about it, by their places from 0
+    documents      the training documents that are most about it, by their places from 0; no copies
     """
 
     number: int
@@ -60,7 +60,7 @@ def coherences_of(model: Model, counts: Matrix) -> Floats:
 def topics_of(
     model: Model, length: int, coherences: Floats | None, places: Rows | None
 ) -> list[Topic]:
-    """In order of size. `places` has each of the model's documents' place in the caller's order."""
+    """In order of size. Only an old pickle has `places`, which put its documents back in order."""
     sizes = np.empty(model.rank, np.float32)
     terms = Lists(model, min(length, model.c.items.count))
     documents = Lists(model, min(length, model.c.users.count))

@@ -150,6 +150,15 @@ def test_the_last_step_of_a_pipeline_on_fractional_counts(counts):
     assert -np.log(80) < pipeline.score(counts) < 0
 
 
+def test_one_odd_count_changes_no_topic():
+    topics = np.arange(900)[:, None] % 4 == np.arange(200) % 4
+    X = np.random.default_rng(3).multinomial(6, (topics + 0.05) / 60).astype("f")
+    odd = X.copy()
+    odd[0, X[0].argmax()] = 0.01
+    whole, other = (lorank.PLSA(4).fit(counts[:700]).score(X[700:]) for counts in (X, odd))
+    assert np.exp(whole - other) == pytest.approx(1, abs=0.01)
+
+
 def test_parameters(plsa):
     copy = clone(plsa).set_params(max_iter=np.int64(3), tol=0)
     with pytest.raises(ValueError, match="not been fitted"):

@@ -1,11 +1,13 @@
 """PLSA on strings, and as a part of scikit-learn."""
 
+import pickle
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import estimator_checks
 
@@ -23,7 +25,7 @@ def test_topics_are_read_by_size_words_and_documents():
     assert [topic.size for topic in topics] == sorted((t.size for t in topics), reverse=True)
     assert sum(topic.size for topic in topics) == pytest.approx(1, abs=1e-4)
     for topic in topics:
-        assert topic.documents[0] == mixtures[:, topic.number].argmax()
+        assert mixtures[topic.documents[0], topic.number] > mixtures[:, topic.number].max() - 0.01
         assert len({place % 4 for place in topic.documents}) == 1
         term = plsa.term_ids.index(topic.words[0])
         assert topic.probabilities[0] == plsa.components_[topic.number, term]
@@ -66,10 +68,144 @@ def test_words_may_be_the_labels_of_a_model_of_counts(plsa):
     assert_allclose(plsa.transform(["W1 w1"]), plsa.transform(2 * np.eye(80)[[1]]))
 
 
+def test_labels_are_only_shown():
+    plsa = lorank.PLSA(4).fit(DOCUMENTS)
+    mixtures, words = plsa.transform(DOCUMENTS), plsa.topics()[0].words
+    plsa.term_labels = [f"The {term}" for term in plsa.term_ids]
+    assert_array_equal(plsa.transform(DOCUMENTS), mixtures)
+    assert plsa.topics()[0].words == [f"The {word}" for word in words]
+    plsa.partial_fit(["dough brioche"])
+    assert plsa.term_labels[plsa.term_ids.index("dough")] == "The dough"
+    numbers = lorank.PLSA(1, tokens="spaces").fit(["17 4", "4 9"])
+    numbers.term_labels = "four", "nine", "seventeen"
+    assert numbers.count(["4 17"]).toarray().tolist() == [[1, 0, 1]]
+
+
+def test_a_saved_model_names_the_same_documents(path):
+    plsa = lorank.PLSA(4).fit(DOCUMENTS)
+    plsa.save(path)
+    assert lorank.load(path).topics(5, DOCUMENTS) == plsa.topics(5)
+    assert plsa.document_ids == tuple(str(line + 1) for line in range(len(DOCUMENTS)))
+
+
+@pytest.mark.parametrize("kind", ["strings", "counts"])
+def test_fit_transform_is_fit_and_transform(kind, counts):
+    X = DOCUMENTS if kind == "strings" else counts
+    assert_array_equal(lorank.PLSA(6).fit_transform(X), lorank.PLSA(6).fit(X).transform(X))
+
+
+def made_up_texts(count):
+    """Eight subjects, whose words are as unevenly used as real ones, so new ones keep coming."""
+    random = np.random.default_rng(count)
+    chances = 1 / np.arange(3, 803)
+    texts = []
+    for _ in range(count):
+        subjects = random.choice(8, 40, p=random.dirichlet([0.15] * 8))
+        words = random.choice(800, 40, p=chances / chances.sum())
+        texts.append(" ".join(f"s{s}w{w}" for s, w in zip(subjects, words, strict=True)))
+    return texts
+
+
+def streamed(X, length, **settings):
+    plsa = lorank.PLSA(8, **settings)
+    for first in range(0, len(X) if isinstance(X, list) else X.shape[0], length):
+        plsa.partial_fit(X[first : first + length])
+    return plsa
+
+
+@pytest.mark.parametrize("length", [5, 40, 500])
+def test_a_stream_of_strings_is_as_good_as_one_of_counts(length):
+    texts, held = made_up_texts(2000), made_up_texts(200)
+    perplexities = []
+    for seed in range(4):  # Each finds another local optimum.
+        of_strings = streamed(texts, length, random_state=seed)
+        of_counts = streamed(of_strings.count(texts), length, random_state=seed)
+        assert len(of_strings.term_ids) == len(set(" ".join(texts).split()))
+        assert min(topic.size for topic in of_strings.topics()) > 0.2 / 8
+        counts = of_strings.count(held)
+        perplexities.append([np.exp(-plsa.score(counts)) for plsa in (of_strings, of_counts)])
+    strings, counts = np.mean(perplexities, axis=0)
+    assert strings < 1.03 * counts
+
+
+def test_a_new_word_of_a_stream_is_counted_once():
+    plsa = lorank.PLSA(4).partial_fit(DOCUMENTS).partial_fit(["brioche brioche", "dough brioche"])
+    assert plsa._fitted.popularity()[plsa.term_ids.index("brioche")] == 3
+
+
+def test_a_stream_goes_on_from_a_file_or_a_pickle_as_if_unbroken(path):
+    plsa = streamed(DOCUMENTS[:40], 5)
+    plsa.save(path)
+    copies = lorank.load(path), pickle.loads(pickle.dumps(plsa))
+    plsa.partial_fit(DOCUMENTS[40:])
+    for copy in copies:
+        assert_array_equal(copy.partial_fit(DOCUMENTS[40:]).components_, plsa.components_)
+
+
+@pytest.mark.parametrize("length", [1, 2, 6])
+def test_a_streams_limits_span_its_batches(length):
+    texts = ["und rare", "und pair", "und trio", "und pair trio", "und", "und trio"]
+    assert set(streamed(texts, length, min_documents=2, max_share=0.7).term_ids) == {"pair", "trio"}
+    assert len(streamed(texts, length, max_terms=2).term_ids) == 2
+
+
+def test_a_warm_start_on_a_few_documents_is_refused():
+    plsa = lorank.PLSA(4).fit(DOCUMENTS)
+    with pytest.raises(ValueError, match=r"5 where the start has 80.*partial_fit"):
+        plsa.fit(DOCUMENTS[:5], start=plsa)
+
+
+def test_a_topics_documents_are_different_texts():
+    texts = DOCUMENTS * 3
+    for topic in lorank.PLSA(4).fit(texts).topics(5):
+        assert len({texts[place] for place in topic.documents}) == 5
+
+
+def test_lists_of_tokens():
+    documents = [["New York", "c++", "x"], [], ("c++", "7")]
+    plsa = lorank.PLSA(1).fit(documents)
+    assert plsa.term_ids == ("7", "c++", "new_york", "x")
+    assert plsa.count([["x", "x", "New York"]]).toarray().tolist() == [[0, 0, 1, 2]]
+    with pytest.raises(TypeError, match="document 1"):
+        plsa.transform([["x"], ["x", 7]])
+
+
+def test_a_column_of_text_in_any_form():
+    frame, expected = pd.DataFrame({"review": DOCUMENTS}), lorank.PLSA(4).fit_transform(DOCUMENTS)
+    for X in frame, frame["review"], frame.to_numpy(), iter(DOCUMENTS):
+        assert_array_equal(lorank.PLSA(4).fit_transform(X), expected)
+    with pytest.raises(TypeError, match="column 'review' has text"):
+        lorank.PLSA(4).fit(frame.assign(stars=5))
+
+
+@pytest.mark.parametrize("column", ["review", ["review"]])
+def test_a_column_transformer(column):
+    frame = pd.DataFrame({"stars": 5, "review": DOCUMENTS})
+    columns = ColumnTransformer([("topics", lorank.PLSA(4), column)], remainder="passthrough")
+    result = columns.set_output(transform="pandas").fit_transform(frame)
+    assert list(result.columns) == list(columns.get_feature_names_out())
+    assert result.columns[0] == "topics__plsa0"
+    assert_array_equal(result.iloc[:, :4], lorank.PLSA(4).fit_transform(DOCUMENTS))
+    assert_array_equal(columns.transform(frame), result)
+
+
+def test_the_information_curve_of_strings():
+    assert lorank.information_curve(DOCUMENTS, [1, 2, 4]).suggested_rank == 4
+
+
 @pytest.mark.parametrize("X", ["one string", ["text", None]])
 def test_what_is_not_a_list_of_strings_is_refused(X):
     with pytest.raises(TypeError):
         lorank.PLSA(2).fit(X)
+
+
+@pytest.mark.filterwarnings("ignore:Estimator PLSA does not inherit")  # It needs no scikit-learn.
+def test_check_estimator():
+    not_for_plsa = {"check_array_api_input": "It computes on the CPU, in NumPy's arrays alone."}
+    results = estimator_checks.check_estimator(lorank.PLSA(2), on_fail=None, on_skip=None)
+    others = {one["check_name"]: one["exception"] for one in results if one["status"] != "passed"}
+    assert others.keys() <= not_for_plsa.keys(), others
+    assert len(results) > 40
 
 
 @pytest.mark.parametrize(
@@ -84,7 +220,7 @@ def test_what_is_not_a_list_of_strings_is_refused(X):
         "check_transformer_get_feature_names_out_pandas",
     ],
 )
-def test_scikit_learns_checks(check):
+def test_the_checks_that_check_estimator_leaves_out(check):
     getattr(estimator_checks, check)("PLSA", lorank.PLSA(2))
 
 

@@ -2,6 +2,8 @@
 
 import math
 import re
+from pathlib import Path
+from random import Random
 
 import pytest
 from pytest import approx
@@ -27,7 +29,7 @@ def test_topics_come_by_size_with_coherence_and_documents(lorank, write):
     write("data", "oak ash\n" * 2 + "cod eel\n" * 6 + "cod\n" * 2)
     large, small = lorank("topics data -k 2 --textbook --tolerance 0")["topics"]
     assert (large["words"][:2], large["size"]) == (["cod", "eel"], approx(14 / 18, abs=1e-3))
-    assert set(small["documents"][:2]) == {"1", "2"}
+    assert small["documents"][0] == "1"
     npmi = math.log(0.6 / (0.8 * 0.6)) / -math.log(0.6)  # Of cod and eel. Oak and ash have 1.
     assert large["coherence"] == approx((npmi + 1 - 4) / 6, abs=1e-4)
 
@@ -118,6 +120,53 @@ def test_warm_start(lorank):
     again = lorank("topics documents.txt --warm-start model")
     old_words = {topic["topic"]: topic["words"] for topic in first["topics"]}
     assert all(topic["words"][0] in old_words[topic["topic"]] for topic in again["topics"])
+
+
+def test_a_warm_start_has_the_terms_of_a_fit_from_scratch(lorank, write):
+    text = Path("documents.txt").read_text()
+    write("before", text + "rumpelstiltskin dough\nrumpelstiltskin oven\n")
+    write("after", text + "brioche dough\nbrioche oven\n")
+    write("stop", "flour\n")
+    lorank("topics before -k 4 -o model")
+    warm = lorank("topics after --more-stop-words stop --warm-start model -o model")
+    assert warm["terms"] == lorank("topics after --more-stop-words stop")["terms"]
+    saved = Path("model").read_bytes()
+    assert (b"brioche" in saved, b"rumpel" in saved, b"flour" in saved) == (True, False, False)
+
+
+def test_a_warm_start_on_a_few_documents_is_refused(lorank, write):
+    lorank("topics documents.txt -k 4 -o model")
+    write("today", "dough flour oven\nsoil telescope tyre\n")
+    assert "80 documents with 2" in lorank.fails(2, "topics today --warm-start model -o new")
+
+
+def test_one_odd_count_changes_no_topic(lorank, matrix):
+    random = Random(1)
+    rows = [[0] * 120 for _ in range(600)]
+    for number, row in enumerate(rows):
+        for _ in range(6):
+            row[
+                4 * random.randrange(30) + (number if random.random() < 0.8 else number + 1) % 4
+            ] += 1
+    matrix("whole", rows)
+    rows[0][rows[0].index(1)] = 0.01
+    matrix("odd", rows)
+    whole, odd = (lorank(f"topics {name} -k 4 --hold-out 0.2") for name in ("whole", "odd"))
+    assert odd["held_out_perplexity"] == approx(whole["held_out_perplexity"], rel=0.01)
+
+
+def test_a_stop_lists_comments_stop_nothing(lorank, write):
+    write("mixed.txt", "le gold la sound bran\nla gold le crust\n")
+    write("stop", " | Comments follow a bar.\nle | the\nla | the\nor | gold\nson | sound, bran\n")
+    assert lorank("topics mixed.txt -k 2 --stop-words stop")["terms"] == 4
+
+
+def test_a_topics_documents_are_different_texts(lorank, write):
+    lines = ["crust crumb yeast oven crust crumb"] * 3 + ["crumb yeast oven", "yeast crust"]
+    write("copies.txt", "\n".join([*lines, "chain gears brake", "gears brake oil", "chain oil"]))
+    baking, cycling = lorank("topics copies.txt --topics 2")["topics"]
+    assert sorted(baking["documents"]) == ["1", "4", "5"]
+    assert set(cycling["documents"][:2]) <= {"6", "7", "8"}
 
 
 def test_a_warm_start_has_its_own_number_of_topics(lorank):

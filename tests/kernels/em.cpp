@@ -40,8 +40,9 @@ TEST_CASE("passes of textbook EM, and of the default that leaves tokens out, mat
         options.isa = isa;
         options.accelerate = 0;
         options.block_count = 1 + rank % 3;
-        Fit fit(options, counts.view());
-        Reference expected(fit);
+        const lorank_executor executor = support::executor(3);
+        Fit fit(options, counts.view(), nullptr, &executor);
+        Reference expected(fit.begin());
         for (int pass = 0; pass < 3; ++pass) {
           const double likelihood =
               expected.step(counts, pseudo_count, pseudo_count, pseudo_count == 0 ? 0 : unit);
@@ -56,6 +57,28 @@ TEST_CASE("passes of textbook EM, and of the default that leaves tokens out, mat
   }
 }
 
+TEST_CASE("however a pass is cut into blocks, it gives the same bits") {
+  Matrix counts = ragged();
+  for (float& value : counts.values) value *= value;
+  for (const uint32_t isa : support::isas()) {
+    for (const uint32_t rank : {3, 16, 20, 64, 200}) {
+      for (lorank_plsa_options options : {textbook(rank), defaults(rank)}) {
+        options.isa = isa;
+        options.pass_limit = 3;
+        options.block_count = 7;
+        Fit alone(options, counts.view());
+        alone.finish();
+        for (const uint32_t workers : {2, 7}) {
+          const lorank_executor executor = support::executor(workers);
+          Fit fit(options, counts.view(), nullptr, &executor);
+          CHECK(fit.finish().progress.objective == alone.progress.objective);
+          CHECK((fit.topics() == alone.topics() && fit.mixtures() == alone.mixtures()));
+        }
+      }
+    }
+  }
+}
+
 TEST_CASE("a pass with momentum, and a last one that sorts the topics, match float64") {
   const Matrix counts = ragged();
   for (const uint32_t isa : support::isas()) {
@@ -64,7 +87,7 @@ TEST_CASE("a pass with momentum, and a last one that sorts the topics, match flo
       options.isa = isa;
       options.accelerate = 1;
       Fit fit(options, counts.view());
-      const Reference start(fit);
+      const Reference start(fit.begin());
       Reference expected = start;
       expected.step(counts, 0, 0);
       expected.extrapolate(start);

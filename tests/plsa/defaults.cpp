@@ -70,6 +70,18 @@ TEST_CASE("the unit of the counts changes neither the topics nor a new document'
   }
 }
 
+TEST_CASE("a few odd counts do not change what a token is worth") {
+  for (const float odd : {0.01F, 0.5F, 1e-30F, 1.37F, 900.0F}) {
+    for (const size_t spacing : {size_t{40}, headlines().values.size()}) {
+      Matrix counts = headlines();
+      for (size_t entry = 0; entry < counts.values.size(); entry += spacing) {
+        counts.values[entry] = odd;
+      }
+      CHECK(Fit(defaults(4), counts.view()).step().model().count_unit == 1);
+    }
+  }
+}
+
 TEST_CASE("weights that are no multiples of a unit still give the topics") {
   Matrix weights = headlines();
   for (size_t entry = 0; entry < weights.values.size(); ++entry) {
@@ -77,6 +89,14 @@ TEST_CASE("weights that are no multiples of a unit still give the topics") {
         1e-4F * std::log(3.0F + static_cast<float>(weights.columns[entry] % 7));
   }
   CHECK(purity(Fit(defaults(4), weights.view()).finish()) > 0.9);
+}
+
+TEST_CASE("topics part from a start that knows only one of the terms") {
+  Floats topics(4 * 4 * terms_each);
+  std::fill_n(topics.begin(), 4, 1.0F);
+  const lorank_model start = topic_model(4, topics, {});
+  Fit fit(defaults(4), headlines().view(), &start);
+  CHECK(score(fit.finish().model(), fit.counts).explained > 0.7 * explained(headlines()));
 }
 
 TEST_CASE("a small or a full table is not smoothed away") {

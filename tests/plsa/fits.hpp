@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "model/served.hpp"
+#include "plsa/plsa.hpp"
 #include "support/support.hpp"
 
 namespace fits {
@@ -56,6 +57,11 @@ struct Fit {
   Fit& step(uint64_t budget = LORANK_ONE_PASS) {
     const lorank_workspace work = workspace();
     REQUIRE(lorank_plsa_step(plsa(), &counts, budget, &work, &progress, nullptr) == LORANK_OK);
+    return *this;
+  }
+  // Up to the first pass.
+  Fit& begin() {
+    while (!state.as<lorank::Plsa>()->has_counted) step(1);
     return *this;
   }
   Fit& finish(uint64_t budget = LORANK_UNTIL_FINISHED) {

@@ -48,7 +48,7 @@ TEST_CASE("the informations of the worked example are the known ones") {
   const Example example;
   const lorank_model start = topic_model(2, example.topics, example.mixtures);
   Fit fit(textbook(2), example.counts.view(), &start);
-  const lorank_fit before = score(fit.model(), fit.counts);
+  const lorank_fit before = score(fit.begin().model(), fit.counts);
   CHECK(near(before.mutual_information, 0.435220, 1e-6));
   CHECK(near(before.excess_information, 0.445747, 1e-6));
   const lorank_fit after = score(fit.step().model(), fit.counts);

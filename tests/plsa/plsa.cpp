@@ -56,7 +56,7 @@ TEST_CASE("a pass whose likelihood falls goes back to the last EM result") {
   lorank_plsa_options options = textbook(4, 200);
   options.accelerate = 1;
   Fit fit(options, corpus().view());
-  Reference last_result(fit);
+  Reference last_result(fit.begin());
   int roll_backs = 0;
   for (int pass = 0; pass < 150; ++pass) {
     Reference result(fit);
@@ -127,6 +127,71 @@ TEST_CASE("threads, budgets and memcpy change no bit; the seed does") {
   }
   ++options.seed;
   CHECK(Fit(options, corpus().view()).finish().topics() != alone.topics());
+}
+
+TEST_CASE("a step stops inside a long document, and a view between steps changes nothing") {
+  Matrix counts;
+  for (uint32_t row = 0; row < 3; ++row) {
+    for (uint32_t term = row; term < 12000; term += row + 1) counts.add(term, 1 + term % 3);
+    counts.end_row();
+  }
+  counts.column_count = 12000;
+  Fit fit(textbook(2, 2), counts.view());
+  const lorank::Plsa& plsa = *fit.state.as<lorank::Plsa>();
+  Reference expected(Fit(fit).begin());
+  uint32_t steps[2] = {};
+  for (uint32_t step = 0; fit.progress.finished == 0; ++step) {
+    steps[0] += plsa.phase == lorank::Phase::survey ? 1 : 0;
+    steps[1] += plsa.phase == lorank::Phase::visit && fit.progress.pass_count == 0 ? 1 : 0;
+    if (step % 97 == 0) CHECK(fit.model().items.count == 12000);
+    fit.step(1);
+  }
+  CHECK(steps[0] >= 2 * counts.columns.size() / 2048);
+  CHECK(steps[1] >= counts.columns.size() / 2048);
+  Fit whole(textbook(2, 2), counts.view());
+  CHECK((whole.finish().topics() == fit.topics() && whole.model().id == fit.model().id));
+  expected.step(counts, 0, 0);
+  CHECK(near(fit.progress.objective, expected.step(counts, 0, 0), 1e-6));
+  expected.sort_topics();
+  CHECK(all_near(fit.mixtures(), expected.mixtures));
+  // The steps have done the view's work, so it writes nothing.
+  const Fit before = fit;
+  const lorank_model model = fit.model();
+  CHECK(fit.state == before.state);
+  const Floats mixtures = fit.mixtures();
+  CHECK(near(model.users.norms[2], std::hypot(mixtures[4], mixtures[5])));
+}
+
+TEST_CASE("a start lends a fit only its topics") {
+  const Matrix first = {{3, 1, 2, 0}, {1, 4, 1, 0}, {0, 0, 1, 5}, {0, 1, 0, 2}};
+  const Matrix later = {{3, 1, 0, 0}, {0, 0, 0, 5}, {0, 1, 0, 2}};
+  Fit old(defaults(2), first.view());
+  const lorank_model start = old.finish().model();
+  Fit warm(defaults(2), later.view(), &start);
+  Fit cold(defaults(2), later.view());
+  const lorank_model models[] = {warm.finish().model(), cold.finish().model()};
+  CHECK(std::equal(models[0].popularity, models[0].popularity + 4, models[1].popularity));
+  CHECK(std::equal(models[0].term_sources, models[0].term_sources + 4, models[1].term_sources));
+  CHECK(warm.topics()[2 * 2] + warm.topics()[2 * 2 + 1] < 1e-9);
+}
+
+TEST_CASE("a stream that starts from its own model at every batch goes on as if it had not") {
+  const Matrix counts = support::planted(120, 200, 4, 0.15F, 0.01F);
+  const Matrix first = slice(counts, 0, 3);
+  Fit unbroken(defaults(8), first.view());
+  unbroken.stream(first.view());
+  Fit broken = unbroken;
+  for (uint32_t row = 3; row < 120; row += 3) {
+    const Matrix batch = slice(counts, row, row + 3);
+    const lorank_model start = broken.model();
+    Fit next(defaults(8), batch.view(), &start);
+    next.stream(batch.view());
+    std::swap(broken, next);
+    unbroken.stream(batch.view());
+  }
+  CHECK(all_near(broken.topics(), unbroken.topics(), 1e-3));
+  const lorank_model model = broken.model();
+  CHECK(std::equal(model.popularity, model.popularity + 200, unbroken.model().popularity));
 }
 
 TEST_CASE("small fits have exact answers") {
@@ -210,6 +275,9 @@ TEST_CASE("memory is within its constant bounds, and a larger shape holds a smal
   // 200 documents of 1000 terms at 8 topics, with their 8000 entries, fit a microcontroller.
   const lorank_sizes small = sizes_of(defaults(8), {200, 1000, 8000, nullptr, nullptr, nullptr});
   CHECK(small.state + small.scratch + 8 * 8000 + 4 * 201 <= 200 * 1024);
+
+  const lorank_sizes tiny = sizes_of(defaults(2), {3, 5, 15, nullptr, nullptr, nullptr});
+  CHECK((tiny.state <= 3072 && tiny.scratch <= 2048));
 
   const lorank_plsa_options options = defaults(128);
   const lorank_matrix huge{1U << 25, 1, 0, nullptr, nullptr, nullptr};
@@ -318,8 +386,8 @@ TEST_CASE("two shards with the same documents fit as one process with both") {
     }
     both.end_row();
   }
-  const Floats seeds = Fit(defaults(4), half.view()).topics();
-  CHECK(all_near(Fit(defaults(4), half.view(), nullptr, nullptr, &twice).topics(), seeds));
+  const Floats seeds = Fit(defaults(4), half.view()).begin().topics();
+  CHECK(all_near(Fit(defaults(4), half.view(), nullptr, nullptr, &twice).begin().topics(), seeds));
   const lorank_model start = topic_model(4, seeds, {});
   Fit shard(defaults(4), half.view(), &start, nullptr, &twice);
   Fit whole(defaults(4), both.view(), &start);

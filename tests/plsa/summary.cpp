@@ -63,6 +63,15 @@ TEST_CASE("a fit's topics are in order of size, which an export keeps") {
   CHECK(Summary(served::Model(fit.model(), true), nullptr, 3).sizes == summary.sizes);
 }
 
+TEST_CASE("a topic's documents are different texts") {
+  const Matrix counts = {{3, 2, 0, 0}, {1, 1, 0, 0}, {3, 2, 0, 0}, {0, 0, 2, 2},
+                         {3, 2, 0, 0}, {0, 0, 1, 0}, {1, 0, 0, 0}, {0, 0, 2, 2}};
+  Fit fit(defaults(2), counts.view());
+  const Summary summary(fit.finish().model(), nullptr, 3);
+  CHECK(summary.documents[0] == Ids{0, 1, 6});
+  CHECK(Ids{summary.documents[1][0], summary.documents[1][1]} == Ids{3, 5});
+}
+
 TEST_CASE("coherence needs documents and a list of terms") {
   const Example example;
   const served::Model model(topic_model(2, example.topics, example.mixtures));

@@ -1,6 +1,7 @@
 // The verbs of topic models: topics, information and infer.
 #include <algorithm>
 #include <numeric>
+#include <unordered_map>
 
 #include "input.hpp"
 #include "model.hpp"
@@ -42,20 +43,32 @@ class Fitting {
   bool textbook_ = false;
 };
 
+// What data calls a model's terms. Labels are only shown, but for a model of counts whose terms are
+// numbered, and so have no other name that a text could have.
+Strings terms_for(const Model& model, const Data& data) {
+  const lorank_model& view = model.view();
+  const lorank_strings& ids = view.items.ids;
+  const std::string_view bytes(ids.bytes, ids.offsets == nullptr ? 0 : ids.byte_count);
+  const bool has_words =
+      view.tokens == LORANK_SPACES || bytes.find_first_not_of("0123456789") != bytes.npos;
+  if (data.format != Format::text || !has_words) return model.names_for(LORANK_ITEMS, data);
+  Strings terms;
+  for (uint32_t term = 0; term < view.items.count; ++term) terms.append(string_at(ids, term));
+  return terms;
+}
+
 // Documents in the terms of a model, which also says how their text is split.
 struct KnownDocuments {
-  KnownDocuments(const Model& model, const Session& session, Input& input, const Paths& paths,
-                 bool is_for_fit, const std::string& labels_path = "") {
+  KnownDocuments(const Model& model, const Session& session, Input& input, const Paths& paths) {
     model.require_topics(true);
     input.options.tokens = model.view().tokens;
     Data data = input.read(session, paths, model.view().items.count);
-    const Strings terms = model.names_for(LORANK_ITEMS, data);
-    lorank_view_options options = input.view_options(data, labels_path);
+    const Strings terms = terms_for(model, data);
+    lorank_view_options options = input.view_options(data);
     options.columns = terms.list(LORANK_FIRST);
-    if (!is_for_fit) options.by_content = 0;
+    options.by_content = 0;
     keep_all_terms(options);
     check_shape(data, model.view().users.count, options.columns);
-    name = data.name;
     view = noted_view(session, data, options);
     const double total = total_of(view.matrix);
     view.matrix = counts.emplace(view.matrix, view.matrix.row_count, terms.size()).view();
@@ -64,10 +77,38 @@ struct KnownDocuments {
       session.note(concat(uint64_t(unknown_count), " tokens are not in ", model.path()));
   }
 
-  std::string name;
   View view{};
   std::optional<Matrix> counts;  // The view's matrix, without the other terms.
   double unknown_count;
+};
+
+// Documents that have no ids of their own are fitted in the order of their content. This puts a
+// model's back in the order of their places.
+class DocumentsInOrder {
+ public:
+  explicit DocumentsInOrder(const lorank_model& model) : table_(model.users) {
+    auto options = sized<lorank_view_options>();
+    options.rows = {table_.ids, table_.count, LORANK_ALSO};
+    sorted_ = EventLog().view(options);
+    std::unordered_map<std::string_view, const float*> mixtures;
+    for (uint32_t row = 0; row < table_.count; ++row) {
+      mixtures[string_at(table_.ids, row)] =
+          static_cast<const float*>(table_.rows) + size_t{row} * table_.stride;
+    }
+    for (uint32_t row = 0; row < table_.count; ++row) {
+      const float* const mixture = mixtures.at(string_at(sorted_.row_ids, row));
+      rows_.insert(rows_.end(), mixture, mixture + table_.stride);
+    }
+    table_.rows = rows_.data();
+    table_.ids = sorted_.row_ids;
+  }
+
+  [[nodiscard]] const lorank_table& table() const { return table_; }
+
+ private:
+  lorank_table table_;
+  View sorted_{};
+  std::vector<float> rows_;
 };
 
 class Topics : public Verb {
@@ -82,8 +123,7 @@ class Topics : public Verb {
     options.text("-o,--output", "MODEL", output_, "Save the model");
     options.number("--hold-out", held_share_, "Keep back this share of the tokens, and score them");
     fitting_.declare(options);
-    options.text("--warm-start", "MODEL", start_path_,
-                 "Start from this model's topics and vocabulary");
+    options.text("--warm-start", "MODEL", start_path_, "Start from this model's topics");
     input_.declare(options);
     return {"topics", "Find topics, and the share of the information that they explain",
             "  lorank topics documents.txt --topics 20 -o topics.lorank\n"
@@ -98,22 +138,24 @@ class Topics : public Verb {
     inputs.push_back(vocabulary_);
     if (!output_.empty()) check_output(output_, inputs);
     lorank_plsa_options options = fitting_.options();
-    const View view = start_path_.empty() ? read(session) : read_for_start(session);
-    if (start_) options.topic_count = start_->rank;
+    const View view = read(session);
+    if (view.start != nullptr) options.topic_count = view.start->rank;
     options.topic_count = topic_count_.value_or(options.topic_count);
     std::optional<Split> split;
     if (held_share_) split = hold_out(view.matrix, LORANK_SPLIT_TOKENS, *held_share_, options.seed);
 
     const lorank_matrix counts = split ? split->kept.view() : view.matrix;
-    const Finished plsa =
-        session.run("fitting", lorank_plsa_measure, lorank_plsa_init, lorank_plsa_step, options,
-                    counts, start_ ? &*start_ : nullptr);
+    const Finished plsa = session.run("fitting", lorank_plsa_measure, lorank_plsa_init,
+                                      lorank_plsa_step, options, counts, view.start);
     auto model = sized<lorank_model>();
     call(lorank_plsa_view, plsa.state.as<lorank_plsa>(), &model);
     call(lorank_dataset_apply, &view, &model, nullptr, 0U);
-    if (!output_.empty()) save_image(session, output_, model);
+    const DocumentsInOrder documents(model);
+    lorank_model result = model;
+    result.users = documents.table();
+    if (!output_.empty()) save_image(session, output_, result);
 
-    Report report{{}, {summary(session, model, counts)}};
+    Report report{{}, {summary(session, result, counts)}};
     lorank_fit fit{};
     session.serve(lorank_model_score, &model, &counts, nullptr, &fit);
     report.add("documents", "", uint64_t{counts.row_count});
@@ -137,40 +179,50 @@ class Topics : public Verb {
 
  private:
   View read(const Session& session) {
-    Data data = input_.read(session, paths_);
-    if (data.format != Format::text || vocabulary_.empty()) {
-      return filled_view(session, data, input_.view_options(data, vocabulary_));
+    if (!start_path_.empty()) {
+      old_.emplace(start_path_, session.isa()).require_topics(true);
+      input_.options.tokens = old_->view().tokens;
     }
+    Data data = input_.read(session, paths_, old_ ? old_->view().items.count : 0);
+    const bool lists_words = data.format == Format::text && !vocabulary_.empty();
+    lorank_view_options options = input_.view_options(data, lists_words ? "" : vocabulary_);
+    const View words = lists_words ? read_words() : View{};
+    if (lists_words) {
+      options.columns = words.columns(LORANK_ONLY);
+      data.reading += ", for the words in " + vocabulary_;
+    }
+    if (!old_) return filled_view(session, data, options);
+
+    const Strings terms = terms_for(*old_, data);
+    check_shape(data, old_->view().users.count, terms.list(LORANK_FIRST));
+    lorank_model start = old_->view();
+    start.items.ids = terms.view();
+    start.items.id_index = nullptr;
+    options.start = &start;
+    View view = filled_view(session, data, options);
+    check_enough(view, data.name);
+    return view;
+  }
+
+  [[nodiscard]] View read_words() const {
     EventLog list(input_.options.tokens);
     list.add_text("words", Lines(vocabulary_, input_.options.encoding).rest());
     auto all = sized<lorank_view_options>();
     all.keep_english = 1;
-    const View words = list.view(all, vocabulary_);
-    lorank_view_options options = input_.view_options(data);
-    options.columns = words.columns(LORANK_ONLY);
-    data.reading += ", for the words in " + vocabulary_;
-    return filled_view(session, data, options);
+    return list.view(all, vocabulary_);
   }
 
-  // A warm start fits the model's topics to these documents alone, and keeps its terms.
-  View read_for_start(const Session& session) {
-    const lorank_model& model = old_.emplace(start_path_, session.isa()).view();
-    View view = std::move(known_.emplace(*old_, session, input_, paths_, true, vocabulary_).view);
-    if (view.matrix.entry_count < model.rank) {
-      throw Failure(Exit::bad_input, known_->name, " has ", view.matrix.entry_count,
-                    " entries for terms of ", start_path_, ", which is too few for its ",
-                    model.rank, " topics");
+  void check_enough(const View& view, const std::string& name) const {
+    const lorank_model& start = old_->view();
+    if (view.shared_columns < std::min(start.rank, start.items.count)) {
+      throw Failure(Exit::bad_input, name, " has ", view.shared_columns, " of the terms of ",
+                    start_path_, ", which is too few for its ", start.rank, " topics");
     }
-    if (view.matrix.row_count < model.users.count && is_same_file(output_, start_path_)) {
-      throw Failure(Exit::usage, start_path_, " is an input, and saving would replace its ",
-                    model.users.count, " documents with ", view.matrix.row_count,
-                    "; pass them all, or save under another name");
+    if (view.matrix.row_count < start.users.count / 4) {
+      throw Failure(Exit::usage, "a warm start from ", start_path_, " would replace its ",
+                    start.users.count, " documents with ", view.matrix.row_count,
+                    "; add the earlier ones to the data");
     }
-    if (model.items.ids.offsets != nullptr) view.column_ids = model.items.ids;
-    if (vocabulary_.empty()) view.labels = model.items.labels;
-    start_ = model;
-    start_->users = {};  // The documents may be others.
-    return view;
   }
 
   // In order of size. After a warm start, topics keep their numbers.
@@ -228,8 +280,6 @@ class Topics : public Verb {
   Fitting fitting_;
   Input input_{Content::documents};
   std::optional<Model> old_;
-  std::optional<lorank_model> start_;
-  std::optional<KnownDocuments> known_;
 };
 
 class Information : public Verb {
@@ -304,7 +354,7 @@ class Infer : public Verb {
   Report run(Session& session) override {
     const Model file(model_path_, session.isa());
     const lorank_model& model = file.view();
-    const KnownDocuments known(file, session, input_, paths_, false);
+    const KnownDocuments known(file, session, input_, paths_);
     const lorank_matrix& counts = known.view.matrix;
     std::vector<float> mixtures(size_t{counts.row_count} * model.rank);
     session.serve(lorank_model_infer, &model, &counts, mixtures.data());

@@ -1,0 +1,185 @@
+"""What a PLSA is fitted to and starts from, and the names that its model then takes."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from ._abi import ffi, lib
+from ._calls import CData, copy_out
+from ._log import Dataset, Log, id_list
+from ._matrix import Matrix, to_scipy
+from ._model import ITEMS, USERS, Model, encode
+from ._terms import Segmented, by_words, check_terms, counts_in, strings_of, terms_of
+
+if TYPE_CHECKING:
+    from ._plsa import PLSA
+
+_TOKENS = {"words": lib.LORANK_WORDS, "spaces": lib.LORANK_SPACES}
+_FAMILIAR_WORDS = {
+    "is negative": "Negative values in data",
+    "not complex": "Complex data not supported",
+    "has 2 dimensions": "Reshape your data",
+}
+
+
+@contextmanager
+def in_scikit_learns_words() -> Iterator[None]:
+    """Leads a refusal with the words that scikit-learn's users know it by."""
+    try:
+        yield
+    except ValueError as error:
+        for ours, theirs in _FAMILIAR_WORDS.items():
+            if ours in str(error) and theirs not in str(error):
+                error.args = (f"{theirs}: {error}",)
+        raise
+
+
+@in_scikit_learns_words()
+def counts_for(X: Any, model: Model) -> Matrix:
+    """Documents in the terms of a model."""
+    if (strings := strings_of(X)) is not None:
+        return Matrix(counts_in(strings, model))
+    check_terms(terms_of(X), model)
+    counts, term_count = Matrix(X), model.c.items.count
+    if counts.shape[1] != term_count:  # These are scikit-learn's words, which its checks expect.
+        raise ValueError(
+            f"X has {counts.shape[1]} features, but PLSA is expecting {term_count} features as "
+            "input: X is {} x {}, and the model {} x {}".format(
+                *counts.shape, model.rank, term_count
+            )
+        )
+    return counts
+
+
+def _topics_alone(model: Model) -> Model:
+    """Its mixtures may be those of other documents."""
+    draft = model.draft()
+    draft.c.users.count = 0
+    return draft
+
+
+class FromCounts:
+    def __init__(self, X: Any, start: Model | None) -> None:
+        self.counts = Matrix(X) if start is None else counts_for(X, start)
+        self._terms, self._first = terms_of(X), start and _topics_alone(start)
+        self.start: CData = self._first.c if self._first else ffi.NULL
+
+    def name(self, draft: Model) -> None:
+        if self._first is not None:
+            draft.inherit_names(ITEMS, self._first)
+            draft.c.tokens = self._first.c.tokens
+        if not draft.c.items.ids.offsets:
+            draft.set_names(ITEMS, "ids", self._terms)
+
+
+class _Text:
+    """Strings in a log, split as the start's were."""
+
+    def __init__(self, strings: list[str], start: Model | None, settings: "PLSA") -> None:
+        if settings.tokens not in _TOKENS:
+            raise ValueError(f"tokens is 'words' or 'spaces', not {settings.tokens!r}")
+        lists = settings.stop_words, settings.more_stop_words
+        if any(isinstance(words, str) for words in lists):
+            raise TypeError("stop words are a list of words, not one string")
+        limits = {
+            name: getattr(settings, name) for name in ("min_documents", "max_share", "max_terms")
+        }
+        if any(limit is not None and not limit > 0 for limit in limits.values()):
+            raise ValueError("min_documents, max_share and max_terms must be above 0, or None")
+        self._options = {name: limit or 0 for name, limit in limits.items()}
+        self._options |= {"by_content": True, "keep_english": settings.stop_words is not None}
+        self.stop_words = [word for words in lists for word in words or ()]
+        tokens = _TOKENS["spaces" if isinstance(strings, Segmented) else settings.tokens]
+        self._log = Log(tokens=tokens if start is None else start.c.tokens)
+        self._log.add_texts(strings)
+
+    def view(self, *start: Model | None, **options: Any) -> Dataset:
+        stop_words = ffi.from_buffer(encode("\n".join(self.stop_words)))
+        options = self._options | options | {"stop_words": (stop_words, len(stop_words))}
+        return self._log.view(*start, **options)
+
+
+class FromText:
+    """The documents are fitted in the order of their content, so that no other order matters."""
+
+    def __init__(self, strings: list[str], start: Model | None, settings: "PLSA") -> None:
+        self._first = start and by_words(start)
+        dataset = self._dataset = _Text(strings, start, settings).view(self._first)
+        self.counts, self.start = Matrix(to_scipy(dataset.c.matrix)), dataset.c.start
+
+    def name(self, draft: Model) -> None:
+        """Also puts the documents back in the caller's order."""
+        self._dataset.apply(draft)
+        table = draft.c.users
+        places = np.array(self._dataset.ids(USERS), np.int32) - 1
+        rows = copy_out(table.rows, table.count * table.stride, np.float32).reshape(table.count, -1)
+        table.rows = draft.hold("float", rows[np.argsort(places)])
+        draft.set_names(USERS, "ids", range(1, table.count + 1))
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """The words that a stream's limits have kept out so far, each with its count of documents."""
+
+    words: Counter[str] = field(default_factory=Counter)
+    document_count: int = 0
+
+
+class StreamOfText:
+    """A batch, whose new words follow the model's terms. One batch is too little to prune by."""
+
+    def __init__(
+        self, strings: list[str], start: Model | None, settings: "PLSA", waiting: Waiting
+    ) -> None:
+        text, first = _Text(strings, start, settings), start and by_words(start)
+        options: dict[str, Any] = {"min_documents": 1, "max_share": 1}
+        if first is not None:
+            options["columns"] = id_list(first, ITEMS, lib.LORANK_FIRST)
+        dataset, self.waiting = text.view(**options), waiting
+        if settings.min_documents or settings.max_share:
+            known = first.c.items.count if first else 0
+            having = to_scipy(dataset.c.matrix).getnnz(axis=0)[known:].tolist()
+            batch = dict(zip(dataset.ids(ITEMS)[known:], having, strict=True))
+            total, words = waiting.document_count + len(strings), waiting.words.copy()
+            words.update(batch)
+            for word in batch:
+                if (
+                    (settings.min_documents or 1)
+                    <= words[word]
+                    <= (settings.max_share or 1) * total
+                ):
+                    del words[word]
+                else:
+                    text.stop_words.append(word)
+            dataset, self.waiting = text.view(**options), Waiting(words, total)
+        self._dataset, self.counts = dataset, Matrix(to_scipy(dataset.c.matrix))
+        self._first = first and _widened(first, self.counts.shape[1])
+        self._labels = first and first.names(ITEMS, "labels")
+        self.start: CData = self._first.c if self._first else ffi.NULL
+
+    def name(self, draft: Model) -> None:
+        self._dataset.c.matrix.row_count = 0  # A stream keeps no documents.
+        self._dataset.apply(draft)
+        if self._labels:
+            blanks = ("",) * (draft.c.items.count - len(self._labels))
+            draft.set_names(ITEMS, "labels", self._labels + blanks)
+
+
+def _widened(model: Model, term_count: int) -> Model:
+    """A start for more terms, of which it knows nothing yet."""
+    draft, known = _topics_alone(model), model.c.items.count
+    more = 0, term_count - known
+    rows = draft.hold("float", np.pad(model.factors(ITEMS), (more, (0, 0))))
+    draft.c.items = ffi.new("lorank_table*", (term_count, model.rank, rows))[0]
+    draft.c.popularity = draft.hold("float", np.pad(model.popularity(), more))
+    if model.c.term_sources:
+        sources = copy_out(model.c.term_sources, known, np.uint32)
+        draft.c.term_sources = draft.hold("uint32_t", np.pad(sources, more))
+    return draft
+
+
+Source: TypeAlias = FromCounts | FromText | StreamOfText
