@@ -20,7 +20,7 @@ else()
   project(lorank LANGUAGES C CXX)
   add_library(lorank STATIC ${sources})
   set(library lorank)
-  target_include_directories(lorank PUBLIC include)
+  target_include_directories(lorank PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_LIST_DIR}/include>)
   target_link_libraries(lorank PUBLIC $<$<NOT:$<BOOL:${MSVC}>>:m>)
 
   # CMake's default is no optimisation at all, which no one wants of these kernels.
@@ -47,9 +47,18 @@ else()
     get_directory_property(targets BUILDSYSTEM_TARGETS)
     set_target_properties(${targets} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   endif()
+
+  # A parent that installs and exports its own targets needs this one installed too.
+  include(GNUInstallDirs)
+  install(TARGETS lorank EXPORT lorank INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(FILES include/lorank.h include/lorank.hpp TYPE INCLUDE)
+  install(EXPORT lorank NAMESPACE lorank:: FILE lorank-config.cmake
+    DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/lorank)
 endif()
 
 add_library(lorank::lorank ALIAS ${library})
+# Each source has names of its own, and compiles its own family of kernels.
+set_target_properties(${library} PROPERTIES UNITY_BUILD OFF)
 target_compile_features(${library} PRIVATE cxx_std_17)
 target_include_directories(${library} PRIVATE lib)
 if(NOT MSVC) # lib/meson.build has the reasons.
@@ -60,7 +69,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GRE
   target_compile_options(${library} PRIVATE -fno-ipa-modref)
 endif()
 
-option(LORANK_PLAIN "Use no vectors, and so no Highway" OFF)
+option(LORANK_PLAIN "Use the compiler's own vectors, and no Highway" OFF)
 if(LORANK_PLAIN)
   target_compile_definitions(${library} PRIVATE LORANK_PLAIN)
 elseif(LORANK_HIGHWAY_DIR)

@@ -12,12 +12,20 @@ is_refused() {
   grep 'compile it with -fno-fast-math' messages
 }
 
+# Clang defines no macro for these flags, so the library cannot refuse them.
+survives_reordered_sums() {
+  CC=clang-19 CXX=clang++-19 build reordered -Dsimd=plain \
+    -Dkernel_flags=-ffast-math,-fno-finite-math-only
+  on reordered 'plain sse2 x4'
+}
+
 job_flags() {
   need "${library_packages[@]}" "${test_packages[@]}" "${llvm_packages[@]}"
   configure lto -Dtests=true -Dwerror=true -Dcommand=disabled -Dsimd=plain -Db_lto=true \
     -Ddefault_library=static
   compile lto tests/platforms/aliasing
   check "uint64_t storage, Meson's build with -flto" build/lto/tests/platforms/aliasing
+  survives_reordered_sums
   amalgamate_and_enter flags
   check 'uint64_t storage, two files, GCC with -flto' two_files_survive_lto gcc g++
   check 'uint64_t storage, two files, Clang with -flto' two_files_survive_lto clang-19 clang++-19 \

@@ -74,6 +74,18 @@ cmake_adds_it() {
   [[ $(added/build/threads) == "$version highway 3" ]]
 }
 
+# The parent is a library that exports itself, in a unity build.
+cmake_exports_it() {
+  cmake_builds exported "add_subdirectory($PWD/source lorank)
+add_library(parent STATIC threads.c)
+target_link_libraries(parent PUBLIC lorank::lorank)
+install(TARGETS parent EXPORT parent)
+install(EXPORT parent DESTINATION lib/cmake/parent)" -DCMAKE_UNITY_BUILD=ON -DLORANK_PLAIN=ON \
+    -DCMAKE_BUILD_TYPE=Debug
+  cmake --install exported/build --prefix exported/prefix
+  cc "${main_job[@]}" -Iexported/prefix/include exported/prefix/lib*/liblorank.a -lm -o exported/app
+}
+
 cmake_fetches_it() {
   cmake_builds fetched "include(FetchContent)
 FetchContent_Declare(lorank GIT_REPOSITORY file://$root GIT_TAG $(git -C "$root" rev-parse HEAD))
@@ -137,6 +149,7 @@ job_packaging() {
   check "CMake's find_package" cmake_finds_it
   check 'find_package, of a later version' cmake_refuses_an_older_one
   check "CMake's add_subdirectory" cmake_adds_it
+  check "CMake's install(EXPORT) and unity build" cmake_exports_it
   check "CMake's FetchContent" cmake_fetches_it
   check 'a Meson subproject' is_a_subproject
   check 'a wheel, from git' wheel_builds_from_git

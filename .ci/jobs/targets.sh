@@ -91,6 +91,21 @@ job_cortex_m4() {
   check firmware pytest-3 -qs --tb=short tests/examples/test_firmware.py
 }
 
+# on_cortex_m55 NAME [MESON OPTION...]
+on_cortex_m55() {
+  cross "$1" cortex-m4 --cross-file=tools/cross/cortex-m55.ini "${@:2}"
+  on "$1" 'plain helium x4'
+  LORANK_BOARD_BUILD=build/$1 check "firmware on $1" pytest-3 -qs --tb=short tests/examples/test_firmware.py
+}
+
+job_cortex_m55() {
+  need "${llvm_packages[@]}"
+  build_cortex_m4 # To compare with.
+  export CHIP=cortex-m55 LORANK_M4_BUILD=$LORANK_BOARD_BUILD PATH=$root/tools/cross:$PATH
+  on_cortex_m55 cortex-m55
+  on_cortex_m55 cortex-m55-clang --cross-file=tools/cross/clang.ini
+}
+
 # The firmware examples on the other microcontrollers, but for the longest.
 job_chips() {
   need "${cortex_m_packages[@]}" gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf \
@@ -110,9 +125,21 @@ job_chips() {
   wait
 }
 
+# The compilers' own vector types. The suites also run the scalar code beside them.
 job_plain() {
+  need "${arm64_packages[@]}" "${wasm_packages[@]}"
   build plain -Dsimd=plain
-  on plain 'plain scalar x1'
+  on plain 'plain sse2 x4'
+  cross plain-aarch64 aarch64 -Dsimd=plain
+  on plain-aarch64 'plain neon x4'
+  cross plain-wasm wasm -Dsimd=plain
+  on plain-wasm 'plain wasm x4'
+}
+
+job_i686() {
+  need g++-i686-linux-gnu
+  cross i686 i686
+  on i686 'highway sse4 x4' # Highway has nothing wider for 32 bits.
 }
 
 # Both Highways, on the x86-64 of 2003. The older one has nothing but scalar code for it.

@@ -18,15 +18,16 @@ readme_runs() {
 }
 
 # The compiler's own include path, with Highway hidden from it.
-says_that_highway_is_missing() {
+uses_sse2_without_highway() {
   mkdir -p without
   ln -sfn /usr/include/* without
   rm without/hwy
   local path
   path=$(g++ -xc++ -E -v - </dev/null 2>&1 | sed -n 's|^ /usr/include$| without|; s/^ \(without\|\/[^ ]*\)$/-isystem\1/p')
   # shellcheck disable=SC2086
-  g++ -nostdinc $path -fsyntax-only lorank.cpp 2>messages
-  grep "will not use this CPU's vectors" messages
+  g++ -nostdinc $path -O2 "${warnings[@]}" -c lorank.cpp
+  gcc -I. "$root/tests/platforms/describe.c" lorank.o -lm -o describe
+  [[ $(./describe) == 'plain sse2' ]]
 }
 
 # The suites' objects, linked against lorank.o in place of the library.
@@ -82,7 +83,7 @@ job_two_files() {
   check 'GCC, plain' readme_runs gcc g++ -DLORANK_PLAIN
   check 'Clang 14, plain' readme_runs clang clang++ -std=c++17 -DLORANK_PLAIN
   check 'Clang 19, with Highway' readme_runs clang-19 clang++-19
-  check 'a missing Highway is named' says_that_highway_is_missing
+  check 'with no Highway they still use vectors' uses_sse2_without_highway
   g++ -O2 -DLORANK_THREADS "${warnings[@]}" -c lorank.cpp
   for suite in "$LORANK_BUILD"/tests/test_*.p; do
     suite=${suite%.p}

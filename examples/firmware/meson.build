@@ -1,7 +1,7 @@
 on_board = host_machine.system() == 'none'
 if on_board
   is_arm = host_machine.cpu_family() == 'arm'
-  memory = is_arm ? '-Wl,--defsym=flash_start=0,--defsym=ram_start=0x20000000' : '-Wl,--defsym=flash_start=0x80000000,--defsym=ram_start=0x80400000'
+  memory = '-Wl,--defsym=' + ',--defsym='.join(meson.get_external_property('memory'))
   board_dep = declare_dependency(
     link_args: ['-nostartfiles', '-Wl,--gc-sections', memory, '-T', meson.current_source_dir() / 'qemu.ld'],
     sources: 'qemu.c',

@@ -1,5 +1,5 @@
-/* The board as one of qemu's: MPS2 for Cortex-M, and virt for RISC-V. After `main`, it reports how
- * deep the stack went and how many instructions ran. */
+/* The board as one of qemu's: MPS2 or MPS3 for Cortex-M, and virt for RISC-V. After `main`, it
+ * reports how deep the stack went and how many instructions ran. */
 #include "board.h"
 
 /* From qemu.ld. */
@@ -41,8 +41,13 @@ __attribute__((naked, section(".vectors"))) void reset(void) {
 
 #else
 
+#if defined(__ARM_FEATURE_MVE)
+#define TICKS REGISTER(0x59302018)
+enum { TICKS_PER_MICROSECOND = 20 };
+#else
 #define TICKS REGISTER(0x40028018)
 enum { TICKS_PER_MICROSECOND = 25 };
+#endif
 
 static void semihost(uint32_t operation, uintptr_t argument) {
   register uint32_t r0 __asm__("r0") = operation;

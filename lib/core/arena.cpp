@@ -12,14 +12,14 @@ namespace {
 
 // Red zones take the room that cache lines would, so that the header's size macros still hold.
 #if defined(LORANK_RED_ZONES)
-constexpr size_t array_alignment = buffer_alignment;
+constexpr size_t array_alignment = sizeof(uint64_t);
 constexpr size_t red_zone = 16;
 #else
 constexpr size_t array_alignment = cache_line;
 constexpr size_t red_zone = 0;
 #endif
 
-constexpr size_t largest_shift = array_alignment - buffer_alignment;
+constexpr size_t largest_shift = array_alignment - sizeof(uint64_t);
 
 }  // namespace
 
@@ -54,7 +54,7 @@ Status Claim::open(const void* buffer, uint64_t size, const Extent& extent, lora
 
 Arena::Arena(const void* buffer, size_t header_size)
     : buffer_(buffer),
-      shift_((0 - reinterpret_cast<uintptr_t>(buffer)) % array_alignment),
+      shift_((0 - reinterpret_cast<uintptr_t>(buffer)) & largest_shift),
       extent_{largest_shift + round_up(header_size, array_alignment)} {}
 
 size_t Arena::take_bytes(size_t row_count, size_t row_size, size_t element_size) {

@@ -21,7 +21,9 @@
 
 namespace lorank {
 
-constexpr size_t buffer_alignment = 8;
+// Callers declare their buffers as arrays of uint64_t. In a struct on 32-bit x86, those are aligned
+// to only 4 bytes.
+constexpr size_t buffer_alignment = alignof(uint64_t);
 
 // Where an array lies in its buffer. It is an offset, so the buffer may move.
 template <class Element>
@@ -29,10 +31,11 @@ struct Slot {
   size_t offset;
 
   Element* in(void* buffer) const {
-    return reinterpret_cast<Element*>(static_cast<char*>(buffer) + offset);
+    return static_cast<Element*>(static_cast<void*>(static_cast<char*>(buffer) + offset));
   }
   const Element* in(const void* buffer) const {
-    return reinterpret_cast<const Element*>(static_cast<const char*>(buffer) + offset);
+    return static_cast<const Element*>(
+        static_cast<const void*>(static_cast<const char*>(buffer) + offset));
   }
 };
 

@@ -85,7 +85,7 @@ template <class Sized>
 
 template <class Object, class Handle>
 [[nodiscard]] Status open_handle(Handle* handle, Object*& object, lorank_error* error) {
-  static_assert(alignof(Object) <= buffer_alignment);
+  static_assert(alignof(Object) <= sizeof(uint64_t));
   object = reinterpret_cast<Object*>(handle);
   return check_handle(handle, Object::expected_signature, error);
 }

@@ -1,12 +1,13 @@
 // What the library asks of the compiler and the target.
 #pragma once
 
+#include <cfloat>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
-// The vector exponential rounds by adding a large constant, and every check for NaN must be kept.
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__ || \
-    defined(_M_FP_FAST)
+// Every check for NaN must be kept.
+#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || defined(_M_FP_FAST)
 #error "lorank gives wrong results under -ffast-math: compile it with -fno-fast-math"
 #endif
 
@@ -18,31 +19,74 @@
 #if defined(__GNUC__) || defined(__clang__)
 #define LORANK_HAS_BUILTINS
 #define LORANK_ALWAYS_INLINE [[gnu::always_inline]] inline
+#define LORANK_NEVER_INLINE [[gnu::noinline]]
 #define LORANK_COLD [[gnu::cold]]
 #else
 #include <intrin.h>
 #define LORANK_ALWAYS_INLINE __forceinline
+#define LORANK_NEVER_INLINE __declspec(noinline)
 #define LORANK_COLD
+#endif
+
+// Where the compiler's own vector types become the CPU's vectors, for floats too.
+#if defined(LORANK_HAS_BUILTINS) &&                                        \
+    (defined(__SSE2__) || (defined(__aarch64__) && defined(__ARM_NEON)) || \
+     defined(__wasm_simd128__) || (__ARM_FEATURE_MVE & 2) != 0)
+#define LORANK_HAS_VECTOR_TYPES
+#endif
+
+#if defined(__ARM_FEATURE_SIMD32) && defined(LORANK_HAS_BUILTINS)
+#define LORANK_HAS_DSP
+#endif
+
+// A 32-bit chip with no full operating system, and no vectors beyond Helium, gains nothing by a
+// sketch or by batches, and is spared their code. It still opens images that have a sketch.
+#if SIZE_MAX <= UINT32_MAX && !defined(__unix__) && !defined(__APPLE__) && !defined(_WIN32) && \
+    !defined(__wasm__) && !defined(__ARM_NEON) && !defined(__riscv_vector)
+#define LORANK_MICROCONTROLLER
 #endif
 
 namespace lorank {
 
+template <class To, class From>
+LORANK_ALWAYS_INLINE To bit_cast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  std::memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+// x87 keeps more bits in a register than a float has, so a value could differ from its own copy.
+LORANK_ALWAYS_INLINE float as_stored(float value) {
+#if FLT_EVAL_METHOD == 2
+  const volatile float stored = value;
+  return stored;
+#else
+  return value;
+#endif
+}
+
 constexpr size_t cache_line = 64;
 
-// A 32-bit chip with no vectors and no full operating system gains nothing by a sketch or by
-// batches, and is spared their code. It still opens images that have a sketch.
-#if defined(__unix__) || defined(__APPLE__) || defined(_WIN32) || defined(__wasm__) || \
-    defined(__ARM_NEON) || defined(__riscv_vector)
-constexpr bool is_microcontroller = false;
+#if defined(LORANK_MICROCONTROLLER)
+constexpr bool is_microcontroller = true;
 #else
-constexpr bool is_microcontroller = sizeof(void*) <= 4;
+constexpr bool is_microcontroller = false;
+#endif
+
+#if defined(__SOFTFP__) || defined(__XTENSA_SOFT_FLOAT__) || \
+    (defined(__riscv) && !defined(__riscv_flen))
+constexpr bool has_fpu = false;
+#else
+constexpr bool has_fpu = true;
 #endif
 
 // A small build does not prefetch, and has no room for copies of a loop.
-#if defined(__OPTIMIZE_SIZE__)
+#if defined(__OPTIMIZE_SIZE__) || defined(LORANK_MICROCONTROLLER)
 constexpr bool for_speed = false;
 #else
-constexpr bool for_speed = !is_microcontroller;
+#define LORANK_FOR_SPEED
+constexpr bool for_speed = true;
 #endif
 
 #if defined(LORANK_HAS_BUILTINS)

@@ -9,9 +9,9 @@ struct NoKernels {};
 #define LORANK_FAMILY_SOURCE "simd/built.inc"
 #include "simd/each_target.hpp"
 
-#if defined(LORANK_ONLY_PLAIN) && !defined(LORANK_PLAIN) &&                 \
-    (defined(__SSE2__) || defined(__ARM_NEON) || defined(__riscv_vector) || \
-     defined(__wasm_simd128__) || defined(__VSX__))
+#if defined(LORANK_ONLY_SCALAR) && !defined(LORANK_PLAIN) &&                             \
+    (defined(__SSE2__) || defined(_M_X64) || defined(_M_ARM64) || defined(__ARM_NEON) || \
+     defined(__riscv_vector) || defined(__VSX__))
 #pragma message(                                                                              \
     "lorank will not use this CPU's vectors: Highway's headers are not on the include path, " \
     "or have no target for these flags. Define LORANK_PLAIN to accept that.")

@@ -14,11 +14,15 @@
 #include <cstring>
 #include <iterator>
 
-// For quad_instructions.inc, which cannot include them.
+// The compiler's own headers, for the *_instructions.inc, which cannot include them.
 #if defined(__x86_64__) || defined(__i386__) || defined(_M_X64)
 #include <immintrin.h>
 #elif defined(__ARM_NEON)
 #include <arm_neon.h>
+#elif defined(__ARM_FEATURE_MVE)
+#include <arm_mve.h>
+#elif defined(__wasm_simd128__)
+#include <wasm_simd128.h>
 #endif
 
 #include "core/rows.hpp"
@@ -31,10 +35,16 @@
 #define LORANK_INLINE [[maybe_unused]] LORANK_ALWAYS_INLINE
 #endif
 
-// Before a loop whose trips are few and known to the compiler.
-#if defined(LORANK_HAS_BUILTINS) && !defined(__OPTIMIZE_SIZE__)
+// Before a loop whose trips are few and known to the compiler. The first holds in a small build
+// too.
+#if defined(LORANK_HAS_BUILTINS)
 #define LORANK_PRAGMA(text) _Pragma(#text)
-#define LORANK_UNROLL(times) LORANK_PRAGMA(GCC unroll times)
+#define LORANK_ALWAYS_UNROLL(times) LORANK_PRAGMA(GCC unroll times)
+#else
+#define LORANK_ALWAYS_UNROLL(times)
+#endif
+#if defined(LORANK_FOR_SPEED)
+#define LORANK_UNROLL(times) LORANK_ALWAYS_UNROLL(times)
 #else
 #define LORANK_UNROLL(times)
 #endif
@@ -73,14 +83,29 @@ const Target<Family>& choose_target(const Target<Family>* const (&targets)[count
 
 #if !defined(LORANK_BACK_END)
 #define LORANK_BACK_END "plain"
-#define LORANK_ONLY_PLAIN
-#define LORANK_TARGETS(target) &plain::target
+#if !defined(LORANK_HAS_VECTOR_TYPES)
+#define LORANK_ONLY_SCALAR
+#define LORANK_SCALAR_TARGET
+#define LORANK_TARGETS(target) &scalar::target
+#else
+#if defined(__ARM_FEATURE_MVE)  // Firmware has no room for a second copy of the kernels.
+#define LORANK_TARGETS(target) &vectors::target
+#else
+#define LORANK_SCALAR_TARGET
+#define LORANK_TARGETS(target) &vectors::target, &scalar::target
+#endif
+#undef LORANK_TARGET
+#define LORANK_TARGET vectors
+#define LORANK_IN_PLAIN
+#include "simd/target.inc"
+#endif
 #endif
 
-#if defined(LORANK_ONLY_PLAIN) || defined(LORANK_PLAIN_FALLBACK)
+#if defined(LORANK_SCALAR_TARGET)
 #undef LORANK_TARGET
-#define LORANK_TARGET plain
+#define LORANK_TARGET scalar
 #define LORANK_IN_PLAIN
+#define LORANK_IN_SCALAR
 #include "simd/target.inc"
 #endif
 

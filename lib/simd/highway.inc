@@ -102,6 +102,13 @@ LORANK_INLINE Floats shift_to_exponent(Floats x) {
   return hn::BitCast(FloatTag(), hn::ShiftLeft<23>(hn::BitCast(bits, x)));
 }
 
+// The n of 2^n.
+LORANK_INLINE Floats exponent_of(Floats x) {
+  const hn::RebindToSigned<FloatTag> tag;
+  const auto field = hn::ShiftRight<23>(hn::BitCast(tag, x));
+  return hn::ConvertTo(FloatTag(), hn::Sub(field, hn::Set(tag, 127)));
+}
+
 #include "simd/exp.inc"
 
 // Bit i is set where lane i has a >= b.

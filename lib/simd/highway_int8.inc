@@ -1,4 +1,4 @@
-// Words for int8 rows on Highway. xsimd_int8.inc and plain_int8.inc have the same ones.
+// Words for int8 rows on Highway. The other *_int8.inc have the same ones.
 //
 // A row of int8 meets a vector of int16 in spans that are a multiple of 16 long, walked as in
 // highway.inc but unit_lanes() at a time. Totals are int32, in lanes() parts.

@@ -7,7 +7,7 @@
 #define HWY_DISABLE_PCLMUL_AES  // No kernel needs them, and some SSE4 CPUs lack them.
 
 // isa.cpp can ask the CPU on these systems. Elsewhere the compiler flags name the one target.
-#if defined(__x86_64__) || defined(__i386__) || (defined(__aarch64__) && defined(__linux__))
+#if defined(LORANK_ASKS_X86) || (defined(__aarch64__) && defined(__linux__))
 #define HWY_COMPILE_ALL_ATTAINABLE
 #elif !defined(HWY_COMPILE_ONLY_STATIC) && !defined(HWY_COMPILE_ONLY_SCALAR)
 #define HWY_COMPILE_ONLY_STATIC
@@ -47,8 +47,8 @@
 #if HWY_TARGETS != HWY_STATIC_TARGET
 
 #define LORANK_BACK_END "highway"
-#define LORANK_PLAIN_FALLBACK
-#define LORANK_TARGETS(target) HWY_CHOOSE_TARGET_LIST(target), &plain::target
+#define LORANK_SCALAR_TARGET
+#define LORANK_TARGETS(target) HWY_CHOOSE_TARGET_LIST(target), &scalar::target
 
 // Highway's foreach_target.h finds a source only on the include path, where lorank.cpp may not be.
 #if HWY_TARGETS & HWY_SSE2

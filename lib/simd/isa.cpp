@@ -7,7 +7,7 @@
 namespace lorank {
 namespace {
 
-#if defined(__x86_64__) || defined(__i386__)
+#if defined(LORANK_ASKS_X86)
 
 // The compiler's run-time asks the CPU once, which matters as a hypervisor traps CPUID. It also
 // checks that the system saves the wide registers. It has no portable name for F16C or LZCNT,
@@ -57,7 +57,7 @@ bool cpu_has(uint32_t /*isa*/) { return true; }
 bool isa_runs_here(uint32_t isa) { return isa_is_built(isa) && cpu_has(isa); }
 
 bool cpu_has_vnni() {
-#if defined(__x86_64__) || defined(__i386__)
+#if defined(LORANK_ASKS_X86)
   return __builtin_cpu_supports("avx512vnni");
 #else
   return false;

@@ -6,6 +6,11 @@
 #include "core/rows.hpp"
 #include "core/status.hpp"
 
+// The run-time of GCC or Clang can tell what an x86 CPU has. MSVC's, which clang-cl links, cannot.
+#if (defined(__x86_64__) || defined(__i386__)) && !defined(_MSC_VER)
+#define LORANK_ASKS_X86
+#endif
+
 namespace lorank {
 
 // A family's table of kernels, for an instruction set that choose_isa gave.
@@ -34,6 +39,6 @@ bool cpu_has_vnni();
 const char* back_end_name();
 
 // Ids rise with speed within an architecture.
-constexpr uint32_t last_isa = LORANK_ISA_WASM;
+constexpr uint32_t last_isa = LORANK_ISA_HELIUM;
 
 }  // namespace lorank

@@ -9,7 +9,7 @@ using namespace lorank;
 
 int32_t lorank_library_describe(lorank_library* library, lorank_error* error) {
   static constexpr const char* names[last_isa] = {"scalar", "sse2", "sse4", "avx2", "avx512",
-                                                  "neon",   "sve",  "rvv",  "wasm"};
+                                                  "neon",   "sve",  "rvv",  "wasm", "helium"};
   LORANK_TRY(require_all(error, library));
   const char* version =
       LORANK_DOTTED(LORANK_VERSION_MAJOR, LORANK_VERSION_MINOR, LORANK_VERSION_PATCH);

@@ -1,9 +1,10 @@
-// The instructions behind add_quad_products on x86 and NEON. Highway 1.0.3 and xsimd have no words
-// for them, so both back ends hand their registers to this.
+// The instructions behind add_quad_products on x86, NEON and Helium. Highway 1.0.3 and xsimd have
+// no words for them, so every back end hands its registers to this.
 
 constexpr bool has_quad_instructions =
     target_isa == LORANK_ISA_SSE4 || target_isa == LORANK_ISA_AVX2 ||
-    target_isa == LORANK_ISA_AVX512 || target_isa == LORANK_ISA_NEON;
+    target_isa == LORANK_ISA_AVX512 || target_isa == LORANK_ISA_NEON ||
+    target_isa == LORANK_ISA_HELIUM;
 
 #if defined(__x86_64__) || defined(__i386__) || defined(_M_X64)
 
@@ -12,7 +13,7 @@ constexpr bool has_quad_instructions =
 template <bool vnni, class Register>
 LORANK_INLINE Register quad_instructions(Register small, Register any, Register totals) {
   if constexpr (vnni) {
-#if defined(__GNUC__)
+#if defined(LORANK_HAS_BUILTINS)
     asm("vpdpbusd %2, %1, %0" : "+v"(totals) : "v"(small), "v"(any));
     return totals;
 #else
@@ -48,6 +49,16 @@ LORANK_INLINE Register quad_instructions(Register small, Register any, Register 
                                           vpadd_s16(vget_low_s16(high), vget_high_s16(high))));
 #endif
 #endif
+}
+
+#elif defined(__ARM_FEATURE_MVE)
+
+template <bool vnni, class Register>
+LORANK_INLINE Register quad_instructions(Register small, Register any, Register totals) {
+  const auto a = bit_cast<int8x16_t>(small);
+  const auto b = bit_cast<int8x16_t>(any);
+  const int16x8_t pairs = vmullbq_int_s8(a, b) + vmulltq_int_s8(a, b);
+  return totals + vmovlbq_s16(pairs) + vmovltq_s16(pairs);
 }
 
 #else
