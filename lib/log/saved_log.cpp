@@ -134,8 +134,9 @@ class Source {
                 needed_.id_bytes);
   }
 
-  void fill(Log& log) const {
+  void fill(Log& log, bool keeps_times) const {
     log.notes = header_.notes;
+    if (!keeps_times) log.notes.is_timed = 0;
     log.forgotten_count = header_.forgotten_count;
     if (log_ != nullptr) {
       log.ids.copy(log_->ids);
@@ -230,7 +231,8 @@ int32_t lorank_log_open(lorank_log* buffer, uint64_t size, const lorank_log_opti
   const bool has_options = given != nullptr || saved == nullptr;
   if (has_options) LORANK_TRY(read_sized(given, log.options, error));
   LORANK_TRY(source.open(saved, saved_size, (log.options.flags & LORANK_FROM_LOG) != 0, error));
-  log.options.flags &= ~uint32_t{LORANK_FROM_LOG};
+  const bool keeps_times = (log.options.flags & LORANK_WITHOUT_TIMES) == 0;
+  log.options.flags &= ~(uint32_t{LORANK_FROM_LOG} | LORANK_WITHOUT_TIMES);
   if (!has_options) log.options = source.options();
   log.options.flags |= source.options().flags & LORANK_RATINGS;
   LORANK_TRY(check_options(log.options, error));
@@ -244,7 +246,7 @@ int32_t lorank_log_open(lorank_log* buffer, uint64_t size, const lorank_log_opti
   log.extent = arena.extent();
   LORANK_TRY(arena.check(size, error));
   LORANK_TRY(check_apart(arena.region(), source.region(), error));
-  source.fill(*reinterpret_cast<Log*>(buffer) = log);
+  source.fill(*reinterpret_cast<Log*>(buffer) = log, keeps_times);
   return LORANK_OK;
 }
 

@@ -31,6 +31,15 @@ TEST_CASE("a log of ratings stays one, whatever options it is opened with") {
   CHECK(Log(room(8, 4, 4, 64, LORANK_FROM_LOG), ratings.handle()).saved() == bytes);
 }
 
+TEST_CASE("a log can be opened without its times") {
+  const Log timed(room(8, 4, 4, 64), golden.data(), golden.size());
+  Log opened(room(8, 4, 4, 64, LORANK_WITHOUT_TIMES), golden.data(), golden.size());
+  const Log copied(room(8, 4, 4, 64, LORANK_WITHOUT_TIMES | LORANK_FROM_LOG), timed.handle());
+  CHECK(View(opened).pairs() == View(timed).pairs());
+  CHECK(copied.saved() == opened.saved());
+  CHECK(opened.add("bob", "tent") == LORANK_OK);
+}
+
 TEST_CASE("saved bytes open in any log that they fit") {
   CHECK(Log(room(3, 2, 2, 14), golden.data(), golden.size()).status == LORANK_OK);
   for (const lorank_log_options& small :
