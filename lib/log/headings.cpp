@@ -31,7 +31,7 @@ constexpr string_view known_names =
     "time timestamp ts date datetime when createdat eventtime eventdate eventtimestamp invoicedate "
     "orderdate purchasedate transactiondate endtime playedat unixtime unixreviewtime \n"
     "event eventtype eventname action actiontype behavior behaviortype behaviour behaviourtype "
-    "interaction interactiontype type \n"
+    "interaction interactiontype activity activitytype feedback type \n"
     "price unitprice country times ";
 
 constexpr string_view id_endings[] = {"id", "ids", "code", "key", "idx", "index", "number", "no"};

@@ -136,7 +136,7 @@ def interactions(given: MatrixLike) -> Matrix:
     if is_frame(given):
         raise TypeError(
             "a DataFrame is not a matrix of users x items: if each row is an event, pass "
-            "lorank.Events(frame, user=..., item=...), and if each is a user, frame.to_numpy()"
+            "lorank.Events(frame), and if each is a user, lorank.Events.from_grid(frame)"
         )
     return Matrix(given)
 
