@@ -9,6 +9,7 @@ namespace lorank {
 namespace {
 
 using std::string_view;
+using namespace std::string_view_literals;
 
 struct Date {
   uint32_t year = 0;
@@ -45,14 +46,14 @@ class Scanner {
     for (size_t place = 0; place < format.size(); ++place) {
       const char letter = format[place];
       if (letter == ' ') {
-        while (take(" ")) continue;
+        while (take(" "sv)) continue;
       } else if (letter != '%' ? !take({&letter, 1}) : !take_directive(format[++place])) {
         return false;
       }
       // Seconds may have a fraction, unless the format goes on to say what follows them.
       const bool has_more = place + 1 < format.size() && is_point(format[place + 1]);
       const bool is_second = letter == '%' && (format[place] == 'S' || format[place] == 'T');
-      if (is_second && !has_more && (take(".") || take(",")) && !take_fraction()) return false;
+      if (is_second && !has_more && (take("."sv) || take(","sv)) && !take_fraction()) return false;
     }
     return true;
   }
@@ -112,19 +113,19 @@ class Scanner {
   }
 
   bool take_half_of_day() {
-    const bool is_late = take("pm");
-    if ((!is_late && !take("am")) || date_.hour > 12) return false;
+    const bool is_late = take("pm"sv);
+    if ((!is_late && !take("am"sv)) || date_.hour > 12) return false;
     date_.hour = date_.hour % 12 + (is_late ? 12 : 0);
     return true;
   }
 
   // "Z", "UTC", "GMT", "+01", "+0100" or "+01:00". Other names stand for several zones each.
   bool take_zone() {
-    if (take("z") || take("utc") || take("gmt")) return true;
-    const bool is_west = take("-");
+    if (take("z"sv) || take("utc"sv) || take("gmt"sv)) return true;
+    const bool is_west = take("-"sv);
     uint32_t hours = 0, minutes = 0;
-    if (!(is_west || take("+")) || !take_digits(2, 2, hours)) return false;
-    if ((take(":") || is_at('0', '9')) && !take_digits(2, 2, minutes)) return false;
+    if (!(is_west || take("+"sv)) || !take_digits(2, 2, hours)) return false;
+    if ((take(":"sv) || is_at('0', '9')) && !take_digits(2, 2, minutes)) return false;
     date_.minutes_east = (is_west ? -1 : 1) * static_cast<int32_t>(60 * hours + minutes);
     return hours < 24 && minutes < 60;
   }
@@ -142,13 +143,13 @@ class Scanner {
         return take_digits(1, 2, date_.month);
       case 'b':
       case 'B':
-        return take_name("janfebmaraprmayjunjulaugsepoctnovdec", date_.month);
+        return take_name("janfebmaraprmayjunjulaugsepoctnovdec"sv, date_.month);
       case 'd':
       case 'e':
         return take_digits(1, 2, date_.day);
       case 'a':
       case 'A':
-        return take_name("montuewedthufrisatsun", weekday);
+        return take_name("montuewedthufrisatsun"sv, weekday);
       case 'H':
       case 'I':
         return take_digits(1, 2, date_.hour);
@@ -159,15 +160,15 @@ class Scanner {
       case 'S':
         return take_digits(1, 2, date_.second);
       case 'T':
-        return take_digits(1, 2, date_.hour) && take(":") && take_digits(1, 2, date_.minute) &&
-               take(":") && take_digits(1, 2, date_.second);
+        return take_digits(1, 2, date_.hour) && take(":"sv) && take_digits(1, 2, date_.minute) &&
+               take(":"sv) && take_digits(1, 2, date_.second);
       case 'f':
         return take_fraction();
       case 'z':
       case 'Z':
         return take_zone();
       default:
-        return take("%");
+        return take("%"sv);
     }
   }
 
@@ -196,13 +197,14 @@ std::optional<double> read_date(string_view text, string_view format) {
 
 std::optional<double> read_date(string_view text) {
   Scanner scanner(text);
-  if (!scanner.take_first({"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%Y%m%dT%H%M%S", "%d %b %Y",
-                           "%d-%b-%Y", "%b %d, %Y", "%a, %d %b %Y", "%a %b %d %T %z %Y",
-                           "%a %b %d %T %Y"})) {
+  if (!scanner.take_first({"%Y-%m-%d"sv, "%Y/%m/%d"sv, "%Y.%m.%d"sv, "%Y-%m"sv, "%Y%m%dT%H%M%S"sv,
+                           "%d %b %Y"sv, "%d-%b-%Y"sv, "%b %d, %Y"sv, "%a, %d %b %Y"sv,
+                           "%a %b %d %T %z %Y"sv, "%a %b %d %T %Y"sv})) {
     return {};
   }
-  if (scanner.take_first({" %T", "T%T", " %H:%M", "T%H:%M", "T%H"})) scanner.take_first({" %p"});
-  scanner.take_first({" %z"});
+  if (scanner.take_first({" %T"sv, "T%T"sv, " %H:%M"sv, "T%H:%M"sv, "T%H"sv}))
+    scanner.take_first({" %p"sv});
+  scanner.take_first({" %z"sv});
   return scanner.seconds();
 }
 

@@ -9,6 +9,7 @@ namespace lorank {
 namespace {
 
 using std::string_view;
+using namespace std::string_view_literals;
 
 // A line for each role, from LORANK_ID_COLUMN on. Each word has a space after it.
 constexpr string_view known_names =
@@ -38,7 +39,7 @@ constexpr string_view id_endings[] = {"id", "ids", "code", "key", "idx", "index"
 constexpr string_view label_endings[] = {"name", "title"};
 
 // Every known name is shorter, with any ending.
-constexpr size_t longest_name = 32;
+constexpr size_t longest_heading = 32;
 
 string_view part(string_view text, size_t start, size_t end) {
   return {text.data() + start, end - start};
@@ -51,13 +52,13 @@ bool ends_with(string_view text, string_view ending) {
 
 // The name without case, spaces, punctuation or a type such as ":token". Of a long name, only the
 // end is kept, which is enough to tell that it names an id.
-string_view plain_name(lorank_text name, char (&letters)[longest_name]) {
+string_view plain_name(lorank_text name, char (&letters)[longest_heading]) {
   size_t size = 0;
   for (uint32_t place = 0; place < name.size && name.bytes[place] != ':'; ++place) {
     const char byte = name.bytes[place];
     constexpr string_view punctuation = " _-.#()";
     if (std::count(punctuation.begin(), punctuation.end(), byte) > 0) continue;
-    if (size == longest_name) std::copy_n(letters + 1, --size, letters);
+    if (size == longest_heading) std::copy_n(letters + 1, --size, letters);
     letters[size++] = ascii_lower(byte);
   }
   return {letters, size};
@@ -71,7 +72,7 @@ lorank_heading look_up(string_view word) {
     if (known_names[end] == '\n') {
       ++role;
     } else if (part(known_names, start, end) == word) {
-      return {role, word == "user" || word == "item" ? 2U : 0U, start + 1, 0};
+      return {role, word == "user"sv || word == "item"sv ? 2U : 0U, start + 1, 0};
     }
     start = end + 1;
   }
@@ -92,11 +93,11 @@ lorank_heading as_id(const lorank_heading& heading) {
 }  // namespace
 
 lorank_heading heading_of(lorank_text name) {
-  char letters[longest_name];
+  char letters[longest_heading];
   const string_view word = plain_name(name, letters);
-  if (name.size == 0 || word == "unnamed") return {LORANK_UNNAMED_COLUMN, 0, 0, 0};
+  if (name.size == 0 || word == "unnamed"sv) return {LORANK_UNNAMED_COLUMN, 0, 0, 0};
   if (const lorank_heading whole = look_up(word); whole.role != LORANK_UNKNOWN_COLUMN) {
-    return ends_with(word, "id") ? as_id(whole) : whole;
+    return ends_with(word, "id"sv) ? as_id(whole) : whole;
   }
   for (const string_view ending : id_endings) {
     if (!ends_with(word, ending)) continue;
@@ -111,7 +112,7 @@ lorank_heading heading_of(lorank_text name) {
     if (!holds_ids(stem)) stem.role = LORANK_LABEL_COLUMN;
     if (stem.role != LORANK_UNKNOWN_COLUMN) return stem;
   }
-  return look_up_stem(word, "s");
+  return look_up_stem(word, "s"sv);
 }
 
 }  // namespace lorank

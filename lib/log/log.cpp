@@ -75,7 +75,12 @@ bool Log::append(const IdKey& row, const IdKey& column, float value, double time
       return false;
     }
   }
-  if (count == options.event_capacity) count_forgotten(remove(LORANK_USERS, event(0).row, 1));
+  if (count == options.event_capacity) {
+    erase(0);
+    first = place_of(1);
+    --count;
+    count_forgotten(1);
+  }
   set(count++, added, time);
   return true;
 }

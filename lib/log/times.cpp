@@ -14,20 +14,21 @@ namespace lorank {
 namespace {
 
 using std::string_view;
+using namespace std::string_view_literals;
 
 enum Form : uint32_t {
   unsettled,
-  order,  // Numbers of no known unit.
-  seconds,
-  milliseconds,
-  microseconds,
-  nanoseconds,
+  in_order,  // Numbers of no known unit.
+  in_seconds,
+  in_milliseconds,
+  in_microseconds,
+  in_nanoseconds,
   compact_month,  // 202401, and two more digits for each of the next four.
   compact_day,
   compact_hour,
   compact_minute,
   compact_second,
-  written,  // Dates that are no numbers.
+  in_writing,  // Dates that are no numbers.
   form_count
 };
 
@@ -82,11 +83,11 @@ std::optional<double> read_compact(double number, uint32_t form) {
 }
 
 uint32_t unit_of(double number) {
-  for (uint32_t form = seconds; form <= nanoseconds; ++form) {
-    const double unit = per_second[form - seconds];
+  for (uint32_t form = in_seconds; form <= in_nanoseconds; ++form) {
+    const double unit = per_second[form - in_seconds];
     if (number >= earliest_second * unit && number < latest_second * unit) return form;
   }
-  return order;
+  return in_order;
 }
 
 // A text, a number, or both where the text spells one.
@@ -104,7 +105,7 @@ class Cell {
   bool is_missing() const { return text_.empty() && !number_; }
 
   uint32_t likeliest_form() const {
-    if (!number_) return written;
+    if (!number_) return in_writing;
     for (uint32_t form = compact_month; form <= compact_second; ++form) {
       if (read_compact(*number_, form)) return form;
     }
@@ -112,20 +113,20 @@ class Cell {
   }
 
   std::optional<double> read(uint32_t form) const {
-    if (!number_) return form == written ? read_date(text_) : std::nullopt;
-    if (form == order) return number_;
-    if (form == written) return {};
+    if (!number_) return form == in_writing ? read_date(text_) : std::nullopt;
+    if (form == in_order) return number_;
+    if (form == in_writing) return {};
     if (form >= compact_month) return read_compact(*number_, form);
     // A count may be from before 1973, as 0 is, unless it is clearly in another form.
     const uint32_t unit = unit_of(*number_);
-    const double count = *number_ / per_second[form - seconds];
+    const double count = *number_ / per_second[form - in_seconds];
     const bool is_early =
-        unit == order && std::abs(count) < latest_second && !read_compact(*number_, compact_day);
+        unit == in_order && std::abs(count) < latest_second && !read_compact(*number_, compact_day);
     return unit == form || is_early ? std::optional(count) : std::nullopt;
   }
 
   std::optional<double> read(string_view format) const {
-    if (format == "%s") return number_;
+    if (format == "%s"sv) return number_;
     const bool is_whole =
         number_ && *number_ >= 0 && *number_ < 1e15 && *number_ == std::floor(*number_);
     if (!is_whole) return read_date(text_, format);
@@ -185,7 +186,7 @@ int32_t lorank_times_read(lorank_times* given, const lorank_text* texts, const d
   LORANK_TRY(require(times.form < form_count, "the times were not zeroed", error));
   LORANK_TRY(require_all(error, times.format.size == 0 ? "" : times.format.bytes));
   const std::string_view format(times.format.bytes, times.format.size);
-  LORANK_TRY(require(format.empty() || format == "%s" || is_date_format(format),
+  LORANK_TRY(require(format.empty() || format == "%s"sv || is_date_format(format),
                      "a time's format is %s, or has a year and any of %m %b %d %a %H %I %p %M %S "
                      "%T %f %z",
                      error));
@@ -198,8 +199,8 @@ int32_t lorank_times_read(lorank_times* given, const lorank_text* texts, const d
   }
 
   const Cells cells = {texts, numbers, count};
-  if (times.form == unsettled) times.form = format.empty() ? cells.commonest_form() : written;
-  times.has_dates = times.form > order ? 1 : 0;
+  if (times.form == unsettled) times.form = format.empty() ? cells.commonest_form() : in_writing;
+  times.has_dates = times.form > in_order ? 1 : 0;
   LORANK_TRY(write_sized(times, given, error));
   for (uint32_t index = 0; index < count; ++index) {
     const Cell cell = cells[index];

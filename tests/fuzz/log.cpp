@@ -1,7 +1,9 @@
 // libFuzzer target: any calls on a log leave it with sound views, and with saved bytes that open as
 // the same log. Saved bytes that are changed and sealed again are refused, or open as a sound log.
+// Any cell of a table is read or refused with no access outside it.
 #include <fuzzer/FuzzedDataProvider.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <string>
 #include <vector>
@@ -19,6 +21,27 @@ void require(bool truth) {
 
 lorank_text text(const std::string& string) {
   return {string.data(), static_cast<uint32_t>(string.size())};
+}
+
+std::string id_from(const std::string& name) {
+  std::vector<char> memory(3 * name.size());
+  lorank_text id = text(name);
+  lorank_heading heading;
+  require(lorank_names_read(&id, 1, &id, &heading, memory.data(), memory.size(), nullptr) ==
+          LORANK_OK);
+  require(heading.role <= LORANK_OTHER_COLUMN);
+  return {id.bytes, id.size};
+}
+
+void read_cell(const std::string& cell, const std::string& format) {
+  id_from(id_from(cell));
+  const lorank_text given = text(cell);
+  for (const lorank_text pattern : {lorank_text{}, text(format)}) {
+    lorank_times times = {sizeof times, 0, pattern};
+    double seconds = 0;
+    lorank_times_read(&times, &given, nullptr, 1, &seconds, nullptr);
+    require(times.count == 0 || std::isfinite(seconds));
+  }
 }
 
 class Session {
@@ -52,6 +75,7 @@ class Session {
       require(open(larger, log(), 8 * memory_.size()));
     }
     view(ids[1]);
+    read_cell(row, other);
   }
 
  private:
