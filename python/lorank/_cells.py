@@ -12,6 +12,8 @@ from ._calls import CData, bytes_needed, call, copy_out, sized
 from ._log import Texts, pointer_to, texts_at, texts_of
 from ._model import ITEMS, USERS, Model, encode
 
+_NARROW = np.float16, np.float32
+
 
 def array_of(column: Any) -> NDArray[Any]:
     """The cells, exactly. NumPy alone would make floats of integers that have a gap among them."""
@@ -43,7 +45,8 @@ def text_of(cell: Any) -> str:
 def spell(name: Any) -> str:
     """An id as text. A missing one is empty, and 12.0 is 12."""
     if isinstance(name, float | np.floating) and name.is_integer():
-        if abs(float(name)) >= 2 ** (np.finfo(type(name)).nmant + 1):
+        bits = 53 if isinstance(name, float) else np.finfo(type(name)).nmant + 1
+        if abs(float(name)) >= 1 << bits:
             raise ValueError(f"the id {name} has lost digits as a float: read the ids as text")
         return str(int(name))
     if isinstance(name, list | tuple | set | np.ndarray):
@@ -55,7 +58,7 @@ def _spelled(cells: NDArray[Any], spelling: Any) -> tuple[Texts, object]:
     try:
         return texts_of(cells.tolist())
     except TypeError:  # Not all of them are strings. A float32 must stay one, to show its limit.
-        return texts_of(list(map(spelling, cells if cells.dtype.kind == "f" else cells.tolist())))
+        return texts_of(list(map(spelling, cells if cells.dtype in _NARROW else cells.tolist())))
 
 
 def id_texts(cells: NDArray[Any]) -> tuple[Texts, object]:
