@@ -523,7 +523,8 @@ enum {
   LORANK_FROM_LOG = 4, /* `saved` is another log, which is copied. */
   /* The values are ratings: of one row's events for one column, the latest counts. Otherwise they
    * add up. A log that is opened from such a log, or from its bytes, keeps this flag. */
-  LORANK_RATINGS = 8
+  LORANK_RATINGS = 8,
+  LORANK_WITHOUT_TIMES = 16 /* The events of `saved` lose their times. */
 };
 
 typedef struct lorank_log_options {

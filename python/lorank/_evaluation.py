@@ -7,6 +7,7 @@ import numpy as np
 
 from ._abi import lib
 from ._calls import CData, Seed, Workspace, budgets, call, copy_out, floats, options, seed_of, sized
+from ._cells import with_tidy_ids
 from ._events import Events
 from ._log import id_list
 from ._matrix import FIRST_BATCH, Matrix, MatrixLike, Sparse, interactions, to_scipy
@@ -94,6 +95,7 @@ def evaluate(
         raise ValueError("K must be at least 1")
     fitted, recent = model._fitted, None
     if isinstance(train, Events) and isinstance(test, Events):
+        fitted = with_tidy_ids(fitted)
         users, items = (id_list(fitted, side, lib.LORANK_FIRST) for side in (USERS, ITEMS))
         wanted = test._view(rows=users, columns=items)
         had = train._view(

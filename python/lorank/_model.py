@@ -114,10 +114,16 @@ class Model:
         return self.name(side, "ids", row) if self.table(side).ids.offsets else str(row)
 
     def find(self, side: int, name: object) -> int:
-        text = ffi.from_buffer(encode(name))
-        row = ffi.new("uint32_t*")
+        """By the name as it is, or else in the spelling that Events would give it."""
+        given = ffi.from_buffer(encode(name))
+        text, row = ffi.new("lorank_text*", (given, len(given))), ffi.new("uint32_t*")
+        if not lib.lorank_model_find(self.c, side, text[0], row, ffi.NULL):
+            return int(row[0])
+        arguments = lib.lorank_names_read, text, 1, text, ffi.NULL
+        memory = ffi.new("char[]", bytes_needed(*arguments, ffi.NULL, 0))
+        call(*arguments, memory, len(memory))
         try:
-            call(lib.lorank_model_find, self.c, side, (text, len(text)), row)
+            call(lib.lorank_model_find, self.c, side, text[0], row)
         except KeyError:
             raise KeyError(name) from None
         return int(row[0])

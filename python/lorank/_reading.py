@@ -69,7 +69,13 @@ class Reading:
             return
         hint = 'for types of event pass values={"buy": 1, ...}, or for no values value=False'
         self._values = _numbers(self._value, hint)
-        if self._finds_value and min_value is None:  # An event that was not rated still happened.
+        if self._finds_value and min_value is None:
+            if 2 * np.count_nonzero(self._values == 0) > len(self._values):
+                raise ValueError(
+                    f"most rows have 0 in {self._value}: pass value={self._value} to leave them "
+                    "out, or value=False to count every row"
+                )
+            # An event that was not rated still happened.
             self._values = np.where(np.isnan(self._values), np.float32(1), self._values)
         may_rate = min_value is not None and self._value.role != lib.LORANK_COUNT_COLUMN
         if self._value.role == lib.LORANK_RATING_COLUMN or may_rate:

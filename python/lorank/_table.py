@@ -106,12 +106,15 @@ class Table:
                 "not tell; if there is a column for each item, use Events.from_grid"
             )
         for side, column in ("user", users), ("item", items):
-            if side in lacking and len(self.names) > 2 and not _repeats(column.cells):
-                raise ValueError(
-                    f"no cell of {column} repeats, so it may hold no {side}s: pass {side}="
-                )
+            if side in lacking and (doubt := _doubt(column.cells, len(self.names) > 2)):
+                raise ValueError(f"{column} {doubt}, so it may hold no {side}s: pass {side}=")
         return users, items
 
 
-def _repeats(cells: NDArray[Any]) -> bool:
-    return len(set(cells.tolist())) < len(cells)
+def _doubt(cells: NDArray[Any], must_repeat: bool) -> str:
+    """What speaks against these cells being ids."""
+    if cells.dtype.kind in "Mm":
+        return "has times"
+    if cells.dtype.kind == "f" and (np.modf(cells)[0] > 0).any():
+        return "has fractions"
+    return "never repeats" if must_repeat and len(set(cells.tolist())) == len(cells) else ""

@@ -138,7 +138,9 @@ def test_columns_are_found_by_their_names(header, reading):
     [
         (["user,artist_id,track_id", "1,2,3"], "item= must choose", {"item": "track_id"}, (1, 1)),
         (["line_id,order_id,pie_id", "1,1,a", "2,1,b"], "pass item=", {"item": "pie_id"}, (1, 2)),
-        (["id,user,price", "1,a,3", "2,a,3"], "no cell of 'id'", {"item": "id"}, (1, 2)),
+        (["id,user,price", "1,a,3", "2,a,3"], "'id' never repeats", {"item": "id"}, (1, 2)),
+        (["user,size", "a,1.5", "a,2"], "'size' has fractions", {"item": "size"}, (1, 2)),
+        (["user,isbn,rating", "a,x,0", "b,x,0", "c,x,9"], "have 0", {"value": False}, (3, 1)),
         (["session,user,item", "1,,a", "2,,a", "3,u,b"], "most rows", {"user": "session"}, (3, 2)),
     ],
 )
