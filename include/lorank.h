@@ -748,7 +748,7 @@ typedef struct lorank_plsa_options {
   float document_prior; /* Pseudo-count on each topic of a document, or LORANK_AUTO. */
   float term_prior;     /* Pseudo-count on each term of a topic, or LORANK_AUTO. */
   uint32_t accelerate;  /* Guarded momentum, for one more copy of the model. */
-  uint32_t block_count; /* 0: follow the data's shape. */
+  uint32_t block_count; /* The most threads to use. 0: follow the data's shape. */
   uint32_t isa;
   uint32_t unused; /* Padding, which is never read. */
 } lorank_plsa_options;
@@ -760,9 +760,10 @@ LORANK_API int32_t lorank_plsa_measure(const lorank_plsa_options* options,
                                        lorank_sizes* sizes, lorank_error* error);
 
 /* `start` is NULL, or a topic model whose topics are the start, as are its mixtures if it has one
- * for each row; it may be filled in as for an import. With shards, each process passes its own
- * documents, and init and every pass are collective. Without a start, the finished topics are in
- * order of size. */
+ * for each row; it may be filled in as for an import. A fit takes nothing else from it. With
+ * shards, each process passes its own documents, and every step is collective. Without a start, the
+ * finished topics are in order of size. Init only sweeps the data and the buffers: on a Cortex-M4
+ * it takes about 30 instructions an entry, and 30 for each float of the model. */
 LORANK_API int32_t lorank_plsa_init(lorank_plsa* plsa, uint64_t state_size,
                                     const lorank_plsa_options* options, const lorank_matrix* counts,
                                     const lorank_model* start, const lorank_workspace* workspace,
@@ -775,12 +776,14 @@ LORANK_API int32_t lorank_plsa_step(lorank_plsa* plsa, const lorank_matrix* coun
                                     lorank_error* error);
 
 /* Learns from one more batch of a stream, of any length, and keeps nothing of its documents.
- * Measure and init with the first batch, then pass every batch here, keeping the scratch. */
+ * Measure and init with the first batch, then pass every batch here, keeping the scratch. With a
+ * start, the stream goes on from all that the start has seen. */
 LORANK_API int32_t lorank_plsa_stream(lorank_plsa* plsa, const lorank_matrix* batch,
                                       const lorank_workspace* workspace, lorank_progress* progress,
                                       lorank_error* error);
 
-/* Set `model->size` first. The view holds until the next step. */
+/* Set `model->size` first. The view holds until the next step. It takes constant time once a fit
+ * has finished. Before the first pass, it may know no term. */
 LORANK_API int32_t lorank_plsa_view(lorank_plsa* plsa, lorank_model* model, lorank_error* error);
 
 /* The topic mixtures of new documents, as rows x rank floats. Terms that training never saw are
@@ -802,8 +805,9 @@ typedef struct lorank_topic_summary {
   /* The terms that are both likely in it and particular to it. The scores are their probabilities,
    * and so need not fall. */
   const lorank_list* terms;
-  const lorank_list* documents; /* The model's own that are most about it, with their shares. */
-  float* coherences;            /* The mean NPMI of pairs of its first ten `terms`, from -1 to 1. */
+  /* The model's own that are most about it, with their shares. Copies are listed once. */
+  const lorank_list* documents;
+  float* coherences; /* The mean NPMI of pairs of its first ten `terms`, from -1 to 1. */
 } lorank_topic_summary;
 
 /* `counts` are the documents in which coherence is measured, and are needed for nothing else. */

@@ -28,6 +28,8 @@ int main(void) {
   topics.topic_count = RANK;
   topics.accelerate = 0;
   failed |= lorank_plsa_init(plsa, sizeof state, &topics, &data, NULL, &workspace, NULL);
+  /* The first step also starts the fit. */
+  failed |= lorank_plsa_step(plsa, &data, LORANK_ONE_PASS, &workspace, NULL, NULL);
   COUNTED(lorank_plsa_step(plsa, &data, LORANK_ONE_PASS, &workspace, &progress, NULL));
 
   lorank_ranker* ranker = (lorank_ranker*)state;
