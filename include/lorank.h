@@ -29,7 +29,7 @@
 
 /* The release of this header. lorank_library_describe gives that of the library. */
 #define LORANK_VERSION_MAJOR 0
-#define LORANK_VERSION_MINOR 2
+#define LORANK_VERSION_MINOR 3
 #define LORANK_VERSION_PATCH 0
 #define LORANK_VERSION_AT_LEAST(major, minor) \
   (1000 * LORANK_VERSION_MAJOR + LORANK_VERSION_MINOR >= 1000 * (major) + (minor))
@@ -80,7 +80,7 @@ typedef struct lorank_error {
 #define LORANK_MAX_BLOCKS 64u
 #define LORANK_MAX_CLUSTERS 256u
 #define LORANK_MAX_NEIGHBOURS 4096u
-#define LORANK_FORMAT_VERSION 2u /* Of images and saved state. Earlier versions are read too. */
+#define LORANK_FORMAT_VERSION 3u /* Of images and saved state. Earlier versions are read too. */
 
 /* ---- Instruction sets ---------------------------------------------------------------------- */
 
@@ -123,6 +123,20 @@ typedef struct lorank_matrix {
   const float* values; /* NULL: every entry is 1. */
 } lorank_matrix;
 
+/* What each user did, in order: row r has the events from offsets[r] up to offsets[r + 1], oldest
+ * first. An item may come again. Events that happened together are a basket. */
+typedef struct lorank_histories {
+  uint32_t row_count;
+  uint32_t event_count;
+  const uint32_t* offsets; /* row_count + 1 of them, from 0 to event_count. NULL: there are none. */
+  const uint32_t* events;  /* Each is an item, plus LORANK_SAME_BASKET if it came with the last. */
+  const float* values;     /* NULL: all 1. Above 0 is liked, 0 only seen, and below 0 disliked. */
+  const double* times;     /* NULL, or on a clock that all rows share, which gives the trend. */
+  double half_life;        /* Of the trend, in the unit of the times. 0: it follows the data. */
+} lorank_histories;
+
+enum { LORANK_SAME_BASKET = 0x40000000 };
+
 enum {
   LORANK_SPLIT_ENTRIES = 0, /* Each entry goes whole to one side: for interactions. */
   LORANK_SPLIT_TOKENS = 1   /* Each unit of a count picks its own side: for documents. */
@@ -136,7 +150,7 @@ LORANK_API int32_t lorank_matrix_split(const lorank_matrix* matrix, uint32_t uni
 
 /* ---- Workspaces and long jobs ----------------------------------------------------------------
  *
- * Training, co-clustering and graph building all go the same way:
+ * Training, co-clustering, graph building and evaluation all go the same way:
  *
  *     lorank_JOB_defaults(&options, sizeof options, &error);
  *     lorank_JOB_measure(&options, &data, 1, &sizes, &error);
@@ -149,7 +163,9 @@ LORANK_API int32_t lorank_matrix_split(const lorank_matrix* matrix, uint32_t uni
  *
  * `_measure` reads only the three counts of each matrix; `worker_count` is that of the executor.
  * `_init` checks the data, and every step must be given that same data and the same scratch
- * contents. The scratch is yours again when the job has finished. A view borrows the state. */
+ * contents. A step compares only the data's counts and a few samples, and trusts the scratch as it
+ * does the state. The scratch is yours again when the job has finished. A view borrows the state.
+ */
 
 /* Runs task(job, index, worker) once for each index below task_count, in any order, and returns
  * when all are done. Tasks that run at once have different values of `worker`, each below
@@ -238,6 +254,26 @@ typedef struct lorank_table {
 
 typedef struct lorank_overlay lorank_overlay;
 
+/* What each part of a recommender's score weighs (docs/score.md). */
+typedef struct lorank_weights {
+  float taste;        /* The user's vector times the item's. */
+  float lately;       /* How like the last few items it is. */
+  float latest_links; /* How often it followed, or went with, the last few items. */
+  float links;        /* The same for a longer history. */
+  float close_links;  /* The same, where few people have one item without the other. */
+  float latest_habit; /* How often the user had it in the last few baskets. */
+  float habit;        /* The same for a longer history. */
+  float popularity;   /* How many users have it. */
+  float trend;        /* How many had it of late. */
+  float latest_trend; /* The same for a shorter time. */
+} lorank_weights;
+
+/* Each pair is for "what new" and then for "what next", which is a query with `keep_seen`. */
+typedef struct lorank_mix {
+  lorank_weights known[2];   /* For a user whose vector was trained. */
+  lorank_weights visitor[2]; /* For one who is known only by their history. */
+} lorank_mix;
+
 typedef struct lorank_model {
   uint32_t size;
   uint32_t kind; /* LORANK_BPR and so on. */
@@ -245,22 +281,25 @@ typedef struct lorank_model {
   uint32_t isa; /* The instruction set in use. Never stored in an image. */
   uint64_t id;  /* Follows from the trained item factors, and is kept by lorank_image_write. */
   lorank_table items;
-  lorank_table users;      /* Empty in an items-only image. */
-  const float* popularity; /* For each item, its users or its tokens in training. */
-  lorank_matrix seen;      /* Optional: what each user has, to leave out of their lists. */
-  float weight_decay;      /* These three are what fold-in needs. */
-  uint32_t candidates;
-  float document_prior;
+  lorank_table users; /* Empty in an items-only image. */
+  /* For each item, what orders the list of a user with no history; for each term, its tokens. */
+  const float* popularity;
+  const float*
+      user_counts;    /* NULL, or for each item the number of users that it was learnt from. */
+  lorank_matrix seen; /* Optional: what each user has, to leave out of their lists. */
+  /* Optional: the users' events. Without them, a user's history is their row of `seen`. */
+  lorank_histories histories;
+  /* From a trainer or an image, and followed by the links and biases that it weighs. Where it is
+   * NULL, and you may make it so, a score is the dot product alone. */
+  const lorank_mix* mix;
   lorank_overlay* overlay;      /* Set by lorank_overlay_open. */
   const void* sketch;           /* The library's own: an index of a large catalogue, for top-N. */
   const uint32_t* term_sources; /* The library's own: which terms only one document had. */
-  const float* prior; /* The library's own: what the users in training were like, for fold-in. */
-  float count_unit;   /* What one token is worth in a topic model. 0: inference is plain EM. */
-  uint32_t tokens;    /* How a topic model's text is split: LORANK_WORDS and so on. */
-  /* Yours to set, after opening: the most item rows that one fold-in or profile update may score,
-   * beyond one reading of the history. 0 leaves it to the library, and 1 is the quickest. */
-  uint32_t fold_budget;
-  uint32_t unused; /* Padding. */
+  const float* prior;   /* The library's own: what the users in training were like, for fold-in. */
+  float document_prior; /* A topic model's pseudo-count on each topic of a document. */
+  float count_unit;     /* What one token is worth in a topic model. 0: inference is plain EM. */
+  uint32_t tokens;      /* How a topic model's text is split: LORANK_WORDS and so on. */
+  uint32_t unused;      /* Padding. */
 } lorank_model;
 
 typedef struct lorank_image_options {
@@ -268,13 +307,16 @@ typedef struct lorank_image_options {
   uint32_t int8; /* Store factors in a quarter of the space. */
   /* For devices and other people: leave out the users or documents, and all that comes from one of
    * them alone. An item of one user keeps its row and id, but has no vector and is in no list. A
-   * term of one document keeps its row, but has no id, label or vector. */
+   * term of one document keeps its row, but has no id, label or vector. A link of one user goes. */
   uint32_t items_only;
-  uint32_t keep_rare; /* Keep those items and terms in an items-only image. */
+  uint32_t keep_rare; /* Keep those items, terms and links in an items-only image. */
+  /* Put the items of an items-only image in the order of their ids, as any other order may tell of
+   * the data. If that moves any, the image has a model id of its own. */
+  uint32_t sort_items;
 } lorank_image_options;
 
 /* Writes a model as an image (docs/format.md), into memory aligned to 4 bytes. `options` may be
- * NULL. To store ids, labels or `seen`, set them in the model first. To import factors trained
+ * NULL. To store ids, labels or histories, set them in the model first. To import factors trained
  * elsewhere, zero a model and set size, kind, rank, and count, stride and rows in its tables.
  * An overlay's rows and retirements are written too. The image takes `error->needed` bytes, as
  * reported for a NULL `image`. A repeated id is refused, and an image in the buffer stays whole. */
@@ -314,11 +356,15 @@ LORANK_API int32_t lorank_model_read(const lorank_model* model, uint32_t side, u
 
 #define LORANK_PADDED(rank) (((rank) + 15u) / 16u * 16u)
 
-/* Scratch that is enough for any call on one query, one history or one document. */
-#define LORANK_SERVING_SCRATCH(rank) (768u + 40u * LORANK_PADDED(rank))
+/* Scratch that is enough for any call on one query, one history or one document. With 64 bits it
+ * has room to add up a long history's links in one go, which is quicker. */
+#define LORANK_SERVING_SCRATCH(rank) \
+  ((sizeof(void*) > 4 ? 50000u : 1408u) + 32u * LORANK_PADDED(rank))
 
 enum {
-  LORANK_DOT = 0,    /* A query of zeros, as from an empty history, ranks items by popularity. */
+  /* The whole score of docs/score.md, where a user ranks items. Otherwise, and in a model with no
+   * mix, it is the dot product. A user of whom nothing is known gets the items by popularity. */
+  LORANK_DOT = 0,
   LORANK_COSINE = 1, /* 0 where either vector is zero. A row comes first in its own list. */
   /* For "similar items": the cosine times n / (n + 3) for an item that n users have, as little is
    * known of a rare one. */
@@ -329,16 +375,17 @@ typedef struct lorank_profile lorank_profile;
 
 typedef struct lorank_query {
   uint32_t size;
-  uint32_t count; /* Queries in this batch. Set exactly one of the next four. */
+  uint32_t count; /* Queries in this batch. Set one of the next four, or else `histories`. */
   const uint32_t* users;
   const uint32_t* items;
-  const float* vectors;          /* count x rank. */
+  const float* vectors;          /* count x rank. Each stands for the taste of a visitor. */
   const lorank_profile* profile; /* One query. */
   uint32_t side;                 /* The side that is ranked. A row of that side may list itself. */
   uint32_t metric;
-  /* Filters, which combine. `seen` has a row for each query. When it is NULL, users who rank items
-   * have the model's own `seen` left out. A profile's history is left out too. `keep_seen` keeps
-   * both of those. The two lists rise strictly. */
+  /* Filters, which combine. `seen` has a row for each query, which is also the history of a vector,
+   * or of a user whose own the model lacks. When it is NULL, users who rank items have the model's
+   * own `seen` left out. A profile's items and those of `histories` are left out too. `keep_seen`
+   * keeps all of those, and asks "what next". The two lists rise strictly. */
   const lorank_matrix* seen;
   const uint32_t* allow; /* NULL: everything. */
   const uint32_t* deny;
@@ -350,6 +397,9 @@ typedef struct lorank_query {
   uint32_t first_row;
   uint32_t row_count;
   uint32_t unused; /* Padding, which is never read. */
+  /* A row for each query. With `users` it is what each has done since training, and alone it is all
+   * that is known of a visitor. Its times are not read. */
+  const lorank_histories* histories;
 } lorank_query;
 
 /* For each query, up to `capacity` rows, best first; of equal scores the lower row comes first.
@@ -364,6 +414,12 @@ typedef struct lorank_list {
 LORANK_API int32_t lorank_model_top(const lorank_model* model, const lorank_query* query,
                                     const lorank_list* list, const lorank_workspace* workspace,
                                     lorank_error* error);
+
+/* "Because you liked X": for one query of a user, the liked items of their history that add most to
+ * the score of `item`, with what each adds. */
+LORANK_API int32_t lorank_model_explain(const lorank_model* model, const lorank_query* query,
+                                        uint32_t item, const lorank_list* list,
+                                        const lorank_workspace* workspace, lorank_error* error);
 
 /* ---- New users and items ---------------------------------------------------------------------
  *
@@ -396,13 +452,13 @@ LORANK_API int32_t lorank_model_blend(const lorank_model* model, uint32_t side,
 enum {
   LORANK_OLDEST_OUT = 1, /* A full history forgets its oldest entry instead of refusing. */
   /* Accept state saved against another model: match its items by their ids, and drop those that
-   * this model lacks. It is refused if only one of the two models has ids. */
+   * this model lacks. It is refused unless both models have ids, or they are the same model. */
   LORANK_CARRY_OVER = 2
 };
 enum { LORANK_LIKE = 0, LORANK_DISLIKE = 1 };
 
-/* Starts a profile with room for `capacity` items, from 1 to 65536: empty, or from bytes that
- * lorank_profile_save wrote. It has the same items as when it was saved, or is refused, unless it
+/* Starts a profile with room for `capacity` events, from 1 to 65536: empty, or from bytes that
+ * lorank_profile_save wrote. It has the same events as when it was saved, or is refused, unless it
  * is carried over. That folds the user in again, which needs `workspace`. */
 LORANK_API int32_t lorank_profile_open(lorank_profile* profile, uint64_t profile_size,
                                        const lorank_model* model, uint32_t capacity, uint32_t flags,
@@ -410,8 +466,9 @@ LORANK_API int32_t lorank_profile_open(lorank_profile* profile, uint64_t profile
                                        const lorank_workspace* workspace, lorank_error* error);
 
 /* Adds a whole history or one click, oldest first, and folds the user in again from all that the
- * profile holds. An item that is liked or disliked again counts for more. The time is bounded by
- * `item_count` and the capacity, whatever the model's size. */
+ * profile holds. A change of mind erases the item's earlier events. In a full profile that keeps
+ * its oldest, a repeat takes in the item's first event. The time is bounded by `item_count` and
+ * the capacity, whatever the model's size. */
 LORANK_API int32_t lorank_profile_update(lorank_profile* profile, const lorank_model* model,
                                          const uint32_t* items, uint32_t item_count,
                                          uint32_t feedback, const lorank_workspace* workspace,
@@ -422,16 +479,15 @@ typedef struct lorank_history {
   uint32_t lost_count; /* Saved items that were dropped when the profile was carried over. */
   uint32_t count;
   uint32_t unused;       /* Padding. */
-  const uint32_t* items; /* Rising. */
-  const float* clicks;   /* How often each was liked; negative for dislikes. */
+  const uint32_t* items; /* Oldest first, with repeats. */
+  const float* clicks;   /* How many events each stands for; negative for dislikes. */
 } lorank_history;
 
 /* What a profile holds, until it is next updated. Set `history->size` first. */
 LORANK_API int32_t lorank_profile_view(const lorank_profile* profile, lorank_history* history,
                                        lorank_error* error);
 
-/* "Because you liked X": the liked items that are most like `item`. With no profile, the same list
- * is a cosine query for `item` that allows only the history. */
+/* lorank_model_explain for a profile. */
 LORANK_API int32_t lorank_profile_explain(const lorank_profile* profile, const lorank_model* model,
                                           uint32_t item, const lorank_list* list,
                                           const lorank_workspace* workspace, lorank_error* error);
@@ -447,7 +503,7 @@ LORANK_API int32_t lorank_profile_save(const lorank_profile* profile, void* byte
 #define LORANK_MAX_OVERLAY_ROWS 0x100000u /* Of each side: 2^20. */
 #define LORANK_OVERLAY_ID_BYTES 40u
 #define LORANK_OVERLAY_SIZE(rank, items, users, retired)                     \
-  (128u + (4u * LORANK_PADDED(rank) + 64u) * ((uint64_t)(items) + (users)) + \
+  (128u + (4u * LORANK_PADDED(rank) + 72u) * ((uint64_t)(items) + (users)) + \
    (uint64_t)8 * (retired))
 
 typedef struct lorank_overlay_options {
@@ -466,9 +522,11 @@ LORANK_API int32_t lorank_overlay_open(lorank_overlay* overlay, uint64_t overlay
 /* Gives the row that has this id a new vector, and lists it again if it was retired. That takes a
  * place in the overlay if the row is the model's own. With a new id, of 1 to
  * LORANK_OVERLAY_ID_BYTES bytes, it adds a row; in a full overlay, a retired added item gives up
- * its place and its number. `row` may be NULL. */
+ * its place and its number. `user_count` is the number of users that an item was folded in from,
+ * and otherwise 0: an items-only image leaves out an item of one. `row` may be NULL. */
 LORANK_API int32_t lorank_overlay_add(lorank_model* model, uint32_t side, lorank_text id,
-                                      const float* vector, uint32_t* row, lorank_error* error);
+                                      const float* vector, uint32_t user_count, uint32_t* row,
+                                      lorank_error* error);
 
 /* Keeps an item, added or not, out of every later list. */
 LORANK_API int32_t lorank_overlay_retire(lorank_model* model, uint32_t item, lorank_error* error);
@@ -495,7 +553,8 @@ LORANK_API int32_t lorank_overlay_save(const lorank_overlay* overlay, void* byte
  *     lorank_dataset data = {sizeof data};
  *     lorank_log_view(log, NULL, &data, arrays, sizeof arrays, &error);
  *
- * Train on `data.matrix`, pass the trainer's view to lorank_dataset_apply, and write its image. */
+ * Train on `data.matrix` and `data.histories`, pass the trainer's view to lorank_dataset_apply, and
+ * write its image. */
 
 typedef struct lorank_log lorank_log;
 
@@ -506,7 +565,7 @@ typedef struct lorank_log lorank_log;
 #define LORANK_SAVED_LOG_SIZE(events, rows, columns, id_bytes) \
   (96u + (uint64_t)20 * (events) + 4u * ((uint64_t)(rows) + (columns)) + (id_bytes))
 #define LORANK_VIEW_SIZE(events, rows, columns, id_bytes)                   \
-  (3328u + (uint64_t)28 * (events) + 80u * ((uint64_t)(rows) + (columns)) + \
+  (3840u + (uint64_t)44 * (events) + 92u * ((uint64_t)(rows) + (columns)) + \
    (uint64_t)2 * (id_bytes))
 
 /* How text is split. Under each rule, words are in lower case and in Unicode's NFC. */
@@ -608,20 +667,25 @@ typedef struct lorank_view_options {
   lorank_strings label_ids;
   lorank_id_list rows;
   lorank_id_list columns;
-  const lorank_model* start; /* NULL, or a model with ids to go on from. */
+  /* NULL, or a model with ids, which lends its vectors and its retirements and nothing else. A log
+   * with under half of a recommender's entries is refused, unless `add` is set. */
+  const lorank_model* start;
+  uint32_t add;           /* The log has only new events, which join those that the start holds. */
+  uint32_t hold_out_each; /* The last basket of each row that has several goes to `held_out`. */
 } lorank_view_options;
 
 typedef struct lorank_dataset {
   uint32_t size;
   uint32_t tokens;
   lorank_matrix matrix;   /* To train on. Repeats are added up. */
-  lorank_matrix seen;     /* Also has the events under the threshold, and the start's histories. */
+  lorank_matrix seen;     /* Also has the events under the threshold. */
   lorank_matrix held_out; /* Of the same shape. */
+  /* The events of those. There are none for text, or where the matrices say all that is known. */
+  lorank_histories histories;
+  lorank_histories held_out_histories;
   lorank_strings row_ids;
   lorank_strings column_ids;
-  lorank_strings labels; /* Of the columns: those given, or else the start's. */
-  /* With a half-life or a hold-out: each column's rows, weighed by their age. */
-  const float* recent;
+  lorank_strings labels;     /* Of the columns: those given, or else the start's. */
   const lorank_model* start; /* The start's factors, moved to these rows and columns by id. */
   uint64_t missing_id_count; /* These two count events that were never stored. */
   uint64_t zero_count;
@@ -629,10 +693,8 @@ typedef struct lorank_dataset {
   uint32_t low_count;       /* Events under the threshold. */
   uint32_t unmatched_count; /* Events left out by LORANK_ONLY. */
   uint32_t pruned_count;    /* Columns left out by pruning and stop words. */
-  uint32_t carried_count;   /* Entries of `seen` that only the start had. */
   uint32_t absent_rows;     /* The start's users that the view lacks. */
   uint32_t shared_columns;  /* The start's items that the log has. */
-  uint32_t decays;          /* There is a half-life. */
   uint64_t forgotten_count; /* Events that LORANK_OLDEST_OUT has dropped, up to 2^32 - 1. */
 } lorank_dataset;
 
@@ -642,12 +704,10 @@ LORANK_API int32_t lorank_log_view(const lorank_log* log, const lorank_view_opti
                                    lorank_dataset* dataset, void* memory, uint64_t memory_size,
                                    lorank_error* error);
 
-#define LORANK_APPLY_SIZE(rank, rows, columns) \
-  (512u + (4u * LORANK_PADDED(rank) + 8u) * ((uint64_t)(rows) + (columns) + 7u))
+#define LORANK_APPLY_SIZE(rank, rows, columns) 8u
 
-/* Gives the view of a model that was trained on a dataset its ids, labels, `seen` and `tokens`.
- * With a half-life, a ranker also leans to what is popular now, and its factors then lie in
- * `memory`. Otherwise no memory is needed. */
+/* Gives the view of a model that was trained on a dataset its ids, labels, `seen`, histories and
+ * `tokens`. It needs no memory, which may be NULL. */
 LORANK_API int32_t lorank_dataset_apply(const lorank_dataset* dataset, lorank_model* model,
                                         void* memory, uint64_t memory_size, lorank_error* error);
 
@@ -887,10 +947,10 @@ typedef struct lorank_ranker lorank_ranker;
 
 /* Bytes that are enough for any loss on up to that many users, items and entries, as constants for
  * static buffers. The scratch is for one worker, no graph given, and the default `block_count` and
- * `neighbour_weight`. */
+ * `neighbour_weight`. With histories, `entries` counts their events. */
 #define LORANK_RANKER_STATE(rank, users, items)                                   \
-  (3072u + (4u * LORANK_PADDED(rank) + 8u) * ((uint64_t)(users) + (items) + 8u) + \
-   20u * ((users) < 2048u ? (users) : 2048u))
+  (4608u + (4u * LORANK_PADDED(rank) + 8u) * ((uint64_t)(users) + (items) + 8u) + \
+   20u * ((users) < 2048u ? (users) : 2048u) + (uint64_t)((rank) <= 16u ? 152u : 280u) * (items))
 #define LORANK_RANKER_SCRATCH(rank, users, items, entries)                           \
   (1024u + (uint64_t)8 * (users) + (uint64_t)(LORANK_PADDED(rank) + 48u) * (items) + \
    (uint64_t)(30600u + 48u * LORANK_PADDED(rank)) * (1u + (entries) / 65536u) +      \
@@ -898,31 +958,33 @@ typedef struct lorank_ranker lorank_ranker;
                        : 4096u + (uint64_t)8 * (users) + (uint64_t)16 * (entries) +  \
                              (uint64_t)(4u * LORANK_PADDED(rank) + 72u) * (items)))
 
+/* A ranker's `mix`. On auto there is one, but for textbook BPR and published CLiMF. */
+enum { LORANK_MIX = 1, LORANK_NO_MIX = 2 };
+
 typedef struct lorank_ranker_options {
   uint32_t size;
   uint32_t loss; /* LORANK_BPR, LORANK_CLIMF or LORANK_CLIMF_PUBLISHED. */
   uint64_t seed;
   uint32_t rank;
-  uint32_t epoch_count;   /* Auto. */
-  uint32_t candidates;    /* Auto. The negative is the hardest of 1 (textbook BPR) to 1024. */
-  float step_size;        /* Auto. Of AdaGrad. */
-  float weight_decay;     /* Auto. lambda. */
-  float graph_weight;     /* Auto, which also allows for the scale of the graph. lambda_f. */
-  float climf_weight;     /* Of CLiMF's own terms beside the sampled ones, in LORANK_CLIMF. */
-  uint32_t weighted;      /* Weigh by the root of each value, scaled to mean 1, and at most 4. */
-  uint32_t user_capacity; /* Room for lorank_ranker_restart. 0: the data's rows. */
-  uint32_t item_capacity; /* 0: the data's columns. */
-  uint32_t block_count;   /* Auto. */
+  uint32_t epoch_count; /* Auto. */
+  uint32_t candidates;  /* Auto. The negative is the hardest of 1 (textbook BPR) to 1024. */
+  float step_size;      /* Auto. Of AdaGrad. */
+  float weight_decay;   /* Auto. lambda. */
+  float graph_weight;   /* Auto, which also allows for the scale of the graph. lambda_f. */
+  float climf_weight;   /* Of CLiMF's own terms beside the sampled ones, in LORANK_CLIMF. */
+  uint32_t weighted;    /* Weigh by the root of each value, scaled to mean 1, and at most 4. */
+  uint32_t block_count; /* Auto. */
   uint32_t isa;
   /* Auto. lambda_f for a graph of each item's nearest by their users, which the ranker finds for
    * itself on large sparse data. 0 saves its scratch, of about 16 bytes an entry. */
   float neighbour_weight;
-  uint32_t unused; /* Padding, which is never read. */
+  uint32_t mix; /* Auto. Without one, a score is the dot product, and there is less to hold. */
 } lorank_ranker_options;
 
 typedef struct lorank_ranker_input {
   const lorank_matrix* interactions;
-  const lorank_matrix* graph; /* NULL, or items x items weights, used as (W + W^T) / 2. */
+  const lorank_matrix* graph;        /* NULL, or items x items weights, used as (W + W^T) / 2. */
+  const lorank_histories* histories; /* NULL or empty, or the same interactions in their order. */
 } lorank_ranker_input;
 
 LORANK_API int32_t lorank_ranker_defaults(lorank_ranker_options* options, uint32_t size,
@@ -931,20 +993,13 @@ LORANK_API int32_t lorank_ranker_measure(const lorank_ranker_options* options,
                                          const lorank_ranker_input* input, uint32_t worker_count,
                                          lorank_sizes* sizes, lorank_error* error);
 
-/* `start` is NULL, or a model of the same rank whose rows start the first users and items; it may
- * be filled in as for an import. Users and items with no entry are left as they are, and are never
- * negatives. Here and in a restart, an item keeps the larger of its old and new popularity. */
+/* `start` is NULL, or a model of the same rank whose vectors start the first users and items; it
+ * may be filled in as for an import. The data is everything: a row with no entry is zeros, start or
+ * not, and data with under half of the start's entries is refused. Retired items stay retired. */
 LORANK_API int32_t lorank_ranker_init(lorank_ranker* ranker, uint64_t state_size,
                                       const lorank_ranker_options* options,
                                       const lorank_ranker_input* input, const lorank_model* start,
                                       const lorank_workspace* workspace, lorank_error* error);
-
-/* Keeps the factors and begins a new run of epochs, on data that may have gained entries and,
- * within capacity, users and items. Measure again for the scratch. */
-LORANK_API int32_t lorank_ranker_restart(lorank_ranker* ranker,
-                                         const lorank_ranker_options* options,
-                                         const lorank_ranker_input* input,
-                                         const lorank_workspace* workspace, lorank_error* error);
 
 /* The objective is the mean of -log sigmoid over the epoch's triples, or for published CLiMF over
  * its interactions. */
@@ -1040,8 +1095,8 @@ LORANK_API int32_t lorank_graph_view(const lorank_graph* graph, lorank_matrix* w
 
 /* ---- Evaluation (docs/evaluation.md) ------------------------------------------------------- */
 
-/* Means over the users who have a test item. All items outside a user's training row are ranked,
- * and ties count against the ranking. */
+/* Means over the questions: one for each user who has a test item, or for each test basket. All
+ * items are ranked, and ties count against the ranking. */
 typedef struct lorank_metrics {
   double precision; /* These four are at the cutoff. */
   double recall;
@@ -1051,26 +1106,55 @@ typedef struct lorank_metrics {
   double auc;
 } lorank_metrics;
 
-/* Zero it and set the first two fields. The rest is the result so far. */
-typedef struct lorank_evaluation {
+typedef struct lorank_evaluator lorank_evaluator;
+
+/* Zero it for the defaults. */
+typedef struct lorank_evaluation_options {
   uint32_t size;
-  uint32_t cutoff; /* 0: 20, which is written back. */
-  uint32_t finished;
-  uint32_t next_row;
+  uint32_t cutoff;      /* 0: 20. */
+  uint32_t keep_seen;   /* Ask "what next": a user's own items are ranked too, and repeats count. */
+  uint32_t each_basket; /* Ask for each basket of the test histories, from all before it. */
+} lorank_evaluation_options;
+
+/* `train` has the model's rows first, and `test` has the same rows. A user whom the model does not
+ * hold is a visitor. Columns past the model's items count as misses. Each of the histories is NULL
+ * or empty, or has its matrix's events in order. */
+typedef struct lorank_evaluation_input {
+  const lorank_model* model;
+  const lorank_matrix* train;
+  const lorank_matrix* test;
+  const lorank_histories* train_histories;
+  const lorank_histories* test_histories;
+} lorank_evaluation_input;
+
+/* The simple rules are counted from `train`, and each breaks its ties by popularity. */
+typedef struct lorank_evaluation {
+  uint32_t cutoff;
+  uint32_t question_count;
   uint32_t user_count;
+  uint32_t repeat_count; /* Test items that the user already had. They need `keep_seen` to count. */
   lorank_metrics model;
-  lorank_metrics popularity; /* The baseline: items by their number of users in `train`. */
+  lorank_metrics popularity;        /* Items by their number of users. */
+  lorank_metrics recent_popularity; /* The same, weighed by age where there are times. */
+  lorank_metrics most_recent;       /* The user's own items, latest first. */
+  lorank_metrics most_used;         /* The same, by their number of events. */
+  lorank_metrics follow_counts;     /* What others had after, or with, the user's last items. */
 } lorank_evaluation;
 
-/* `train` has a column for each item, and `test` has the same rows. Users whom the model does not
- * hold are folded in from `train`. Columns of `test` past the model's items count as misses. The
- * budget counts users, and 0 is all of them. The first step also checks the data and counts each
- * item's users. Later steps find that in the scratch, and repeat it only if the scratch has
- * changed. */
-LORANK_API int32_t lorank_evaluation_step(lorank_evaluation* evaluation, const lorank_model* model,
-                                          const lorank_matrix* train, const lorank_matrix* test,
-                                          uint64_t budget, const lorank_workspace* workspace,
-                                          lorank_error* error);
+LORANK_API int32_t lorank_evaluator_measure(const lorank_evaluation_options* options,
+                                            const lorank_evaluation_input* input,
+                                            uint32_t worker_count, lorank_sizes* sizes,
+                                            lorank_error* error);
+LORANK_API int32_t lorank_evaluator_init(lorank_evaluator* evaluator, uint64_t state_size,
+                                         const lorank_evaluation_options* options,
+                                         const lorank_evaluation_input* input,
+                                         const lorank_workspace* workspace, lorank_error* error);
+LORANK_API int32_t lorank_evaluator_step(lorank_evaluator* evaluator,
+                                         const lorank_evaluation_input* input, uint64_t budget,
+                                         const lorank_workspace* workspace,
+                                         lorank_progress* progress, lorank_error* error);
+LORANK_API int32_t lorank_evaluator_view(const lorank_evaluator* evaluator,
+                                         lorank_evaluation* result, lorank_error* error);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,6 @@
 # Each layer includes only those before it.
 library_sources = []
-foreach layer : ['core', 'simd', 'kernels', 'model', 'log', 'search', 'evaluation', 'graph', 'cocluster', 'plsa', 'ranker']
+foreach layer : ['core', 'simd', 'kernels', 'model', 'log', 'search', 'counts', 'evaluation', 'graph', 'cocluster', 'plsa', 'ranker']
   subdir(layer)
 endforeach
 
@@ -51,7 +51,7 @@ lorank_library = library(
   link_args: only_the_abi,
   link_language: 'c',  # There is no use of the C++ run-time.
   objects: kernel_objects,
-  soversion: 0,
+  soversion: 1,
 )
 lorank_archive = get_option('default_library') == 'both' ? lorank_library.get_static_lib() : lorank_library
 

@@ -55,6 +55,11 @@ uint64_t fingerprint_of(const Matrices& matrices) {
   return hash;
 }
 
+uint64_t fingerprint_of(const lorank_histories* histories) {
+  const lorank_matrix arrays = is_present(histories) ? as_matrix(*histories) : lorank_matrix{};
+  return fingerprint_of(Matrices{{&arrays}});
+}
+
 Status resume_job(const Job& job, const Matrices& matrices, const lorank_workspace& workspace,
                   Buffers& buffers, lorank_error* error) {
   LORANK_TRY(check_counts(matrices, error));

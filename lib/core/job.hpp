@@ -20,6 +20,7 @@
 #include <new>
 
 #include "core/arguments.hpp"
+#include "core/histories.hpp"
 #include "core/matrix.hpp"
 #include "core/schedule.hpp"
 
@@ -84,6 +85,7 @@ class Buffers {
 
 // From each matrix's counts and a sample of its entries, in constant time.
 uint64_t fingerprint_of(const Matrices& matrices);
+uint64_t fingerprint_of(const lorank_histories* histories);
 
 // Lays a job out in two buffers, which may be null.
 template <class Kind>

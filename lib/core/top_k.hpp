@@ -2,6 +2,7 @@
 // lower row wins.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -38,6 +39,9 @@ class TopK {
 
   // Sorts and pads the list as lorank_list says, and returns its count.
   uint32_t finish();
+
+  uint32_t count() const { return count_; }
+  bool holds(uint32_t row) const { return std::count(rows_, rows_ + count_, row) != 0; }
 
   uint32_t row(uint32_t place) const { return rows_[place]; }
   float& score(uint32_t place) { return scores_[place]; }

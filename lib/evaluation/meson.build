@@ -1,1 +1,1 @@
-library_sources += files('metrics.cpp', 'ranks.cpp', 'split.cpp')
+library_sources += files('evaluator.cpp', 'examiner.cpp', 'metrics.cpp', 'split.cpp')

@@ -19,8 +19,8 @@ constexpr uint32_t max_panel_width = 32;
 
 constexpr uint32_t min_panel_width = 8;  // Where there are vectors.
 
-// What goes with a panel of queries in int8. For each, a row is a hit if product + slope * norm
-// might reach the floor.
+// What goes with a panel of queries in int8. For each, a row is a hit if
+// product + bias + slope * norm might reach the floor.
 struct Sieve {
   float slopes[max_panel_width];
   float floors[max_panel_width];
@@ -44,6 +44,7 @@ struct RowTile {
   Rows<int8_t> values;
   float units[capacity];
   float norms[capacity];
+  float biases[capacity];
   Hit hits[capacity + 1];
 };
 
@@ -60,8 +61,9 @@ struct TileKernels {
   void (*add_query)(const float* query, size_t width, size_t lane, int8_t* panel, Sieve& sieve,
                     int8_t* spare);
 
-  // Fills a tile in from its chosen rows, of which there are some. `spare` has room for one row.
-  void (*fill_tile)(const lorank_table& table, float* spare, RowTile& tile);
+  // Fills a tile in from its chosen rows, of which there are some. `biases` may be null, and
+  // `spare` has room for one row.
+  void (*fill_tile)(const lorank_table& table, const float* biases, float* spare, RowTile& tile);
 
   // Lists the tile's hits, and returns their number. Null where there are no vectors to gain by.
   uint32_t (*sift)(const int8_t* panel, const Sieve& sieve, RowTile& tile);

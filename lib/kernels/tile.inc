@@ -74,7 +74,7 @@ void add_query(const float* query, size_t width, size_t lane, int8_t* panel, Sie
       start_of_totals(spare, width) + static_cast<int32_t>(most_rounding * sum(sizes)) + 2;
 }
 
-void fill_tile(const lorank_table& table, float* spare, RowTile& tile) {
+void fill_tile(const lorank_table& table, const float* biases, float* spare, RowTile& tile) {
   constexpr uint32_t lead = 8;
   const Rows<int8_t> values = tile.values;
   const Rows<const char> stored = bytes_of(table);
@@ -84,6 +84,7 @@ void fill_tile(const lorank_table& table, float* spare, RowTile& tile) {
     prefetch(stored[tile.chosen.rows[std::min(place + lead, last)]], stored.stride);
     const float* const floats = floats_of(table, row, values.stride, spare);
     tile.norms[place] = table.norms[row];
+    tile.biases[place] = biases == nullptr ? 0 : biases[row];
     tile.units[place] = unit_for(floats, values.stride, item_reach);
     quantise(floats, values.stride, tile.units[place], item_reach, item_offset, values[place]);
   }
@@ -100,12 +101,14 @@ LORANK_INLINE void add_quad(const int8_t* row, Quads left, Quads right, Totals& 
 struct UnitBounds {
   float slopes[max_panel_width];
   float floors[max_panel_width];
+  float scales[max_panel_width];
 };
 
 LORANK_INLINE uint32_t half_hits(Totals totals, const UnitBounds& bounds, size_t lane, float unit,
-                                 float norm) {
-  const Floats reach =
-      mul_add(to_floats(totals), splat(unit), mul(load(bounds.slopes + lane), splat(norm)));
+                                 float norm, float bias) {
+  const Floats rest = mul_add(load(bounds.slopes + lane), splat(norm),
+                              mul(load(bounds.scales + lane), splat(bias)));
+  const Floats reach = mul_add(to_floats(totals), splat(unit), rest);
   return lanes_at_least(reach, load(bounds.floors + lane)) << lane;
 }
 
@@ -114,8 +117,9 @@ LORANK_INLINE void note_hits(Totals left, Totals right, const UnitBounds& bounds
                              RowTile& tile, uint32_t& count) {
   const float unit = tile.units[place];
   const float norm = tile.norms[place];
-  const uint32_t hits =
-      half_hits(left, bounds, 0, unit, norm) | half_hits(right, bounds, lanes(), unit, norm);
+  const float bias = tile.biases[place];
+  const uint32_t hits = half_hits(left, bounds, 0, unit, norm, bias) |
+                        half_hits(right, bounds, lanes(), unit, norm, bias);
   tile.hits[count] = {place, hits};
   count += hits != 0 ? 1 : 0;
 }
@@ -129,6 +133,7 @@ uint32_t sift_with(const int8_t* panel, const Sieve& sieve, RowTile& tile) {
     const Floats scale = load(sieve.scales + lane);
     store(mul_add(load(sieve.slopes + lane), scale, rounding), bounds.slopes + lane);
     store(mul(load(sieve.floors + lane), scale), bounds.floors + lane);
+    store(scale, bounds.scales + lane);
   }
   const uint32_t row_count = tile.chosen.count;
   uint32_t count = 0;

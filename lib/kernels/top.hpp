@@ -1,6 +1,7 @@
-// The loops of top-N for one query.
+// The loops of serving one query: its vector, and its top-N.
 #pragma once
 
+#include <cfloat>
 #include <cstddef>
 #include <cstdint>
 
@@ -44,30 +45,57 @@ struct Sketch {
   static constexpr float full_score = 13200;   // Of an item along the query, at its panel's norm.
   static constexpr float least_norm = 1e-30F;  // Keeps a panel's step clear of underflow.
 
+  // Of one panel's items.
+  struct Biases {
+    static constexpr float most_steps = 31;
+
+    float most;
+    float most_from_here;  // In this panel and the later ones.
+    float step;
+    int16_t steps_below[panel_size];  // From `most` down to each item's own, rounded down.
+  };
+
   Rows<const int16_t> panels;  // A margin for each item, and then word_count words for each.
   const uint32_t* rows;        // For each item of each panel.
   const float* norms;          // The largest in each panel.
+  const Biases* biases;        // For each panel, or null.
   Rows<const char> items;      // The rows themselves, to prefetch.
   uint32_t word_count;
   uint32_t panel_count;
   uint32_t item_count;
 };
 
+// A row may enter a list only if its dot product with the probe, plus its bias, can reach `score`.
+struct Reach {
+  float score;
+  float length;         // Of the probe, and a little more to allow for rounding.
+  const float* biases;  // For each row, or null.
+
+  // What a row with that bias must score against the probe at length 1. FLT_MIN allows for
+  // underflow.
+  float given(float bias) const { return (score - bias - FLT_MIN) / (length + FLT_MIN) - FLT_MIN; }
+};
+
 struct TopKernels {
   static constexpr uint32_t widest_for_avx2 = 24;  // See row_kernels.
 
-  // Takes rows from the front of `rows`, and keeps those whose norm is at least `least`, until
-  // there are enough to score.
-  void (*select)(const float* norms, float least, Range& rows, Candidates& candidates);
+  float (*dot)(const float* a, const float* b, size_t width);
 
-  // The same from a sketch's panels, keeping the items that might score `least` against the probe
-  // at length 1. Null where there are no vectors, as reading the rows is then quicker.
-  void (*select_by_sketch)(const Sketch& sketch, const Probe& probe, uint32_t metric, float least,
+  // y = a x + b y.
+  void (*combine)(float a, const float* x, float b, float* y, size_t width);
+
+  // Takes rows from the front of `rows`, and keeps those that are listed and long enough, until
+  // there are enough to score.
+  void (*select)(const float* norms, Reach reach, Range& rows, Candidates& candidates);
+
+  // The same from a sketch's panels. Null where there are no vectors, as reading the rows is then
+  // quicker.
+  void (*select_by_sketch)(const Sketch& sketch, const Probe& probe, uint32_t metric, Reach reach,
                            Range& panels, Candidates& candidates);
 
-  // Each candidate's dot product with the probe, which does not depend on the other candidates.
-  // Keeps only those that reach `threshold`.
-  void (*score)(const Probe& probe, const lorank_table& table, float threshold,
+  // Each candidate's dot product with the probe, which does not depend on the other candidates,
+  // plus its bias unless those are null. Keeps only those that reach `threshold`.
+  void (*score)(const Probe& probe, const lorank_table& table, const float* biases, float threshold,
                 Candidates& candidates);
 };
 

@@ -1,31 +1,39 @@
 #include "kernels/rows.inc"
 #include "simd/int8.inc"
 
-// Calls keep(i) where values[i] >= least, for up to norm_block values. Vectors first gather a bit
-// for each, so that only one loop's end is mispredicted.
+// Calls keep(i) where factor values[i] + addends[i] >= least, for up to norm_block values, or with
+// no addends where values[i] >= least. Vectors first gather a bit for each, so that only one loop's
+// end is mispredicted.
 template <class Keep>
-LORANK_ALWAYS_INLINE void for_each_at_least(const float* values, size_t count, float least,
-                                            Keep keep) {
+LORANK_ALWAYS_INLINE void for_each_at_least(const float* values, float factor, const float* addends,
+                                            size_t count, float least, Keep keep) {
   size_t i = 0;
   if constexpr (max_lanes > 1) {
     size_t bits = 0;
     for (; i + lanes() <= count; i += lanes()) {
-      bits |= size_t{lanes_at_least(load(values + i), splat(least))} << i;
+      Floats sums = load(values + i);
+      if (addends != nullptr) sums = mul_add(sums, splat(factor), load(addends + i));
+      bits |= size_t{lanes_at_least(sums, splat(least))} << i;
     }
     for (; bits != 0; bits &= bits - 1) keep(lowest_bit(bits));
   }
   for (; i < count; ++i) {
-    if (values[i] >= least) keep(static_cast<uint32_t>(i));
+    const float sum = addends == nullptr ? values[i] : values[i] * factor + addends[i];
+    if (sum >= least) keep(static_cast<uint32_t>(i));
   }
 }
 
-void select(const float* norms, float least, Range& rows, Candidates& candidates) {
+void select(const float* norms, Reach reach, Range& rows, Candidates& candidates) {
+  const float least = reach.biases != nullptr ? reach.score : std::max(0.0F, reach.given(0));
   uint32_t count = 0;
   Range left = rows;
   while (left.begin < left.end && count < Candidates::capacity - norm_block) {
     const uint32_t size = std::min(left.size(), norm_block);
-    for_each_at_least(norms + left.begin, size, least,
-                      [&](uint32_t i) { candidates.rows[count++] = left.begin + i; });
+    const float* const biases = reach.biases == nullptr ? nullptr : reach.biases + left.begin;
+    for_each_at_least(norms + left.begin, reach.length, biases, size, least, [&](uint32_t i) {
+      candidates.rows[count] = left.begin + i;
+      count += norms[left.begin + i] >= 0 ? 1 : 0;
+    });
     left.begin += size;
   }
   rows = left;
@@ -54,8 +62,24 @@ LORANK_INLINE Words add_levels(Words words, const uint32_t* weights, Words bound
   return add_words(add_words(low, high), bounds);
 }
 
+// What one step of a panel's biases takes off a bound, as a negative word twice over. A bound that
+// wraps round only lets its item through.
+LORANK_INLINE uint32_t step_of(const Sketch& sketch, uint32_t panel, float length) {
+  constexpr float most = 32767 / Sketch::Biases::most_steps;
+  const float step = sketch.biases[panel].step / length / sketch.norms[panel] * Sketch::full_score;
+  return static_cast<uint16_t>(-static_cast<int32_t>(std::min(most, std::max(0.0F, step)))) *
+         uint32_t{0x10001};
+}
+
+LORANK_INLINE Words first_bounds(const int16_t* margins, const int16_t* steps_below, Words step,
+                                 Words offset) {
+  return add_words(add_words(load_words(margins), offset),
+                   mul_words(load_words(steps_below), step));
+}
+
 // Bit i is set where the bound of the panel's item i reaches the threshold.
 LORANK_INLINE uint64_t panel_at_least(const int16_t* panel, size_t word_count, const Probe& probe,
+                                      const int16_t* steps_below, uint32_t step,
                                       int16_t threshold) {
   constexpr size_t size = Sketch::panel_size;
   constexpr size_t prefetch_ahead = 16 * size;
@@ -66,10 +90,10 @@ LORANK_INLINE uint64_t panel_at_least(const int16_t* panel, size_t word_count, c
     const size_t b = a + word_lanes();
     const size_t c = (a + 2 * word_lanes()) % size;
     const size_t d = c + word_lanes();
-    Words bounds_a = add_words(load_words(panel + a), offset);
-    Words bounds_b = add_words(load_words(panel + b), offset);
-    Words bounds_c = add_words(load_words(panel + c), offset);
-    Words bounds_d = add_words(load_words(panel + d), offset);
+    Words bounds_a = first_bounds(panel + a, steps_below + a, splat_words(step), offset);
+    Words bounds_b = first_bounds(panel + b, steps_below + b, splat_words(step), offset);
+    Words bounds_c = first_bounds(panel + c, steps_below + c, splat_words(step), offset);
+    Words bounds_d = first_bounds(panel + d, steps_below + d, splat_words(step), offset);
     for (size_t word = 0; word < word_count; ++word) {
       const int16_t* words = panel + (1 + word) * size;
       const uint32_t* weights = probe.weights + 4 * word;
@@ -85,18 +109,24 @@ LORANK_INLINE uint64_t panel_at_least(const int16_t* panel, size_t word_count, c
   return bits;
 }
 
-void select_by_sketch(const Sketch& sketch, const Probe& probe, uint32_t metric, float least,
+void select_by_sketch(const Sketch& sketch, const Probe& probe, uint32_t metric, Reach reach,
                       Range& panels, Candidates& candidates) {
   constexpr uint32_t enough = 16;  // Few, as scoring them raises `least`.
   uint32_t count = 0;
   for (; panels.begin < panels.end && count < enough; ++panels.begin) {
     const uint32_t panel = panels.begin;
-    if (metric == LORANK_DOT && sketch.norms[panel] < least) {
+    const Sketch::Biases* const biases = sketch.biases == nullptr ? nullptr : sketch.biases + panel;
+    if (metric == LORANK_DOT &&
+        sketch.norms[panel] < reach.given(biases == nullptr ? 0 : biases->most_from_here)) {
       panels.end = panel;
       break;
     }
     const uint32_t* rows = sketch.rows + panel * Sketch::panel_size;
+    const float least = reach.given(biases == nullptr ? 0 : biases->most);
+    // With no biases, any words will do for a step of 0.
     uint64_t bits = panel_at_least(sketch.panels[panel], sketch.word_count, probe,
+                                   biases == nullptr ? sketch.panels[panel] : biases->steps_below,
+                                   biases == nullptr ? 0 : step_of(sketch, panel, reach.length),
                                    threshold_of(sketch, panel, metric, least));
     for (; bits != 0; bits &= bits - 1) {
       const uint32_t row = rows[lowest_bit(bits)];
@@ -140,7 +170,8 @@ LORANK_INLINE float dot_int8(const int16_t* query, const int8_t* row, size_t wid
   return sum(to_floats(total));
 }
 
-void score(const Probe& probe, const lorank_table& table, float threshold, Candidates& candidates) {
+void score(const Probe& probe, const lorank_table& table, const float* biases, float threshold,
+           Candidates& candidates) {
   const size_t count = candidates.count;
   uint32_t* const chosen = candidates.rows;
   float* const scores = candidates.scores;
@@ -164,8 +195,8 @@ void score(const Probe& probe, const lorank_table& table, float threshold, Candi
     const float unit = probe.unit;
     if constexpr (max_lanes == 1) {
       for (size_t i = 0; i < count; ++i) {
-        const float product =
-            dot_int8(query, rows[chosen[i]], rows.stride) * unit * scales[chosen[i]];
+        float product = dot_int8(query, rows[chosen[i]], rows.stride) * unit * scales[chosen[i]];
+        if (biases != nullptr) product += biases[chosen[i]];
         if (product >= threshold) keep(i, product);
       }
       candidates.count = kept;
@@ -175,12 +206,14 @@ void score(const Probe& probe, const lorank_table& table, float threshold, Candi
       dot_int8_group(query, rows, chosen + i, scores + i);
     for (size_t i = 0; i < count; ++i) scores[i] = scores[i] * unit * scales[chosen[i]];
   }
+  for (size_t i = 0; biases != nullptr && i < count; ++i) scores[i] += biases[chosen[i]];
   for (size_t first = 0; first < count; first += norm_block) {
     const size_t size = std::min<size_t>(count - first, norm_block);
-    for_each_at_least(scores + first, size, threshold,
+    for_each_at_least(scores + first, 1, nullptr, size, threshold,
                       [&](uint32_t i) { keep(first + i, scores[first + i]); });
   }
   candidates.count = kept;
 }
 
-constexpr TopKernels table = {select, max_lanes > 1 ? select_by_sketch : nullptr, score};
+constexpr TopKernels table = {dot, combine, select, max_lanes > 1 ? select_by_sketch : nullptr,
+                              score};

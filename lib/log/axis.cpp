@@ -10,20 +10,6 @@
 namespace lorank {
 namespace {
 
-bool is_plain_decimal(lorank_text id) {
-  const auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
-  return (id.size == 1 || (id.size > 1 && id.bytes[0] != '0')) &&
-         std::all_of(id.bytes, id.bytes + id.size, is_digit);
-}
-
-bool comes_before(lorank_text a, lorank_text b) {
-  const bool is_number = is_plain_decimal(a);
-  if (is_number != is_plain_decimal(b)) return is_number;
-  if (is_number) return compare(a, b) < 0;
-  const int order = std::memcmp(a.bytes, b.bytes, std::min(a.size, b.size));
-  return order != 0 ? order < 0 : a.size < b.size;
-}
-
 // A number's value, or the first bytes of any other id after the `shared` that all of those have.
 uint64_t sort_key(lorank_text id, uint32_t shared) {
   constexpr uint32_t most_digits = 18;
@@ -49,14 +35,24 @@ uint64_t size_of(const lorank_strings& strings, uint32_t count) {
   return size;
 }
 
-Axis::Axis(const IdTable& table, uint32_t side, const lorank_id_list& list, void* memory,
-           Arena& arena)
+uint64_t size_of_ids(const Model& model, uint32_t side) {
+  const lorank_table& own = table_of(model, side);
+  return size_of(own.ids, own.count) +
+         uint64_t{LORANK_OVERLAY_ID_BYTES} * (row_count(model, side) - own.count);
+}
+
+Axis::Axis(const IdTable& table, uint32_t side, const lorank_id_list& list, const Model& model,
+           void* memory, Arena& arena)
     : table_(table),
       side_(side),
       list_(list),
+      model_(model),
+      model_count_(row_count(model, side)),
       memory_(memory),
       log_ids_(table.slot_count(side), table.byte_count(side), arena),
-      ids_(capacity(), table.byte_count(side) + size_of(list.ids, list.count), arena),
+      ids_(capacity(),
+           table.byte_count(side) + size_of(list.ids, list.count) + size_of_ids(model, side),
+           arena),
       names_(arena.take<Name>(capacity())),
       spare_names_(arena.take<Name>(capacity())),
       numbers_(arena.take<uint32_t>(origin_count())),
@@ -65,6 +61,8 @@ Axis::Axis(const IdTable& table, uint32_t side, const lorank_id_list& list, void
 
 lorank_text Axis::text(uint32_t origin) const {
   if (origin < list_.count) return text_of(list_.ids, origin);
+  const uint32_t first_row = origin_count() - model_count_;
+  if (origin >= first_row) return id_of(model_, side_, origin - first_row);
   const uint32_t* const start = log_ids_.offsets.in(memory_) + (origin - list_.count);
   return {log_ids_.bytes.in(memory_) + start[0], start[1] - start[0]};
 }

@@ -6,11 +6,15 @@
 
 #include "core/arena.hpp"
 #include "log/id_table.hpp"
+#include "model/model.hpp"
 
 namespace lorank {
 
 // The bytes of the first `count` strings. This does not rest on their offsets being sound.
 uint64_t size_of(const lorank_strings& strings, uint32_t count);
+
+// Those of a model's ids, or more.
+uint64_t size_of_ids(const Model& model, uint32_t side);
 
 // Room for `count` strings of `byte_count` bytes, and how to fill it.
 struct StringSlots {
@@ -34,13 +38,15 @@ struct StringSlots {
   Slot<char> bytes;
 };
 
-// An id's origin is its place in the caller's list, or its slot in the log after all of those.
+// An id's origin is its place in the caller's list, or its slot in the log after all of those, or
+// its row in a model after those in turn.
 class Axis {
  public:
-  Axis(const IdTable& table, uint32_t side, const lorank_id_list& list, void* memory, Arena& arena);
+  Axis(const IdTable& table, uint32_t side, const lorank_id_list& list, const Model& model,
+       void* memory, Arena& arena);
 
   // The most ids that it can have.
-  uint32_t capacity() const { return list_.count + table_.count(side_); }
+  uint32_t capacity() const { return list_.count + table_.count(side_) + model_count_; }
   uint32_t count() const { return count_; }
 
   void number();
@@ -62,7 +68,7 @@ class Axis {
     uint32_t origin;
   };
 
-  uint32_t origin_count() const { return list_.count + table_.slot_count(side_); }
+  uint32_t origin_count() const { return list_.count + table_.slot_count(side_) + model_count_; }
   lorank_text text(uint32_t origin) const;
   void copy_log_ids() const;
   void sort_names();
@@ -70,6 +76,8 @@ class Axis {
   const IdTable& table_;
   uint32_t side_;
   lorank_id_list list_;
+  const Model& model_;
+  uint32_t model_count_;
   void* memory_;
   StringSlots log_ids_;
   StringSlots ids_;

@@ -39,8 +39,8 @@ Entries::Entries(uint32_t row_capacity, uint32_t capacity, void* memory, Arena& 
     : memory_(memory),
       row_capacity_(row_capacity),
       starts_(arena.take<uint32_t>(2, row_capacity + 1)),
-      entries_(arena.take<Entry>(capacity)),
-      spare_(arena.take<Entry>(capacity)),
+      capacity_(capacity),
+      entries_(arena.take<Entry>(2, capacity)),
       order_(arena.take<uint32_t>(2, row_capacity)),
       offsets_(arena.take<uint32_t>(3, row_capacity + 1)),
       columns_(arena.take<uint32_t>(capacity)),
@@ -75,7 +75,7 @@ void Entries::add_up() {
   rewrite_lists([&](Entry* list, const Entry* list_end, Entry* out) {
     const auto count = static_cast<uint32_t>(list_end - list);
     if (count == 0) return out;
-    const Entry* next = sort_list(list, spare_.in(memory_), count);
+    const Entry* next = sort_list(list, entries_.in(memory_) + capacity_, count);
     const Entry* const end = next + count;
     while (next != end) {
       const uint32_t column = next->column();
@@ -149,8 +149,6 @@ void Entries::write(uint32_t column_count, lorank_dataset& dataset) const {
   dataset.seen.values = nullptr;
   if (begin(0) + used == begin(row_count_)) return;
   dataset.seen = write_part(0, shape, offsets[2], seen_columns_.in(memory_), nullptr);
-  dataset.carried_count = static_cast<uint32_t>(
-      std::count_if(begin(0), begin(row_count_), [](Entry entry) { return entry.is_carried(); }));
 }
 
 }  // namespace lorank

@@ -9,7 +9,7 @@
 namespace lorank {
 
 // Entries sort by column and then by value, so repeats add up in one order however they arrived.
-// A value of 0 is a pair that is only seen, and minus zero one that only the start had seen.
+// A value of 0 is a pair that is only seen.
 struct Entry {
   uint64_t bits;
 
@@ -18,7 +18,6 @@ struct Entry {
   }
   uint32_t column() const { return static_cast<uint32_t>(bits >> 32); }
   float value() const { return load<float>(&bits); }
-  bool is_carried() const { return static_cast<uint32_t>(bits) == 0x80000000; }
   bool operator<(Entry other) const { return bits < other.bits; }
 };
 
@@ -41,6 +40,9 @@ class Entries {
     add_up();
   }
 
+  // Room for two entries for each of the capacity, which is free before gather and after write.
+  void* room() const { return entries_.in(memory_); }
+
   // Counts the rows that train on each column, and returns how many rows train on any.
   uint32_t count_rows(uint32_t* row_counts, uint32_t column_count) const;
 
@@ -50,7 +52,7 @@ class Entries {
   // Puts the rows in the order of their entries, and returns their old numbers.
   const uint32_t* order_by_content();
 
-  // Sets the dataset's three matrices, and its carried_count.
+  // Sets the dataset's three matrices.
   void write(uint32_t column_count, lorank_dataset& dataset) const;
 
  private:
@@ -70,8 +72,8 @@ class Entries {
   uint32_t row_capacity_;
   uint32_t row_count_ = 0;
   Slot<uint32_t> starts_;
-  Slot<Entry> entries_;
-  Slot<Entry> spare_;
+  uint32_t capacity_;
+  Slot<Entry> entries_;     // Then as many again, to sort in.
   Slot<uint32_t> order_;    // The row that goes to each place, and room to sort them.
   Slot<uint32_t> offsets_;  // Of each of the three matrices.
   Slot<uint32_t> columns_;

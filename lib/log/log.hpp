@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "core/arena.hpp"
+#include "core/histories.hpp"
 #include "log/id_table.hpp"
 
 namespace lorank {
@@ -72,8 +73,5 @@ struct Log {
   bool forget_stalest(uint32_t first_side, uint32_t last_side);
   uint32_t hold(uint32_t side, const IdKey& key);
 };
-
-// Not NaN or infinite, nor so large that the span between two of them is.
-inline bool is_sound_time(double time) { return time >= -1e300 && time <= 1e300; }
 
 }  // namespace lorank

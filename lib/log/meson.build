@@ -12,6 +12,7 @@ library_sources += files(
   'markup.cpp',
   'pruning.cpp',
   'saved_log.cpp',
+  'timeline.cpp',
   'times.cpp',
   'unicode.cpp',
   'view.cpp',

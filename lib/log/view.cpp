@@ -1,11 +1,14 @@
 // From a log to a dataset: number the ids, gather and add up the entries, prune, and write.
 #include <algorithm>
+#include <cfloat>
+#include <cmath>
 
 #include "core/arguments.hpp"
 #include "log/ages.hpp"
 #include "log/axis.hpp"
 #include "log/entries.hpp"
 #include "log/pruning.hpp"
+#include "log/timeline.hpp"
 #include "log/warm_start.hpp"
 #include "log/words.hpp"
 
@@ -17,18 +20,26 @@ uint64_t label_bytes(const lorank_view_options& options, const Model& start) {
          size_of(start.items.labels, start.items.count);
 }
 
+// The most events that a start adds to the log's.
+uint64_t added_count(const Model& start) {
+  return uint64_t{start.seen.entry_count} + start.histories.event_count;
+}
+
 class View {
  public:
-  View(const Log& log, const lorank_view_options& options, const Model& start, void* memory,
-       Arena& arena)
+  // `added` is the start if its events join the log's, and otherwise empty.
+  View(const Log& log, const lorank_view_options& options, const Model& start, const Model& added,
+       void* memory, Arena& arena)
       : log_(log),
         options_(options),
         start_(start),
         memory_(memory),
-        rows_(log.ids, LORANK_USERS, options.rows, memory, arena),
-        columns_(log.ids, LORANK_ITEMS, options.columns, memory, arena),
-        entries_(rows_.capacity(), log.count + start.seen.entry_count, memory, arena),
-        ages_(log, options, columns_.capacity(), memory, arena),
+        capacity_(log.count + static_cast<uint32_t>(added_count(start))),
+        rows_(log.ids, LORANK_USERS, options.rows, added, memory, arena),
+        columns_(log.ids, LORANK_ITEMS, options.columns, added, memory, arena),
+        entries_(rows_.capacity(), capacity_, memory, arena),
+        timeline_(rows_.capacity(), columns_.capacity(), log.notes.has_text != 0 ? 0 : capacity_,
+                  memory, arena),
         warm_start_(start, rows_, columns_, memory, arena),
         labels_(has_labels() ? columns_.capacity() : 0, label_bytes(options, start), arena),
         row_counts_(arena.take<uint32_t>(columns_.capacity())),
@@ -42,11 +53,20 @@ class View {
     dataset_.event_count = log_.count;
     rows_.number();
     columns_.number();
-    ages_.find_present();
-    if (start_.seen.entry_count > 0) warm_start_.match();
+    if (options_.add != 0) warm_start_.match();
+    const Ages ages(log_, options_);
+    const bool needs_order = log_.notes.has_text == 0 && (is_timed() || log_.has_ratings());
+    if (needs_order) write_histories(ages);
     entries_.gather(rows_.count(), [&](auto add) {
-      for_each_event(add);
-      warm_start_.for_each_seen(add);
+      const auto add_event = [&](uint32_t row, Timeline::Record event, bool is_held_out) {
+        add(is_held_out ? rows_.count() + row : row,
+            Entry::of(event.column,
+                      is_held_out ? event.value : ages.decayed(event.value, event.time)));
+      };
+      if (needs_order) return for_each_in_histories(add_event);
+      for_each_event([&](uint32_t row, Timeline::Record event) {
+        add_event(row, event, ages.is_held_out(event.time));
+      });
     });
     if (prunes(log_, options_)) prune();
     if (options_.by_content != 0) rows_.renumber(entries_.order_by_content(), rows_.count());
@@ -54,10 +74,7 @@ class View {
     entries_.write(columns_.count(), dataset_);
     dataset_.row_ids = rows_.write_ids();
     dataset_.column_ids = columns_.write_ids();
-    if (Ages::matter(options_)) {
-      entries_.count_rows(row_counts_.in(memory_), columns_.count());
-      ages_.write(rows_, columns_, row_counts_.in(memory_), dataset_);
-    }
+    finish_histories(needs_order, ages);
     if (options_.start != nullptr) {
       warm_start_.match();
       warm_start_.write(log_.ids, dataset_);
@@ -71,32 +88,82 @@ class View {
     return options_.label_count > 0 || start_.items.labels.offsets != nullptr;
   }
 
+  bool is_timed() const { return log_.notes.is_timed != 0 || start_.histories.times != nullptr; }
+
+  // Calls add(row, Record) for the start's events, if they are added, and then for the log's.
   template <class Add>
   void for_each_event(Add add) {
+    if (options_.add != 0) warm_start_.for_each_event(time_before_all(), add);
     // In locals, which the compiler need not read again after each write.
     const Event* const events = log_.events.in(&log_);
+    const double* const times = log_.notes.is_timed != 0 ? log_.times.in(&log_) : nullptr;
     const uint32_t* const rows = rows_.numbers_of_slots();
     const uint32_t* const columns = columns_.numbers_of_slots();
     const uint32_t first = log_.first, count = log_.count, capacity = log_.options.event_capacity;
-    const bool has_ages = Ages::matter(options_);
     uint32_t low_count = 0;
     uint32_t unmatched_count = 0;
     for (uint32_t index = 0; index < count; ++index) {
-      const Event event = events[first + index - (first + index < capacity ? 0 : capacity)];
+      const uint32_t place = first + index - (first + index < capacity ? 0 : capacity);
+      const Event event = events[place];
       if (event.column == LORANK_NONE) continue;
       const uint32_t row = rows[event.row];
       const uint32_t column = columns[event.column];
       low_count += event.value == 0 ? 1 : 0;
       if (row == LORANK_NONE || column == LORANK_NONE) {
         ++unmatched_count;
-      } else if (has_ages && ages_.is_held_out(index)) {
-        add(rows_.count() + row, Entry::of(column, event.value));
       } else {
-        add(row, Entry::of(column, has_ages ? ages_.decayed_value(index) : event.value));
+        add(row, Timeline::Record{times == nullptr ? 0 : times[place], column, event.value});
       }
     }
     dataset_.low_count = low_count;
     dataset_.unmatched_count = unmatched_count;
+  }
+
+  // For the start's events that have no time.
+  double time_before_all() const {
+    if (!is_timed()) return 0;
+    double earliest = HUGE_VAL;
+    for (uint32_t index = 0; index < log_.count; ++index)
+      earliest = std::min(earliest, log_.time(index));
+    return log_.count == 0 ? 0 : earliest - 1 - std::abs(earliest) * DBL_EPSILON;
+  }
+
+  void write_histories(const Ages& ages) {
+    static_assert(sizeof(Timeline::Record) == 2 * sizeof(Entry));
+    timeline_.gather(rows_.count(), static_cast<Timeline::Record*>(entries_.room()),
+                     [&](auto add) { for_each_event(add); });
+    timeline_.write(log_, options_, ages, dataset_);
+  }
+
+  template <class Add>
+  void for_each_in_histories(Add add) const {
+    for (const lorank_histories* histories : {&dataset_.histories, &dataset_.held_out_histories}) {
+      const SparseRow all = entries_of(as_matrix(*histories), {0, histories->event_count});
+      for (uint32_t row = 0; row < histories->row_count; ++row) {
+        for (uint32_t event = histories->offsets[row]; event < histories->offsets[row + 1];
+             ++event) {
+          add(row, {histories->times[event], item_of(all.columns[event]), all.value(event)},
+              histories != &dataset_.histories);
+        }
+      }
+    }
+  }
+
+  // Events with no times have histories only if `seen` does not say all that is known of them.
+  void finish_histories(bool are_written, const Ages& ages) {
+    const lorank_matrix& matrix = dataset_.matrix;
+    if (log_.notes.has_text != 0 || options_.by_content != 0 || dataset_.pruned_count > 0 ||
+        (!is_timed() && matrix.entry_count == dataset_.seen.entry_count &&
+         std::all_of(matrix.values, matrix.values + matrix.entry_count,
+                     [](float value) { return value == 1; }))) {
+      dataset_.histories = dataset_.held_out_histories = {};
+      return;
+    }
+    if (!are_written) write_histories(ages);
+    // Each row's last basket has a present of its own, so there is no trend to follow.
+    if (!is_timed() || options_.hold_out_each != 0) dataset_.histories.times = nullptr;
+    if (!is_timed()) dataset_.held_out_histories.times = nullptr;
+    dataset_.histories.half_life = options_.half_life;
   }
 
   void prune() {
@@ -136,10 +203,11 @@ class View {
   const lorank_view_options& options_;
   const Model& start_;
   void* memory_;
+  uint32_t capacity_;  // Of events.
   Axis rows_;
   Axis columns_;
   Entries entries_;
-  Ages ages_;
+  Timeline timeline_;
   WarmStart warm_start_;
   StringSlots labels_;
   Slot<uint32_t> row_counts_;  // Of each column.
@@ -154,6 +222,9 @@ Status check_options(const Log& log, const lorank_view_options& options, lorank_
                      "the share to hold out must be from 0 to below 1", error));
   LORANK_TRY(require(!Ages::matter(options) || log.notes.is_timed != 0 || log.count == 0,
                      "a half-life or a split by time needs events with times", error));
+  LORANK_TRY(
+      require(options.hold_out_each == 0 || (options.hold_out_last == 0 && log.notes.has_text == 0),
+              "each row's last basket is held out alone, and not from text", error));
   LORANK_TRY(require(options.max_share >= 0 && options.max_share <= 1,
                      "the largest share of documents must be from 0 to 1", error));
   LORANK_TRY(require(options.by_content == 0 || options.rows.use == LORANK_ALSO,
@@ -170,12 +241,16 @@ Status check_options(const Log& log, const lorank_view_options& options, lorank_
 Status check_limits(const Log& log, const lorank_view_options& options, const Model& start,
                     lorank_error* error) {
   const auto fits = [&](uint32_t side, const lorank_id_list& list) {
-    return list.count <= LORANK_MAX_ROWS - log.ids.count(side) &&
-           size_of(list.ids, list.count) <= UINT32_MAX - log.ids.byte_count(side);
+    const bool adds = options.add != 0;
+    return uint64_t{list.count} + log.ids.count(side) + (adds ? row_count(start, side) : 0) <=
+               LORANK_MAX_ROWS &&
+           size_of(list.ids, list.count) + log.ids.byte_count(side) +
+                   (adds ? size_of_ids(start, side) : 0) <=
+               UINT32_MAX;
   };
   if (fits(LORANK_USERS, options.rows) && fits(LORANK_ITEMS, options.columns) &&
       options.label_count <= LORANK_MAX_ROWS && label_bytes(options, start) <= UINT32_MAX &&
-      start.seen.entry_count <= LORANK_MAX_ENTRIES - log.count) {
+      added_count(start) <= LORANK_MAX_ENTRIES - log.count) {
     return LORANK_OK;
   }
   return fail(error, LORANK_TOO_LARGE,
@@ -211,15 +286,19 @@ int32_t lorank_log_view(const lorank_log* handle, const lorank_view_options* giv
   if (given != nullptr) LORANK_TRY(read_sized(given, options, error));
   LORANK_TRY(check_options(*log, options, error));
   LORANK_TRY(check_segmented(*log, error));
-  LORANK_TRY(read_start(options.start, *log, start, error));
+  LORANK_TRY(read_start(options, *log, start, error));
   LORANK_TRY(check_limits(*log, options, start, error));
 
   Arena arena(memory);
-  View view(*log, options, start, memory, arena);
+  const Model none = {};
+  View view(*log, options, start, options.add != 0 ? start : none, memory, arena);
   const Region log_region = log->region();  // Red zones may land on the log, if it overlaps.
   LORANK_TRY(arena.check(memory_size, error));
   LORANK_TRY(check_apart(arena.region(), log_region, error));
   LORANK_TRY(check_apart(arena.region(), start, error));
   LORANK_TRY(check_inputs_apart(arena.region(), options, error));
-  return write_sized(view.build(), dataset, error);
+  const lorank_dataset built = view.build();
+  LORANK_TRY(
+      check_is_all_the_data(start, built.seen.entry_count + built.held_out.entry_count, error));
+  return write_sized(built, dataset, error);
 }

@@ -12,10 +12,11 @@ uint32_t matched_count(const Model& model, uint32_t side) {
 
 }  // namespace
 
-Status read_start(const lorank_model* given, const Log& log, Model& model, lorank_error* error) {
+Status read_start(const lorank_view_options& options, const Log& log, Model& model,
+                  lorank_error* error) {
   model = {};
-  if (given == nullptr) return LORANK_OK;
-  LORANK_TRY(read_any_model(given, model, error));
+  if (options.start == nullptr) return require(options.add == 0, "add needs a start", error);
+  LORANK_TRY(read_any_model(options.start, model, error));
   const bool has_topics = model.kind == LORANK_PLSA;
   if (model.items.ids.offsets == nullptr ||
       (!has_topics && model.users.count > 0 && model.users.ids.offsets == nullptr)) {
@@ -24,14 +25,30 @@ Status read_start(const lorank_model* given, const Log& log, Model& model, loran
   if (has_topics && log.notes.has_text != 0 && model.tokens != log.options.tokens) {
     return fail(error, LORANK_WRONG_MODEL, "the start's text was split by another rule");
   }
-  if (has_topics || model.seen.offsets == nullptr) {
+  if (options.add == 0) {
     model.seen = {};
+    model.histories = {};
     return LORANK_OK;
   }
+  if (has_topics || model.seen.offsets == nullptr) {
+    return fail(error, LORANK_WRONG_MODEL,
+                "add needs a recommender that holds its users' histories");
+  }
+  if (model.histories.times != nullptr && log.notes.is_timed == 0 && log.count > 0) {
+    return fail(error, LORANK_WRONG_MODEL,
+                "the start's events have times, so those to add need them too");
+  }
   const lorank_matrix& seen = model.seen;
+  const uint32_t user_count = row_count(model, LORANK_USERS);
+  const uint32_t item_count = row_count(model, LORANK_ITEMS);
+  if (!is_present(&model.histories)) model.histories = {};
+  if (is_present(&model.histories)) {
+    LORANK_TRY(check_histories(model.histories, std::min(model.histories.row_count, user_count),
+                               item_count, error));
+  }
   LORANK_TRY(check_matrix(&seen, error));
-  return check_shape(seen, std::min(seen.row_count, row_count(model, LORANK_USERS)),
-                     std::min(seen.column_count, row_count(model, LORANK_ITEMS)), error);
+  return check_shape(seen, std::min(seen.row_count, user_count),
+                     std::min(seen.column_count, item_count), error);
 }
 
 WarmStart::WarmStart(const Model& model, const Axis& rows, const Axis& columns, void* memory,
@@ -40,8 +57,10 @@ WarmStart::WarmStart(const Model& model, const Axis& rows, const Axis& columns, 
   for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
     counts_[side] = matched_count(model, side);
     numbers_[side] = arena.take<uint32_t>(counts_[side]);
-    factors_[side] = arena.take<float>(counts_[side] > 0 ? axes_[side]->capacity() : 0, model.rank);
+    factors_[side] =
+        arena.take<float>(counts_[side] > 0 ? axes_[side]->capacity() : 0, padded(model.rank));
   }
+  norms_ = arena.take<float>(counts_[LORANK_ITEMS] > 0 ? columns.capacity() : 0);
   popularity_ = arena.take<float>(model.popularity != nullptr ? columns.capacity() : 0);
   term_sources_ = arena.take<uint32_t>(model.term_sources != nullptr ? columns.capacity() : 0);
   matched_ = arena.take<lorank_model>(1);
@@ -58,9 +77,9 @@ void WarmStart::match() {
 lorank_table WarmStart::write_factors(uint32_t side) const {
   lorank_table table = {};
   if (counts_[side] == 0) return table;
-  const Rows<float> factors = {factors_[side].in(memory_), model_.rank};
+  const Rows<float> factors = {factors_[side].in(memory_), padded(model_.rank)};
   table.count = axes_[side]->count();
-  table.stride = model_.rank;
+  table.stride = padded(model_.rank);
   table.rows = factors.data;
   std::fill(factors[0], factors[table.count], 0.0F);
   for (uint32_t row = 0; row < counts_[side]; ++row) {
@@ -87,6 +106,15 @@ void WarmStart::write(const IdTable& log_ids, lorank_dataset& dataset) const {
   matched.tokens = model_.tokens;
   matched.prior = model_.prior;
   matched.items = write_factors(LORANK_ITEMS);
+  if (model_.kind != LORANK_PLSA && matched.items.count > 0) {
+    float* const norms = norms_.in(memory_);
+    std::fill_n(norms, matched.items.count, 0.0F);
+    for (uint32_t item = 0; item < counts_[LORANK_ITEMS]; ++item) {
+      if (column_of(item) != LORANK_NONE && is_retired(model_, item))
+        norms[column_of(item)] = retired_norm;
+    }
+    matched.items.norms = norms;
+  }
   matched.users = write_factors(LORANK_USERS);
   matched.popularity = move(model_.popularity, popularity_.in(memory_));
   matched.term_sources = move(model_.term_sources, term_sources_.in(memory_));

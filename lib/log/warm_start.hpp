@@ -1,18 +1,19 @@
 // A model's factors and histories, matched by id to the rows and columns of a view.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "log/axis.hpp"
-#include "log/entries.hpp"
 #include "log/log.hpp"
+#include "log/timeline.hpp"
 #include "model/ids.hpp"
 #include "model/model.hpp"
 
 namespace lorank {
 
 // Reads a start, and keeps only what a view takes from it. With none, the model is empty.
-[[nodiscard]] Status read_start(const lorank_model* given, const Log& log, Model& model,
+[[nodiscard]] Status read_start(const lorank_view_options& options, const Log& log, Model& model,
                                 lorank_error* error);
 
 class WarmStart {
@@ -25,15 +26,22 @@ class WarmStart {
   // The column of one of the model's items, or LORANK_NONE.
   uint32_t column_of(uint32_t item) const { return numbers_[LORANK_ITEMS].in(memory_)[item]; }
 
-  // Calls add(row, Entry) for each pair of the model's `seen` whose two ids the view has.
+  // Calls add(row, Record) for each event that the model holds, if the view has its two ids. Those
+  // that have no time get `time`.
   template <class Add>
-  void for_each_seen(Add add) const {
+  void for_each_event(double time, Add add) const {
+    const lorank_histories& histories = model_.histories;
     for (uint32_t user = 0; user < model_.seen.row_count; ++user) {
       const uint32_t row = numbers_[LORANK_USERS].in(memory_)[user];
-      const SparseRow items = row_of(model_.seen, user);
-      for (uint32_t entry = 0; row != LORANK_NONE && entry < items.size; ++entry) {
-        const uint32_t column = column_of(items.columns[entry]);
-        if (column != LORANK_NONE && items.holds(entry)) add(row, Entry::of(column, -0.0F));
+      const Range events = user < histories.row_count ? events_of(histories, user) : Range{};
+      const SparseRow items =
+          events.size() > 0 ? entries_of(as_matrix(histories), events) : row_of(model_.seen, user);
+      const bool is_timed = events.size() > 0 && histories.times != nullptr;
+      for (uint32_t i = 0; row != LORANK_NONE && i < items.size; ++i) {
+        const uint32_t column = column_of(item_of(items.columns[i]));
+        if (column == LORANK_NONE || (events.size() == 0 && !items.holds(i))) continue;
+        add(row, Timeline::Record{is_timed ? time_of(histories, events.begin + i) : time, column,
+                                  std::max(items.value(i), 0.0F)});
       }
     }
   }
@@ -50,6 +58,7 @@ class WarmStart {
   uint32_t counts_[2];  // Of the model's rows that are matched.
   Slot<uint32_t> numbers_[2];
   Slot<float> factors_[2];
+  Slot<float> norms_;  // Which say only whether an item is retired.
   Slot<float> popularity_;
   Slot<uint32_t> term_sources_;
   Slot<lorank_model> matched_;

@@ -6,6 +6,7 @@
 #include "core/arguments.hpp"
 #include "core/order.hpp"
 #include "model/checksum.hpp"
+#include "model/id_index.hpp"
 #include "model/image.hpp"
 #include "model/prior.hpp"
 #include "model/sketch.hpp"
@@ -41,53 +42,6 @@ uint32_t copy_seen(const lorank_matrix& seen, uint32_t row_count, uint32_t* offs
   return count;
 }
 
-// ---- Repeated ids ----
-
-Status refuse_repeat(uint32_t row, uint32_t other, lorank_error* error) {
-  return fail_at(error, LORANK_BAD_ARGUMENT, "row {} has the same id as row {}",
-                 std::max(row, other), std::min(row, other));
-}
-
-// Fills in the index of some rows. Sorting brings equal ids together. Any number may be empty.
-Status index_ids(const lorank_strings& ids, Range rows, IndexEntry* index, lorank_error* error) {
-  for (uint32_t row = rows.begin; row < rows.end; ++row) {
-    index[row - rows.begin] = {static_cast<uint32_t>(key_of(text_of(ids, row))), row};
-  }
-  const auto before = [&](IndexEntry a, IndexEntry b) {
-    if (a.key != b.key) return a.key < b.key;
-    return compare(text_of(ids, a.row), text_of(ids, b.row)) < 0;
-  };
-  heap_sort(index, rows.size(), before);
-  for (uint32_t place = 1; place < rows.size(); ++place) {
-    if (before(index[place - 1], index[place]) || text_of(ids, index[place].row).size == 0)
-      continue;
-    return refuse_repeat(index[place - 1].row, index[place].row, error);
-  }
-  return LORANK_OK;
-}
-
-// With no memory but the stack, ids are indexed a block at a time, and each block meets all the
-// later ones. That takes quadratic time, so past one block it is only for the sake of an old image.
-constexpr uint32_t id_block = for_speed ? 2048 : 32;
-
-Status check_ids_differ(const lorank_table& table, lorank_error* error) {
-  IndexEntry index[id_block];
-  for (uint32_t first = 0; first < table.count; first += id_block) {
-    const Range block = {first, std::min(first + id_block, table.count)};
-    LORANK_TRY(index_ids(table.ids, block, index, error));
-    for (uint32_t row = block.end; row < table.count; ++row) {
-      const lorank_text id = text_of(table.ids, row);
-      const auto key = static_cast<uint32_t>(key_of(id));
-      for (uint32_t place = index_place(index, block.size(), key);
-           id.size > 0 && place < block.size() && index[place].key == key; ++place) {
-        const uint32_t other = index[place].row;
-        if (compare(text_of(table.ids, other), id) == 0) return refuse_repeat(row, other, error);
-      }
-    }
-  }
-  return LORANK_OK;
-}
-
 // ---- The image ----
 
 enum class Name { id, label };
@@ -105,8 +59,6 @@ class Export {
     header_.model_id = model_.imported ? id_of_factors(model_.items, model_.rank) : model_.id;
     header_.kind = model_.kind;
     header_.rank = model_.rank;
-    header_.weight_decay = model_.settings.weight_decay;
-    header_.candidates = model_.settings.candidates;
     header_.document_prior = model_.settings.document_prior;
     header_.count_unit = model_.settings.count_unit;
     header_.tokens = model_.tokens;
@@ -115,13 +67,16 @@ class Export {
     header_.flags = (options_.int8 != 0 ? ImageHeader::int8_flag : 0) |
                     (sketched ? ImageHeader::sketch_flag : 0) |
                     (model_.term_sources != nullptr ? ImageHeader::sources_flag : 0) |
-                    (model_.prior != nullptr ? ImageHeader::prior_flag : 0);
+                    (model_.prior != nullptr ? ImageHeader::prior_flag : 0) |
+                    (counts_users() ? ImageHeader::user_counts_flag : 0);
     header_.seen_count = LORANK_NONE;
     header_.sides[LORANK_USERS] = {0, LORANK_NONE, LORANK_NONE};
     LORANK_TRY(plan_side(LORANK_ITEMS, error));
     LORANK_TRY(check_items(error));
+    if (model_.mix != nullptr) plan_mix();
     if (options_.items_only != 0) return LORANK_OK;
     LORANK_TRY(plan_side(LORANK_USERS, error));
+    if (is_present(&model_.histories)) LORANK_TRY(plan_histories(error));
     return model_.seen.offsets == nullptr ? LORANK_OK : plan_seen(error);
   }
 
@@ -133,11 +88,15 @@ class Export {
     }
     LORANK_TRY(check_buffer(image, size, needed, image_alignment, error));
     LORANK_TRY(check_apart({image, needed}, model_, error));
-    LORANK_TRY(check_ids(load<uint64_t>(image) == ImageHeader::expected_magic, error));
+    const uint32_t side_count = options_.items_only != 0 ? 1 : 2;
+    LORANK_TRY(check_ids_differ(model_, side_count, image, size, needed, error));
 
     std::memset(image, 0, needed);
     Model written;
     read_image(header_, layout, image, written);
+    if (options_.items_only != 0 && options_.sort_items != 0) sort_items(layout, image);
+    write_item_counts(layout, image);
+    if (layout.mix.is_present()) write_mix(*layout.mix.in(image));
     for (uint32_t side = LORANK_ITEMS; side <= LORANK_USERS; ++side) {
       const ImageLayout::Side& out = layout.sides[side];
       const lorank_table& table = table_of(written, side);
@@ -147,7 +106,7 @@ class Export {
       copy_names(side, Name::id, out.ids, image);
       LORANK_TRY(index_ids(table.ids, {0, table.count}, out.id_index.in(image), error));
     }
-    write_item_counts(layout, image);
+    if (layout.event_offsets.is_present()) write_histories(layout, image);
     if (layout.prior.is_present()) {
       std::copy_n(model_.prior, prior_size(model_.kind, model_.rank), layout.prior.in(image));
     }
@@ -166,12 +125,44 @@ class Export {
  private:
   bool is_topic_model() const { return model_.kind == LORANK_PLSA; }
 
+  bool counts_users() const {
+    return !is_topic_model() && (model_.user_counts != nullptr || model_.overlay != nullptr);
+  }
+
+  // The model's row that goes to a place of the image, and the place that an item goes to.
+  uint32_t row_at(uint32_t side, uint32_t place) const {
+    return side == LORANK_ITEMS && order_ != nullptr ? order_[place].row : place;
+  }
+  uint32_t place_of(uint32_t item) const { return order_ != nullptr ? order_[item].key : item; }
+
+  // The order lies where the ids' index will. Hidden terms have no ids, and keep their places.
+  void sort_items(const ImageLayout& layout, void* image) {
+    if (model_.items.ids.offsets == nullptr) return;
+    IndexEntry* const order = layout.sides[LORANK_ITEMS].id_index.in(image);
+    const uint32_t count = header_.sides[LORANK_ITEMS].count;
+    const auto id = [&](uint32_t item) { return id_of(model_, LORANK_ITEMS, item); };
+    uint32_t named_count = 0;
+    for (uint32_t item = 0; item < count; ++item) {
+      if (id(item).size > 0) order[named_count++].row = item;
+    }
+    heap_sort(order, named_count,
+              [&](IndexEntry a, IndexEntry b) { return comes_before(id(a.row), id(b.row)); });
+    for (uint32_t place = count; place-- > 0;) {
+      const uint32_t item = id(place).size > 0 ? order[--named_count].row : place;
+      order[place].row = item;
+      if (item != place) header_.model_id = checksum(&item, sizeof item, header_.model_id);
+    }
+    for (uint32_t place = 0; place < count; ++place) order[order[place].row].key = place;
+    order_ = order;
+  }
+
   // Whether a row comes from one user or one document alone, and is to be left out. A term of no
   // document goes too, or the blanks would tell which terms had one.
   bool is_hidden(uint32_t side, uint32_t row) const {
-    if (!hides_rare_ || side != LORANK_ITEMS || row >= model_.items.count) return false;
-    if (!is_topic_model()) return popularity_of(model_, row) == 1;
-    return model_.term_sources != nullptr && model_.term_sources[row] != several_sources;
+    if (!hides_rare_ || side != LORANK_ITEMS) return false;
+    if (!is_topic_model()) return user_count_of(model_, row) == 1;
+    return row < model_.items.count && model_.term_sources != nullptr &&
+           model_.term_sources[row] != several_sources;
   }
 
   const lorank_strings& stored_names(uint32_t side, Name name) const {
@@ -198,7 +189,7 @@ class Export {
     uint64_t size = 0;
     for (uint32_t row = 0; row < row_count(model_, side); ++row) {
       char digits[10];
-      const lorank_text text = name_of(side, name, row, digits);
+      const lorank_text text = name_of(side, name, row_at(side, row), digits);
       if (image != nullptr) std::memcpy(out.bytes.in(image) + size, text.bytes, text.size);
       size += text.size;
       if (image != nullptr) out.offsets.in(image)[row + 1] = static_cast<uint32_t>(size);
@@ -243,6 +234,94 @@ class Export {
     return LORANK_OK;
   }
 
+  // Histories too may stop before the overlay's rows.
+  Status plan_histories(lorank_error* error) {
+    const lorank_histories& histories = model_.histories;
+    const uint32_t rows =
+        std::clamp(histories.row_count, model_.users.count, row_count(model_, LORANK_USERS));
+    LORANK_TRY(check_histories(histories, rows, row_count(model_, LORANK_ITEMS), error));
+    header_.event_count = histories.event_count;
+    header_.flags |= ImageHeader::histories_flag |
+                     (histories.values != nullptr ? ImageHeader::values_flag : 0) |
+                     (histories.times != nullptr ? ImageHeader::times_flag : 0);
+    return LORANK_OK;
+  }
+
+  void write_histories(const ImageLayout& layout, void* image) const {
+    const lorank_histories& histories = model_.histories;
+    for (uint32_t row = 0; row <= header_.sides[LORANK_USERS].count; ++row) {
+      layout.event_offsets.in(image)[row] = histories.offsets[std::min(row, histories.row_count)];
+    }
+    const auto copy = [&](const auto* from, auto section) {
+      if (from != nullptr) std::memcpy(section.in(image), from, sizeof *from * header_.event_count);
+    };
+    copy(histories.events, layout.events);
+    copy(histories.values, layout.event_values);
+    copy(histories.times, layout.event_times);
+  }
+
+  // An items-only image has no known user, so one who is added to it is taken for a visitor.
+  uint32_t source_of(uint32_t question) const {
+    return options_.items_only != 0 ? question_for(true, question % 2 != 0) : question;
+  }
+
+  // Copies an item's links, unless `out` is null, and counts them.
+  uint32_t copy_links(uint32_t item, Link* out) const {
+    uint32_t count = 0;
+    for (Link link : model_.mix->links_from(item)) {
+      const uint32_t other = link.item();
+      if (other >= model_.items.count || (hides_rare_ && link.is_of_one_user())) continue;
+      if (is_hidden(LORANK_ITEMS, item) || is_hidden(LORANK_ITEMS, other)) continue;
+      link.bits += place_of(other) - other;
+      if (out != nullptr) out[count] = link;
+      ++count;
+    }
+    if (out != nullptr && order_ != nullptr) {
+      heap_sort(out, count, [](Link a, Link b) { return a.item() < b.item(); });
+    }
+    return count;
+  }
+
+  // Only the biases and links that some question has a use for are kept.
+  void plan_mix() {
+    mix_ = *model_.mix;
+    mix_.item_count = header_.sides[LORANK_ITEMS].count;
+    mix_.bias_row_count = mix_.link_count = 0;
+    bool has_links = false;
+    for (uint32_t question = 0; question < question_count; ++question) {
+      mix_.weights[question] = model_.mix->weights[source_of(question)];
+      has_links = has_links || mix_.weights[question].has_links();
+      const float* const biases = model_.mix->biases_for(source_of(question));
+      uint32_t same = 0;
+      while (model_.mix->biases_for(source_of(same)) != biases) ++same;
+      mix_.bias_rows[question] = biases == nullptr ? LORANK_NONE
+                                 : same < question ? mix_.bias_rows[same]
+                                                   : mix_.bias_row_count++;
+    }
+    for (uint32_t item = 0; has_links && item < model_.items.count; ++item) {
+      mix_.link_count += copy_links(item, nullptr);
+    }
+    header_.flags |= ImageHeader::mix_flag;
+    header_.bias_row_count = mix_.bias_row_count;
+    header_.link_count = mix_.link_count;
+  }
+
+  void write_mix(Mix& mix) const {
+    mix = mix_;
+    for (uint32_t place = 0, link_count = 0; place < mix.item_count; ++place) {
+      const uint32_t item = row_at(LORANK_ITEMS, place);
+      const bool has_bias = item < model_.items.count && !is_hidden(LORANK_ITEMS, item);
+      for (uint32_t question = 0; has_bias && question < question_count; ++question) {
+        if (const float* const biases = model_.mix->biases_for(source_of(question))) {
+          mix.bias_row(mix.bias_rows[question]).in(&mix)[place] = biases[item];
+        }
+      }
+      if (mix.link_count == 0) continue;
+      link_count += copy_links(item, mix.links().in(&mix) + link_count);
+      mix.link_offsets().in(&mix)[place + 1] = link_count;
+    }
+  }
+
   Status check_items(lorank_error* error) const {
     for (uint32_t item = 0; item < model_.items.count; ++item) {
       if (!std::isfinite(popularity_of(model_, item))) {
@@ -257,36 +336,27 @@ class Export {
         error);
   }
 
-  // Ids that have an index are known to differ, and an overlay checks its own as they come.
-  Status check_ids(bool over_an_image, lorank_error* error) const {
-    for (uint32_t side = LORANK_ITEMS; side <= LORANK_USERS; ++side) {
-      const lorank_table& table = table_of(model_, side);
-      const bool is_new = header_.sides[side].id_bytes != LORANK_NONE && table.id_index == nullptr;
-      if (is_new && (over_an_image || table.count <= id_block)) {
-        LORANK_TRY(check_ids_differ(table, error));
-      }
+  void write_row(uint32_t side, uint32_t place, const ImageLayout::Side& out, void* image) const {
+    const uint32_t row = row_at(side, place);
+    float& norm = out.norms.in(image)[place];
+    norm = is_hidden(side, row) ? unlisted_norm : write_vector(side, row, place, out, image);
+    if (side == LORANK_ITEMS && !is_listed(model_, row)) {
+      norm = is_retired(model_, row) ? retired_norm : unlisted_norm;
     }
-    return LORANK_OK;
-  }
-
-  void write_row(uint32_t side, uint32_t row, const ImageLayout::Side& out, void* image) const {
-    const bool hidden = is_hidden(side, row);
-    float& norm = out.norms.in(image)[row];
-    if (!hidden) norm = write_vector(side, row, out, image);
-    if (hidden || (side == LORANK_ITEMS && is_retired(model_, row))) norm = retired_norm;
   }
 
   // Returns its norm as it is stored.
-  float write_vector(uint32_t side, uint32_t row, const ImageLayout::Side& out, void* image) const {
+  float write_vector(uint32_t side, uint32_t row, uint32_t place, const ImageLayout::Side& out,
+                     void* image) const {
     const uint32_t rank = model_.rank;
-    const size_t start = size_t{row} * stride_for(rank, out.scales.is_present());
+    const size_t start = size_t{place} * stride_for(rank, out.scales.is_present());
     if (!out.scales.is_present()) {
       float* vector = Slot<float>{out.rows.offset}.in(image) + start;
       copy_row(model_, side, row, vector);
       return norm_of(vector, rank);
     }
     int8_t* units = Slot<int8_t>{out.rows.offset}.in(image) + start;
-    float& scale = out.scales.in(image)[row];
+    float& scale = out.scales.in(image)[place];
     const lorank_table table = table_holding(model_, side, row);
     const size_t source = size_t{row} * table.stride;
     if (table.scales == nullptr) {
@@ -303,11 +373,13 @@ class Export {
   void write_item_counts(const ImageLayout& layout, void* image) const {
     // To a topic model, a popularity of 0 means a term that training never saw.
     const bool all_known = is_topic_model() && model_.popularity == nullptr;
-    for (uint32_t item = 0; item < header_.sides[LORANK_ITEMS].count; ++item) {
+    for (uint32_t place = 0; place < header_.sides[LORANK_ITEMS].count; ++place) {
+      const uint32_t item = row_at(LORANK_ITEMS, place);
       if (is_hidden(LORANK_ITEMS, item)) continue;
-      layout.popularity.in(image)[item] = all_known ? 1 : popularity_of(model_, item);
+      layout.popularity.in(image)[place] = all_known ? 1 : popularity_of(model_, item);
+      if (counts_users()) layout.user_counts.in(image)[place] = user_count_of(model_, item);
       if (!layout.term_sources.is_present()) continue;
-      layout.term_sources.in(image)[item] =
+      layout.term_sources.in(image)[place] =
           item < model_.items.count ? model_.term_sources[item] : several_sources;
     }
   }
@@ -316,6 +388,8 @@ class Export {
   const lorank_image_options& options_;
   const bool hides_rare_;
   ImageHeader header_ = {};
+  Mix mix_ = {};
+  const IndexEntry* order_ = nullptr;  // Null if no item moves.
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "model/ids.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/arguments.hpp"
@@ -37,6 +38,20 @@ lorank_text text_of(const lorank_strings& strings, uint32_t row) {
 int compare(lorank_text a, lorank_text b) {
   if (a.size != b.size) return a.size < b.size ? -1 : 1;
   return a.size == 0 ? 0 : std::memcmp(a.bytes, b.bytes, a.size);
+}
+
+bool is_plain_decimal(lorank_text id) {
+  const auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
+  return (id.size == 1 || (id.size > 1 && id.bytes[0] != '0')) &&
+         std::all_of(id.bytes, id.bytes + id.size, is_digit);
+}
+
+bool comes_before(lorank_text a, lorank_text b) {
+  const bool is_number = is_plain_decimal(a);
+  if (is_number != is_plain_decimal(b)) return is_number;
+  if (is_number) return compare(a, b) < 0;
+  const int order = std::memcmp(a.bytes, b.bytes, std::min(a.size, b.size));
+  return order != 0 ? order < 0 : a.size < b.size;
 }
 
 uint64_t key_of(lorank_text id) {

@@ -19,6 +19,10 @@ lorank_text text_of(const lorank_strings& strings, uint32_t row);
 // Below, at or above 0, as memcmp gives. Shorter texts come first.
 int compare(lorank_text a, lorank_text b);
 
+// The order of a view's ids: plain decimal numbers by value, and then the rest by their bytes.
+bool is_plain_decimal(lorank_text id);
+bool comes_before(lorank_text a, lorank_text b);
+
 // For a row below row_count. It is empty for one of the model's own rows if that has no ids.
 lorank_text id_of(const Model& model, uint32_t side, uint32_t row);
 
@@ -26,9 +30,8 @@ lorank_text id_of(const Model& model, uint32_t side, uint32_t row);
 // id has the key of the id that spells its number. Any other key is a hash, with the top bit set.
 constexpr uint64_t hashed_key = uint64_t{1} << 63;
 
-// A key leaves these 16 bits clear, for whoever holds it to use.
-constexpr uint32_t spare_key_shift = 47;
-constexpr uint64_t spare_key_bits = uint64_t{0xFFFF} << spare_key_shift;
+// A key has these bits clear.
+constexpr uint64_t spare_key_bits = uint64_t{0xFFFF} << 47;
 
 uint64_t key_of(lorank_text id);
 uint64_t key_of(const Model& model, uint32_t side, uint32_t row);

@@ -16,6 +16,8 @@ lorank_strings read_names(const ImageLayout::Names& names, const void* image, ui
 
 Status damaged(lorank_error* error) { return fail(error, LORANK_CORRUPT, "the image is damaged"); }
 
+}  // namespace
+
 Status open_image(const void* image, uint64_t size, Model& model, lorank_error* error) {
   LORANK_TRY(require(image != nullptr && reinterpret_cast<uintptr_t>(image) % image_alignment == 0,
                      "the image is NULL or not aligned to 4 bytes", error));
@@ -28,14 +30,21 @@ Status open_image(const void* image, uint64_t size, Model& model, lorank_error* 
     return fail(error, LORANK_CORRUPT, "the image is cut short: {} bytes of {}", size, header.size);
   }
   const ImageLayout layout(header);
-  if (layout.size != header.size || header.flags > ImageHeader::all_flags) return damaged(error);
+  if (layout.size != header.size || header.flags > ImageHeader::all_flags ||
+      header.bias_row_count > question_count) {
+    return damaged(error);
+  }
   read_image(header, layout, image, model);
+  const Mix* const mix = model.mix;
+  if (mix != nullptr &&
+      (mix->item_count != model.items.count || mix->bias_row_count != header.bias_row_count ||
+       mix->link_count != header.link_count)) {
+    return damaged(error);
+  }
   const bool sound = model.items.count <= LORANK_MAX_ROWS && model.users.count <= LORANK_MAX_ROWS &&
                      has_sound_settings(model);
   return sound ? LORANK_OK : damaged(error);
 }
-
-}  // namespace
 
 size_t ImageLayout::take_bytes(uint32_t count, uint32_t bytes_each) {
   const auto offset = static_cast<size_t>(size);
@@ -50,7 +59,7 @@ void ImageLayout::take(Names& names, uint32_t row_count, uint32_t byte_count) {
 }
 
 ImageLayout::ImageLayout(const ImageHeader& header) {
-  const bool int8 = (header.flags & ImageHeader::int8_flag) != 0;
+  const bool int8 = header.has(ImageHeader::int8_flag);
   for (uint32_t number = LORANK_ITEMS; number <= LORANK_USERS; ++number) {
     const auto [count, id_bytes, label_bytes] = header.sides[number];
     Side& side = sides[number];
@@ -67,12 +76,24 @@ ImageLayout::ImageLayout(const ImageHeader& header) {
     take(seen_offsets, header.sides[LORANK_USERS].count + 1);
     take(seen_items, header.seen_count);
   }
-  if ((header.flags & ImageHeader::sketch_flag) != 0) {
-    take(sketch, sketch_panel_count(item_count), sketch_panel_bytes(header.rank));
+  if (header.has(ImageHeader::sketch_flag)) {
+    take(sketch, sketch_panel_count(item_count),
+         sketch_panel_bytes(header.rank, header.bias_row_count));
   }
-  if ((header.flags & ImageHeader::sources_flag) != 0) take(term_sources, item_count);
-  if ((header.flags & ImageHeader::prior_flag) != 0)
-    take(prior, prior_size(header.kind, header.rank));
+  if (header.has(ImageHeader::sources_flag)) take(term_sources, item_count);
+  if (header.has(ImageHeader::prior_flag)) take(prior, prior_size(header.kind, header.rank));
+  if (header.has(ImageHeader::user_counts_flag)) take(user_counts, item_count);
+  if (header.has(ImageHeader::histories_flag)) {
+    take(event_offsets, header.sides[LORANK_USERS].count + 1);
+    take(events, header.event_count);
+    if (header.has(ImageHeader::values_flag)) take(event_values, header.event_count);
+    if (header.has(ImageHeader::times_flag)) take(event_times, header.event_count);
+  }
+  if (header.has(ImageHeader::mix_flag)) {
+    mix.offset = static_cast<size_t>(size);
+    size +=
+        round_up(Mix::size_for(item_count, header.bias_row_count, header.link_count), cache_line);
+  }
 }
 
 void read_image(const ImageHeader& header, const ImageLayout& layout, const void* image,
@@ -83,8 +104,7 @@ void read_image(const ImageHeader& header, const ImageLayout& layout, const void
   model.id = header.model_id;
   const bool has_old_words = header.version == 1 && header.kind == LORANK_PLSA;
   model.tokens = has_old_words ? uint32_t{LORANK_WORDS_V1} : header.tokens;
-  model.settings = {header.weight_decay, header.candidates, header.document_prior,
-                    header.count_unit};
+  model.settings = {header.document_prior, header.count_unit};
   for (uint32_t number = LORANK_ITEMS; number <= LORANK_USERS; ++number) {
     const ImageHeader::Side& counts = header.sides[number];
     const ImageLayout::Side& side = layout.sides[number];
@@ -104,6 +124,17 @@ void read_image(const ImageHeader& header, const ImageLayout& layout, const void
                   header.seen_count,           layout.seen_offsets.in(image),
                   layout.seen_items.in(image), nullptr};
   }
+  model.user_counts = header.was_trained != 0 ? model.popularity : layout.user_counts.read(image);
+  if (layout.event_offsets.is_present()) {
+    model.histories = {model.users.count,
+                       header.event_count,
+                       layout.event_offsets.in(image),
+                       layout.events.in(image),
+                       layout.event_values.read(image),
+                       layout.event_times.read(image),
+                       0};
+  }
+  model.mix = layout.mix.read(image);
   model.sketch = layout.sketch.read(image);
   model.prior = layout.prior.read(image);
   model.term_sources = layout.term_sources.read(image);

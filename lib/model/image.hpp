@@ -20,7 +20,14 @@ struct ImageHeader {
   static constexpr uint32_t sketch_flag = 2;
   static constexpr uint32_t sources_flag = 4;
   static constexpr uint32_t prior_flag = 8;
-  static constexpr uint32_t all_flags = 15;
+  static constexpr uint32_t user_counts_flag = 16;
+  static constexpr uint32_t histories_flag = 32;
+  static constexpr uint32_t values_flag = 64;
+  static constexpr uint32_t times_flag = 128;
+  static constexpr uint32_t mix_flag = 256;
+  static constexpr uint32_t all_flags = 511;
+
+  bool has(uint32_t flag) const { return (flags & flag) != 0; }
 
   // Where a count below may be LORANK_NONE, that means that its sections are absent.
   struct Side {
@@ -37,15 +44,19 @@ struct ImageHeader {
   uint64_t model_id;
   uint32_t kind;
   uint32_t rank;
-  float weight_decay;
-  uint32_t candidates;
+  uint32_t unused;
+  uint32_t was_trained;  // Before format 3: not 0 if a recommender's popularity counts its users.
   float document_prior;
   uint32_t seen_count;
   Side sides[2];
   float count_unit;  // Format 1 has zeros from here on.
   uint32_t tokens;
+  uint32_t event_count;  // Format 2 has zeros from here on.
+  uint32_t bias_row_count;
+  uint32_t link_count;
+  uint32_t padding;
 };
-static_assert(sizeof(ImageHeader) == 96);
+static_assert(sizeof(ImageHeader) == 112);
 
 // An array of an image. An offset of 0 means that it is absent.
 template <class Element>
@@ -78,6 +89,12 @@ struct ImageLayout {
   Section<char> sketch = {};
   Section<uint32_t> term_sources = {};
   Section<float> prior = {};
+  Section<float> user_counts = {};
+  Section<uint32_t> event_offsets = {};
+  Section<uint32_t> events = {};
+  Section<float> event_values = {};
+  Section<double> event_times = {};
+  Section<Mix> mix = {};
   uint64_t size = image_header_size;  // In 64 bits, which no header can overflow.
 
  private:
@@ -88,6 +105,10 @@ struct ImageLayout {
   }
   void take(Names& names, uint32_t row_count, uint32_t byte_count);
 };
+
+// Checks the header and the size, in constant time. No instruction set is chosen.
+[[nodiscard]] Status open_image(const void* image, uint64_t size, Model& model,
+                                lorank_error* error);
 
 // The model in an image of this header and layout, with no instruction set chosen.
 void read_image(const ImageHeader& header, const ImageLayout& layout, const void* image,

@@ -39,17 +39,20 @@ Status read_fields(const lorank_model* given, Model& model, lorank_error* error)
   model.users = own.users;
   model.popularity = own.popularity;
   model.seen = own.seen;
-  model.settings = {own.weight_decay, own.candidates, own.document_prior, own.count_unit};
+  model.settings = {own.document_prior, own.count_unit};
+  model.histories = own.histories;
+  model.user_counts = own.user_counts;
+  model.mix = reinterpret_cast<const Mix*>(own.mix);
   model.overlay = reinterpret_cast<Overlay*>(own.overlay);
   model.sketch = own.sketch;
   model.term_sources = own.term_sources;
   model.prior = own.prior;
   model.tokens = own.tokens;
-  model.fold_budget = own.fold_budget;
   drop_stale_index(model.items);
   drop_stale_index(model.users);
-  LORANK_TRY(require(model.overlay == nullptr || is_overlay_of(*model.overlay, model),
-                     "the overlay is not this model's", error));
+  LORANK_TRY(require((model.overlay == nullptr || is_overlay_of(*model.overlay, model)) &&
+                         (model.mix == nullptr || model.mix->item_count == model.items.count),
+                     "the overlay or the mix is not this model's", error));
   return require(has_sound_settings(model), "a model's kind, rank or setting is out of range",
                  error);
 }
@@ -92,6 +95,13 @@ bool overlaps(Region region, const lorank_table& table) {
          overlaps(region, table.norms, table.count) || holds(table.ids) || holds(table.labels);
 }
 
+// Below 0 for an item that is in no list.
+float item_norm(const Model& model, uint32_t item) {
+  if (model.overlay != nullptr && contains(model.overlay->retired(), item)) return retired_norm;
+  const lorank_table table = table_holding(model, LORANK_ITEMS, item);
+  return model.imported ? 0 : table.norms[item];
+}
+
 }  // namespace
 
 Status read_model(const lorank_model* given, Model& model, lorank_error* error) {
@@ -123,7 +133,6 @@ Model model_of(const lorank_model& given) {
 }
 
 Status publish(const Model& model, lorank_model* given, lorank_error* error) {
-  const FoldSettings& settings = model.settings;
   const lorank_model own = {sizeof own,
                             model.kind,
                             model.rank,
@@ -132,17 +141,17 @@ Status publish(const Model& model, lorank_model* given, lorank_error* error) {
                             model.items,
                             model.users,
                             model.popularity,
+                            model.user_counts,
                             model.seen,
-                            settings.weight_decay,
-                            settings.candidates,
-                            settings.document_prior,
-                            nullptr,
+                            model.histories,
+                            reinterpret_cast<const lorank_mix*>(model.mix),
+                            reinterpret_cast<lorank_overlay*>(model.overlay),
                             model.sketch,
                             model.term_sources,
                             model.prior,
-                            settings.count_unit,
+                            model.settings.document_prior,
+                            model.settings.count_unit,
                             model.tokens,
-                            0,
                             0};
   return write_sized(own, given, error);
 }
@@ -157,17 +166,28 @@ void finish_view(Model& model, float* norms) {
   }
   // Nothing is known of an item that no one has and nothing has placed, so no list is to hold it.
   for (uint32_t item = 0; item < model.items.count; ++item) {
-    if (norms[item] == 0 && model.popularity[item] == 0) norms[item] = retired_norm;
+    if (norms[item] == 0 && model.popularity[item] == 0) norms[item] = unlisted_norm;
   }
   model.id = id_of_factors(model.items, model.rank);
+}
+
+Status check_is_all_the_data(const Model& start, uint32_t entry_count, lorank_error* error) {
+  double start_count = 0;
+  for (uint32_t item = 0; item < start.items.count; ++item) {
+    start_count += static_cast<double>(user_count_of(start, item));
+  }
+  if (!(start_count > 2.0 * entry_count)) return LORANK_OK;
+  return fail(error, LORANK_WRONG_MODEL,
+              "the data has {} entries and the start had {}: pass all the data, or use add",
+              entry_count, std::min(start_count, double{LORANK_MAX_ENTRIES}));
 }
 
 bool has_sound_settings(const Model& model) {
   const auto in_range = [](float value) { return value >= 0 && value <= LORANK_MAX_VALUE; };
   const FoldSettings& settings = model.settings;
   return model.kind >= LORANK_BPR && model.kind <= LORANK_PLSA && model.rank >= 1 &&
-         model.rank <= LORANK_MAX_RANK && in_range(settings.weight_decay) &&
-         in_range(settings.document_prior) && in_range(settings.count_unit);
+         model.rank <= LORANK_MAX_RANK && in_range(settings.document_prior) &&
+         in_range(settings.count_unit);
 }
 
 bool overlaps(Region region, const Model& model) {
@@ -175,7 +195,10 @@ bool overlaps(Region region, const Model& model) {
          overlaps(region, model.popularity, model.items.count) ||
          overlaps(region, model.term_sources, model.items.count) ||
          overlaps(region, model.prior, prior_size(model.kind, model.rank)) ||
-         overlaps(region, model.seen) ||
+         overlaps(region, model.user_counts, model.items.count) || overlaps(region, model.seen) ||
+         overlaps(region, model.histories) ||
+         (model.mix != nullptr &&
+          overlaps(region, Region{model.mix, static_cast<size_t>(model.mix->size())})) ||
          (model.overlay != nullptr && overlaps(region, model.overlay->region()));
 }
 
@@ -239,10 +262,21 @@ void copy_row(const Model& model, uint32_t side, uint32_t row, float* vector) {
   for (size_t k = 0; k < rank; ++k) vector[k] = scale * static_cast<float>(units[k]);
 }
 
+float user_count_of(const Model& model, uint32_t item) {
+  const Overlay* const overlay = model.overlay;
+  const uint32_t place = overlay == nullptr ? LORANK_NONE : overlay->find_place(LORANK_ITEMS, item);
+  if (place != LORANK_NONE) {
+    return static_cast<float>(overlay->entry(LORANK_ITEMS, place).user_count);
+  }
+  return item < model.items.count && model.user_counts != nullptr ? model.user_counts[item] : 0;
+}
+
+bool is_listed(const Model& model, uint32_t item) { return !(item_norm(model, item) < 0); }
+
+// Formats 1 and 2 have one mark for both kinds, but only a retired item has users.
 bool is_retired(const Model& model, uint32_t item) {
-  if (model.overlay != nullptr && contains(model.overlay->retired(), item)) return true;
-  const lorank_table table = table_holding(model, LORANK_ITEMS, item);
-  return !model.imported && table.norms[item] < 0;
+  const float norm = item_norm(model, item);
+  return norm == retired_norm || (norm < 0 && user_count_of(model, item) > 0);
 }
 
 // The square of a float is exact in a double, so a fused multiply-add changes nothing.

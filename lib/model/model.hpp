@@ -6,18 +6,18 @@
 
 #include <cstdint>
 
+#include "core/histories.hpp"
 #include "core/matrix.hpp"
 #include "core/rows.hpp"
 #include "core/status.hpp"
+#include "model/mix.hpp"
 
 namespace lorank {
 
 struct Overlay;
 
-// What a model was trained with, as far as new rows need it.
+// What a topic model was trained with, as far as new documents need it.
 struct FoldSettings {
-  float weight_decay;
-  uint32_t candidates;
   float document_prior;
   float count_unit;
 };
@@ -34,21 +34,25 @@ struct Model {
   const float* popularity;  // Null only if imported.
   lorank_matrix seen;
   FoldSettings settings;
-  Overlay* overlay;  // This and the rest may be null.
+  lorank_histories histories;
+  const float* user_counts;  // This and the rest may be null.
+  const Mix* mix;
+  Overlay* overlay;
   const void* sketch;
   const uint32_t* term_sources;
   const float* prior;
   uint32_t tokens;
-  uint32_t fold_budget;
 };
 
 // A term's source is 0 if no document had it, a hash of the document if only one did, or this. A
 // hash, and not a count, so that a document that is seen twice is still one.
 constexpr uint32_t several_sources = 1;
 
-// An image stores this in place of the norm of an item that is in no list. As a search passes over
-// rows that are too short to enter its list, it never meets one.
-constexpr float retired_norm = -1;
+// These stand in place of the norm of an item that is in no list: one of which nothing is known or
+// may be told, and one that its owner has retired. As a search passes over rows that are too short
+// to enter its list, it never meets them.
+constexpr float unlisted_norm = -1;
+constexpr float retired_norm = -2;
 
 // int8 rows are padded with zeros to a multiple of this many bytes.
 constexpr uint32_t int8_granule = 16;
@@ -77,6 +81,10 @@ Model model_of(const lorank_model& given);
 // Completes a trainer's model, whose tables are floats that lie padded(rank) apart. `norms`
 // receives items.count + users.count floats.
 void finish_view(Model& model, float* norms);
+
+// Refuses a warm start on data that is clearly only a part of the start's.
+[[nodiscard]] Status check_is_all_the_data(const Model& start, uint32_t entry_count,
+                                           lorank_error* error);
 
 // ---- Checks ----
 
@@ -130,11 +138,17 @@ inline const float* read_row(const Model& model, uint32_t side, uint32_t row, fl
   return buffer;
 }
 
-// 0 for an added item, and where the caller gave none.
+// The users that an item was learnt from, or 0 where that is not known.
+float user_count_of(const Model& model, uint32_t item);
+
+// An added item's is its number of users. It is 0 where the caller gave none.
 inline float popularity_of(const Model& model, uint32_t item) {
-  return item < model.items.count && model.popularity != nullptr ? model.popularity[item] : 0;
+  if (item >= model.items.count) return user_count_of(model, item);
+  return model.popularity != nullptr ? model.popularity[item] : 0;
 }
 
+// Whether an item may be in a list, and whether it is its owner who has said that it may not.
+bool is_listed(const Model& model, uint32_t item);
 bool is_retired(const Model& model, uint32_t item);
 
 // A row's length, the same on every target. It uses doubles, so serving itself never calls it.

@@ -32,7 +32,7 @@ void insert(Element* elements, uint32_t count, uint32_t position, Element elemen
 uint32_t take_place(Overlay& overlay, uint32_t side, uint32_t row) {
   Overlay::Side& rows = overlay.sides[side];
   insert(rows.places().in(&overlay), rows.count, position_of(overlay, side, row), rows.count);
-  rows.entries().in(&overlay)[rows.count] = {row, 0, {}};
+  rows.entries().in(&overlay)[rows.count] = {row, 0, {}, 0};
   return rows.count++;
 }
 
@@ -49,14 +49,16 @@ void set_id(Overlay& overlay, uint32_t side, uint32_t place, lorank_text id) {
   const auto key = static_cast<uint32_t>(key_of(id));
   insert(index, rows.added_count, index_place(index, rows.added_count, key), {key, entry.row});
   ++rows.added_count;
-  OverlayEntry named = {entry.row, id.size, {}};
+  OverlayEntry named = {entry.row, id.size, {}, 0};
   std::memcpy(named.id, id.bytes, id.size);
   entry = named;
 }
 
 // `values` may lie at any alignment.
-void set_vector(Overlay& overlay, uint32_t side, uint32_t place, const void* values) {
+void set_vector(Overlay& overlay, uint32_t side, uint32_t place, const void* values,
+                uint32_t user_count) {
   const Overlay::Side& rows = overlay.sides[side];
+  rows.entries().in(&overlay)[place].user_count = user_count;
   float* vector = rows.vectors().in(&overlay) + size_t{place} * padded(overlay.rank);
   std::memmove(vector, values, overlay.rank * sizeof(float));
   rows.norms().in(&overlay)[place] = norm_of(vector, overlay.rank);
@@ -110,7 +112,8 @@ Status read_attached(const lorank_model* given, Model& model, lorank_error* erro
 
 // ---- The saved form of docs/format.md, which may lie at any alignment ----
 
-// Followed by `rank` floats. With a size of 0, the id starts with one of the model's own rows.
+// Followed by `rank` floats and, from format 3, the number of users. With a size of 0, the id
+// starts with one of the model's own rows.
 struct SavedId {
   uint32_t size;
   char bytes[LORANK_OVERLAY_ID_BYTES];
@@ -134,8 +137,10 @@ struct SavedHeader {
   uint64_t retired_offset(uint32_t place) const {
     return sizeof(SavedHeader) + uint64_t{place} * sizeof(uint32_t);
   }
+  size_t user_count_offset() const { return sizeof(SavedId) + rank * sizeof(float); }
   uint64_t row_offset(uint64_t row) const {
-    return retired_offset(retired_count) + row * (sizeof(SavedId) + rank * sizeof(float));
+    return retired_offset(retired_count) +
+           row * (user_count_offset() + (version >= 3 ? sizeof(uint32_t) : 0));
   }
   uint64_t size() const { return row_offset(uint64_t{counts[0]} + counts[1]); }
 };
@@ -213,7 +218,8 @@ void restore(const char* saved, const SavedHeader& header, Overlay& overlay) {
     const uint32_t place = take_place(
         overlay, side, id.size == 0 ? load<uint32_t>(id.bytes) : rows.own_count + rows.added_count);
     if (id.size > 0) set_id(overlay, side, place, {id.bytes, id.size});
-    set_vector(overlay, side, place, row + sizeof id);
+    set_vector(overlay, side, place, row + sizeof id,
+               header.version >= 3 ? load<uint32_t>(row + header.user_count_offset()) : 0);
   }
   for (uint32_t place = 0; place < header.retired_count; ++place) {
     retire(overlay, load<uint32_t>(saved + header.retired_offset(place)));
@@ -255,6 +261,7 @@ void save_rows(const Overlay& overlay, const SavedHeader& header, char* out) {
     std::memcpy(row, &id, sizeof id);
     std::memcpy(row + sizeof id, rows.vectors().in(&overlay) + size_t{place} * padded(overlay.rank),
                 overlay.rank * sizeof(float));
+    std::memcpy(row + header.user_count_offset(), &entry.user_count, sizeof entry.user_count);
   }
 }
 
@@ -330,7 +337,7 @@ int32_t lorank_overlay_open(lorank_overlay* buffer, uint64_t size, lorank_model*
 }
 
 int32_t lorank_overlay_add(lorank_model* given, uint32_t side, lorank_text id, const float* vector,
-                           uint32_t* row, lorank_error* error) {
+                           uint32_t user_count, uint32_t* row, lorank_error* error) {
   Model model;
   LORANK_TRY(read_attached(given, model, error));
   LORANK_TRY(check_side(side, error));
@@ -345,7 +352,7 @@ int32_t lorank_overlay_add(lorank_model* given, uint32_t side, lorank_text id, c
 
   if (known == LORANK_NONE) set_id(overlay, side, place, id);
   if (side == LORANK_ITEMS) forget_retirement(overlay, known);
-  set_vector(overlay, side, place, vector);
+  set_vector(overlay, side, place, vector, user_count);
   if (row != nullptr) *row = overlay.entry(side, place).row;
   return LORANK_OK;
 }
@@ -355,7 +362,7 @@ int32_t lorank_overlay_retire(lorank_model* given, uint32_t item, lorank_error* 
   LORANK_TRY(read_attached(given, model, error));
   LORANK_TRY(check_in_range(model, LORANK_ITEMS, item, error));
   Overlay& overlay = *model.overlay;
-  if (is_retired(model, item)) return LORANK_OK;
+  if (!is_listed(model, item)) return LORANK_OK;
   const bool has_place = overlay.find_place(LORANK_ITEMS, item) != LORANK_NONE;
   if (!has_place && overlay.retired_count == overlay.retired_capacity) return full(error);
   retire(overlay, item);

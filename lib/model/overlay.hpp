@@ -14,6 +14,7 @@ struct OverlayEntry {
   uint32_t row;      // Its number in the model.
   uint32_t id_size;  // 0 if it stands in for one of the model's own rows, whose id that keeps.
   char id[LORANK_OVERLAY_ID_BYTES];
+  uint32_t user_count;  // That its vector was folded in from.
 
   lorank_text text() const { return {id, id_size}; }
 };

@@ -5,7 +5,7 @@
 #include <iterator>
 
 #include "core/random.hpp"
-#include "kernels/fold.hpp"
+#include "kernels/top.hpp"
 #include "simd/isa.hpp"
 
 namespace lorank {
@@ -31,7 +31,7 @@ class Fit {
  public:
   Fit(const Model& model, const PriorSample::User* users, uint32_t count, float* floats)
       : model_(model),
-        kernels_(row_kernels<FoldKernels>(model.isa, model.rank)),
+        kernels_(row_kernels<TopKernels>(model.isa, model.rank)),
         users_(users),
         count_(count),
         width_(padded(model.rank)),
@@ -40,7 +40,7 @@ class Fit {
     std::fill_n(prior_.mean_user, prior_size(model.kind, model.rank), 0.0F);
   }
 
-  const float* run() {
+  void run() {
     const float share = 1 / static_cast<float>(count_);
     for (uint32_t user = 0; user < count_; ++user) {
       add(share, user_row(user), prior_.mean_user);
@@ -51,7 +51,6 @@ class Fit {
     const uint32_t directions = std::min(prior_directions, count_ / users_per_vector - 1);
     for (uint32_t direction = 0; direction < directions; ++direction) find_direction(direction);
     find_gains();
-    return prior_.mean_user;
   }
 
  private:
@@ -146,7 +145,7 @@ class Fit {
   }
 
   const Model& model_;
-  const FoldKernels& kernels_;
+  const TopKernels& kernels_;
   const PriorSample::User* users_;
   uint32_t count_;
   size_t width_;
@@ -162,13 +161,13 @@ void PriorSample::lay_out(Arena& state, uint32_t user_capacity, uint32_t rank) {
 }
 
 // An item of one user lies along that user, and says nothing of what a stranger's items tell.
-void PriorSample::draw(void* state, const lorank_matrix& interactions, const float* popularity) {
+void PriorSample::draw(void* state, const lorank_matrix& interactions, const float* user_counts) {
   Random random(0);
   uint32_t met = 0;
   for (uint32_t row = 0; row < interactions.row_count; ++row) {
     const SparseRow entries = row_of(interactions, row);
     const auto is_shared = [&](uint32_t entry) {
-      return entries.holds(entry) && popularity[entries.columns[entry]] > 1;
+      return entries.holds(entry) && user_counts[entries.columns[entry]] > 1;
     };
     uint32_t first = 0;
     while (first < entries.size && !is_shared(first)) ++first;
@@ -189,9 +188,13 @@ void PriorSample::draw(void* state, const lorank_matrix& interactions, const flo
   count_ = std::min(met, most_users);
 }
 
-const float* PriorSample::fit(void* state, const Model& model) const {
-  if (count_ < users_per_vector) return nullptr;
-  return Fit(model, users_.in(state), count_, floats_.in(state)).run();
+size_t PriorSample::fit(void* state, const Model& model) const {
+  if (count_ >= users_per_vector) Fit(model, users_.in(state), count_, floats_.in(state)).run();
+  return 1 + size_t{count_} * iteration_count * prior_directions;
+}
+
+const float* PriorSample::fitted(const void* state, uint32_t rank) const {
+  return count_ < users_per_vector ? nullptr : floats_.in(state) + size_t{2} * padded(rank);
 }
 
 }  // namespace lorank

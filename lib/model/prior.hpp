@@ -49,9 +49,11 @@ constexpr uint32_t prior_size(uint32_t kind, uint32_t rank) {
 class PriorSample {
  public:
   void lay_out(Arena& state, uint32_t user_capacity, uint32_t rank);
-  void draw(void* state, const lorank_matrix& interactions, const float* popularity);
-  // For a trainer's model. Returns null if there are too few users.
-  const float* fit(void* state, const Model& model) const;
+  void draw(void* state, const lorank_matrix& interactions, const float* user_counts);
+  // For a trainer's model. Returns the work done.
+  size_t fit(void* state, const Model& model) const;
+  // Null if there are too few users.
+  const float* fitted(const void* state, uint32_t rank) const;
 
   struct User {
     uint32_t row;

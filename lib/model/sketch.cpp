@@ -50,6 +50,10 @@ struct Parts {
         rows{panel_count * panel_stride * sizeof(int16_t)},
         norms{rows.offset + size_t{panel_count} * panel_size * sizeof(uint32_t)} {}
 
+  Slot<Sketch::Biases> biases(uint32_t row) const {
+    return {norms.offset + panel_count * (sizeof(float) + row * sizeof(Sketch::Biases))};
+  }
+
   uint32_t panel_count;
   uint32_t word_count;
   size_t panel_stride;
@@ -58,13 +62,39 @@ struct Parts {
   Slot<float> norms;
 };
 
+// From the last panel back, so that each knows the largest bias of those after it.
+void sketch_biases(const float* biases, const uint32_t* rows, uint32_t panel_count,
+                   Sketch::Biases* panels) {
+  float most_from_here = -LORANK_MAX_VALUE;
+  for (uint32_t panel = panel_count; panel-- > 0;) {
+    const uint32_t* const items = rows + size_t{panel} * panel_size;
+    float most = -LORANK_MAX_VALUE;
+    float least = LORANK_MAX_VALUE;
+    for (uint32_t lane = 0; lane < panel_size; ++lane) {
+      if (items[lane] == LORANK_NONE) continue;
+      most = std::max(most, biases[items[lane]]);
+      least = std::min(least, biases[items[lane]]);
+    }
+    most_from_here = std::max(most_from_here, most);
+    const float step = std::max(0.0F, most - least) / Sketch::Biases::most_steps;
+    panels[panel] = {most, most_from_here, step, {}};
+    for (uint32_t lane = 0; step > 0 && lane < panel_size; ++lane) {
+      if (items[lane] == LORANK_NONE) continue;
+      const float steps = (most - biases[items[lane]]) / step;
+      panels[panel].steps_below[lane] =
+          static_cast<int16_t>(std::min(Sketch::Biases::most_steps, std::max(0.0F, steps)));
+    }
+  }
+}
+
 }  // namespace
 
-Sketch sketch_of(const Model& model) {
+Sketch sketch_of(const Model& model, uint32_t bias_row) {
   const Parts parts(model);
   return {{parts.panels.in(model.sketch), parts.panel_stride},
           parts.rows.in(model.sketch),
           parts.norms.in(model.sketch),
+          bias_row == LORANK_NONE ? nullptr : parts.biases(bias_row).in(model.sketch),
           bytes_of(model.items),
           parts.word_count,
           parts.panel_count,
@@ -87,7 +117,7 @@ void build_sketch(const Model& model, void* memory) {
     const uint32_t item = rows[place];
     float& norm = parts.norms.in(memory)[place / panel_size];
     if (place % panel_size == 0) norm = std::max(items.norms[item], Sketch::least_norm);
-    if (is_retired(model, item)) {
+    if (!is_listed(model, item)) {
       rows[place] = LORANK_NONE;
       continue;
     }
@@ -100,6 +130,10 @@ void build_sketch(const Model& model, void* memory) {
       const float scale = items.norms[item] > 0 ? items.scales[item] : 0;  // Or it could overflow.
       encode(static_cast<const int8_t*>(items.rows) + start, steps * scale, model.rank, lane);
     }
+  }
+  for (uint32_t row = 0; model.mix != nullptr && row < model.mix->bias_row_count; ++row) {
+    sketch_biases(model.mix->bias_row(row).in(model.mix), rows, parts.panel_count,
+                  parts.biases(row).in(memory));
   }
 }
 

@@ -42,7 +42,7 @@ float own_value(uint32_t /*row*/, float value) { return value; }
 template <class Score>
 void list_terms(const Model& model, const lorank_list& list, Score score) {
   const auto is_listed = [&](uint32_t term) {
-    return knows_term(model, term) && !is_retired(model, term);
+    return knows_term(model, term) && lorank::is_listed(model, term);
   };
   list_rows(model.items, model.rank, list, is_listed, score);
 }

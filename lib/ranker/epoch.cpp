@@ -39,10 +39,11 @@ class Epoch {
         layout_(ranker.scratch),
         scratch_(workspace.scratch),
         workspace_(workspace),
-        data_(*input.interactions),
+        data_(ranker.interactions(input, workspace.scratch)),
         graph_(input.graph),
         kernels_(kernels<PairwiseKernels>(ranker.options.isa)) {
-    if (options_.weighted == 0 && ranker.active.entries == data_.entry_count) {
+    if (options_.weighted == 0 && ranker.active.entries == data_.entry_count &&
+        data_.values == input.interactions->values) {
       data_.values = nullptr;
     }
   }
@@ -321,7 +322,7 @@ class Epoch {
     }
     progress.objective = update_count == 0 ? 0 : loss / static_cast<double>(update_count);
     progress.update_count += update_count;
-    progress.finished = static_cast<uint32_t>(++progress.pass_count == options_.epoch_count);
+    ++progress.pass_count;
   }
 
   Ranker& ranker_;
@@ -338,8 +339,16 @@ class Epoch {
 
 Status Ranker::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
                     lorank_error* error) {
-  Epoch epoch(*this, input, workspace);
-  while (progress.finished == 0 && !diverged && epoch.resume(budget)) budget.end_pass();
+  LORANK_TRY(require(fingerprint_of(input.histories) == histories_fingerprint,
+                     "a step needs the same histories that the job began with", error));
+  // A pass is an epoch, and whatever the mixer has to do after it.
+  while (progress.finished == 0 && !diverged) {
+    if (!is_mixers_turn && !Epoch(*this, input, workspace).resume(budget)) break;
+    is_mixers_turn = has_mix() && !diverged && !mixer.catch_up(*this, input, budget, workspace);
+    if (is_mixers_turn) break;
+    progress.finished = static_cast<uint32_t>(progress.pass_count == options.epoch_count);
+    budget.end_pass();
+  }
   return check_finite(error);
 }
 

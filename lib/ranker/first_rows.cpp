@@ -33,21 +33,23 @@ float starting_squares(bool trained, float entry_count) {
 void copy_start(Ranker& ranker, const Model& start) {
   for (const uint32_t side : {LORANK_USERS, LORANK_ITEMS}) {
     const Rows<float> rows = side == LORANK_USERS ? ranker.users() : ranker.items();
-    const uint32_t count = row_count(start, side);
-    std::fill(rows[0], rows[count], 0.0F);
-    for (uint32_t row = 0; row < count; ++row) copy_row(start, side, row, rows[row]);
-    (side == LORANK_USERS ? ranker.user_count : ranker.item_count) = count;
-  }
-  for (uint32_t item = 0; item < ranker.item_count; ++item) {
-    ranker.tables.popularity.in(&ranker)[item] = popularity_of(start, item);
+    for (uint32_t row = 0; row < row_count(start, side); ++row) {
+      copy_row(start, side, row, rows[row]);
+      if (side == LORANK_ITEMS) ranker.tables.retired.in(&ranker)[row] = is_retired(start, row);
+    }
   }
 }
 
-// Users start at zero, where one with no items stays.
+void clear(float* row, uint32_t rank) { std::fill_n(row, rank, 0.0F); }
+
+// Users start at zero. One with no items stays there, whatever a start had for them.
 void start_users(Ranker& ranker, const lorank_matrix& data, void* memory) {
   for (uint32_t user = 0; user < data.row_count; ++user) {
     const uint32_t held = count_held(row_of(data, user));
-    if (held == 0) continue;
+    if (held == 0) {
+      clear(ranker.users()[user], ranker.options.rank);
+      continue;
+    }
     ranker.scratch.active_users.in(memory)[ranker.active.users++] = user;
     ranker.active.entries += held;
     ranker.scratch.user_squares.in(memory)[user] = starting_squares(
@@ -55,8 +57,7 @@ void start_users(Ranker& ranker, const lorank_matrix& data, void* memory) {
   }
 }
 
-// `graph` is null if it has no say. An item keeps the larger of its old and new popularity, so that
-// an items-only export does not hide it because today's data has only one of its users.
+// `graph` is null if it has no say.
 void start_items(Ranker& ranker, const lorank_matrix& data, const lorank_matrix* graph,
                  void* memory) {
   const RankerScratch& scratch = ranker.scratch;
@@ -75,15 +76,18 @@ void start_items(Ranker& ranker, const lorank_matrix& data, const lorank_matrix*
   const uint32_t rank = ranker.options.rank;
   const float spread = first_spread / std::sqrt(static_cast<float>(rank));
   for (uint32_t item = 0; item < data.column_count; ++item) {
-    float& popularity = ranker.tables.popularity.in(&ranker)[item];
-    popularity = std::max(static_cast<float>(list[item]), popularity);
+    const auto user_count = static_cast<float>(list[item]);
+    ranker.tables.user_counts.in(&ranker)[item] = user_count;
+    ranker.tables.popularity.in(&ranker)[item] = user_count;
     scratch.item_blocks.in(memory)[item] = 0;
-    if (list[item] == 0 && !has_edge(item)) continue;
     float* const row = ranker.items()[item];
+    // What a start knew of an item that no one has now came from users who are gone.
+    if (list[item] == 0) clear(row, rank);
+    if (list[item] == 0 && !has_edge(item)) continue;
     const bool trained = is_trained(row, rank);
     Random random(ranker.options.seed, ranker.active.items);
     for (uint32_t k = 0; k < rank && !trained; ++k) row[k] = spread * random.signed_unit();
-    scratch.item_states.in(memory)[item] = {starting_squares(trained, popularity), 0, 0};
+    scratch.item_states.in(memory)[item] = {starting_squares(trained, user_count), 0, 0};
     list[ranker.active.items++] = item;
   }
 }
@@ -109,17 +113,13 @@ void divide_users(Ranker& ranker, const lorank_matrix& data, void* memory) {
 
 }  // namespace
 
-// The rows that the ranker counts so far are kept.
 void Ranker::start(const Input& input, const lorank_workspace& workspace) {
   const lorank_matrix& data = *input.interactions;
   void* const memory = workspace.scratch;
+  std::fill(users()[0], users()[row_count], 0.0F);
+  std::fill(items()[0], items()[column_count], 0.0F);
+  std::fill_n(tables.retired.in(this), column_count, false);
   if (input.start != nullptr) copy_start(*this, model_of(*input.start));
-  const bool from_scratch = item_count == 0;
-  std::fill(users()[user_count], users()[row_count], 0.0F);
-  std::fill(items()[item_count], items()[column_count], 0.0F);
-  std::fill_n(tables.popularity.in(this) + item_count, column_count - item_count, 0.0F);
-  user_count = row_count;
-  item_count = column_count;
 
   const lorank_matrix* graph = options.graph_weight == 0 ? nullptr : input.graph;
   if (graph != nullptr) {
@@ -128,15 +128,16 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
   }
   start_users(*this, data, memory);
   start_items(*this, data, graph, memory);
-  tables.prior.draw(this, data, tables.popularity.in(this));
   settle(options, active, graph);
+  if (has_mix()) mixer.start(*this, input, memory);
+  tables.prior.draw(this, data, tables.user_counts.in(this));
   divide_users(*this, data, memory);
   if (options.weighted != 0) weight_scale = find_weight_scale(entries_of(data, {0, entry_count}));
   std::fill_n(scratch.blocks.in(memory), options.block_count, ItemBlock{});
   phase = options.neighbour_weight == 0 ? EpochPhase::deal : EpochPhase::find_neighbours;
   if (phase == EpochPhase::find_neighbours) {
-    scratch.neighbours.start(data, options.isa, workspace);
-    smoothings_left = from_scratch ? smoothing_count : 0;
+    scratch.neighbours.start(interactions(input, memory), options.isa, workspace);
+    smoothings_left = input.start == nullptr ? smoothing_count : 0;
   }
   progress.pass_limit = options.epoch_count;
   progress.block_count = options.block_count;

@@ -116,7 +116,7 @@ uint32_t pull_items(Ranker& ranker, const lorank_matrix* given, Range places, fl
   float strengths[max_pulled_items];
   for (uint32_t i = 0; i < places.size(); ++i) {
     const float rate = step_size / std::sqrt(layout.item_states.in(scratch)[items[i]].squares);
-    const float boost = ranker.tables.popularity.in(&ranker)[items[i]] == 0 ? cold_boost : 1;
+    const float boost = ranker.tables.user_counts.in(&ranker)[items[i]] == 0 ? cold_boost : 1;
     strengths[i] = smoothing ? smoothing_strength
                              : 2 * rate * boost * static_cast<float>(pull_interval(options));
   }

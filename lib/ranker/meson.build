@@ -1,1 +1,1 @@
-library_sources += files('epoch.cpp', 'first_rows.cpp', 'graph_term.cpp', 'options.cpp', 'ranker.cpp')
+library_sources += files('epoch.cpp', 'first_rows.cpp', 'graph_term.cpp', 'held_out.cpp', 'mixer.cpp', 'options.cpp', 'ranker.cpp', 'trial.cpp', 'weight_fit.cpp')

@@ -30,9 +30,7 @@ Status check_ranges(const lorank_ranker_options& options, lorank_error* error) {
                   options.climf_weight <= 1e6F,
               "weight decay, graph weight, neighbour weight and CLiMF weight must be from 0 to 1e6",
               error));
-  return require(
-      options.user_capacity <= LORANK_MAX_ROWS && options.item_capacity <= LORANK_MAX_ROWS,
-      "a capacity must be at most 2^28", error);
+  return require(options.mix <= LORANK_NO_MIX, "the mix is neither on, off nor auto", error);
 }
 
 // More blocks feed more threads, but shorten each visit to a user, whose cost is then shared by
@@ -123,17 +121,10 @@ bool is_plain(const lorank_ranker_options& options) {
 
 }  // namespace
 
-Status check_options(lorank_ranker_options& options, const lorank_matrix& interactions,
-                     lorank_error* error) {
+Status check_options(lorank_ranker_options& options, lorank_error* error) {
   LORANK_TRY(check_ranges(options, error));
-  LORANK_TRY(choose_isa(options.isa, error));
-  if (interactions.row_count > options.user_capacity ||
-      interactions.column_count > options.item_capacity) {
-    return fail(error, LORANK_FULL, "the data is {} x {} and the capacity {} x {}",
-                interactions.row_count, interactions.column_count, options.user_capacity,
-                options.item_capacity);
-  }
-  return LORANK_OK;
+  if (options.mix == 0) options.mix = is_plain(options) ? LORANK_NO_MIX : LORANK_MIX;
+  return choose_isa(options.isa, error);
 }
 
 void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* graph) {

@@ -19,16 +19,13 @@ constexpr lorank_ranker_options default_ranker_options = {sizeof(lorank_ranker_o
                                                           /*graph_weight=*/LORANK_AUTO,
                                                           /*climf_weight=*/0.1F,
                                                           /*weighted=*/0,
-                                                          /*user_capacity=*/0,
-                                                          /*item_capacity=*/0,
                                                           /*block_count=*/0,
                                                           LORANK_ISA_BEST,
                                                           /*neighbour_weight=*/LORANK_AUTO,
-                                                          /*unused=*/0};
+                                                          /*mix=*/0};
 
-// Also chooses the instruction set. The capacities must be set.
-[[nodiscard]] Status check_options(lorank_ranker_options& options,
-                                   const lorank_matrix& interactions, lorank_error* error);
+// Also chooses the instruction set, and whether there is a mix.
+[[nodiscard]] Status check_options(lorank_ranker_options& options, lorank_error* error);
 
 // The users, items and entries that take part in training.
 struct DataSize {

@@ -3,13 +3,15 @@
 namespace lorank {
 namespace {
 
-RankerTables lay_out_tables(const lorank_ranker_options& options, Arena& arena) {
+RankerTables lay_out_tables(uint32_t rank, const lorank_matrix& data, Arena& arena) {
   RankerTables tables = {};
-  tables.users = arena.take<float>(options.user_capacity, padded(options.rank));
-  tables.items = arena.take<float>(options.item_capacity, padded(options.rank));
-  tables.norms = arena.take<float>(size_t{options.user_capacity} + options.item_capacity);
-  tables.popularity = arena.take<float>(options.item_capacity);
-  tables.prior.lay_out(arena, options.user_capacity, options.rank);
+  tables.users = arena.take<float>(data.row_count, padded(rank));
+  tables.items = arena.take<float>(data.column_count, padded(rank));
+  tables.norms = arena.take<float>(size_t{data.row_count} + data.column_count);
+  tables.user_counts = arena.take<float>(data.column_count);
+  tables.popularity = arena.take<float>(data.column_count);
+  tables.retired = arena.take<bool>(data.column_count);
+  tables.prior.lay_out(arena, data.row_count, rank);
   return tables;
 }
 
@@ -51,47 +53,29 @@ RankerScratch lay_out_scratch(const lorank_ranker_options& options,
   return scratch;
 }
 
-Status check_covers(const lorank_matrix& data, uint32_t user_count, uint32_t item_count,
-                    lorank_error* error) {
-  if (data.row_count >= user_count && data.column_count >= item_count) return LORANK_OK;
-  return fail(error, LORANK_SHAPE_MISMATCH, "the data is {} x {} and the model already {} x {}",
-              data.row_count, data.column_count, user_count, item_count);
-}
-
-Status check_rank(uint32_t rank, uint32_t model_rank, lorank_error* error) {
-  if (rank == model_rank) return LORANK_OK;
-  return fail(error, LORANK_SHAPE_MISMATCH, "the rank is {} and the model's {}", rank, model_rank);
-}
-
 }  // namespace
 
 Status Ranker::check(const Input& input, lorank_error* error) {
-  const lorank_matrix& data = *input.interactions;
-  if (input.graph != nullptr) {
-    LORANK_TRY(check_shape(*input.graph, data.column_count, data.column_count, error));
-  }
-  if (options.user_capacity == 0) options.user_capacity = data.row_count;
-  if (options.item_capacity == 0) options.item_capacity = data.column_count;
-  const Ranker* running = input.running;
-  if (running == nullptr) return check_options(options, data, error);
-
-  options.user_capacity = running->options.user_capacity;
-  options.item_capacity = running->options.item_capacity;
-  user_count = running->user_count;
-  item_count = running->item_count;
-  LORANK_TRY(check_options(options, data, error));
-  LORANK_TRY(check_rank(options.rank, running->options.rank, error));
-  return check_covers(data, user_count, item_count, error);
+  const uint32_t item_count = input.interactions->column_count;
+  if (input.graph != nullptr) LORANK_TRY(check_shape(*input.graph, item_count, item_count, error));
+  const lorank_matrix counts = as_matrix(or_none(input.histories));
+  LORANK_TRY(check_counts(&counts, error));
+  return check_options(options, error);
 }
 
 void Ranker::lay_out(const Input& input, Arena& state, Arena& scratch_arena) {
-  tables = lay_out_tables(options, state);
-  // The buffer may have moved since, to where a new layout would start on other cache lines.
-  if (input.running != nullptr) tables = input.running->tables;
+  tables = lay_out_tables(options.rank, *input.interactions, state);
   scratch = lay_out_scratch(options, input, worker_count, scratch_arena);
+  if (has_mix()) mixer.lay_out(input, options.rank, worker_count, state, scratch_arena);
 }
 
 Status Ranker::inspect(const Input& input, const Buffers& buffers, lorank_error* error) {
+  const lorank_matrix& data = *input.interactions;
+  if (is_present(input.histories)) {
+    LORANK_TRY(buffers.check_apart_from(*input.histories, error));
+    LORANK_TRY(check_histories(*input.histories, row_count, column_count, error));
+  }
+  histories_fingerprint = fingerprint_of(input.histories);
   if (input.start == nullptr) return LORANK_OK;
   Model model;
   LORANK_TRY(read_any_model(input.start, model, error));
@@ -99,9 +83,17 @@ Status Ranker::inspect(const Input& input, const Buffers& buffers, lorank_error*
   if (model.kind == LORANK_PLSA) {
     return fail(error, LORANK_WRONG_MODEL, "the start is a topic model");
   }
-  LORANK_TRY(check_rank(options.rank, model.rank, error));
-  return check_covers(*input.interactions, lorank::row_count(model, LORANK_USERS),
-                      lorank::row_count(model, LORANK_ITEMS), error);
+  if (options.rank != model.rank) {
+    return fail(error, LORANK_SHAPE_MISMATCH, "the rank is {} and the model's {}", options.rank,
+                model.rank);
+  }
+  const uint32_t users = lorank::row_count(model, LORANK_USERS);
+  const uint32_t items = lorank::row_count(model, LORANK_ITEMS);
+  if (data.row_count < users || data.column_count < items) {
+    return fail(error, LORANK_SHAPE_MISMATCH, "the data is {} x {} and the model already {} x {}",
+                data.row_count, data.column_count, users, items);
+  }
+  return check_is_all_the_data(model, count_held(entries_of(data, {0, entry_count})), error);
 }
 
 // A run that has diverged never counts as finished, so every later step says so again.
@@ -112,26 +104,42 @@ Status Ranker::check_finite(lorank_error* error) {
               progress.pass_count);
 }
 
-Status Ranker::view(lorank_model* given, lorank_error* error) {
-  LORANK_TRY(check_sized(given, error));
+Model Ranker::model(const Mix* mix) {
+  const float* const norms = tables.norms.in(this);
+  const uint32_t stride = padded(options.rank);
   Model model = {};
   model.kind = options.loss;
   model.rank = options.rank;
   model.isa = options.isa;
-  model.items.count = item_count;
-  model.items.rows = items().data;
-  model.users.count = user_count;
-  model.users.rows = users().data;
+  model.items = {column_count, stride, items().data, nullptr, {}, {}, norms, nullptr};
+  model.users = {row_count, stride, users().data, nullptr, {}, {}, norms + column_count, nullptr};
   model.popularity = tables.popularity.in(this);
-  model.settings.weight_decay = options.weight_decay;
-  model.settings.candidates = options.candidates;
-  float* const norms = tables.norms.in(this);
-  finish_view(model, norms);
+  model.user_counts = tables.user_counts.in(this);
+  model.mix = mix;
+  model.prior = tables.prior.fitted(this, options.rank);
+  return model;
+}
+
+size_t Ranker::measure_row(uint32_t row) {
+  if (row == column_count + row_count) return tables.prior.fit(this, model(nullptr));
+  float& norm = tables.norms.in(this)[row];
+  norm = norm_of(row < column_count ? items()[row] : users()[row - column_count], options.rank);
   // Training notices a row that has blown up only when it next reads it.
-  diverged |= check_vector(norms, item_count + user_count, 0, nullptr) != LORANK_OK;
+  diverged |= !(norm <= LORANK_MAX_VALUE);
+  if (row >= column_count) return 1;
+  // Nothing is known of an item that no one has and nothing has placed, so no list is to hold it.
+  if (norm == 0 && tables.user_counts.in(this)[row] == 0) norm = unlisted_norm;
+  if (tables.retired.in(this)[row]) norm = retired_norm;
+  return 1;
+}
+
+Status Ranker::view(lorank_model* given, lorank_error* error) {
+  LORANK_TRY(check_sized(given, error));
+  for (uint32_t row = 0; row <= column_count + row_count && !diverged; ++row) measure_row(row);
   LORANK_TRY(check_finite(error));
-  model.prior = tables.prior.fit(this, model);
-  return publish(model, given, error);
+  Model whole = model(has_mix() && progress.finished != 0 ? mixer.mix(this) : nullptr);
+  whole.id = id_of_factors(whole.items, whole.rank);
+  return publish(whole, given, error);
 }
 
 }  // namespace lorank
@@ -153,16 +161,6 @@ int32_t lorank_ranker_init(lorank_ranker* ranker, uint64_t state_size,
                            const lorank_model* start, const lorank_workspace* workspace,
                            lorank_error* error) {
   return init_job<Ranker>(ranker, state_size, options, {or_empty(input), start}, workspace, error);
-}
-
-int32_t lorank_ranker_restart(lorank_ranker* ranker, const lorank_ranker_options* options,
-                              const lorank_ranker_input* input, const lorank_workspace* workspace,
-                              lorank_error* error) {
-  Ranker* running = nullptr;
-  LORANK_TRY(open_handle(ranker, running, error));
-  LORANK_TRY(running->check_finite(error));
-  return init_job<Ranker>(ranker, running->state_extent.size, options,
-                          {or_empty(input), nullptr, running}, workspace, error);
 }
 
 int32_t lorank_ranker_step(lorank_ranker* ranker, const lorank_ranker_input* input, uint64_t budget,

@@ -1,5 +1,6 @@
 // The trainer of BPR and CLiMF. ranker.cpp lays it out, first_rows.cpp starts it, epoch.cpp
-// runs it, and graph_term.cpp has its item graphs. Epoch::train is where the losses differ.
+// runs it, graph_term.cpp has its item graphs and mixer.cpp the rest of its score. Epoch::train is
+// where the losses differ.
 //
 // Only active rows take part: users who have an item, and items that have a user or an edge in the
 // graph. Empty rows and columns therefore change nothing, wherever they lie.
@@ -10,6 +11,7 @@
 #include "model/model.hpp"
 #include "model/prior.hpp"
 #include "ranker/graph_term.hpp"
+#include "ranker/mixer.hpp"
 #include "ranker/options.hpp"
 
 namespace lorank {
@@ -41,7 +43,9 @@ struct RankerTables {
   Slot<float> users;
   Slot<float> items;
   Slot<float> norms;
+  Slot<float> user_counts;
   Slot<float> popularity;
+  Slot<bool> retired;
   PriorSample prior;
 };
 
@@ -77,17 +81,17 @@ struct Ranker : Job {
 
   struct Input : lorank_ranker_input {
     const lorank_model* start = nullptr;
-    const Ranker* running = nullptr;  // In a restart, what is in the state's buffer.
 
     Matrices matrices() const { return {{interactions, graph}}; }
   };
 
   Options options;  // From the start on, nothing is left on auto.
-  uint32_t user_count;
-  uint32_t item_count;
+  uint64_t histories_fingerprint;
   DataSize active;
   RankerTables tables;
   RankerScratch scratch;
+  Mixer mixer;
+  bool is_mixers_turn;
   bool diverged;
   float weight_scale;  // For weight_of.
 
@@ -105,6 +109,18 @@ struct Ranker : Job {
   Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
               lorank_error* error);
   Status view(lorank_model* given, lorank_error* error);
+
+  bool has_mix() const { return options.mix == LORANK_MIX; }
+  // The interactions that are not held out for now.
+  lorank_matrix interactions(const lorank_ranker_input& input, const void* memory) const {
+    return has_mix() ? mixer.interactions(input, memory) : *input.interactions;
+  }
+
+  // Brings up to date what a model needs beside the factors: the norm of each item and then of each
+  // user, and after those the prior. Returns the work done.
+  size_t measure_row(uint32_t row);
+  // As those were last measured, and with no id.
+  Model model(const Mix* mix);
 
   Status check_finite(lorank_error* error);
 };

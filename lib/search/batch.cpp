@@ -27,35 +27,33 @@ uint32_t most_queries_per_task(uint32_t rank) {
   return std::min<uint32_t>(512, most_values / padded(rank) / max_panel_width * max_panel_width);
 }
 
-// One worker's memory.
+// One worker's memory, for up to `count` queries.
 struct Layout {
-  Layout(uint32_t rank, const void* scratch)
+  Layout(uint32_t rank, uint32_t count, const void* scratch)
       : arena(scratch),
-        query_count(most_queries_per_task(rank)),
+        query_count(round_up(count, max_panel_width)),
+        questions(arena.take<Question>(query_count)),
         finders(arena.take<Finder>(query_count)),
         scanning(arena.take<uint32_t>(query_count)),
-        probes(arena, rank, query_count),
         sieves(arena.take<Sieve>(query_count / min_panel_width)),
         panels(arena.take<int8_t>(query_count, padded(rank))),
         tile(arena.take<RowTile>(1)),
         tile_values(arena.take<int8_t>(RowTile::capacity, padded(rank))),
-        spare_row(arena.take<float>(padded(rank))),
-        candidates(arena.take<Candidates>(1)) {}
+        slots(arena, rank, query_count, UINT64_MAX) {}
 
   Arena arena;
   uint32_t query_count;
+  Slot<Question> questions;
   Slot<Finder> finders;
   Slot<uint32_t> scanning;  // Which finders.
-  ProbeSlots probes;
   Slot<Sieve> sieves;
   Slot<int8_t> panels;
   Slot<RowTile> tile;
   Slot<int8_t> tile_values;
-  Slot<float> spare_row;
-  Slot<Candidates> candidates;  // Shared by the finders.
+  FinderSlots slots;
 };
 
-// Runs the searches of many finders together, a tile of rows at a time.
+// Runs the searches of many finders, which have the same biases, a tile of rows at a time.
 class Scan {
  public:
   Scan(const Request& request, uint32_t finder_count, const Layout& layout, void* scratch)
@@ -70,8 +68,9 @@ class Scan {
         sieves_(layout.sieves.in(scratch)),
         panels_{layout.panels.in(scratch), width_},
         tile_(*layout.tile.in(scratch)),
-        spare_row_(layout.spare_row.in(scratch)),
-        candidates_(*layout.candidates.in(scratch)) {
+        spare_row_(layout.slots.shared(scratch).rows),
+        candidates_(layout.slots.shared(scratch).candidates),
+        most_bias_(finder(0).biases() == nullptr ? 0 : HUGE_VALF) {
     tile_.values = {layout.tile_values.in(scratch), width_};
   }
 
@@ -91,7 +90,7 @@ class Scan {
         take_longest(least_norm, rows);
       } else {
         kernels<TopKernels>(request_.model.isa)
-            .select(table_.norms, least_norm, rows, tile_.chosen);
+            .select(table_.norms, {least_norm * (1 - FLT_EPSILON), 1, nullptr}, rows, tile_.chosen);
       }
       if (tile_.chosen.count > 0) least_norm = search_tile();
     }
@@ -104,8 +103,10 @@ class Scan {
   // stop. The first tiles are small, as every row is a hit until the lists have filled.
   void take_longest(float least_norm, Range& places) {
     constexpr uint32_t smallest_tile = 16;
-    const Sketch sketch = sketch_of(request_.model);
-    if (sketch.norms[places.begin / Sketch::panel_size] < least_norm) places.end = places.begin;
+    const Sketch sketch = sketch_of(request_.model, finder(0).bias_row());
+    const uint32_t panel = places.begin / Sketch::panel_size;
+    if (sketch.norms[panel] < least_norm) places.end = places.begin;
+    if (sketch.biases != nullptr) lower_most_bias(sketch.biases[panel].most_from_here);
     const uint32_t size =
         std::min(places.size(), std::clamp(places.begin, smallest_tile, RowTile::capacity));
     Candidates& chosen = tile_.chosen;
@@ -116,9 +117,23 @@ class Scan {
     }
   }
 
+  // Reading every query's bounds again is not worth a small fall.
+  void lower_most_bias(float most) {
+    constexpr float least_fall = 0.1F;
+    if (!(most < most_bias_ - least_fall)) return;
+    most_bias_ = most;
+    for (uint32_t first = 0; first < count_; first += lanes_) {
+      for (uint32_t lane = 0; lane < std::min(lanes_, count_ - first); ++lane) {
+        read_bounds(first, lane);
+      }
+      read_least_norm(first);
+    }
+  }
+
   // Returns the least length of a row that can still enter any list.
   float search_tile() {
-    row_kernels<TileKernels>(request_.model.isa, width_).fill_tile(table_, spare_row_, tile_);
+    row_kernels<TileKernels>(request_.model.isa, width_)
+        .fill_tile(table_, finder(0).biases(), spare_row_, tile_);
     const float longest = *std::max_element(tile_.norms, tile_.norms + tile_.chosen.count);
     float least_norm = HUGE_VALF;
     for (uint32_t first = 0; first < count_; first += lanes_) {
@@ -152,13 +167,19 @@ class Scan {
       finder(first + lane).try_candidates();
       read_bounds(first, lane);
     }
+    read_least_norm(first);
+  }
+
+  void read_least_norm(uint32_t first) {
+    Sieve& sieve = sieves_[first / lanes_];
+    const uint32_t lane_count = std::min(lanes_, count_ - first);
     sieve.least_norm = *std::min_element(sieve.least_norms, sieve.least_norms + lane_count);
   }
 
   void read_bounds(uint32_t first, uint32_t lane) {
     Sieve& sieve = sieves_[first / lanes_];
     finder(first + lane).bound(sieve.slopes[lane], sieve.floors[lane]);
-    sieve.least_norms[lane] = finder(first + lane).least_norm();
+    sieve.least_norms[lane] = finder(first + lane).least_norm(most_bias_);
   }
 
   const Request& request_;
@@ -174,19 +195,24 @@ class Scan {
   RowTile& tile_;
   float* spare_row_;
   Candidates& candidates_;
+  float most_bias_;  // Of the rows that are still to come.
 };
 
 void run_task(const Request& request, Range queries, void* scratch) {
-  Layout layout(request.model.rank, scratch);
+  Layout layout(request.model.rank, queries.size(), scratch);
   layout.arena.claim();
+  FinderScratch shared = layout.slots.shared(scratch);
   Finder* const finders = layout.finders.in(scratch);
   uint32_t* const scanning = layout.scanning.in(scratch);
   uint32_t count = 0;
   for (uint32_t i = 0; i < queries.size(); ++i) {
-    const Probe probe = layout.probes.in(scratch, i);
+    Question& question = layout.questions.in(scratch)[i];
+    request.ask(queries.begin + i, question);
     new (finders + i)
-        Finder(request.finder(queries.begin + i, probe, *layout.candidates.in(scratch)));
-    if (finders[i].scans()) {
+        Finder(request.model, request.search, question, layout.slots.probe(scratch, i),
+               request.list_for(queries.begin + i, question), shared);
+    if (finders[i].scans() &&
+        (count == 0 || finders[i].biases() == finders[scanning[0]].biases())) {
       scanning[count++] = i;
     } else {
       finders[i].run();
@@ -206,10 +232,14 @@ void run_task(const Request& request, Range queries, void* scratch) {
 
 }  // namespace
 
+size_t batch_scratch_size(uint32_t rank, uint32_t count) {
+  return Layout(rank, std::min(count, most_queries_per_task(rank)), nullptr).arena.size();
+}
+
 Status top_in_batches(const Request& request, const lorank_workspace& workspace,
                       lorank_error* error) {
-  const uint32_t count = request.query.count;
-  const size_t worker_size = Layout(request.model.rank, nullptr).arena.size();
+  const uint32_t count = request.count;
+  const size_t worker_size = batch_scratch_size(request.model.rank, count);
   Arena arena(workspace.scratch);
   const auto workers = arena.take<char>(worker_count(workspace.executor), worker_size);
   LORANK_TRY(arena.check(workspace.scratch_size, error));

@@ -7,34 +7,46 @@
 #include "model/model.hpp"
 #include "model/overlay.hpp"
 #include "model/sketch.hpp"
+#include "search/bonus.hpp"
 #include "simd/isa.hpp"
 
 namespace lorank {
 namespace {
 
-// How far an item's vector can be trusted, from 0 to 1. A vector that the caller brought is taken
-// at its word, as no one counted its users.
+// How far an item's vector can be trusted, from 0 to 1. One that did not come from counted users is
+// taken at its word.
 float certainty_of(const Model& model, uint32_t item) {
   constexpr float half_trusted = 3;  // Users. This predicted a user's other items best.
-  const FoldSettings& settings = model.settings;
-  const float count = popularity_of(model, item);
-  if (!(count > 0) && (item >= model.items.count || settings.candidates == 0)) return 1;
-  const float users = std::max(1.0F, settings.count_unit > 0 ? count / settings.count_unit : count);
-  return 1 - half_trusted / (users + half_trusted);
+  const float unit = model.settings.count_unit > 0 ? model.settings.count_unit : 1;
+  const float count =
+      model.kind == LORANK_PLSA ? popularity_of(model, item) / unit : user_count_of(model, item);
+  return count > 0 ? 1 - half_trusted / (std::max(1.0F, count) + half_trusted) : 1;
 }
 
 }  // namespace
 
-Finder::Finder(const Model& model, const Search& search, QueryRows query_rows, Probe probe,
-               TopK best, Candidates& candidates)
+Finder::Finder(const Model& model, const Search& search, const Question& question, Probe probe,
+               TopK best, FinderScratch& scratch)
     : model_(model),
       search_(search),
-      query_rows_(query_rows),
+      question_(question),
       best_(best),
       probe_(probe),
-      candidates_(candidates),
+      candidates_(scratch.candidates),
       kernels_(row_kernels<TopKernels>(model.isa, model.rank)) {
+  const Subject& subject = question.subject;
+  if (question.is_of_user) {
+    scoring_ = Taste(model, scratch.rows).write_query(subject, probe.floats);
+  } else if (subject.vector != nullptr) {
+    copy_floats(subject.vector, model.rank, probe.floats);
+  } else {
+    copy_row(model, question.side, subject.user, probe.floats);
+  }
   prepare_probe();
+  if (scoring_.weights == nullptr) return;
+  Bonus(model, *scoring_.weights, subject.history)
+      .add_up(search.rows, scratch.tally,
+              [&](Tally::Entry* entries, uint32_t count) { try_bonuses(entries, count); });
 }
 
 // Works in fractions of the largest value, whose squares can neither overflow nor vanish.
@@ -67,8 +79,9 @@ void Finder::prepare_probe() {
   length_ = 1;
 }
 
-bool Finder::ranks_by_popularity() const {
-  return length_ == 0 && search_.metric == LORANK_DOT && search_.side == LORANK_ITEMS;
+uint32_t Finder::bias_row() const {
+  const bool has_row = scoring_.weights != nullptr && scoring_.biases != nullptr;
+  return has_row ? model_.mix->bias_rows[scoring_.question] : LORANK_NONE;
 }
 
 bool Finder::uses_sketch() const {
@@ -76,76 +89,132 @@ bool Finder::uses_sketch() const {
          length_ >= Sketch::least_norm;
 }
 
-bool Finder::scans() const { return search_.allow.columns == nullptr && !ranks_by_popularity(); }
-
 // Twice what rounding can add to a dot product, as a share of |query| |row|.
 float Finder::rounding() const { return static_cast<float>(model_.rank + 16) * (2 * FLT_EPSILON); }
 
-// The least dot product or cosine that can enter. Certainty draws a negative cosine up towards 0.
-float Finder::threshold() const {
-  const float least = best_.threshold();
-  return search_.metric == LORANK_SIMILAR && least <= 0 ? -HUGE_VALF : least;
+// Certainty draws a negative cosine up towards 0. Adding a bias rounds once more.
+Reach Finder::reach() const {
+  float least = best_.threshold();
+  if (search_.metric == LORANK_SIMILAR && least <= 0) least = -HUGE_VALF;
+  if (scoring_.biases != nullptr) least -= (std::abs(least) + most_bias) * (4 * FLT_EPSILON);
+  return {least, length_ * (1 + rounding()), scoring_.biases};
 }
 
-// What a row must score against a query of length 1. Here and below, FLT_MIN allows for underflow.
-float Finder::least_reach() const {
-  return (threshold() - FLT_MIN) / (length_ * (1 + rounding()) + FLT_MIN) - FLT_MIN;
-}
-
-float Finder::least_norm() const {
-  return search_.by_cosine() || length_ == 0 ? 0 : std::max(0.0F, least_reach());
+float Finder::least_norm(float bias) const {
+  return search_.by_cosine() ? 0 : std::max(0.0F, reach().given(bias));
 }
 
 void Finder::bound(float& slope, float& floor) const {
   const bool cosine = search_.by_cosine();
-  slope = length_ * rounding() - (cosine ? std::max(threshold(), -2.0F) : 0);
-  floor = (cosine ? 0 : best_.threshold()) - FLT_MIN;
+  slope = length_ * rounding() - (cosine ? std::max(reach().score, -2.0F) : 0);
+  floor = (cosine ? 0 : reach().score) - FLT_MIN;
 }
 
-// Seen rows, and items that the image has retired, never come this far.
+// Seen rows, and items that the image does not list, never come this far.
 bool Finder::is_left_out(uint32_t row, bool is_own) const {
+  const Subject& subject = question_.subject;
   if (contains(search_.deny, row)) return true;
-  if (const Profile* profile = search_.profile) {
-    const float clicks = profile->clicks_on(model_, row);
-    if (search_.only_liked ? !(clicks > 0) : clicks != 0) return true;
-  }
+  const History& history = subject.history;
+  if (!subject.keeps_seen && (history.fresh.has(model_, row) || history.trained.has_unliked(row)))
+    return true;
   const Overlay* overlay = model_.overlay;
   return is_own && overlay != nullptr &&
          (overlay->find_place(search_.side, row) != LORANK_NONE ||
           (search_.side == LORANK_ITEMS && contains(overlay->retired(), row)));
 }
 
+// For a row that would enter without its bonus. If it has one, it is therefore in the list already,
+// which is the quicker place to look unless the list is very long.
+bool Finder::has_had_bonus(uint32_t row) const {
+  constexpr uint32_t long_list = 1024;
+  if (!has_bonuses_) return false;
+  if (best_.count() < long_list) return best_.holds(row);
+  return Bonus(model_, *scoring_.weights, question_.subject.history).covers(row);
+}
+
+void Finder::try_bonus_in_overlay(const Tally::Entry& entry, uint32_t place) {
+  const lorank_table table = model_.overlay->table(LORANK_ITEMS);
+  candidates_.rows[0] = place;
+  candidates_.count = 1;
+  kernels_.score(probe_, table, nullptr, -HUGE_VALF, candidates_);
+  const float score = candidates_.scores[0] + scoring_.bias_of(model_, entry.item) + entry.sum;
+  if (table.norms[place] >= 0 && !std::isnan(score) && search_.allows(entry.item) &&
+      !contains(question_.seen, entry.item) && !is_left_out(entry.item, false)) {
+    best_.offer(entry.item, score);
+  }
+}
+
+void Finder::try_bonuses(Tally::Entry* entries, uint32_t count) {
+  const lorank_table& table = model_.items;
+  const Overlay* const overlay = model_.overlay;
+  has_bonuses_ = true;
+  // The first batches are small, as each raises the bar for the next.
+  for (uint32_t next = 0, size = 32; next < count;
+       size = std::min(2 * size, Candidates::capacity)) {
+    const Reach bar = reach();
+    Tally::Entry* const chosen = entries + next;
+    uint32_t chosen_count = 0;
+    for (; next < count && chosen_count < size; ++next) {
+      const Tally::Entry entry = entries[next];
+      const uint32_t place =
+          overlay == nullptr ? LORANK_NONE : overlay->find_place(LORANK_ITEMS, entry.item);
+      if (place != LORANK_NONE) {
+        try_bonus_in_overlay(entry, place);
+        continue;
+      }
+      const float norm = table.norms[entry.item];
+      const float bias = bar.biases == nullptr ? 0 : bar.biases[entry.item];
+      const float most = norm * bar.length + bias + entry.sum * (1 + 4 * FLT_EPSILON);
+      chosen[chosen_count] = entry;
+      chosen_count += static_cast<uint32_t>(norm >= 0) & static_cast<uint32_t>(most >= bar.score);
+    }
+    for (uint32_t i = 0; i < chosen_count; ++i) candidates_.rows[i] = chosen[i].item;
+    candidates_.count = chosen_count;
+    kernels_.score(probe_, table, bar.biases, -HUGE_VALF, candidates_);
+    for (uint32_t i = 0; i < candidates_.count; ++i) {
+      const uint32_t row = candidates_.rows[i];
+      const float score = candidates_.scores[i] + chosen[i].sum;
+      if (score >= best_.threshold() && best_.admits(row, score) &&
+          !contains(question_.seen, row) && search_.allows(row) && !is_left_out(row, true)) {
+        best_.offer(row, score);
+      }
+    }
+  }
+}
+
 void Finder::try_candidates(const Overlay* overlay) {
   const uint32_t side = search_.side;
   const lorank_table& table = overlay == nullptr ? table_of(model_, side) : overlay->table(side);
   const bool cosine = search_.by_cosine();
-  const bool by_popularity = ranks_by_popularity();
-  if (!by_popularity) {
-    kernels_.score(probe_, table, cosine ? -HUGE_VALF : best_.threshold(), candidates_);
-  }
-  // Many good rows are seen ones. With no branch on which, the searches for them overlap.
   const float least = best_.threshold();
+  kernels_.score(probe_, table, overlay == nullptr ? scoring_.biases : nullptr,
+                 cosine || overlay != nullptr ? -HUGE_VALF : least, candidates_);
+  // Many good rows are seen ones. With no branch on which, the searches for them overlap.
   uint32_t count = 0;
   for (uint32_t i = 0; i < candidates_.count; ++i) {
     const uint32_t place = candidates_.rows[i];
     const uint32_t row = overlay == nullptr ? place : overlay->entry(side, place).row;
-    float score = by_popularity ? popularity_of(model_, row) : candidates_.scores[i];
+    float score = candidates_.scores[i] + (overlay == nullptr ? 0 : scoring_.bias_of(model_, row));
     if (cosine) {
       score = table.norms[place] > 0 ? std::clamp(score / table.norms[place], -1.0F, 1.0F) : 0;
       if (search_.metric == LORANK_SIMILAR && side == LORANK_ITEMS) {
         score *= certainty_of(model_, row);
       }
-      if (row == query_rows_.self) score = self_cosine;
+      if (row == question_.self) score = self_cosine;
+      // Nothing is similar to a row that has no vector.
+      if (search_.metric == LORANK_SIMILAR && length_ == 0 && row != question_.self) continue;
     }
     if (!(score >= least)) continue;
     candidates_.rows[count] = row;
     candidates_.scores[count] = score;
-    count += contains(query_rows_.seen, row) ? 0 : 1;
+    count += contains(question_.seen, row) ? 0 : 1;
   }
   for (uint32_t i = 0; i < count; ++i) {
     const uint32_t row = candidates_.rows[i];
     const float score = candidates_.scores[i];
-    if (best_.admits(row, score) && !is_left_out(row, overlay == nullptr)) best_.offer(row, score);
+    if (best_.admits(row, score) && !has_had_bonus(row) && !is_left_out(row, overlay == nullptr)) {
+      best_.offer(row, score);
+    }
   }
 }
 
@@ -170,8 +239,7 @@ void Finder::try_overlay(const Overlay& overlay) {
     uint32_t count = 0;
     for (; place < table.count && count < Candidates::capacity; ++place) {
       const uint32_t row = overlay.entry(search_.side, place).row;
-      const bool allowed = search_.allow.columns == nullptr || contains(search_.allow, row);
-      if (allowed && search_.rows.holds(row) && table.norms[place] >= 0) {
+      if (search_.allows(row) && search_.rows.holds(row) && table.norms[place] >= 0) {
         candidates_.rows[count++] = place;
       }
     }
@@ -182,11 +250,11 @@ void Finder::try_overlay(const Overlay& overlay) {
 
 void Finder::search_sketch() {
   weigh_for_sketch(probe_, model_.rank, length_);
-  const Sketch sketch = sketch_of(model_);
+  const Sketch sketch = sketch_of(model_, bias_row());
   const uint32_t metric = search_.by_cosine() ? LORANK_COSINE : LORANK_DOT;
   for (Range panels{0, sketch.panel_count}; panels.begin < panels.end;) {
     kernels<TopKernels>(model_.isa)
-        .select_by_sketch(sketch, probe_, metric, least_reach(), panels, candidates_);
+        .select_by_sketch(sketch, probe_, metric, reach(), panels, candidates_);
     try_candidates();
   }
 }
@@ -195,7 +263,9 @@ void Finder::run() {
   if (uses_sketch()) return search_sketch();
   if (search_.allow.columns != nullptr) return try_allowed();
   for (Range rows = search_.own_rows(model_); rows.begin < rows.end;) {
-    kernels_.select(table_of(model_, search_.side).norms, least_norm(), rows, candidates_);
+    kernels_.select(table_of(model_, search_.side).norms,
+                    search_.by_cosine() ? Reach{-HUGE_VALF, 1, nullptr} : reach(), rows,
+                    candidates_);
     try_candidates();
   }
 }
@@ -203,7 +273,7 @@ void Finder::run() {
 uint32_t Finder::finish() {
   if (model_.overlay != nullptr) try_overlay(*model_.overlay);
   const uint32_t count = best_.finish();
-  if (count > 0 && best_.row(0) == query_rows_.self) best_.score(0) = length_;  // 1, or else 0.
+  if (count > 0 && best_.row(0) == question_.self) best_.score(0) = length_;  // 1, or else 0.
   return count;
 }
 

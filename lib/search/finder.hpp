@@ -1,8 +1,8 @@
 // The search for one query's best rows. It alone decides scores and lists, in a batch too.
 //
-// By Cauchy-Schwarz a score is at most |query| |row|, so rows that are too short to enter the list
-// are never read, and a sketch rules out most of the rest. Filters are consulted only for a row
-// that would enter.
+// The few items that have a bonus are scored first. By Cauchy-Schwarz any other score is at most
+// |query| |row| + bias, so rows that are too short to enter the list are never read, and a sketch
+// rules out most of the rest. Filters are consulted only for a row that would enter.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,8 @@
 #include "core/matrix.hpp"
 #include "core/top_k.hpp"
 #include "kernels/top.hpp"
-#include "search/profile.hpp"
+#include "search/tally.hpp"
+#include "search/taste.hpp"
 
 namespace lorank {
 
@@ -22,10 +23,9 @@ struct Search {
   SparseRow deny;   // Rising.
   SparseRow allow;  // Rising. With null columns, everything is allowed.
   Range rows;
-  const Profile* profile;  // If not null, its history is left out.
-  bool only_liked;         // Instead, only what that profile likes is kept.
 
   bool by_cosine() const { return metric != LORANK_DOT; }
+  bool allows(uint32_t row) const { return allow.columns == nullptr || contains(allow, row); }
 
   // Whether the model has a sketch, and every row of it is ranked.
   bool covers_sketch(const Model& model) const {
@@ -40,10 +40,23 @@ struct Search {
   }
 };
 
-// The filters that differ between the queries of a call.
-struct QueryRows {
+// What differs between the queries of a call.
+struct Question {
+  Subject
+      subject;  // Unless it keeps what it has seen, its fresh and its unliked items are left out.
+  // A user asks for the items' scores. Otherwise the query is only the subject's vector, or its row
+  // on `side`, and there is no more to a score than the product.
+  bool is_of_user;
+  uint32_t side;
   SparseRow seen;  // Rising. It is left out as `deny` is.
   uint32_t self;   // The row that comes first as it is the query, or LORANK_NONE.
+};
+
+// Memory that the finders of one thread share.
+struct FinderScratch {
+  Candidates& candidates;
+  float* rows;  // For RowWork.
+  Tally tally;
 };
 
 // While a search runs, the query's own row has this for its cosine, which no other can reach.
@@ -51,11 +64,10 @@ constexpr float self_cosine = 2;
 
 class Finder {
  public:
-  // probe.floats holds the query's `rank` values. The probe's arrays have room for
-  // LORANK_PADDED(rank), and are the finder's from now on. Finders may share `candidates`.
-  // The search must outlive the finder.
-  Finder(const Model& model, const Search& search, QueryRows query_rows, Probe probe, TopK best,
-         Candidates& candidates);
+  // The probe's arrays have room for LORANK_PADDED(rank), and are the finder's from now on. It
+  // scores the items that have a bonus. All that it refers to must outlive it.
+  Finder(const Model& model, const Search& search, const Question& question, Probe probe, TopK best,
+         FinderScratch& scratch);
 
   // Searches the model's own rows.
   void run();
@@ -65,35 +77,41 @@ class Finder {
   // The rest is for a batch, which picks the candidates itself.
 
   // Whether run() would score all rows, but for those that a bound rules out.
-  bool scans() const;
+  bool scans() const { return search_.allow.columns == nullptr && length_ > 0; }
   const float* query() const { return probe_.floats; }
-  // No shorter row can enter the list.
-  float least_norm() const;
-  // No row can enter unless dot + slope * norm >= floor, however the dot product is rounded.
+  const float* biases() const { return scoring_.biases; }
+  // Which of the mix's rows those are, or LORANK_NONE.
+  uint32_t bias_row() const;
+  // No shorter row can enter the list, unless its bias is larger.
+  float least_norm(float bias) const;
+  // No row can enter unless dot + bias + slope * norm >= floor, however it is rounded.
   void bound(float& slope, float& floor) const;
   // Offers the candidates, which are the model's own rows, or else places in an overlay.
   void try_candidates(const Overlay* overlay = nullptr);
 
  private:
   void prepare_probe();
+  void try_bonuses(Tally::Entry* entries, uint32_t count);
+  void try_bonus_in_overlay(const Tally::Entry& entry, uint32_t place);
   void search_sketch();
   void try_allowed();
   void try_overlay(const Overlay& overlay);
   bool is_left_out(uint32_t row, bool is_own) const;
-  bool ranks_by_popularity() const;
+  bool has_had_bonus(uint32_t row) const;
   bool uses_sketch() const;
   float rounding() const;
-  float threshold() const;
-  float least_reach() const;
+  Reach reach() const;
 
   const Model& model_;
   const Search& search_;
-  QueryRows query_rows_;
+  const Question& question_;
+  Scoring scoring_ = {nullptr, nullptr, 0};
   TopK best_;
   Probe probe_;
   Candidates& candidates_;
   const TopKernels& kernels_;
   float length_ = 0;  // Of the probe.
+  bool has_bonuses_ = false;
 };
 
 }  // namespace lorank

@@ -6,7 +6,7 @@
 
 #include "core/arguments.hpp"
 #include "core/schedule.hpp"
-#include "search/fold_in.hpp"
+#include "search/taste.hpp"
 
 namespace lorank {
 namespace {
@@ -53,7 +53,10 @@ class NewRows : RowWork {
     set_length(mean_user, 1);
     Peers peers = {{}, mean_user};
     for (uint32_t item = 0; item < model_.items.count; ++item) {
-      const float users = std::min(std::max(1.0F, popularity_of(model_, item)), 1e9F);
+      const float users =
+          std::min(std::max(1.0F, model_.user_counts != nullptr ? model_.user_counts[item]
+                                                                : popularity_of(model_, item)),
+                   1e9F);
       uint32_t doublings = 0;
       while (static_cast<uint32_t>(users) >> doublings > 1) ++doublings;
       Peers::Group& group = peers.groups[doublings];
@@ -211,8 +214,9 @@ int32_t lorank_model_fold(const lorank_model* model, uint32_t side,
   LORANK_TRY(
       batch.open(model, side == LORANK_USERS ? LORANK_ITEMS : LORANK_USERS, workspace, error));
   if (side == LORANK_USERS) {
-    batch.run(
-        [&](float* scratch, SparseRow row) { return FoldIn(batch.model, scratch).user(row); });
+    batch.run([&](float* scratch, SparseRow row) {
+      return Taste(batch.model, scratch).closed_form({{}, Events::of(row)});
+    });
     return LORANK_OK;
   }
   const Peers peers = NewRows(batch.model, batch.scratch(0)).survey(batch.shared_row());

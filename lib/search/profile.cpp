@@ -6,16 +6,12 @@
 
 #include "core/arguments.hpp"
 #include "model/checksum.hpp"
-#include "search/fold_in.hpp"
+#include "search/taste.hpp"
 
 namespace lorank {
 namespace {
 
 static_assert(sizeof(Profile) % 8 == 0 && sizeof(Profile) <= LORANK_PROFILE_SIZE(0, 0));
-
-constexpr uint64_t one_turn = uint64_t{1} << spare_key_shift;
-
-uint32_t turn_in(uint64_t key) { return static_cast<uint32_t>((key & spare_key_bits) / one_turn); }
 
 Naming naming_of(const Model& model) {
   return {model.items.count | (model.items.ids.offsets != nullptr ? Naming::ids_flag : 0)};
@@ -27,69 +23,64 @@ Region region_of(const Profile& profile) {
 
 // ---- The history ----
 
-// Moves the entries from `from` to the end, so that they begin at `to`.
-void shift(Profile& profile, uint32_t from, uint32_t to) {
-  const uint32_t length = profile.count - from;
-  uint64_t* keys = profile.keys().in(&profile);
-  uint32_t* items = profile.items().in(&profile);
-  float* clicks = profile.clicks().in(&profile);
-  for (uint32_t step = 0; step < length; ++step) {
-    const uint32_t i = to < from ? step : length - 1 - step;
-    keys[to + i] = keys[from + i];
-    items[to + i] = items[from + i];
-    clicks[to + i] = clicks[from + i];
+// Erases the events for which is_gone(event) holds.
+void erase_if(Profile& profile, FunctionRef<bool(uint32_t)> is_gone) {
+  uint64_t* const keys = profile.keys().in(&profile);
+  uint32_t* const items = profile.items().in(&profile);
+  float* const clicks = profile.clicks().in(&profile);
+  uint32_t count = 0;
+  for (uint32_t event = 0; event < profile.count; ++event) {
+    if (is_gone(event)) continue;
+    keys[count] = keys[event];
+    items[count] = items[event];
+    clicks[count++] = clicks[event];
   }
-  profile.count = to + length;
+  profile.count = count;
 }
 
-void forget(Profile& profile, uint32_t place) {
-  uint64_t* keys = profile.keys().in(&profile);
-  const uint32_t turn = turn_in(keys[place]);
-  shift(profile, place + 1, place);
-  for (uint32_t entry = 0; entry < profile.count; ++entry) {
-    if (turn_in(keys[entry]) > turn) keys[entry] -= one_turn;
-  }
+void append(Profile& profile, const Model& model, uint32_t item, float clicks) {
+  profile.keys().in(&profile)[profile.count] = key_of(model, LORANK_ITEMS, item);
+  profile.items().in(&profile)[profile.count] = item;
+  profile.clicks().in(&profile)[profile.count++] = clicks;
 }
 
-// Makes an item the newest entry. Its clicks add up, unless the user has changed their mind. In a
-// full history, a new item takes the place of the oldest.
+// An item's events all have one sign. A full history has an event to give up: its oldest, or else
+// the first of this item.
 void remember(Profile& profile, const Model& model, uint32_t item, float clicks) {
-  uint64_t* keys = profile.keys().in(&profile);
-  const float earlier = value_at(profile.history(), item);
-  if (earlier != 0) {
-    forget(profile, place_of(profile.history(), item));
+  const Events events = profile.events();
+  const auto first = static_cast<uint32_t>(
+      std::find(events.words, events.words + events.size, item) - events.words);
+  if (first < events.size && events.values[first] * clicks < 0) {
+    erase_if(profile, [&](uint32_t event) { return events.words[event] == item; });
   } else if (profile.count == profile.capacity) {
-    uint32_t oldest = 0;
-    while (turn_in(keys[oldest]) != 0) ++oldest;
-    forget(profile, oldest);
+    if (!profile.oldest_out) clicks += events.values[first];
+    erase_if(profile, [&](uint32_t event) { return event == (profile.oldest_out ? 0 : first); });
   }
-  const uint32_t place = place_of(profile.history(), item);
-  shift(profile, place, place + 1);
-  keys[place] = key_of(model, LORANK_ITEMS, item) + (profile.count - 1) * one_turn;
-  profile.items().in(&profile)[place] = item;
-  profile.clicks().in(&profile)[place] = earlier * clicks > 0 ? earlier + clicks : clicks;
+  append(profile, model, item, clicks);
 }
 
 // Brings the keys into line with a model that has this profile's id.
 void refresh_keys(Profile& profile, const Model& model) {
-  uint64_t* keys = profile.keys().in(&profile);
-  for (uint32_t entry = profile.count; entry-- > 0;) {
-    const uint32_t item = profile.items().in(&profile)[entry];
-    if (profile.is_current(model, entry)) {
-      keys[entry] = key_of(model, LORANK_ITEMS, item) | (keys[entry] & spare_key_bits);
-    } else {
-      forget(profile, entry);
-    }
+  const Events events = profile.events();
+  if (model.overlay != nullptr) {
+    erase_if(profile, [&](uint32_t event) { return !events.is_current(model, event); });
+  }
+  if (profile.naming.bits == naming_of(model).bits) return;
+  for (uint32_t event = 0; event < profile.count; ++event) {
+    profile.keys().in(&profile)[event] = key_of(model, LORANK_ITEMS, events.words[event]);
   }
   profile.naming = naming_of(model);
 }
 
-bool has_room_for(const Profile& profile, const uint32_t* items, uint32_t count) {
-  uint32_t room = profile.capacity - profile.count;
-  if (profile.oldest_out || count <= room) return true;
-  for (const uint32_t* item = items; item != items + count; ++item) {
-    const bool is_new = std::count(items, item, *item) == 0 && !contains(profile.history(), *item);
-    if (is_new && room-- == 0) return false;
+// Once the room is used up, only repeats can follow.
+bool has_room_for(const Profile& profile, const Model& model, const uint32_t* items,
+                  uint32_t count) {
+  const uint32_t room = profile.capacity - profile.count;
+  for (uint32_t place = room; !profile.oldest_out && place < count; ++place) {
+    if (std::count(items, items + room, items[place]) == 0 &&
+        !profile.events().has(model, items[place])) {
+      return false;
+    }
   }
   return true;
 }
@@ -106,7 +97,7 @@ class ProfileScratch {
         memory_(workspace == nullptr ? nullptr : workspace->scratch),
         size_(workspace == nullptr ? 0 : workspace->scratch_size),
         arena_(memory_),
-        rows_(arena_.take<float>(FoldIn::scratch_rows, padded(model.rank))) {}
+        rows_(arena_.take<float>(Taste::scratch_rows, padded(model.rank))) {}
 
   Status check(Region profile, lorank_error* error) {
     LORANK_TRY(arena_.check(size_, error));
@@ -116,8 +107,8 @@ class ProfileScratch {
 
   // The vector follows from the history alone, so clicks one by one give what a whole history does.
   void fold_in(Profile& profile) const {
-    copy_floats(FoldIn(model_, rows_.in(memory_)).user(profile.history(), /*weighted=*/true),
-                model_.rank, Profile::vector().in(&profile));
+    copy_floats(Taste(model_, rows_.in(memory_)).closed_form({{}, profile.events()}), model_.rank,
+                Profile::vector().in(&profile));
   }
 
  private:
@@ -226,7 +217,8 @@ class SavedProfile {
 };
 
 // For saved bytes that are not of this model, or have items that it lacks.
-Status check_carry_over(const SavedProfile& saved, uint32_t flags, lorank_error* error) {
+Status check_carry_over(const SavedProfile& saved, const Model& model, uint32_t flags,
+                        lorank_error* error) {
   if ((flags & LORANK_CARRY_OVER) == 0) {
     if (!saved.is_of_model()) {
       return fail(error, LORANK_WRONG_MODEL, "the profile is of another model id");
@@ -234,33 +226,26 @@ Status check_carry_over(const SavedProfile& saved, uint32_t flags, lorank_error*
     return fail(error, LORANK_WRONG_MODEL, "the model lacks {} of the profile's {} items",
                 saved.lost_count(), saved.count());
   }
-  if (saved.shares_keys() || saved.lost_count() < saved.count() || saved.count() == 0) {
-    return LORANK_OK;
-  }
+  // Without ids, nothing shows that a row of another model is the same item.
+  const bool has_names = saved.is_of_model()
+                             ? saved.shares_keys() || saved.lost_count() < saved.count()
+                             : saved.shares_keys() && naming_of(model).has_ids();
+  if (has_names || saved.count() == 0) return LORANK_OK;
   return fail(error, LORANK_WRONG_MODEL,
-              "a profile cannot be carried over when only one of the two models has item ids");
+              "a profile cannot be carried over unless both models have item ids");
 }
 
 }  // namespace
-
-bool Profile::is_current(const Model& model, uint32_t entry) const {
-  const uint32_t item = items().in(this)[entry];
-  return item < model.items.count ||
-         key_of(model, LORANK_ITEMS, item) == (keys().in(this)[entry] & ~spare_key_bits);
-}
-
-float Profile::clicks_on(const Model& model, uint32_t item) const {
-  const float found = value_at(history(), item);
-  return found != 0 && is_current(model, place_of(history(), item)) ? found : 0;
-}
 
 Status check_profile(const Profile& profile, const Model& model, lorank_error* error) {
   if (profile.model_id != model.id || profile.rank != model.rank) {
     return fail(error, LORANK_WRONG_MODEL, "the profile is of another model id");
   }
   // It may name rows of an overlay that is no longer attached.
+  const uint32_t* const items = profile.items().in(&profile);
   if (profile.count == 0) return LORANK_OK;
-  return check_in_range(model, LORANK_ITEMS, profile.history().columns[profile.count - 1], error);
+  return check_in_range(model, LORANK_ITEMS, *std::max_element(items, items + profile.count),
+                        error);
 }
 
 }  // namespace lorank
@@ -302,17 +287,17 @@ int32_t lorank_profile_open(lorank_profile* buffer, uint64_t size, const lorank_
   LORANK_TRY(check_apart(region, saved.region(), error));
   const bool carries_over = !saved.is_of_model() || saved.lost_count() > 0;
   if (carries_over) {
-    LORANK_TRY(check_carry_over(saved, flags, error));
+    LORANK_TRY(check_carry_over(saved, model, flags, error));
     LORANK_TRY(scratch.check(region, error));
   }
   if (!oldest_out && saved.count() - saved.lost_count() > capacity) {
     return refuse_full(capacity, error);
   }
   Profile& profile = start(saved.lost_count());
-  for (uint32_t place = 0; place < saved.count(); ++place) {
+  for (uint32_t place = 0, left = saved.count() - saved.lost_count(); left > 0; ++place) {
     const SavedEntry entry = saved.entry(place);
     const uint32_t item = saved.find(entry);
-    if (item != LORANK_NONE) remember(profile, model, item, entry.clicks);
+    if (item != LORANK_NONE && left-- <= capacity) append(profile, model, item, entry.clicks);
   }
   if (carries_over) {
     scratch.fold_in(profile);
@@ -338,7 +323,8 @@ int32_t lorank_profile_update(lorank_profile* handle, const lorank_model* given,
   for (uint32_t i = 0; i < item_count; ++i) {
     LORANK_TRY(check_in_range(model, LORANK_ITEMS, items[i], error));
   }
-  if (!has_room_for(*profile, items, item_count)) return refuse_full(profile->capacity, error);
+  if (!has_room_for(*profile, model, items, item_count))
+    return refuse_full(profile->capacity, error);
 
   refresh_keys(*profile, model);
   for (uint32_t i = 0; i < item_count; ++i) {
@@ -352,10 +338,10 @@ int32_t lorank_profile_view(const lorank_profile* handle, lorank_history* histor
                             lorank_error* error) {
   const Profile* profile = nullptr;
   LORANK_TRY(open_handle(handle, profile, error));
-  const SparseRow entries = profile->history();
+  const Events events = profile->events();
   return write_sized(
-      lorank_history{0, profile->lost_count, entries.size, 0, entries.columns, entries.values},
-      history, error);
+      lorank_history{0, profile->lost_count, events.size, 0, events.words, events.values}, history,
+      error);
 }
 
 int32_t lorank_profile_save(const lorank_profile* handle, void* bytes, uint64_t size,
@@ -374,11 +360,10 @@ int32_t lorank_profile_save(const lorank_profile* handle, void* bytes, uint64_t 
   auto* const out = static_cast<char*>(bytes);
   std::memcpy(out, &header, sizeof header);
   std::memcpy(out + sizeof header, Profile::vector().in(profile), profile->rank * sizeof(float));
-  const SparseRow history = profile->history();
-  for (uint32_t place = 0; place < history.size; ++place) {
-    const uint64_t key = profile->keys().in(profile)[place];
-    const SavedEntry entry = {key & ~spare_key_bits, history.columns[place], history.values[place]};
-    std::memcpy(out + header.entry_offset(turn_in(key)), &entry, sizeof entry);
+  const Events events = profile->events();
+  for (uint32_t event = 0; event < events.size; ++event) {
+    const SavedEntry entry = {events.keys[event], events.words[event], events.values[event]};
+    std::memcpy(out + header.entry_offset(event), &entry, sizeof entry);
   }
   seal(out, header.size());
   if (written != nullptr) *written = header.size();

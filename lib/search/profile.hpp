@@ -1,14 +1,14 @@
-// One user's recent likes and dislikes, and the vector that they give.
+// One user's latest likes and dislikes, and the vector that they give.
 #pragma once
 
 #include <cstdint>
 
 #include "core/arena.hpp"
-#include "model/ids.hpp"
+#include "search/history.hpp"
 
 namespace lorank {
 
-// An entry's age has 16 bits, and moving the history on costs its length.
+// Each update reads the whole history.
 constexpr uint32_t max_history = 65536;
 
 // How a model names its items. Two models with one id may differ in this.
@@ -21,8 +21,8 @@ struct Naming {
   uint32_t item_count() const { return bits & ~ids_flag; }  // Its own, without an overlay's.
 };
 
-// The start of the caller's buffer. The vector follows it, and then the history's three arrays, in
-// rising order of item.
+// The start of the caller's buffer. The vector follows it, and then the history's three arrays,
+// oldest first.
 struct alignas(8) Profile {
   static constexpr uint32_t expected_signature = 0x52504C52;  // "RLPR"
 
@@ -36,18 +36,15 @@ struct alignas(8) Profile {
   bool oldest_out;
 
   static constexpr Slot<float> vector() { return {sizeof(Profile)}; }
-  // The key of each item's id, with the entry's turn in its spare bits. The oldest has turn 0.
+  // Of each item's id.
   Slot<uint64_t> keys() const { return {vector().offset + padded(rank) * sizeof(float)}; }
   Slot<uint32_t> items() const { return {keys().offset + capacity * sizeof(uint64_t)}; }
   // Negative for dislikes.
   Slot<float> clicks() const { return {items().offset + capacity * sizeof(uint32_t)}; }
 
-  SparseRow history() const { return {items().in(this), clicks().in(this), count}; }
-
-  // An overlay may give a retired item's number to another, which is then no part of the history.
-  bool is_current(const Model& model, uint32_t entry) const;
-  // 0 for an item that is not in the history.
-  float clicks_on(const Model& model, uint32_t item) const;
+  Events events() const {
+    return {items().in(this), clicks().in(this), keys().in(this), count, false};
+  }
 };
 
 // That a profile is of this model and its rows.

@@ -1,4 +1,4 @@
-// Top-N for a checked lorank_query.
+// Top-N for any number of questions, which come from a lorank_query or from a trainer.
 #pragma once
 
 #include <cstdint>
@@ -8,31 +8,38 @@
 
 namespace lorank {
 
-// A checked call of lorank_model_top.
 struct Request {
   const Model& model;
   const Search& search;
-  const lorank_query& query;
-  const float* vectors;  // The query's or its profile's, unless it names rows.
+  uint32_t count;
+  FunctionRef<void(uint32_t index, Question& question)> ask;
   const lorank_list& list;
+  bool merges;  // Into what the lists already hold.
 
-  // Reads query number `index` into the probe, and starts or resumes its list.
-  Finder finder(uint32_t index, Probe probe, Candidates& candidates) const;
+  // Starts or resumes list number `index`.
+  TopK list_for(uint32_t index, const Question& question) const;
 };
 
-// The memory of `count` probes.
-class ProbeSlots {
+// The memory of `count` probes, and of all that their finders share.
+class FinderSlots {
  public:
-  ProbeSlots(Arena& arena, uint32_t rank, uint32_t count)
+  // The tally takes what is left of `room`.
+  FinderSlots(Arena& arena, uint32_t rank, uint32_t count, uint64_t room)
       : width_(LORANK_PADDED(rank)),
         floats_(arena.take<float>(count, width_)),
         units_(arena.take<int16_t>(count, width_)),
-        weights_(arena.take<uint32_t>(count, width_)) {}
+        weights_(arena.take<uint32_t>(is_microcontroller ? 0 : count, width_)),
+        candidates_(arena.take<Candidates>(1)),
+        rows_(arena.take<float>(RowWork::scratch_rows, padded(rank))),
+        tally_(arena, room) {}
 
-  Probe in(void* scratch, size_t index) const {
+  Probe probe(void* scratch, size_t index) const {
     const size_t start = index * width_;
     return {floats_.in(scratch) + start, units_.in(scratch) + start, weights_.in(scratch) + start,
             0, 0};
+  }
+  FinderScratch shared(void* scratch) const {
+    return {*candidates_.in(scratch), rows_.in(scratch), tally_.in(scratch)};
   }
 
  private:
@@ -40,12 +47,28 @@ class ProbeSlots {
   Slot<float> floats_;
   Slot<int16_t> units_;
   Slot<uint32_t> weights_;
+  Slot<Candidates> candidates_;
+  Slot<float> rows_;
+  Tally::Slots tally_;
 };
 
 // Fewer queries are quicker one by one.
 constexpr uint32_t smallest_batch = 6;
 
+inline bool takes_batches(uint32_t count) { return !is_microcontroller && count >= smallest_batch; }
+
+// For each worker, and for up to that many queries.
+size_t batch_scratch_size(uint32_t rank, uint32_t count);
+
+[[nodiscard]] Status top_one_by_one(const Request& request, const lorank_workspace& workspace,
+                                    lorank_error* error);
 [[nodiscard]] Status top_in_batches(const Request& request, const lorank_workspace& workspace,
                                     lorank_error* error);
+
+[[nodiscard]] inline Status top(const Request& request, const lorank_workspace& workspace,
+                                lorank_error* error) {
+  return (takes_batches(request.count) ? top_in_batches : top_one_by_one)(request, workspace,
+                                                                          error);
+}
 
 }  // namespace lorank

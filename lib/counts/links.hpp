@@ -1,0 +1,71 @@
+// The links between items, counted from what users had together and one after another.
+//
+// c(a, b) counts b coming k baskets after a, for k up to 10, as k^-0.75. The other order, and the
+// same basket, count a quarter. An event in a basket of s weighs s^-0.25. With n an item's events,
+//
+//     strength    G(a, b) = sqrt(c / ((n_a + 3)^0.5 (n_b + 3)^0.25))
+//     closeness   C(a, b) = (c / sqrt((n_a + 8) (n_b + 8)))^2
+//
+// and each item keeps its strongest. An event meets a bounded number of others, so the time is in
+// proportion to the events, however long a history is.
+#pragma once
+
+#include <cstdint>
+
+#include "core/schedule.hpp"
+#include "counts/past.hpp"
+
+namespace lorank {
+
+constexpr uint32_t most_links = 32;  // Of one item.
+
+// Fewer than 32 cost up to 4% of NDCG, but whoever chooses a small rank wants a small model.
+constexpr uint32_t links_per_item(uint32_t rank) { return rank <= 16 ? 16 : most_links; }
+
+class LinkCounter {
+ public:
+  // Reads only the counts.
+  void lay_out(const lorank_matrix& matrix, const lorank_histories& histories, uint32_t item_count,
+               uint32_t workers, Arena& scratch);
+
+  // Fills in the links of a mix, which has an even share of room for each item. Returns true when
+  // it has finished, and is ready to count again.
+  bool run(const Past& past, Mix& mix, Stage& stage, Budget& budget,
+           const lorank_workspace& workspace);
+
+ private:
+  enum class Phase : uint32_t { copy_baskets, index_baskets, clear, link, gather };
+
+  struct Basket {
+    uint32_t user;
+    float weight;
+  };
+  // One for each item, for each worker.
+  struct Cell {
+    float count;    // c, which is 0 between items.
+    uint32_t user;  // The only one who added to it, or LORANK_NONE.
+  };
+
+  uint32_t copy_baskets(const Past& past, uint32_t user, void* scratch);
+  Transposition index(void* scratch) const;
+  uint32_t clear(uint32_t item, void* scratch) const;
+  size_t link(uint32_t item, uint32_t worker, bool is_ordered, Mix& mix, void* scratch) const;
+  uint32_t gather(uint32_t item, Mix& mix) const;
+
+  Phase phase_;
+  uint32_t item_count_;
+  uint32_t worker_count_;
+  uint32_t basket_room_;
+  uint32_t event_room_;
+  uint32_t basket_count_;
+  Slot<Basket> baskets_;
+  Slot<uint32_t> basket_offsets_;  // With the next, a matrix of baskets x items.
+  Slot<uint32_t> basket_items_;
+  Slot<uint32_t> item_offsets_;  // Its transpose.
+  Slot<uint32_t> item_baskets_;
+  Slot<float> discounts_;  // Of each item as a link's end.
+  Slot<Cell> cells_;
+  Slot<uint32_t> met_;  // For each worker, the items whose cells are in use.
+};
+
+}  // namespace lorank

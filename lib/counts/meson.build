@@ -1,0 +1,1 @@
+library_sources += files('item_counts.cpp', 'links.cpp', 'past.cpp')

@@ -1,0 +1,255 @@
+// The job that scores a model beside the simple rules (docs/evaluation.md).
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "core/job.hpp"
+#include "core/random.hpp"
+#include "counts/item_counts.hpp"
+#include "counts/links.hpp"
+#include "evaluation/examiner.hpp"
+#include "evaluation/metrics.hpp"
+#include "simd/isa.hpp"
+
+namespace lorank {
+namespace {
+
+constexpr uint32_t default_cutoff = 20;
+
+// Fewer would not repay a thread.
+constexpr uint32_t users_per_block = 4 * questions_per_strip;
+
+constexpr lorank_metrics lorank_evaluation::*rankings[] = {&lorank_evaluation::model,
+                                                           &lorank_evaluation::popularity,
+                                                           &lorank_evaluation::recent_popularity,
+                                                           &lorank_evaluation::most_recent,
+                                                           &lorank_evaluation::most_used,
+                                                           &lorank_evaluation::follow_counts};
+
+struct Evaluator : Job {
+  static constexpr uint32_t expected_signature = 0x4C415645;  // "EVAL"
+
+  using Options = lorank_evaluation_options;
+  static constexpr Options defaults = {};
+
+  struct Input : lorank_evaluation_input {
+    Matrices matrices() const { return {{train, test}}; }
+  };
+
+  enum class Phase : uint32_t { count_items, link, pack_items, sort_scores, ask };
+
+  Options options;
+  Phase phase;
+  uint64_t other_inputs;  // A fingerprint of the model and the histories.
+  uint32_t item_count;
+  uint32_t offered_count;
+  uint32_t widest_count;  // Of the columns of either matrix.
+  uint32_t block_count;
+  bool is_ordered;
+  ItemCounts counts;
+  LinkCounter links;
+  Slot<lorank_evaluation> sums;  // In the state, for each block.
+  Slot<Mix> follow_counts;
+  Slot<float> panels;
+  Slot<float> shared_scores;  // Popularity and recent popularity by item, and then both falling.
+  Slot<float> row;
+  Slot<char> workers;
+
+  static uint64_t fingerprint_beside_matrices(const Input& input, const Model& model) {
+    return mix(mix(model.id + lorank::row_count(model, LORANK_ITEMS)) +
+               fingerprint_of(input.train_histories)) +
+           fingerprint_of(input.test_histories);
+  }
+
+  Status check(const Input& input, lorank_error* error) {
+    Model model;
+    LORANK_TRY(read_model(input.model, model, error));
+    LORANK_TRY(check_counts(input.test, error));
+    for (const lorank_histories* histories : {input.train_histories, input.test_histories}) {
+      const lorank_matrix arrays = as_matrix(or_none(histories));
+      LORANK_TRY(check_counts(&arrays, error));
+    }
+    LORANK_TRY(require(options.each_basket == 0 || is_present(input.test_histories),
+                       "asking for each basket needs test events in order", error));
+    item_count = lorank::row_count(model, LORANK_ITEMS);
+    widest_count = std::max(column_count, input.test->column_count);
+    // A topic model has no visitors.
+    const uint32_t most_rows =
+        model.kind == LORANK_PLSA ? lorank::row_count(model, LORANK_USERS) : LORANK_NONE;
+    LORANK_TRY(check_shape(*input.train, std::min(row_count, most_rows),
+                           std::max(column_count, item_count), error));
+    return check_shape(*input.test, row_count, std::max(input.test->column_count, item_count),
+                       error);
+  }
+
+  uint32_t link_room() const {
+    return static_cast<uint32_t>(
+        std::min<uint64_t>(uint64_t{item_count} * most_links, LORANK_MAX_ENTRIES));
+  }
+
+  void lay_out(const Input& input, Arena& state, Arena& scratch) {
+    const Model model = model_of(*input.model);
+    const lorank_histories histories = or_none(input.train_histories);
+    has_worker_scratch = true;
+    block_count = std::min<uint32_t>(row_count / users_per_block + 1, LORANK_MAX_BLOCKS);
+    sums = state.take<lorank_evaluation>(block_count);
+    counts.lay_out(item_count, histories, scratch);
+    links.lay_out(*input.train, histories, item_count, worker_count, scratch);
+    follow_counts = take_mix(scratch, item_count, 0, link_room());
+    panels = scratch.take<float>(round_up(item_count, max_panel_width), model.rank + 1);
+    shared_scores = scratch.take<float>(4, item_count);
+    row = scratch.take<float>(padded(model.rank));
+    workers = scratch.take<char>(worker_count, examiner_size(model, widest_count));
+  }
+
+  Status inspect(const Input& input, const Buffers& buffers, lorank_error* error) const {
+    for (const lorank_histories* histories : {input.train_histories, input.test_histories}) {
+      if (!is_present(histories)) continue;
+      LORANK_TRY(buffers.check_apart_from(*histories, error));
+      LORANK_TRY(check_histories(*histories, row_count, widest_count, error));
+    }
+    return buffers.check_apart_from(model_of(*input.model), error);
+  }
+
+  void start(const Input& input, const lorank_workspace& workspace) {
+    const lorank_histories histories = or_none(input.train_histories);
+    other_inputs = fingerprint_beside_matrices(input, model_of(*input.model));
+    if (options.cutoff == 0) options.cutoff = default_cutoff;
+    is_ordered = has_order(histories);
+    counts.start(histories, workspace.scratch);
+    *follow_counts.in(workspace.scratch) = {{}, {}, 1, item_count, 0, link_room()};
+    std::fill_n(sums.in(this), block_count, lorank_evaluation{});
+    progress.pass_limit = 1;
+    progress.block_count = block_count;
+  }
+
+  Rows<float> shared(void* scratch) const { return {shared_scores.in(scratch), item_count}; }
+
+  size_t pack(const Exam& exam, uint32_t item, void* scratch) {
+    const uint32_t lanes = kernels<TileKernels>(exam.model.isa).panel_width();
+    const size_t rank = exam.model.rank;
+    const bool offered = exam.is_offered(item);
+    const float* const vector =
+        offered ? read_row(exam.model, LORANK_ITEMS, item, row.in(scratch)) : nullptr;
+    float* const column = panels.in(scratch) + (item - item % lanes) * (rank + 1) + item % lanes;
+    for (size_t k = 0; k < rank; ++k) column[k * lanes] = offered ? vector[k] : 0;
+    column[rank * lanes] = offered ? 0 : -HUGE_VALF;
+    if (!offered) return 1;
+    // So few users that they only order what has had none of late.
+    constexpr float old_share = 1e-6F;
+    const ItemCount& count = counts.counts(scratch)[item];
+    const auto users = static_cast<float>(count.user_count);
+    const float recent = exam.train.histories.times == nullptr
+                             ? users
+                             : count.trend.sum / 5 + count.latest_trend.sum + old_share * users;
+    shared(scratch)[0][item] = shared(scratch)[2][offered_count] = users;
+    shared(scratch)[1][item] = shared(scratch)[3][offered_count++] = recent;
+    return 1;
+  }
+
+  bool run_phase(const Exam& exam, Budget& budget, const lorank_workspace& workspace) {
+    void* const scratch = workspace.scratch;
+    if (phase == Phase::link) {
+      return item_count == 0 ||
+             links.run(exam.train, *follow_counts.in(scratch), stage, budget, workspace);
+    }
+    const uint32_t unit_count = phase == Phase::count_items  ? counts.unit_count(exam.train)
+                                : phase == Phase::pack_items ? round_up(item_count, max_panel_width)
+                                : phase == Phase::sort_scores
+                                    ? 2
+                                    : divide_up(row_count, questions_per_strip);
+    const size_t worker_size = examiner_size(exam.model, widest_count);
+    const auto run_unit = [&](uint32_t block, uint32_t unit, uint32_t worker) -> size_t {
+      if (phase == Phase::count_items) return counts.run(unit, exam.train, scratch);
+      if (phase == Phase::pack_items) return pack(exam, unit, scratch);
+      if (phase == Phase::sort_scores) {
+        heap_sort(shared(scratch)[2 + unit], offered_count, std::greater<>());
+        return offered_count;
+      }
+      const uint32_t first = unit * questions_per_strip;
+      return examine(exam, {first, std::min(first + questions_per_strip, row_count)}, widest_count,
+                     workers.in(scratch) + worker * worker_size, sums.in(this)[block]);
+    };
+    return stage.run_evenly(phase == Phase::ask ? block_count : 1, budget, workspace.executor,
+                            {0, unit_count}, run_unit);
+  }
+
+  Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
+              lorank_error* error) {
+    Model model;
+    LORANK_TRY(read_model(input.model, model, error));
+    LORANK_TRY(require(fingerprint_beside_matrices(input, model) == other_inputs,
+                       "a step needs the model and the histories that the job began with", error));
+    void* const scratch = workspace.scratch;
+    const Rows<float> scores = shared(scratch);
+    while (progress.finished == 0 && !budget.exhausted()) {
+      const Exam exam = {model,
+                         options,
+                         {*input.train, or_none(input.train_histories), nullptr, is_ordered},
+                         {*input.test, or_none(input.test_histories), nullptr, false},
+                         item_count,
+                         offered_count,
+                         panels.in(scratch),
+                         {scores[0], scores[2]},
+                         {scores[1], scores[3]},
+                         follow_counts.in(scratch)};
+      if (!run_phase(exam, budget, workspace)) continue;
+      progress.finished = progress.converged = phase == Phase::ask ? 1 : 0;
+      phase = static_cast<Phase>(static_cast<uint32_t>(phase) + 1);
+    }
+    progress.update_count = totals().question_count;
+    progress.pass_count = progress.finished;
+    return LORANK_OK;
+  }
+
+  lorank_evaluation totals() const {
+    lorank_evaluation total = {};
+    total.cutoff = options.cutoff;
+    for (uint32_t block = 0; block < block_count; ++block) {
+      total.question_count += sums.in(this)[block].question_count;
+      total.user_count += sums.in(this)[block].user_count;
+      total.repeat_count += sums.in(this)[block].repeat_count;
+    }
+    return total;
+  }
+
+  lorank_evaluation view() const {
+    lorank_evaluation result = totals();
+    for (const auto ranking : rankings) {
+      lorank_metrics sum = {};
+      for (uint32_t block = 0; block < block_count; ++block)
+        add_to(sum, sums.in(this)[block].*ranking);
+      add_to(result.*ranking, sum, 1.0 / std::max<uint32_t>(result.question_count, 1));
+    }
+    return result;
+  }
+};
+
+}  // namespace
+}  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_evaluator_measure(const lorank_evaluation_options* options,
+                                 const lorank_evaluation_input* input, uint32_t worker_count,
+                                 lorank_sizes* sizes, lorank_error* error) {
+  return measure_job<Evaluator>(options, {or_empty(input)}, worker_count, sizes, error);
+}
+
+int32_t lorank_evaluator_init(lorank_evaluator* evaluator, uint64_t state_size,
+                              const lorank_evaluation_options* options,
+                              const lorank_evaluation_input* input,
+                              const lorank_workspace* workspace, lorank_error* error) {
+  return init_job<Evaluator>(evaluator, state_size, options, {or_empty(input)}, workspace, error);
+}
+
+int32_t lorank_evaluator_step(lorank_evaluator* evaluator, const lorank_evaluation_input* input,
+                              uint64_t budget, const lorank_workspace* workspace,
+                              lorank_progress* progress, lorank_error* error) {
+  return step_job<Evaluator>(evaluator, {or_empty(input)}, budget, workspace, progress, error);
+}
+
+int32_t lorank_evaluator_view(const lorank_evaluator* evaluator, lorank_evaluation* result,
+                              lorank_error* error) {
+  return view_finished_job<Evaluator>(evaluator, result, error);
+}

@@ -1,0 +1,290 @@
+#include "ranker/mixer.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+#include "core/knob.hpp"
+#include "ranker/ranker.hpp"
+
+namespace lorank {
+namespace {
+
+// Where the search starts, and what stands when there is too little to hold out.
+#define usual_weights \
+  (Weights{           \
+      {1, KNOB(W1, 0.5), KNOB(W2, 2), KNOB(W3, 0.5), 0, KNOB(W5, 2), KNOB(W6, 1), 0, 0.2F, 0.1F}})
+
+// A round takes an eighth of the cases. The first few take a quarter of that, and soon fade.
+constexpr uint32_t rounds_per_pass = 8;
+#define first_rounds static_cast<uint32_t>(KNOB(FIRST, 4))
+#define round_count (first_rounds + static_cast<uint32_t>(KNOB(ROUNDS, 8)))
+
+// Large data takes its cases in batches, which are quicker but need more scratch.
+constexpr uint32_t least_cases_for_batches = 4096;
+constexpr uint32_t batch_size = 128;
+constexpr uint32_t most_trial_blocks = 4;
+
+// Keeps one recent event of a rare item from looking like a trend.
+constexpr float trend_smoothing = 0.5F;
+
+constexpr uint32_t bit(uint32_t number) { return 1U << number; }
+
+// Whether any user has an item twice.
+bool has_repeats(const Past& all) {
+  uint32_t liked_count = 0;
+  for (uint32_t event = 0; event < all.histories.event_count; ++event) {
+    liked_count += is_liked(all.histories, event) ? 1 : 0;
+  }
+  return liked_count > count_held(entries_of(all.matrix, {0, all.matrix.entry_count}));
+}
+
+}  // namespace
+
+// The mixer's work in one call.
+class Mixer::Step {
+ public:
+  Step(Mixer& mixer, Ranker& ranker, const lorank_ranker_input& input,
+       const lorank_workspace& workspace)
+      : mixer_(mixer),
+        ranker_(ranker),
+        workspace_(workspace),
+        scratch_(workspace.scratch),
+        mix_(*mixer.mix_.in(&ranker)),
+        all_(mixer.all_of(input)),
+        kept_(mixer.held_out_.kept(all_, scratch_)),
+        is_trial_(mixer.held_out_.case_count() > 0) {}
+
+  // Returns true at the end of the trial, or of the last counts.
+  bool resume(Budget& budget) {
+    while (!budget.exhausted()) {
+      if (run_phase(budget) && !advance()) return true;
+    }
+    return false;
+  }
+
+ private:
+  bool in_order(uint32_t count, Budget& budget, FunctionRef<size_t(uint32_t)> run_unit) const {
+    return ranker_.stage.run_evenly(
+        1, budget, nullptr, {0, count},
+        [&](uint32_t /*block*/, uint32_t unit, uint32_t /*worker*/) { return run_unit(unit); });
+  }
+
+  bool run_phase(Budget& budget) {
+    const uint32_t item_count = mix_.item_count;
+    switch (mixer_.phase_) {
+      case Phase::measure_rows:
+        return in_order(is_trial_ ? item_count + ranker_.row_count + 1 : 0, budget,
+                        [&](uint32_t row) { return ranker_.measure_row(row); });
+      case Phase::count_items:
+        return in_order(mixer_.counts_.unit_count(kept_), budget,
+                        [&](uint32_t unit) { return mixer_.counts_.run(unit, kept_, scratch_); });
+      case Phase::read_counts:
+        return in_order(item_count, budget, [&](uint32_t item) { return read_counts(item); });
+      case Phase::link:
+        return !needs_links() || mixer_.links_.run(kept_, mix_, ranker_.stage, budget, workspace_);
+      case Phase::write_biases:
+        return in_order(item_count, budget, [&](uint32_t item) { return write_bias(item); });
+      default:
+        return ask(budget);
+    }
+  }
+
+  // Returns whether there is more to do.
+  bool advance() {
+    Phase& phase = mixer_.phase_;
+    if (phase < Phase::write_biases || (phase == Phase::write_biases && is_trial_)) {
+      phase = static_cast<Phase>(static_cast<uint32_t>(phase) + 1);
+      if (phase == Phase::read_counts) mixer_.part_sums_ = {};
+      if (phase == Phase::write_biases) begin_question(0);
+      return true;
+    }
+    phase = Phase::write_biases;
+    if (is_trial_ && !end_round()) return true;
+    const uint32_t question = mixer_.question_;
+    const Weights& weights = mix_.weights[question];
+    const bool is_biased =
+        std::any_of(weights.values + part::popularity, weights.values + part::count,
+                    [](float weight) { return weight != 0; });
+    mix_.bias_rows[question] = is_biased ? question : LORANK_NONE;
+    // With no repeats to foresee, "what next" is "what new".
+    const uint32_t next = question + (mixer_.has_repeats_ ? 1 : 2);
+    if (!mixer_.has_repeats_) {
+      mix_.weights[question + 1] = weights;
+      mix_.bias_rows[question + 1] = mix_.bias_rows[question];
+    }
+    if (next < question_count) return begin_question(next), true;
+    phase = Phase::measure_rows;
+    return false;
+  }
+
+  bool needs_links() const {
+    return mix_.link_count > 0 &&
+           (is_trial_ || std::any_of(mix_.weights, mix_.weights + question_count,
+                                     [](const Weights& weights) { return weights.has_links(); }));
+  }
+
+  uint32_t read_counts(uint32_t item) const {
+    const ItemCount& count = mixer_.counts_.counts(scratch_)[item];
+    const auto users = static_cast<float>(count.user_count);
+    const float trend = std::max(0.0F, count.trend.of_others());
+    const float latest_trend = std::max(0.0F, count.latest_trend.of_others());
+    const ItemParts parts = mixer_.item_parts_.in(scratch_)[item] = {
+        {std::log(1 + users), std::log(trend_smoothing + trend),
+         std::log(trend_smoothing + latest_trend)}};
+    for (uint32_t number = 0; users > 0 && number < std::size(parts.values); ++number) {
+      mixer_.part_sums_.values[number] += parts.values[number];
+    }
+    // Where nothing is known of a user, the recent leads. The rest keep the order of their users.
+    if (mixer_.has_clock_ && !is_trial_) {
+      ranker_.tables.popularity.in(&ranker_)[item] = trend + 5 * latest_trend + users / 128;
+    }
+    return 1;
+  }
+
+  // They have a mean of 0, which is also what an item gets that is added later.
+  uint32_t write_bias(uint32_t item) const {
+    const ItemParts& parts = mixer_.item_parts_.in(scratch_)[item];
+    const float share = 1 / static_cast<float>(std::max<uint32_t>(ranker_.active.items, 1));
+    float bias = 0;
+    for (uint32_t number = 0; number < std::size(parts.values); ++number) {
+      bias += mix_.weights[mixer_.question_][part::popularity + number] *
+              (parts.values[number] - share * mixer_.part_sums_.values[number]);
+    }
+    mix_.bias_row(mixer_.question_).in(&mix_)[item] = std::clamp(bias, -most_bias, most_bias);
+    return 1;
+  }
+
+  // Each question but the first starts from the answer to one like it.
+  void begin_question(uint32_t question) const {
+    mixer_.question_ = question;
+    if (!is_trial_) return;
+    Weights& weights = mix_.weights[question];
+    if (question > 0) {
+      Weights like = mix_.weights[question % 2 == 0 ? 0 : question - 1];
+      like[part::latest_habit] = weights[part::latest_habit];
+      like[part::habit] = weights[part::habit];
+      weights = like;
+    }
+    mixer_.round_ = 0;
+    mixer_.fit_.in(scratch_)->start(weights, mixer_.usable_parts(question, all_));
+    std::fill_n(mixer_.evidence_.in(scratch_), mixer_.trial_block_count(), Evidence{});
+  }
+
+  // Returns whether it was the question's last.
+  bool end_round() const {
+    WeightFit& fit = *mixer_.fit_.in(scratch_);
+    Weights& weights = mix_.weights[mixer_.question_];
+    if (mixer_.round_ <= first_rounds) fit.fade();
+    for (uint32_t block = 0; block < mixer_.trial_block_count(); ++block) {
+      fit.add(std::exchange(mixer_.evidence_.in(scratch_)[block], {}), weights);
+    }
+    const bool is_last = ++mixer_.round_ == round_count;
+    fit.solve(weights, is_last);
+    return is_last;
+  }
+
+  bool ask(Budget& budget) const {
+    const uint32_t round = mixer_.round_;
+    const uint32_t whole = divide_up(mixer_.held_out_.case_count(), rounds_per_pass);
+    const uint32_t begin = round * whole;
+    const uint32_t end =
+        begin + (round < first_rounds ? std::max(whole / 4, std::min<uint32_t>(whole, 64)) : whole);
+    const uint32_t unit_size = mixer_.cases_per_unit_;
+    const Model model = ranker_.model(&mix_);
+    const Trial trial = {
+        model, all_, kept_, mixer_.held_out_, mixer_.item_parts_.in(scratch_), mixer_.question_};
+    const size_t block_size = Trial::scratch_size(model.rank, unit_size);
+    return ranker_.stage.run_evenly(mixer_.trial_block_count(), budget, workspace_.executor,
+                                    {0, divide_up(end - begin, unit_size)},
+                                    [&](uint32_t block, uint32_t unit, uint32_t /*worker*/) {
+                                      const uint32_t first = begin + unit * unit_size;
+                                      return trial.run(
+                                          {first, std::min(first + unit_size, end)}, scratch_,
+                                          mixer_.blocks_.in(scratch_) + block * block_size,
+                                          mixer_.evidence_.in(scratch_)[block]);
+                                    });
+  }
+
+  Mixer& mixer_;
+  Ranker& ranker_;
+  const lorank_workspace& workspace_;
+  void* scratch_;
+  Mix& mix_;
+  const Past all_;
+  const Past kept_;
+  const bool is_trial_;
+};
+
+uint32_t Mixer::trial_block_count() const { return cases_per_unit_ == 1 ? 1 : most_trial_blocks; }
+
+uint32_t Mixer::usable_parts(uint32_t question, const Past& all) const {
+  uint32_t parts = bit(part::count) - 1;
+  if (question % 2 == 0 || !has_repeats_) parts &= ~(bit(part::latest_habit) | bit(part::habit));
+  if (all.histories.times == nullptr) parts &= ~(bit(part::trend) | bit(part::latest_trend));
+  // With no order, this would read a known user's whole history to say what their vector does.
+  if (!is_ordered_ && question < question_for(true, false) && KNOB(KL, 0) == 0)
+    parts &= ~bit(part::lately);
+  return parts;
+}
+
+void Mixer::lay_out(const lorank_ranker_input& input, uint32_t rank, uint32_t workers, Arena& state,
+                    Arena& scratch) {
+  const lorank_matrix& data = *input.interactions;
+  const lorank_histories histories = or_none(input.histories);
+  const uint32_t item_count = data.column_count;
+  const uint64_t link_count =
+      std::min<uint64_t>(uint64_t{item_count} * links_per_item(rank), LORANK_MAX_ENTRIES);
+  link_count_ = static_cast<uint32_t>(link_count);
+  mix_ = take_mix(state, item_count, question_count, link_count_);
+
+  cases_per_unit_ = HeldOut::most_cases(data, histories) < least_cases_for_batches ? 1 : batch_size;
+  held_out_.lay_out(data, histories, scratch);
+  counts_.lay_out(item_count, histories, scratch);
+  links_.lay_out(data, histories, item_count, workers, scratch);
+  item_parts_ = scratch.take<ItemParts>(item_count);
+  fit_ = scratch.take<WeightFit>(1);
+  evidence_ = scratch.take<Evidence>(trial_block_count());
+  blocks_ = scratch.take<char>(trial_block_count(), Trial::scratch_size(rank, cases_per_unit_));
+}
+
+Past Mixer::all_of(const lorank_ranker_input& input) const {
+  return {*input.interactions, or_none(input.histories), nullptr, is_ordered_};
+}
+
+void Mixer::start(Ranker& ranker, const lorank_ranker_input& input, void* scratch) {
+  is_ordered_ = has_order(or_none(input.histories));
+  const Past all = all_of(input);
+  has_clock_ = shares_a_clock(all.histories);
+  has_repeats_ = is_ordered_ && has_repeats(all);
+  Mix& mix = *mix_.in(&ranker) = {
+      {}, {0, 1, 2, 3}, is_ordered_ ? 1U : 0U, ranker.column_count, question_count, link_count_};
+  for (uint32_t question = 0; question < question_count; ++question) {
+    for (uint32_t number = 0; number < part::count; ++number) {
+      if ((usable_parts(question, all) & bit(number)) != 0)
+        mix.weights[question][number] = usual_weights[number];
+    }
+  }
+  counts_.start(all.histories, scratch);
+  if (ranker.options.epoch_count > 1) held_out_.choose(all, counts_, ranker.options.seed, scratch);
+}
+
+lorank_matrix Mixer::interactions(const lorank_ranker_input& input, const void* scratch) const {
+  return held_out_.kept(all_of(input), scratch).matrix;
+}
+
+bool Mixer::catch_up(Ranker& ranker, const lorank_ranker_input& input, Budget& budget,
+                     const lorank_workspace& workspace) {
+  const uint32_t epoch_count = ranker.options.epoch_count;
+  const uint32_t epochs_left = epoch_count - ranker.progress.pass_count;
+  if (held_out_.case_count() > 0 &&
+      epochs_left <= divide_up(epoch_count, static_cast<size_t>(KNOB(TAIL, 4)))) {
+    if (!Step(*this, ranker, input, workspace).resume(budget)) return false;
+    held_out_.release();
+  }
+  if (epochs_left > 0) return true;
+  if (has_clock_) counts_.set_present(counts_.last_time(workspace.scratch));
+  return Step(*this, ranker, input, workspace).resume(budget);
+}
+
+}  // namespace lorank

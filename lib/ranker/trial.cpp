@@ -1,0 +1,214 @@
+#include "ranker/trial.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/knob.hpp"
+#include "search/bonus.hpp"
+#include "search/top_n.hpp"
+
+namespace lorank {
+namespace {
+
+#define list_size static_cast<uint32_t>(KNOB(LIST, 64))
+
+// Half of the visitors show only a few of their events: a power of 2, up to this many.
+constexpr uint32_t most_shown = 16;
+
+struct Layout {
+  Layout(uint32_t rank, uint32_t case_count, const void* scratch)
+      : arena(scratch),
+        rows(arena.take<uint32_t>(case_count, list_size)),
+        scores(arena.take<float>(case_count, list_size)),
+        counts(arena.take<uint32_t>(case_count)),
+        shown(arena.take<uint32_t>(case_count, most_shown)),
+        parts(arena.take<float>(part::count + 2, list_size)),
+        slots(arena, rank, 1, 0),
+        search_size(takes_batches(case_count)
+                        ? std::max(batch_scratch_size(rank, case_count), arena.size())
+                        : arena.size()),
+        search(arena.take<char>(search_size)) {}
+
+  Arena arena;
+  Slot<uint32_t> rows;
+  Slot<float> scores;
+  Slot<uint32_t> counts;
+  Slot<uint32_t> shown;
+  Slot<float> parts;
+  FinderSlots slots;
+  size_t search_size;
+  Slot<char> search;
+};
+
+class Cases {
+ public:
+  Cases(const Trial& trial, Range cases, const void* job_scratch, const Layout& layout,
+        void* scratch)
+      : trial_(trial),
+        first_(cases.begin),
+        job_scratch_(job_scratch),
+        layout_(layout),
+        scratch_(scratch),
+        parts_{layout.parts.in(scratch), list_size} {}
+
+  void ask(uint32_t index, Question& question) const {
+    const auto [user, event] = case_at(index);
+    const bool is_visitor = trial_.question >= question_for(true, false);
+    const bool keeps_seen = trial_.question % 2 != 0;
+    const Past& kept = trial_.kept;
+    History history = {kept.events_by(user), {}};
+    if (kept.is_ordered) history.fresh = Events::of(kept.histories, {kept.ends[user], event});
+    Random random(first_ + index);
+    if (is_visitor && random.unit() < KNOB(CUT, 0.5)) {
+      shorten(history, most_shown >> random.below(5), random,
+              layout_.shown.in(scratch_) + index * most_shown);
+    }
+    question = {{is_visitor ? LORANK_NONE : user, nullptr, history, keeps_seen},
+                true,
+                LORANK_USERS,
+                keeps_seen ? SparseRow{} : row_of(kept.matrix, user),
+                LORANK_NONE};
+  }
+
+  // Returns the work done.
+  size_t judge(uint32_t index, uint32_t* items, uint32_t count, Evidence& evidence) {
+    heap_sort(items, count, [](uint32_t a, uint32_t b) { return a < b; });
+    list_ = {items, nullptr, count};
+    std::fill(parts_[0], parts_[part::count + 1], 0.0F);
+    if (!mark_wanted(case_at(index), parts_[part::count])) return count;
+    Question question;
+    ask(index, question);
+    const History& history = question.subject.history;
+    const Taste taste(trial_.model, layout_.slots.shared(scratch_).rows);
+    float* const vector = layout_.slots.probe(scratch_, 0).floats;
+    const Scoring scoring = taste.read_subject(question.subject, vector);
+    if (scoring.question != trial_.question) return count;
+    const float* const lately = taste.lately(history);
+    for (uint32_t i = 0; i < count; ++i) {
+      const float* const row = taste.read(LORANK_ITEMS, items[i]);
+      parts_[part::taste][i] = taste.dot(vector, row);
+      parts_[part::lately][i] = taste.dot(lately, row);
+      for (uint32_t number = part::popularity; number < part::count; ++number) {
+        parts_[number][i] = trial_.item_parts[items[i]].values[number - part::popularity];
+      }
+    }
+    write_bonus_parts(history);
+    evidence.add(*scoring.weights, parts_, parts_[part::count], count, parts_[part::count + 1]);
+    return count + history.trained.size + history.fresh.size;
+  }
+
+ private:
+  HeldOut::Case case_at(uint32_t index) const {
+    return trial_.held_out.at((first_ + index) % trial_.held_out.case_count(), job_scratch_);
+  }
+
+  // Leaves the last `count` events or, with no order, as many at random.
+  void shorten(History& history, uint32_t count, Random& random, uint32_t* shown) const {
+    if (!trial_.kept.is_ordered) {
+      const SparseRow row = {history.trained.words, history.trained.values, history.trained.size};
+      uint32_t taken = 0;
+      for (uint32_t entry = 0, left = count_held(row); left > 0; ++entry) {
+        if (row.holds(entry) && random.below(left--) < count - taken)
+          shown[taken++] = row.columns[entry];
+      }
+      history.trained = Events::of(SparseRow{shown, nullptr, taken});
+      return;
+    }
+    for (Events* events : {&history.fresh, &history.trained}) {
+      const uint32_t dropped = events->size - std::min(events->size, count);
+      events->words += dropped;
+      if (events->values != nullptr) events->values += dropped;
+      count -= events->size -= dropped;
+    }
+  }
+
+  float* place_in(float* values, uint32_t item) const {
+    const uint32_t place = place_of(list_, item);
+    return place < list_.size && list_.columns[place] == item ? values + place : nullptr;
+  }
+
+  // Returns whether the list has any item that the user went on to have.
+  bool mark_wanted(HeldOut::Case one, float* wanted) const {
+    const Past& all = trial_.all;
+    const Events events =
+        all.is_ordered
+            ? Events::of(
+                  all.histories,
+                  {one.event, basket_end(all.histories, all.own_events(one.user), one.event)})
+            : all.events_by(one.user);
+    const SparseRow kept = row_of(trial_.kept.matrix, one.user);
+    float count = 0;
+    bool is_listed = false;
+    for (uint32_t event = 0; event < events.size; ++event) {
+      if (events.values != nullptr && !(events.values[event] > 0)) continue;
+      if (!all.is_ordered && kept.holds(event)) continue;
+      ++count;
+      if (float* const mark = place_in(wanted, item_of(events.words[event])))
+        *mark = 1, is_listed = true;
+    }
+    for (uint32_t i = 0; is_listed && i < list_.size; ++i)
+      wanted[i] *= std::pow(count, -KNOB(SHARE, 0.5));
+    return is_listed;
+  }
+
+  void write_bonus_parts(const History& history) const {
+    const Model& model = trial_.model;
+    Weights every = {};
+    std::fill_n(every.values, part::count, 1.0F);
+    const Bonus bonus(model, every, history);
+    for (Walk walk(model, history); walk.next_liked(habit_age_limit);) {
+      if (float* const sum = place_in(parts_[part::latest_habit], walk.item)) {
+        *sum += walk.latest_habit_weight;
+        sum[parts_.stride] += walk.habit_weight;
+      }
+      if (walk.age >= link_age_limit) continue;
+      for (const Link& link : model.mix->links_from(walk.item)) {
+        float* const sum = place_in(parts_[part::latest_links], link.item());
+        if (sum == nullptr) continue;
+        *sum += bonus.latest_share(walk) * link.strength();
+        sum[parts_.stride] += bonus.share(walk) * link.strength();
+        sum[2 * parts_.stride] += bonus.share(walk) * link.closeness();
+      }
+    }
+    for (uint32_t i = 0; i < list_.size; ++i) {
+      if (parts_[part::habit][i] == 0) continue;
+      parts_[part::latest_habit][i] = Bonus::latest_habit(parts_[part::latest_habit][i]);
+      parts_[part::habit][i] = Bonus::habit(parts_[part::habit][i]);
+    }
+  }
+
+  const Trial& trial_;
+  uint32_t first_;
+  const void* job_scratch_;
+  const Layout& layout_;
+  void* scratch_;
+  Rows<float> parts_;    // Each part's value for each item of the list, then which are wanted.
+  SparseRow list_ = {};  // The case's items, rising.
+};
+
+}  // namespace
+
+size_t Trial::scratch_size(uint32_t rank, uint32_t case_count) {
+  return Layout(rank, case_count, nullptr).arena.size();
+}
+
+size_t Trial::run(Range numbers, const void* job_scratch, void* scratch, Evidence& evidence) const {
+  Layout layout(model.rank, numbers.size(), scratch);
+  layout.arena.claim();
+  Cases cases(*this, numbers, job_scratch, layout, scratch);
+  const Search search = {LORANK_ITEMS, LORANK_DOT, {}, {}, {0, model.items.count}};
+  const lorank_list lists = {list_size, layout.rows.in(scratch), layout.scores.in(scratch),
+                             layout.counts.in(scratch)};
+  const auto ask = [&](uint32_t index, Question& one) { cases.ask(index, one); };
+  static_cast<void>(top({model, search, numbers.size(), ask, lists, false},
+                        {layout.search.in(scratch), layout.search_size, nullptr, nullptr},
+                        nullptr));
+  size_t work = 0;
+  for (uint32_t index = 0; index < numbers.size(); ++index) {
+    work += model.items.count / 16 +
+            cases.judge(index, lists.rows + index * list_size, lists.counts[index], evidence);
+  }
+  return work;
+}
+
+}  // namespace lorank

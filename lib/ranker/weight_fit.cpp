@@ -1,0 +1,149 @@
+#include "ranker/weight_fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/knob.hpp"
+
+namespace lorank {
+namespace {
+
+// The usual weights count for as much as this many cases.
+#define usual_cases KNOB(PRIOR, 3)
+
+// Each solution is also drawn towards the last, which keeps Newton's first steps from overshooting.
+#define damping KNOB(DAMP, 0.1)
+
+// A part costs memory and time, so it must add this much likelihood, in nats a case.
+#define least_gain KNOB(GAIN, 0.002)
+
+constexpr float most_weight = 1e6F;
+
+using Square = float[part::count][part::count];
+
+// Inverts a positive definite matrix in place, by Gauss and Jordan.
+void invert(Square& matrix) {
+  for (uint32_t pivot = 0; pivot < part::count; ++pivot) {
+    const float scale = 1 / matrix[pivot][pivot];
+    matrix[pivot][pivot] = 1;
+    for (float& value : matrix[pivot]) value *= scale;
+    for (uint32_t row = 0; row < part::count; ++row) {
+      if (row == pivot) continue;
+      const float factor = std::exchange(matrix[row][pivot], 0.0F);
+      for (uint32_t k = 0; k < part::count; ++k) matrix[row][k] -= factor * matrix[pivot][k];
+    }
+  }
+}
+
+float curvature_of(const Evidence& evidence, uint32_t a, uint32_t b) {
+  return evidence.curvatures[std::max(a, b)][std::min(a, b)];
+}
+
+}  // namespace
+
+void Evidence::add(const Weights& weights, Rows<float> parts, const float* wanted, uint32_t count,
+                   float* spare) {
+  float* const chances = spare;
+  std::fill_n(chances, count, 0.0F);
+  for (uint32_t number = 0; number < part::count; ++number) {
+    for (uint32_t i = 0; i < count; ++i) chances[i] += weights[number] * parts[number][i];
+  }
+  const float best = *std::max_element(chances, chances + count);
+  float total = 0;
+  for (uint32_t i = 0; i < count; ++i) total += chances[i] = std::exp(chances[i] - best);
+  if (!(total >= 1)) return;  // Factors that have diverged.
+  float wanted_total = 0;
+  float ws[256];
+  for (uint32_t i = 0; i < count; ++i) {
+    chances[i] /= total;
+    wanted_total += ws[i] =
+        wanted[i] == 0 ? 0 : wanted[i] * std::pow(chances[i] * count, KNOB(BETA, 0));
+  }
+  weight += wanted_total;
+  for (uint32_t a = 0; a < part::count; ++a) {
+    float* const values = parts[a];
+    float mean = 0;
+    for (uint32_t i = 0; i < count; ++i) mean += chances[i] * values[i];
+    for (uint32_t i = 0; i < count; ++i) slopes[a] += ws[i] * (values[i] -= mean);
+    for (uint32_t b = 0; b <= a; ++b) {
+      float covariance = 0;
+      for (uint32_t i = 0; i < count; ++i) covariance += chances[i] * values[i] * parts[b][i];
+      curvatures[a][b] += wanted_total * covariance;
+    }
+  }
+}
+
+void WeightFit::start(const Weights& usual, uint32_t usable) {
+  usual_ = usual;
+  usable_ = usable;
+  sum_ = {};
+}
+
+void WeightFit::add(const Evidence& evidence, const Weights& weights) {
+  sum_.weight += evidence.weight;
+  for (uint32_t a = 0; a < part::count; ++a) {
+    sum_.slopes[a] += evidence.slopes[a];
+    for (uint32_t b = 0; b < part::count; ++b) {
+      sum_.slopes[a] += curvature_of(evidence, a, b) * weights[b];
+      sum_.curvatures[a][b] += evidence.curvatures[a][b];
+    }
+  }
+}
+
+void WeightFit::fade() {
+  const float share = KNOB(FADE, 0.3);
+  sum_.weight *= share;
+  for (uint32_t a = 0; a < part::count; ++a) {
+    sum_.slopes[a] *= share;
+    for (float& curvature : sum_.curvatures[a]) curvature *= share;
+  }
+}
+
+// Each part is measured in its own spread, so that no unit matters. Only popularity may count
+// against an item. Parts that cannot stay go one at a time, the weakest first.
+void WeightFit::solve(Weights& weights, bool prunes) const {
+  if (!(sum_.weight > 0)) return;
+  const float usual_share = usual_cases / sum_.weight;
+  const float last_share = prunes ? 0 : damping;
+  float spreads[part::count];
+  uint32_t in_use = 0;
+  for (uint32_t a = 0; a < part::count; ++a) {
+    spreads[a] = std::sqrt(sum_.curvatures[a][a]);
+    if ((usable_ >> a & 1) != 0 && spreads[a] > 1 / most_weight) in_use |= 1U << a;
+  }
+  const auto is_used = [&](uint32_t a) { return (in_use >> a & 1) != 0; };
+  Weights best = weights;
+  for (uint32_t weakest = 0; weakest != LORANK_NONE;) {
+    Square matrix;
+    float pulls[part::count];
+    for (uint32_t a = 0; a < part::count; ++a) {
+      for (uint32_t b = 0; b < part::count; ++b) {
+        matrix[a][b] =
+            is_used(a) && is_used(b) ? curvature_of(sum_, a, b) / spreads[a] / spreads[b] : 0;
+      }
+      matrix[a][a] = 1 + usual_share + last_share;
+      pulls[a] = !is_used(a) ? 0
+                             : sum_.slopes[a] / spreads[a] +
+                                   (usual_share * usual_[a] + last_share * weights[a]) * spreads[a];
+    }
+    invert(matrix);
+    weakest = LORANK_NONE;
+    float least = prunes ? least_gain * sum_.weight : 0;
+    for (uint32_t a = 0; a < part::count; ++a) {
+      if (!is_used(a)) continue;
+      float solved = 0;
+      for (uint32_t b = 0; b < part::count; ++b) solved += matrix[a][b] * pulls[b];
+      best[a] = solved / spreads[a];
+      if (!(std::abs(best[a]) <= most_weight)) return;
+      const float gain =
+          (a == part::popularity ? solved : std::abs(solved)) * solved / matrix[a][a] / 2;
+      if (gain < least) least = gain, weakest = a;
+    }
+    if (weakest == LORANK_NONE) break;
+    in_use &= ~(1U << weakest);
+    best[weakest] = 0;
+  }
+  weights = best;
+}
+
+}  // namespace lorank

@@ -1,0 +1,48 @@
+// The weights of one question's parts, from held-out events.
+//
+// A case is a short list of the best items under the weights so far. If an item that the user went
+// on to have is in it, the softmax of the scores over the list should favour that item. The list
+// does not depend on which item that was, so this likelihood is not biased by how the list was
+// chosen. It is concave. Each round of cases adds its quadratic approximation to those of the
+// earlier rounds, and the weights go to the top of the sum, so no case is stored.
+#pragma once
+
+#include <cstdint>
+
+#include "core/rows.hpp"
+#include "model/mix.hpp"
+
+namespace lorank {
+
+// The slope and curvature of the likelihood of some cases.
+struct Evidence {
+  float weight;
+  float slopes[part::count];
+  float curvatures[part::count][part::count];  // Only the lower triangle is used.
+
+  // `parts` has each part's value for each of the list's items, and `wanted` what each of those
+  // weighs as an item to favour. `spare` has a float for each.
+  void add(const Weights& weights, Rows<float> parts, const float* wanted, uint32_t count,
+           float* spare);
+};
+
+class WeightFit {
+ public:
+  // Parts whose bit is clear in `usable` keep a weight of 0.
+  void start(const Weights& usual, uint32_t usable);
+
+  // Takes in evidence that was gathered at these weights.
+  void add(const Evidence& evidence, const Weights& weights);
+  // Counts what has been taken in for less, as it was gathered at weights that were far off.
+  void fade();
+
+  // Moves the weights to the best. With `prunes`, a part that gains too little gets none.
+  void solve(Weights& weights, bool prunes) const;
+
+ private:
+  Weights usual_;
+  uint32_t usable_;
+  Evidence sum_;  // Its slopes are those at weights of 0.
+};
+
+}  // namespace lorank

@@ -1,0 +1,62 @@
+#include "search/history.hpp"
+
+namespace lorank {
+namespace {
+
+SparseRow sound_row(const lorank_matrix& matrix, uint32_t row) {
+  if (matrix.offsets == nullptr || matrix.columns == nullptr || row >= matrix.row_count) return {};
+  const Range entries{matrix.offsets[row], matrix.offsets[row + 1]};
+  if (entries.begin > entries.end || entries.end > matrix.entry_count) return {};
+  return entries_of(matrix, entries);
+}
+
+}  // namespace
+
+bool Events::has(const Model& model, uint32_t item) const {
+  for (uint32_t event = 0; event < size; ++event) {
+    if (item_of(words[event]) == item && is_current(model, event)) return true;
+  }
+  return false;
+}
+
+bool Events::has_unliked(uint32_t item) const {
+  for (uint32_t event = 0; values != nullptr && !is_one_basket && event < size; ++event) {
+    if (item_of(words[event]) == item && !(values[event] > 0)) return true;
+  }
+  return false;
+}
+
+bool Walk::next(uint32_t age_limit) {
+  while (left_ > 0 || events_ == &history_.fresh) {
+    if (left_ == 0) {
+      events_ = &history_.trained;
+      left_ = events_->size;
+      continue;
+    }
+    if (ends_basket_) {
+      if (++age >= age_limit) return false;
+      latest_weight *= age < latest_age_limit ? 0.5F : 0;
+      weight *= age < link_age_limit ? 0.9F : 0;
+      latest_habit_weight *= age < link_age_limit ? 0.8F : 0;
+      habit_weight *= age < habit_age_limit ? 0.98F : 0;
+    }
+    const uint32_t word = events_->words[--left_];
+    ends_basket_ = is_ordered_ && (left_ == 0 || !(events_->is_one_basket || joins_basket(word)));
+    const float value = events_->values == nullptr ? 1 : events_->values[left_];
+    if (value == 0 || !events_->is_current(model_, left_)) continue;
+    item = item_of(word);
+    is_liked = value > 0;
+    return true;
+  }
+  return false;
+}
+
+SparseRow seen_by(const Model& model, uint32_t user) { return sound_row(model.seen, user); }
+
+Events events_by(const Model& model, uint32_t user, SparseRow otherwise) {
+  const SparseRow own = sound_row(as_matrix(model.histories), user);
+  if (own.size == 0) return Events::of(otherwise);
+  return {own.columns, own.values, nullptr, own.size, false};
+}
+
+}  // namespace lorank
