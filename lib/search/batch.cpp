@@ -230,16 +230,22 @@ void run_task(const Request& request, Range queries, void* scratch) {
   }
 }
 
+size_t worker_size_for(uint32_t rank, uint32_t count) {
+  return Layout(rank, std::min(count, most_queries_per_task(rank)), nullptr).arena.size();
+}
+
 }  // namespace
 
 size_t batch_scratch_size(uint32_t rank, uint32_t count) {
-  return Layout(rank, std::min(count, most_queries_per_task(rank)), nullptr).arena.size();
+  Arena arena(nullptr);
+  arena.take<char>(worker_size_for(rank, count));
+  return arena.size();
 }
 
 Status top_in_batches(const Request& request, const lorank_workspace& workspace,
                       lorank_error* error) {
   const uint32_t count = request.count;
-  const size_t worker_size = batch_scratch_size(request.model.rank, count);
+  const size_t worker_size = worker_size_for(request.model.rank, count);
   Arena arena(workspace.scratch);
   const auto workers = arena.take<char>(worker_count(workspace.executor), worker_size);
   LORANK_TRY(arena.check(workspace.scratch_size, error));

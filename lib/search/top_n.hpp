@@ -57,7 +57,7 @@ constexpr uint32_t smallest_batch = 6;
 
 inline bool takes_batches(uint32_t count) { return !is_microcontroller && count >= smallest_batch; }
 
-// For each worker, and for up to that many queries.
+// For one worker, and for up to that many queries.
 size_t batch_scratch_size(uint32_t rank, uint32_t count);
 
 [[nodiscard]] Status top_one_by_one(const Request& request, const lorank_workspace& workspace,
