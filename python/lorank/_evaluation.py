@@ -1,23 +1,23 @@
 """Holding data out, and ranking it."""
 
 from dataclasses import dataclass, fields
-from typing import Any, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 
-from ._abi import lib
-from ._calls import CData, Seed, Workspace, budgets, call, copy_out, floats, options, seed_of, sized
+from ._abi import ffi, lib
+from ._calls import CData, Job, Seed, call, copy_out, floats, indices, options, seed_of, sized
 from ._cells import with_tidy_ids
 from ._events import Events
 from ._log import id_list
-from ._matrix import FIRST_BATCH, Matrix, MatrixLike, Sparse, interactions, to_scipy
-from ._model import ITEMS, USERS, Model
+from ._matrix import Matrix, MatrixLike, Sparse, interactions, to_scipy
+from ._model import ITEMS, USERS
 from ._recommender import Recommender
 
 
 @dataclass(frozen=True)
 class Metrics:
-    """Means over users. The first four are at the cutoff; the others cover the whole ranking."""
+    """Means over questions. The first four are at the cutoff; the others are of all items."""
 
     precision: float
     recall: float
@@ -29,20 +29,31 @@ class Metrics:
 
 @dataclass(frozen=True)
 class Evaluation(Metrics):
-    """A model's metrics, and those of ranking by popularity, over the users with a test item.
+    """A model's metrics, and those of five simple rules on the same questions.
 
-    `recent_popularity` is there for events that have a half-life or were split by time.
+    There is a question for each user who has a test item, or for each test basket. `repeat_count`
+    is of the test items that their user already had, which count only with `keep_seen`.
     """
 
     popularity: Metrics
     cutoff: int
     user_count: int
+    # These are None only in a pickle of an earlier release.
     recent_popularity: Metrics | None = None
+    most_recent: Metrics | None = None
+    most_used: Metrics | None = None
+    follow_counts: Metrics | None = None
+    question_count: int | None = None
+    repeat_count: int | None = None
 
 
 @overload
 def split(
-    X: Events, test_size: float = 0.2, random_state: Seed = None, *, last: float | None = None
+    X: Events,
+    test_size: float = 0.2,
+    random_state: Seed = None,
+    *,
+    last: float | Literal["each"] | None = None,
 ) -> tuple[Events, Events]: ...
 @overload
 def split(
@@ -54,24 +65,22 @@ def split(
     random_state: Seed = None,
     *,
     tokens: bool = False,
-    last: float | None = None,
+    last: float | str | None = None,
 ) -> tuple[Any, Any]:
     """`(train, test)`, each of X's shape, with a random share of the entries in `test`.
 
-    With `tokens`, each unit of a count picks its own side, as suits documents. With `last`, that
-    share of the Events that are the latest goes to `test` instead.
+    With `tokens`, each unit of a count picks its own side, as suits documents. A random split has
+    no future, so its parts have no order. Events that have times can be split by them instead:
+    `last=0.1` holds out the latest tenth, and `last="each"` the last basket of each user.
     """
     if last is not None:
-        if not isinstance(X, Events) or not last > 0:
-            raise ValueError("last takes a share above 0, and lorank.Events with times")
-        return X._split_by_time(last)
+        if not isinstance(X, Events) or not (last == "each" if isinstance(last, str) else last > 0):
+            raise ValueError('last takes a share above 0 or "each", and lorank.Events with times')
+        if not X._is_cut and not X._dataset.c.histories.times:
+            raise ValueError("a split by time needs events with times: pass time= to Events")
+        return X._cut(hold_out_each=True) if isinstance(last, str) else X._cut(hold_out_last=last)
     if isinstance(X, Events):
-        if X._dataset.c.decays:
-            raise ValueError("a half-life would learn from a random test part: split with last=")
-        train, test = split(to_scipy(X._dataset.c.matrix), test_size, random_state)
-        low = to_scipy(X._dataset.c.seen) - (train + test).sign()
-        low.data[:] = 0
-        return X._with(train, low), X._with(test)
+        return _split_events(X, test_size, random_state)
     matrix = Matrix(X) if tokens else interactions(X)
     kept, held = np.empty_like(matrix.values), np.empty_like(matrix.values)
     unit = lib.LORANK_SPLIT_TOKENS if tokens else lib.LORANK_SPLIT_ENTRIES
@@ -80,60 +89,80 @@ def split(
     return matrix.with_values(kept), matrix.with_values(held)
 
 
+def _split_events(events: Events, test_size: float, random_state: Seed) -> tuple[Events, Events]:
+    if "half_life" in events._options and events._part == "matrix":
+        raise ValueError("a half-life would learn from a random test part: split with last=")
+    train, test = split(events.matrix, test_size, random_state)
+    kept, held = (to_scipy(events._dataset.c.seen).sign() - test.sign()).tocoo(), test.tocoo()
+    values = np.asarray(train[kept.row, kept.col], np.float32).ravel() if kept.nnz else kept.data
+    return events._with(kept.row, kept.col, values), events._with(held.row, held.col, held.data)
+
+
 def evaluate(
     model: Recommender,
     train: "MatrixLike | Events",
     test: "MatrixLike | Events",
     K: int | None = None,
+    *,
+    keep_seen: bool = False,
+    each_basket: bool = False,
 ) -> Evaluation:
-    """Ranks all the items outside each user's `train` row. Ties count against the ranking.
+    """Ranks all the items that a user does not have in `train`. Ties count against the ranking.
 
-    K is the cutoff, 20 by default. Users whom the model does not hold are folded in from `train`.
-    Events are matched to the model by id, and a test item that it lacks is a miss.
+    K is the cutoff, 20 by default. `keep_seen` asks "what next": the user's own items are ranked
+    too, and repeats count. `each_basket` asks for each basket of `test` from all that came before.
+
+    Users whom the model does not hold are known by `train` alone. Events are matched to the model
+    by id, and a test item that it lacks is a miss.
     """
     if K is not None and K < 1:
         raise ValueError("K must be at least 1")
-    fitted, recent = model._fitted, None
+    fitted, data = model._fitted, ffi.new("lorank_evaluation_input*")
     if isinstance(train, Events) and isinstance(test, Events):
         fitted = with_tidy_ids(fitted)
-        users, items = (id_list(fitted, side, lib.LORANK_FIRST) for side in (USERS, ITEMS))
-        wanted = test._view(rows=users, columns=items)
-        had = train._view(
-            rows=wanted.id_list(USERS, lib.LORANK_FIRST),
-            columns=id_list(fitted, ITEMS, lib.LORANK_ONLY),
+        first = lib.LORANK_FIRST
+        wanted = test._view(
+            rows=id_list(fitted, USERS, first), columns=id_list(fitted, ITEMS, first)
         )
-        shape = had.c.matrix.row_count, wanted.c.matrix.column_count
-        known, held = Matrix(to_scipy(had.c.matrix)), Matrix(to_scipy(wanted.c.matrix, shape))
-        if had.c.recent:  # It is a model of rank 1, in which every user is 1.
-            scores = copy_out(had.c.recent, known.shape[1], np.float32)[:, None]
-            ones = np.ones((known.shape[0], 1), np.float32)
-            baseline = Model.imported(lib.LORANK_BPR, ones, scores).freeze()
-            recent = Metrics(**_figures(_run(baseline, known, held, K, model.num_threads).model))
+        had = train._view(rows=wanted.id_list(USERS, first), columns=wanted.id_list(ITEMS, first))
+        parts = wanted.c.matrix, wanted.c.histories
+        _offsets = [_lengthen(part, had.c.matrix.row_count) for part in parts if part.offsets]
+        data.train, data.train_histories = map(ffi.addressof, (had.c.matrix, had.c.histories))
+        data.test, data.test_histories = map(ffi.addressof, parts)
     elif isinstance(train, Events) or isinstance(test, Events):
         raise TypeError("train and test must both be Events, or both be matrices")
     else:
         known, held = interactions(train), interactions(test)
-    state = _run(fitted, known, held, K, model.num_threads)
+        if known.shape[1] > fitted.c.items.count:  # Only ids can say that these are other items.
+            shapes = *known.shape, fitted.c.users.count, fitted.c.items.count
+            raise ValueError("train is {} x {} and the model {} x {}".format(*shapes))
+        data.train, data.test = known.c, held.c
+    data.model = fitted.c
+    settings = sized("lorank_evaluation_options", cutoff=K or 0)
+    settings.keep_seen, settings.each_basket = bool(keep_seen), bool(each_basket)
+    job = Job("evaluator", settings, data, model.num_threads)
+    job.finish()
+    result = job.view(ffi.new("lorank_evaluation*"))
+    if result.question_count == 0:
+        hint = "; keep_seen=True counts repeats" if result.repeat_count else ""
+        raise ValueError(f"test has no entry that is not in train{hint}")
+    figures = {name: getattr(result, name) for name in dir(result)}
     return Evaluation(
-        **_figures(state.model),
-        popularity=Metrics(**_figures(state.popularity)),
-        cutoff=state.cutoff,
-        user_count=state.user_count,
-        recent_popularity=recent,
+        **_figures(figures.pop("model")),
+        **{
+            name: figure if isinstance(figure, int) else Metrics(**_figures(figure))
+            for name, figure in figures.items()
+        },  # type: ignore[arg-type]  # Each name has its own type.
     )
 
 
-def _run(model: Model, train: Matrix, test: Matrix, cutoff: int | None, threads: int) -> CData:
-    state = sized("lorank_evaluation", cutoff=cutoff or 0)
-    workspace = Workspace(threads)  # Later steps rely on what the first leaves in it.
-    for budget in budgets(FIRST_BATCH):
-        workspace.call(lib.lorank_evaluation_step, state, model.c, train.c, test.c, budget)
-        if state.finished:
-            break
-    if state.user_count == 0:
-        raise ValueError("test has no entry that is not in train")
-    return state
+def _lengthen(part: CData, row_count: int) -> CData:
+    """Adds empty rows to a matrix or to histories, and returns the memory of the new offsets."""
+    offsets = copy_out(part.offsets, part.row_count + 1, np.int32)
+    part.offsets = memory = indices(np.pad(offsets, (0, row_count - part.row_count), "edge"))
+    part.row_count = row_count
+    return memory
 
 
-def _figures(metrics: CData) -> dict[str, float]:
+def _figures(metrics: CData) -> dict[str, Any]:
     return {field.name: getattr(metrics, field.name) for field in fields(Metrics)}

@@ -7,11 +7,15 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ._abi import ffi, lib
-from ._calls import floats, sized
+from ._calls import Floats, floats, sized
 from ._cells import spell as spell
 from ._cells import with_tidy_ids
-from ._log import Dataset, Log, Texts, pointer_to
+from ._histories import Histories
+from ._log import Dataset, Log, pointer_to
 from ._matrix import Sparse, to_scipy
 from ._model import ITEMS, USERS, Model
 from ._reading import Reading, grid_entries
@@ -26,13 +30,16 @@ class Events:
     whose value is 0, is left out and counted in `left_out_count`.
 
     time         dates, counts since 1970, or other numbers that give an order
-    half_life    days, or a timedelta; values decay by it, and lists lean to what is popular now
+    half_life    days, or a timedelta; values and the trend decay by it, where otherwise the
+                 trend follows the data
     min_value    a row with a lower value is not trained on, and still counts as seen
     values       a value for each type of event, where 0 is seen but not liked
     time_format  as for strptime, such as "%d.%m.%Y"; "%s" is seconds
     """
 
-    reading = ""  # Pickles of release 0.2 have none.
+    # Pickles of release 0.2 have neither.
+    reading = ""
+    _flags = 0
 
     def __init__(
         self,
@@ -53,6 +60,7 @@ class Events:
         reading.read_values(values, min_value)
         reading.read_times(time_format, needs_dates=half_life is not None)
         self._log, self.reading = reading.log(), str(reading)
+        self._flags = self._log.flags
         for note in reading.notes:
             warnings.warn(note, stacklevel=2)
         _ = self._dataset  # Any fault in the options shows now.
@@ -74,14 +82,14 @@ class Events:
     def _dataset(self) -> Dataset:
         return self._view()
 
-    def _view(self, start: Model | None = None, **lists: Any) -> Dataset:
+    def _view(self, start: Model | None = None, **options: Any) -> Dataset:
         if self._whole is not None:  # A part has all of the whole's rows and columns.
             for name, side in ("rows", USERS), ("columns", ITEMS):
-                lists.setdefault(name, self._whole._dataset.id_list(side, lib.LORANK_ALSO))
-        dataset = self._log.view(start and with_tidy_ids(start), **self._options, **lists)
+                options.setdefault(name, self._whole._dataset.id_list(side, lib.LORANK_ALSO))
+        dataset = self._log.view(start and with_tidy_ids(start), **self._options, **options)
         if self._part == "held_out":
             dataset.c.matrix = dataset.c.seen = dataset.c.held_out
-            dataset.c.recent, dataset.c.decays = ffi.NULL, False
+            dataset.c.histories = dataset.c.held_out_histories
         return dataset
 
     @cached_property
@@ -111,29 +119,53 @@ class Events:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        names = "_log", "_options", "_part", "_whole", "reading"
+        names = "_log", "_options", "_part", "_whole", "_flags", "reading"
         return {name: getattr(self, name) for name in names}
 
-    def _split_by_time(self, last: float) -> tuple["Events", "Events"]:
-        if "hold_out_last" in self._options:
+    @property
+    def _is_cut(self) -> bool:
+        """Whether the log also holds the other part of a split."""
+        return "hold_out_last" in self._options or "hold_out_each" in self._options
+
+    def _cut(self, **option: float) -> tuple["Events", "Events"]:
+        if self._is_cut:
             raise ValueError("these events are already a part: split the whole")
         train, test = copy.copy(self), copy.copy(self)
-        train._options = test._options = {**self._options, "hold_out_last": last}
+        train._options = test._options = self._options | option
         test._part = "held_out"
         _ = train._dataset
         return train, test
 
-    def _with(self, *parts: Sparse) -> "Events":
-        """Other events in the same rows and columns. A stored zero is seen, and not trained on."""
+    def _alone(self) -> "Events":
+        """The same events in a log that has no others, as one that a model's will join must be."""
+        if not self._is_cut:
+            return self
+        if not self._dataset.c.histories.times:
+            raise ValueError('the training part of last="each" has no times to add it by')
+        own = Histories.copy_of(self._dataset.c.histories)
+        events = self._with(own.rows, own.items, own.values, own.times)
+        events._options = {"half_life": self._options.get("half_life", 0)}
+        events._whole = None
+        return events
+
+    def _with(
+        self,
+        rows: NDArray[Any],
+        columns: NDArray[Any],
+        values: Floats,
+        times: NDArray[np.float64] | None = None,
+    ) -> "Events":
+        """Other events in the same rows and columns. One of value 0 is seen, and not trained on."""
         events = copy.copy(self)
-        events._log, events._options, events._part = Log(), {}, "matrix"
-        for part in parts:
-            entries = part.tocoo()
-            rows: Texts = self._dataset.texts(USERS)[entries.row]
-            columns: Texts = self._dataset.texts(ITEMS)[entries.col]
-            fields = {"rows": pointer_to(rows), "columns": pointer_to(columns)}
-            fields |= {"values": floats(entries.data), "least_value": ffi.new("float*", 0)}
-            events._log.add(sized("lorank_events", count=len(rows), **fields))
+        events._log, events._options, events._part = Log(flags=self._flags), {}, "matrix"
+        fields = {
+            "rows": pointer_to(self._dataset.texts(USERS)[rows]),
+            "columns": pointer_to(self._dataset.texts(ITEMS)[columns]),
+            "values": floats(values),
+            "times": ffi.NULL if times is None else ffi.from_buffer("double[]", times),
+            "least_value": ffi.new("float*", 0),
+        }
+        events._log.add(sized("lorank_events", count=len(rows), **fields))
         events._whole = self
         return events
 

@@ -54,8 +54,8 @@ def count_words(model: Model, strings: Sequence[str]) -> tuple[CData, object]:
 class Dataset:
     """A lorank_dataset, as `c`, with its memory."""
 
-    def __init__(self, log: CData, options: CData) -> None:
-        self.c = sized("lorank_dataset")
+    def __init__(self, log: CData, options: CData, start: Model | None) -> None:
+        self.c, self._start = sized("lorank_dataset"), start  # `c.start` borrows from it.
         self._memory = _into_memory(lib.lorank_log_view, log, options, self.c)
 
     def id_list(self, side: int, use: int) -> tuple[CData, int, int]:
@@ -75,8 +75,9 @@ class Dataset:
         )
 
     def apply(self, draft: Model) -> None:
-        """Gives a model that was trained on this its ids, histories and trend."""
-        draft.keep(self, _into_memory(lib.lorank_dataset_apply, self.c, draft.c))
+        """Gives a model that was trained on this its ids and histories."""
+        call(lib.lorank_dataset_apply, self.c, draft.c, ffi.NULL, 0)
+        draft.keep(self)
 
 
 def id_list(model: Model, side: int, use: int) -> tuple[CData, int, int]:
@@ -90,6 +91,7 @@ class Log:
     def __init__(
         self, event_count: int = 0, tokens: int = lib.LORANK_WORDS, flags: int = 0
     ) -> None:
+        self.flags = flags
         self._larger = sized("lorank_log_options", tokens=tokens, flags=flags)
         self._larger.event_capacity = max(event_count, _FIRST_CAPACITY)
         self._larger.row_capacity = self._larger.column_capacity = _FIRST_CAPACITY
@@ -119,10 +121,9 @@ class Log:
             self._add(lib.lorank_log_add_text, (name, len(name)), (text, len(text)), ffi.NULL)
 
     def view(self, start: Model | None = None, **options: Any) -> Dataset:
-        """With a start, its items stay even if they have no event."""
         if start is not None:
-            options |= {"start": start.c, "columns": id_list(start, ITEMS, lib.LORANK_ALSO)}
-        return Dataset(self._c, sized("lorank_view_options", **options))
+            options["start"] = start.c
+        return Dataset(self._c, sized("lorank_view_options", **options), start)
 
     def __getstate__(self) -> bytes:
         size = ffi.new("uint64_t*")

@@ -7,9 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._abi import ffi, lib
 from ._calls import CData, Workspace, call, indices, sized
+from ._cells import spell
 from ._estimator import exclusive
+from ._ids import Ids, ids_of, rows_of
 from ._matrix import row_numbers
-from ._model import Model
+from ._model import ITEMS, Model
 from ._recommender import Recommender
 from ._top import Ranking, items_by_score, one_list
 
@@ -25,7 +27,9 @@ def _view(memory: NDArray[np.uint64]) -> CData:
 
 
 class Profile:
-    """A user's vector and their last `capacity` items, as a device keeps them.
+    """A user's vector and their last `capacity` events, as a device keeps them.
+
+    The `_ids` calls take and give the ids of items, and the others their row numbers.
 
     `saved` is what `bytes(profile)` gave. It is refused for any other model, unless `carry_over`
     is set, which matches the history by item ids. The profile serves the model as it is now.
@@ -45,15 +49,46 @@ class Profile:
         """How often each item was liked. Dislikes are negative."""
         memory = self._memory
         view = _view(memory)
-        return {view.items[entry]: view.clicks[entry] for entry in range(view.count)}
+        counts: dict[int, float] = {}
+        for event in range(view.count):
+            counts[view.items[event]] = counts.get(view.items[event], 0) + view.clicks[event]
+        return counts
+
+    @property
+    def history_ids(self) -> dict[str, float]:
+        return {self._model.id_of(ITEMS, row): count for row, count in self.history.items()}
 
     @property
     def lost_count(self) -> int:
         """How many saved items were dropped in carrying over, as the model lacks their ids."""
         return int(_view(self._memory).lost_count)
 
+    def like_ids(self, ids: Ids) -> None:
+        """Learns from one item, or from several, oldest first. Unknown ones only give a warning."""
+        self.like(rows_of(self._model, ids) or [])
+
+    def dislike_ids(self, ids: Ids) -> None:
+        self.dislike(rows_of(self._model, ids) or [])
+
+    def recommend_ids(
+        self,
+        N: int = 10,
+        *,
+        only: Ids | None = None,
+        exclude: Ids | None = None,
+        keep_seen: bool = False,
+    ) -> list[str]:
+        """As `Recommender.recommend_ids`."""
+        model = self._model
+        rows, _ = self.recommend(N, rows_of(model, exclude), rows_of(model, only), not keep_seen)
+        return ids_of(model, rows)
+
+    def explain_ids(self, item_id: object, N: int = 10) -> list[str]:
+        model = self._model
+        return ids_of(model, self.explain(model.find(ITEMS, spell(item_id)), N)[0])
+
     def like(self, items: ArrayLike) -> None:
-        """Learns from one item, or from a history, oldest first."""
+        """As `like_ids`, by row number."""
         self._update(items, lib.LORANK_LIKE)
 
     def dislike(self, items: ArrayLike) -> None:
@@ -74,7 +109,7 @@ class Profile:
         return search.one(None, N)
 
     def explain(self, itemid: int, N: int = 10) -> Ranking:
-        """The liked items that are most like `itemid`."""
+        """The liked items that add most to the score of `itemid`, with what each adds."""
         model, memory = self._model, self._memory
         return one_list(lib.lorank_profile_explain, model, N, _handle(memory), model.c, itemid)
 

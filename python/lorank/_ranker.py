@@ -13,17 +13,38 @@ from ._abi import ffi, lib
 from ._calls import CData, Job, Seed, budgets, options, seed_of
 from ._estimator import exclusive
 from ._events import Events
-from ._matrix import Matrix, MatrixLike, dense, interactions, to_scipy
-from ._model import ITEMS, USERS, Model
+from ._matrix import Matrix, MatrixLike, dense, interactions
+from ._model import Model
 from ._recommender import Recommender
+from ._sources import FromEvents, FromMatrix
 
 Callback: TypeAlias = Callable[[int, float, float], object]
 Self = TypeVar("Self", bound="Ranker")
 
 _NOT_OURS = {"learning_rate": "step_size", "regularization": "weight_decay"}
+_PARTS = [name for name, _ in ffi.typeof("lorank_weights").fields]
+_QUESTIONS = "", "next_", "visitor_", "visitor_next_"  # In the order of lorank_mix.
 
 
-@dataclass(eq=False)
+class _Mix:
+    """Set, it says whether to fit a mix. Once fitted, it reads as each part's name and weight."""
+
+    def __get__(self, ranker: "Ranker | None", owner: type) -> Any:
+        if ranker is None or (model := ranker._model) is None:
+            return ranker and vars(ranker).get("mix")
+        mix = model.c.mix
+        questions = [*mix.known, *mix.visitor] if mix else [None] * len(_QUESTIONS)
+        return {
+            prefix + part: getattr(weights, part, float(part == "taste"))
+            for prefix, weights in zip(_QUESTIONS, questions, strict=True)
+            for part in _PARTS
+        }
+
+    def __set__(self, ranker: "Ranker", wanted: bool | None) -> None:
+        vars(ranker)["mix"] = wanted
+
+
+@dataclass(eq=False, repr=False)
 class Ranker(Recommender):
     factors: int = options("ranker").rank
     _: KW_ONLY  # In implicit, the learning rate comes second.
@@ -37,6 +58,7 @@ class Ranker(Recommender):
     num_threads: int = 0
     weighted: bool | None = None
     block_count: int | None = None
+    mix: _Mix = _Mix()
 
     def __new__(cls: type[Self], *_: Any, **settings: Any) -> Self:
         for name in settings:
@@ -46,6 +68,14 @@ class Ranker(Recommender):
     def __setattr__(self, name: str, value: Any) -> None:
         _refuse_foreign(name)
         super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        settings = (f"{name}={value!r}" for name, value in self.get_params().items())
+        return f"{type(self).__name__}({', '.join(settings)})"
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings by name, as in scikit-learn."""
+        return super().get_params() | {"mix": vars(self).get("mix")}
 
     @classmethod
     def from_factors(
@@ -75,14 +105,17 @@ class Ranker(Recommender):
         callback: Callback | None = None,
         *,
         start: Recommender | None = None,
+        add: bool = False,
     ) -> Self:
         """Trains on Events, whose ids the model keeps, or on users x items.
 
         `item_graph` is items x items weights, which draw neighbours' factors together.
         `callback(epoch, seconds, loss)` follows each epoch. It may use the model, and returns True
-        to stop. `start` is a model whose factors start the first users and items. They keep its
-        ids and labels, and what it knows them to have stays out of their lists. Events are matched
-        to it by id, and a user whom they lack is left out.
+        to stop.
+
+        `start` is a model that lends its vectors: by id to Events, and to the first rows and
+        columns of a matrix. The data is everything, so what it lacks is forgotten. With `add`, it
+        is only what is new, and joins what the start holds.
 
         A fit that fails or is interrupted leaves the model as it was.
 
@@ -90,16 +123,17 @@ class Ranker(Recommender):
         """
         if isinstance(item_graph, bool):
             raise TypeError("the second argument is item_graph: pass show_progress by name")
+        if add and start is None:
+            raise ValueError("add needs start=, the model whose events these join")
         graph = None if item_graph is None else Matrix(item_graph)
         with exclusive(self):
             first = None if start is None else start._fitted
             source = (
-                _FromEvents(user_items, first)
+                FromEvents(user_items, graph, first, add)
                 if isinstance(user_items, Events)
-                else _FromMatrix(interactions(user_items), first)
+                else FromMatrix(interactions(user_items), graph, first, add)
             )
-            data = ffi.new("lorank_ranker_input*", (source.matrix, graph.c if graph else ffi.NULL))
-            job = Job("ranker", self._options(), data, self.num_threads, source.start)
+            job = Job("ranker", self._options(), source.input, self.num_threads, source.start)
 
             def snapshot() -> Model:
                 draft = Model.view(job)
@@ -112,6 +146,7 @@ class Ranker(Recommender):
                 model = snapshot()
             finally:
                 self._model = model
+            self._sorts_items = isinstance(user_items, Events)
             self.update_count: int = job.progress.update_count
             self.skipped_users: int = job.progress.skipped_rows
         return self
@@ -141,6 +176,9 @@ class Ranker(Recommender):
     def _options(self) -> CData:
         if 0 in (self.iterations, self.candidates):  # Which the ABI would read as "auto".
             raise ValueError("iterations and candidates must be at least 1, or None")
+        mix = vars(self).get("mix")
+        if mix not in (None, False, True):
+            raise ValueError("mix is True, False or None: the weights come from the data")
         return options(
             "ranker",
             rank=self.factors,
@@ -153,11 +191,12 @@ class Ranker(Recommender):
             seed=seed_of(self.random_state),
             weighted=self.weighted,
             block_count=self.block_count,
+            mix=None if mix is None else lib.LORANK_MIX if mix else lib.LORANK_NO_MIX,
             **self._loss(),
         )
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class BPR(Ranker):
     """Bayesian personalised ranking, with hard negatives and an optional item graph.
 
@@ -171,13 +210,17 @@ class BPR(Ranker):
     num_threads   0 is every core; the model is the same for any number
     weighted      weigh each interaction by its value, instead of all alike
     block_count   the most threads that training can keep busy
+    mix           False makes a score the factors' dot product alone, as it is in textbook BPR
+
+    Once fitted, `mix` has the weight of each part of the score. Plain names are for a known user's
+    "what new". Those for "what next" and for a visitor start with next_, visitor_ or visitor_next_.
     """
 
     def _loss(self) -> dict[str, Any]:
         return {"loss": lib.LORANK_BPR}
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class CLiMF(Ranker):
     """Collaborative less-is-more filtering, which aims at reciprocal rank. Takes BPR's settings.
 
@@ -199,52 +242,3 @@ def _refuse_foreign(name: str) -> None:
             f"{name} is implicit's, and its values do not carry over: "
             f"leave it out, or tune {_NOT_OURS[name]}, which is on another scale"
         )
-
-
-class _FromEvents:
-    """What a ranker trains on and starts from, and the names that its model then takes."""
-
-    def __init__(self, events: Events, start: Model | None) -> None:
-        dataset = self._dataset = events._dataset if start is None else events._view(start)
-        if dataset.c.matrix.entry_count == 0:
-            raise ValueError(f"there is nothing to train on in {events}")
-        if start is not None and dataset.c.shared_columns == 0:
-            raise ValueError("the events have no item of start")
-        self.matrix, self.start = ffi.addressof(dataset.c.matrix), dataset.c.start
-
-    def name(self, draft: Model) -> None:
-        self._dataset.apply(draft)
-
-
-class _FromMatrix:
-    """The same where rows go by position."""
-
-    def __init__(self, matrix: Matrix, start: Model | None) -> None:
-        if start is not None:
-            _check_ids_cover(start, matrix)
-        self._given, self._first = matrix, start
-        self.matrix, self.start = matrix.c, ffi.NULL if start is None else start.c
-
-    def name(self, draft: Model) -> None:
-        draft.set_seen(_all_seen(self._given, self._first))
-        if self._first is not None:
-            draft.inherit_names(USERS, self._first)
-            draft.inherit_names(ITEMS, self._first)
-
-
-def _check_ids_cover(start: Model, matrix: Matrix) -> None:
-    for side, name, count in (USERS, "user", matrix.shape[0]), (ITEMS, "item", matrix.shape[1]):
-        table = start.table(side)
-        if table.ids.offsets and count > table.count:
-            raise ValueError(
-                f"start has ids for {table.count} {name}s, and the matrix has {count}: fit "
-                f"lorank.Events, which are matched by id, or set start.{name}_ids = None"
-            )
-
-
-def _all_seen(matrix: Matrix, start: Model | None) -> Matrix:
-    """What the users have in the data, or had when `start` was trained."""
-    if start is None or not start.c.seen.offsets:
-        return matrix
-    earlier = to_scipy(start.c.seen, matrix.shape)
-    return Matrix(earlier.maximum(matrix.with_values(matrix.values)))

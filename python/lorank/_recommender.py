@@ -1,20 +1,23 @@
 """Serving and updating a BPR or CLiMF model, under the names that `implicit` uses."""
 
-import warnings
 from collections.abc import Iterable, Sequence
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ._abi import lib
-from ._calls import Floats
+from ._abi import ffi, lib
+from ._calls import Floats, copy_out, sized
+from ._cells import spell
 from ._estimator import Estimator, StoredNames, exclusive
-from ._events import spell
-from ._matrix import Matrix, MatrixLike, histories, one_history
+from ._files import PathLike, replace_file
+from ._histories import Histories
+from ._ids import Ids, baskets_of, each, ids_of, rows_of
+from ._matrix import Matrix, MatrixLike, Rows, histories, one_history, row_numbers
 from ._model import ITEMS, USERS, Model
-from ._top import Ranking, Search, items_by_score, quick_list
-from ._update import updated
+from ._top import Ranking, Search, items_by_score, one_list, quick_list
+from ._update import updated, without
 
 _INTEGERS = int, np.integer
 _CSR = sparse.csr_matrix, sparse.csr_array
@@ -29,6 +32,7 @@ class Recommender(Estimator):
     """
 
     num_threads: int
+    _sorts_items = False  # Not where the caller has chosen the rows, and may go by them.
 
     user_ids = StoredNames(USERS, "ids")
     user_labels = StoredNames(USERS, "labels")
@@ -79,48 +83,105 @@ class Recommender(Estimator):
         if not filter_already_liked_items:
             seen, search.query.keep_seen = None, True
         if recalculate_user:
-            vectors = self._fold(model, USERS, _given(user_items, "user_items"))
+            links = _given(user_items, "user_items")
+            if not filter_already_liked_items:
+                return search.of_visitors(userid, _checked(model, links), N, self.num_threads)
+            vectors = self._fold(model, USERS, links)
             return search.of_vectors(userid, vectors, seen, N, self.num_threads)
         if user_items is None and filter_already_liked_items and not model.c.seen.offsets:
             raise ValueError("this model does not hold what its users have: pass user_items")
         return search.of_rows(USERS, userid, seen, N, self.num_threads)
 
+    @overload
     def recommend_ids(
         self,
         user_id: object = None,
         N: int = 10,
         *,
-        history: Iterable[object] | None = None,
-        only: Iterable[object] | None = None,
-        exclude: Iterable[object] | None = None,
+        history: Ids | None = None,
+        only: Ids | None = None,
+        exclude: Ids | None = None,
+        keep_seen: bool = False,
+    ) -> list[str]: ...
+    @overload
+    def recommend_ids(
+        self,
+        *,
+        users: Iterable[object],
+        N: int = 10,
+        only: Ids | None = None,
+        exclude: Ids | None = None,
+        keep_seen: bool = False,
+    ) -> list[list[str]]: ...
+    def recommend_ids(
+        self,
+        user_id: object = None,
+        N: int = 10,
+        *,
+        users: Iterable[object] | None = None,
+        history: Ids | None = None,
+        only: Ids | None = None,
+        exclude: Ids | None = None,
+        keep_seen: bool = False,
+    ) -> Any:
+        """The ids of the best new items or, with `keep_seen`, of the likeliest next ones.
+
+        A `history` is oldest first, and a list within it is a basket. It is what the user has done
+        since training or, with no user, all that is known of a visitor. `users` gives a list for
+        each. An unknown user raises KeyError. An unknown item is skipped, with a warning.
+        """
+        if (user_id is None and history is None) == (users is None):
+            raise TypeError("pass a user's id, history= or both, or else users=")
+        model = self._fitted
+        search = items_by_score(model, rows_of(model, only), rows_of(model, exclude))
+        search.query.keep_seen = bool(keep_seen)
+        if history is not None:
+            fresh = Histories.of_baskets(baskets_of(model, history))
+            if user_id is None:
+                return ids_of(model, search.of_history(fresh, N)[0])
+            search.query.histories = fresh.c
+        if not (keep_seen or model.c.seen.offsets or model.c.users.count == 0):
+            raise ValueError("this model does not hold what its users have: pass history= alone")
+        if users is None:
+            user = model.find(USERS, spell(user_id))
+            return ids_of(model, search.of_rows(USERS, user, None, N, 1)[0])
+        rows = [model.find(USERS, spell(name)) for name in each(users)]
+        lists, _ = search.of_rows(USERS, rows, None, min(N, model.c.items.count), self.num_threads)
+        return [ids_of(model, items) for items in lists]
+
+    def similar_ids(
+        self,
+        item_id: object,
+        N: int = 10,
+        *,
+        only: Ids | None = None,
+        exclude: Ids | None = None,
+        cosine: bool = False,
+    ) -> list[str]:
+        """As `similar_items`, from an id to ids. The item itself comes first, if it is allowed."""
+        model = self._fitted
+        filters = rows_of(model, only), rows_of(model, exclude)
+        search = Search(model, ITEMS, _metric(cosine), *filters)
+        item = model.find(ITEMS, spell(item_id))
+        return ids_of(model, search.of_rows(ITEMS, item, None, N, 1)[0])
+
+    def explain_ids(
+        self,
+        user_id: object,
+        item_id: object,
+        N: int = 10,
+        *,
+        history: Ids | None = None,
         keep_seen: bool = False,
     ) -> list[str]:
-        """The ids of the best items for a user of the model, or for a new one with this history.
-
-        An unknown user raises KeyError. An unknown item is skipped, with a warning.
-        """
-        if (user_id is None) == (history is None):
-            raise TypeError("pass either a user's id or history=")
+        """The liked items that add most to an item's score in the same call of `recommend_ids`."""
+        if user_id is None and history is None:
+            raise TypeError("pass a user's id, history= or both")
         model = self._fitted
-        search = items_by_score(model, _rows_of(model, only), _rows_of(model, exclude))
-        search.query.keep_seen = keep_seen
-        if (liked := _rows_of(model, history)) is not None:
-            arrays = np.ones(len(liked)), np.array(liked, np.int32), [0, len(liked)]
-            links = sparse.csr_matrix(arrays, (1, model.c.items.count))
-            vector = self._fold(model, USERS, Matrix(links))
-            rows, _ = search.of_vectors(0, vector, None if keep_seen else links, N, 1)
-        elif keep_seen or model.c.seen.offsets or model.c.users.count == 0:
-            rows, _ = search.of_rows(USERS, model.find(USERS, spell(user_id)), None, N, 1)
-        else:
-            raise ValueError("this model does not hold what its users have: pass history=")
-        return [model.id_of(ITEMS, row) for row in rows]
-
-    def similar_ids(self, item_id: object, N: int = 10, *, cosine: bool = False) -> list[str]:
-        """As `similar_items`, from an id to ids. The item itself comes first."""
-        model = self._fitted
-        search = Search(model, ITEMS, _metric(cosine), None, None)
-        rows, _ = search.of_rows(ITEMS, model.find(ITEMS, spell(item_id)), None, N, 1)
-        return [model.id_of(ITEMS, row) for row in rows]
+        user = None if user_id is None else model.find(USERS, spell(user_id))
+        fresh = None if history is None else Histories.of_baskets(baskets_of(model, history))
+        item = model.find(ITEMS, spell(item_id))
+        return ids_of(model, _explain(model, user, fresh, item, N, keep_seen)[0])
 
     def similar_items(
         self,
@@ -156,15 +217,39 @@ class Recommender(Estimator):
         return search.of_rows(USERS, userid, None, N, self.num_threads)
 
     def explain(self, userid: int, user_items: MatrixLike, itemid: int, N: int = 10) -> Ranking:
-        """The user's own items that are most like `itemid`, as in "because you liked X".
+        """The user's own items that add most to the score of `itemid`, with what each adds.
 
-        `user_items` is the user's row, or the matrix of all users.
+        `user_items` is the user's row, or the matrix of all users. Unless it is what the model
+        holds for that user, they are known by it alone, as with `recalculate_user`.
         """
-        model, liked = self._fitted, one_history(user_items, userid)
-        if liked.shape[1] != (count := model.c.items.count):
-            raise ValueError(f"user_items has {liked.shape[1]} items, but the model {count}")
-        search = Search(model, ITEMS, lib.LORANK_COSINE, liked.columns, None)
-        return search.of_rows(ITEMS, itemid, None, N, self.num_threads)
+        model = self._fitted
+        liked = _checked(model, one_history(user_items, userid))
+        (item,) = row_numbers(itemid, model.c.items.count)
+        own = _liked_by(model, userid)
+        if own is not None and np.array_equal(own, liked.columns):
+            return _explain(model, userid, None, item, N)
+        return _explain(model, None, Histories.of_matrix(liked), item, N)
+
+    def retire(self, ids: Ids) -> None:
+        """Keeps items out of every list, here and in warm starts and exports of this model.
+
+        An unknown id raises KeyError.
+        """
+        with exclusive(self):
+            model = self._fitted
+            self._model = without(model, [model.find(ITEMS, spell(name)) for name in each(ids)])
+
+    def save(
+        self, path: PathLike, int8: bool = False, items_only: bool = False, keep_rare: bool = False
+    ) -> None:
+        """Writes the model for C, the command or `load`. A failed save leaves an old file whole.
+
+        `int8` takes a quarter of the space. `items_only` leaves out the users, and whatever comes
+        from one of them alone, unless `keep_rare` is set. It puts the items in the order of their
+        ids, as the command does, unless this model was made from a matrix or from factors.
+        """
+        form = {"int8": int8, "items_only": items_only, "keep_rare": keep_rare}
+        replace_file(path, self._fitted.image(**form, sort_items=self._sorts_items).data)
 
     def partial_fit_users(
         self, userids: ArrayLike, user_items: MatrixLike, *, ids: Sequence[str] = ()
@@ -213,19 +298,44 @@ def _metric(cosine: bool) -> int:
     return int(lib.LORANK_COSINE if cosine else lib.LORANK_SIMILAR)
 
 
-def _rows_of(model: Model, ids: Iterable[object] | None) -> list[int] | None:
-    if ids is None:
+def _checked(model: Model, links: Matrix) -> Matrix:
+    """For rows that become histories, which have no width and in which a value may be negative."""
+    if links.shape[1] != (count := model.c.items.count):
+        raise ValueError(f"user_items has {links.shape[1]} items, but the model {count}")
+    if not (links.values > 0).all():
+        raise ValueError("user_items has a negative or NaN value")
+    return links
+
+
+def _liked_by(model: Model, user: int) -> Rows | None:
+    """The items that a user's vector was learnt from, where the model says."""
+    seen, events = model.c.seen, model.c.histories
+    if not (seen.offsets and 0 <= user < seen.row_count):
         return None
-    rows, unknown = [], []
-    for name in [ids] if isinstance(ids, str) else ids:
-        try:
-            rows.append(model.find(ITEMS, spell(name)))
-        except KeyError:
-            unknown.append(name)
-    if unknown:
-        message = f"skipped {len(unknown)} ids that the model lacks, such as {unknown[0]!r}"
-        warnings.warn(message, stacklevel=3)
-    return rows
+    if not events.offsets:
+        first, end = seen.offsets[user], seen.offsets[user + 1]
+        return copy_out(seen.columns + first, end - first, np.int32)
+    first, end = events.offsets[user], events.offsets[user + 1]
+    items = copy_out(events.events + first, end - first, np.int32) % lib.LORANK_SAME_BASKET
+    if events.values:
+        items = items[copy_out(events.values + first, end - first, np.float32) > 0]
+    liked: Rows = np.unique(items)
+    return liked
+
+
+def _explain(
+    model: Model,
+    user: int | None,
+    fresh: Histories | None,
+    item: int,
+    length: int,
+    keep_seen: bool = False,
+) -> Ranking:
+    row = ffi.NULL if user is None else ffi.new("uint32_t*", user)
+    events = ffi.NULL if fresh is None else fresh.c
+    query = sized("lorank_query", count=1, users=row, histories=events, keep_seen=bool(keep_seen))
+    length = min(length, model.c.items.count)
+    return one_list(lib.lorank_model_explain, model, length, model.c, query, item)
 
 
 def _given(links: "MatrixLike | None", name: str) -> Matrix:

@@ -6,7 +6,8 @@ import numpy as np
 
 from ._abi import ffi, lib
 from ._calls import CData, Floats, Workspace, call, floats, indices, sized
-from ._matrix import MatrixLike, Rows, batches, histories, row_numbers
+from ._histories import Histories
+from ._matrix import Matrix, MatrixLike, Rows, batches, histories, row_numbers
 from ._model import ITEMS, USERS, Model
 
 Ranking: TypeAlias = tuple[Rows, Floats]
@@ -14,6 +15,7 @@ Ranking: TypeAlias = tuple[Rows, Floats]
 INT32, FLOAT32 = np.dtype(np.int32), np.dtype(np.float32)
 _INDICES, _FLOATS = ffi.typeof("uint32_t[]"), ffi.typeof("float[]")
 _lend = ffi.from_buffer
+_uncleared = ffi.new_allocator(should_clear_after_alloc=False)
 
 
 class Search:
@@ -51,12 +53,22 @@ class Search:
         self, given: Any, vectors: Floats, seen: "MatrixLike | None", length: int, threads: int
     ) -> Ranking:
         """The same for vectors that stand in for those rows."""
-        if len(vectors) != np.size(given):
-            raise ValueError(f"there are {len(vectors)} rows for {np.size(given)} ids")
+        _check_count(len(vectors), given)
         if np.ndim(given) == 0:
             self.query.vectors = floats(vectors)
             return self.one(seen, length)
         return self._batch("vectors", vectors, seen, length, threads)
+
+    def of_visitors(self, given: Any, rows: Matrix, length: int, threads: int) -> Ranking:
+        """The same for users who are known only by these rows."""
+        _check_count(rows.shape[0], given)
+        if np.ndim(given) == 0:
+            return self.of_history(Histories.of_matrix(rows), length)
+        return self._batch("histories", rows, None, length, threads)
+
+    def of_history(self, history: Histories, length: int) -> Ranking:
+        self.query.histories = history.c
+        return self.one(None, length)
 
     def one(self, seen: "MatrixLike | None", length: int) -> Ranking:
         if seen is not None:
@@ -70,15 +82,20 @@ class Search:
     ) -> Ranking:
         _check_length(length)
         matrix = None if seen is None else histories(seen)
-        if matrix is not None and matrix.shape[0] != len(queries):
-            raise ValueError(f"there are {matrix.shape[0]} rows for {len(queries)} ids")
-        rows = np.empty((len(queries), length), np.int32)
+        count = queries.shape[0]
+        if matrix is not None and matrix.shape[0] != count:
+            raise ValueError(f"there are {matrix.shape[0]} rows for {count} ids")
+        rows = np.empty((count, length), np.int32)
         scores = np.empty(rows.shape, np.float32)
-        counts = np.empty(len(queries), np.int32)
+        counts = np.empty(count, np.int32)
         pointer = floats if field == "vectors" else indices
-        for batch in batches(len(queries)) if len(queries) else ():
+        for batch in batches(count) if count else ():
             self.query.count = batch.stop - batch.start
-            setattr(self.query, field, pointer(queries[batch]))
+            if field == "histories":
+                events = Histories.of_matrix(queries.part(batch))
+                self.query.histories = events.c
+            else:
+                setattr(self.query, field, pointer(queries[batch]))
             if matrix is not None:
                 part = matrix.part(batch)
                 self.query.seen = part.c
@@ -86,6 +103,11 @@ class Search:
             lists = ffi.new("lorank_list*", (length, *outputs))
             Workspace(threads).call(lib.lorank_model_top, self._model.c, self.query, lists)
         return rows, scores
+
+
+def _check_count(row_count: int, given: Any) -> None:
+    if row_count != np.size(given):
+        raise ValueError(f"there are {row_count} rows for {np.size(given)} ids")
 
 
 def _check_length(length: int) -> None:
@@ -100,7 +122,7 @@ def one_list(function: Any, model: Model, length: int, *arguments: CData) -> Ran
     scores = np.empty(length, np.float32)
     count = ffi.new("uint32_t*")
     ranking = ffi.new("lorank_list*", (length, indices(rows), floats(scores), count))
-    scratch = ffi.new("uint64_t[]", model.scratch_size // 8)
+    scratch = _uncleared("uint64_t[]", model.scratch_size // 8)
     call(function, *arguments, ranking, ffi.new("lorank_workspace*", (scratch, model.scratch_size)))
     return (rows, scores) if count[0] == length else (rows[: count[0]], scores[: count[0]])
 

@@ -26,6 +26,12 @@ def bpr(likes):
 
 
 @pytest.fixture
+def plain(likes):
+    """Its scores are the dot products alone."""
+    return lorank.BPR(8, mix=False).fit(likes)
+
+
+@pytest.fixture
 def plsa(counts):
     return lorank.PLSA(4).fit(counts)
 

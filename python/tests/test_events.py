@@ -116,16 +116,18 @@ def test_low_ratings_count_as_seen_in_every_part(frame):
         assert low and not low & set(lorank.BPR(8).fit(part).recommend_ids("u0", 60))
 
 
-def test_a_warm_start_matches_by_id(model, frame):
+def test_a_warm_start_matches_by_id(frame):
+    model = lorank.BPR(8, mix=False).fit(lorank.Events(frame))
     more = pd.concat([frame[frame.user != "u2"], pd.DataFrame({"user": ["a"], "item": [7]})])
-    warm = lorank.BPR(8, iterations=1, step_size=1e-6).fit(lorank.Events(more), start=model)
+    warm = lorank.BPR(8, iterations=1, step_size=1e-6, mix=False)
+    warm.fit(lorank.Events(more), start=model)
     assert warm.item_ids == ("7", *model.item_ids)
     assert "u2" not in warm.user_ids
     assert warm.recommend_ids("u1", 3, exclude=[7]) == model.recommend_ids("u1", 3)
-    today = lorank.BPR(8).fit(lorank.Events(user=["u1"], item=[100]), start=model)
+    today = lorank.BPR(8).fit(lorank.Events(user=["u1"], item=[100]), start=model, add=True)
     assert set(today.recommend_ids("u1", 60)) == set(model.recommend_ids("u1", 60)) - {"100"}
     with pytest.raises(ValueError, match="no item of start"):
-        lorank.BPR(8).fit(lorank.Events(user=["u1"], item=["tent"]), start=model)
+        lorank.BPR(8).fit(lorank.Events(frame.assign(item=frame.item + 1000)), start=model)
 
 
 def test_evaluation_matches_by_id(frame):
@@ -139,13 +141,13 @@ def test_evaluation_matches_by_id(frame):
 
 
 def test_a_half_life_follows_the_fashion(fashions):
-    def result(**settings):
+    def result(mix=None, **settings):
         train, test = lorank.split(lorank.Events(fashions, time="time", **settings), last=0.05)
         assert 150 < test.matrix.sum() <= 200
-        return lorank.evaluate(lorank.BPR(8).fit(train), train, test)
+        return lorank.evaluate(lorank.BPR(8, mix=mix).fit(train), train, test)
 
     leaning = result(half_life=5)
-    assert min(leaning.ndcg, leaning.recent_popularity.ndcg) > 3 * result().ndcg
+    assert min(leaning.ndcg, leaning.recent_popularity.ndcg, result().ndcg) > 3 * result(False).ndcg
     with pytest.raises(ValueError, match="last="):
         lorank.split(lorank.Events(fashions, time="time", half_life=5))
 

@@ -71,7 +71,7 @@ def test_a_warm_start_keeps_the_terms_names(plsa, counts):
     assert (warm.term_ids, warm.term_labels) == (plsa.term_ids, plsa.term_labels)
 
 
-def test_a_warm_start_keeps_histories(likes):
+def test_adding_keeps_histories(likes):
     earlier, today = lorank.split(likes)
-    warm = lorank.BPR(8).fit(today, start=lorank.BPR(8).fit(earlier))
+    warm = lorank.BPR(8).fit(today, start=lorank.BPR(8).fit(earlier), add=True)
     assert_array_equal(warm.recommend(range(120), N=60), warm.recommend(range(120), likes, N=60))

@@ -48,12 +48,12 @@ def test_every_batch_of_a_stream_lands(counts):
     assert_array_equal(shared.components_, alone.components_)
 
 
-def test_every_new_user_lands(bpr, likes):
-    bpr.partial_fit_users([160], likes[0])
-    on_threads(lambda row: bpr.partial_fit_users([120 + row], likes[row]), range(40))
+def test_every_new_user_lands(plain, likes):
+    plain.partial_fit_users([160], likes[0])
+    on_threads(lambda row: plain.partial_fit_users([120 + row], likes[row]), range(40))
     assert_array_equal(
-        bpr.recommend(range(120, 160))[0],
-        bpr.recommend(range(40), likes[:40], recalculate_user=True)[0],
+        plain.recommend(range(120, 160))[0],
+        plain.recommend(range(40), likes[:40], recalculate_user=True)[0],
     )
 
 

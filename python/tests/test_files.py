@@ -143,7 +143,7 @@ def test_a_newer_format_gives_both_versions(bpr, path):
     words = np.fromfile(path, "<u4")
     words[4] = 7  # See docs/format.md.
     words.tofile(path)
-    with pytest.raises(ValueError, match=r"7.*\b2\b"):
+    with pytest.raises(ValueError, match=r"7.*\b3\b"):
         lorank.load(path)
 
 

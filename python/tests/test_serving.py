@@ -54,15 +54,15 @@ def test_equal_scores_go_by_id():
     assert ids(scoring(1, 2, 2, 1).recommend(0, [0] * 4)) == [1, 2, 0, 3]
 
 
-def test_lists_match_a_full_sort(bpr, likes):
+def test_lists_match_a_full_sort(plain, likes):
     users = np.tile(np.arange(120), 20)  # More than one step's worth.
-    rows, scores = bpr.recommend(users, likes[users])
-    expected = np.where(likes.toarray(), -np.inf, bpr.user_factors @ bpr.item_factors.T)[users]
+    rows, scores = plain.recommend(users, likes[users])
+    expected = np.where(likes.toarray(), -np.inf, plain.user_factors @ plain.item_factors.T)[users]
     assert_allclose(scores, -np.sort(-expected)[:, :10], atol=1e-5)
     assert_allclose(scores, np.take_along_axis(expected, rows, 1), atol=1e-5)
-    assert_array_equal(bpr.recommend(np.int64(7), likes[7])[0], rows[7])
-    assert_array_equal(bpr.recommend(users)[0], rows)
-    assert bpr.recommend([], likes[:0])[0].shape == (0, 10)
+    assert_array_equal(plain.recommend(np.int64(7), likes[7])[0], rows[7])
+    assert_array_equal(plain.recommend(users)[0], rows)
+    assert plain.recommend([], likes[:0])[0].shape == (0, 10)
 
 
 def test_an_empty_history_gives_the_popularity_order(bpr, likes):
@@ -112,26 +112,26 @@ def test_bad_calls(call, error, message):
         call(scoring(3, 2, 1))
 
 
-def test_explain(bpr, likes):
-    item = bpr.recommend(3)[0][0]
-    because, similarity = bpr.explain(3, likes, item, N=60)
+def test_explain(plain, likes):
+    item = plain.recommend(3)[0][0]
+    because, similarity = plain.explain(3, likes, item, N=60)
     assert sorted(because) == likes[3].indices.tolist()
     assert because[0] % 4 == 3
     assert np.all(np.diff(similarity) <= 0)
-    assert_array_equal(bpr.explain(3, likes[3], item, N=60)[0], because)
-    profile = lorank.Profile(bpr)
+    assert_array_equal(plain.explain(3, likes[3], item, N=60)[0], because)
+    profile = lorank.Profile(plain)
     profile.like(likes[3].indices)
     assert_array_equal(profile.explain(item, N=60), (because, similarity))
 
 
-def test_new_and_changed_users(bpr, likes):
-    others = bpr.user_factors[1:]
-    folded = bpr.recommend([0, 121], likes[[1, 2]], N=3, recalculate_user=True)[0]
+def test_new_and_changed_users(plain, likes):
+    others = plain.user_factors[1:]
+    folded = plain.recommend([0, 121], likes[[1, 2]], N=3, recalculate_user=True)[0]
     assert (folded % 4).tolist() == [[1] * 3, [2] * 3]
-    bpr.partial_fit_users([0, 121], likes[[1, 2]])
-    assert bpr.user_factors.shape == (122, 8)
-    assert_array_equal(bpr.user_factors[1:120], others)
-    assert_array_equal(bpr.recommend([0, 121], N=3)[0], folded)
+    plain.partial_fit_users([0, 121], likes[[1, 2]])
+    assert plain.user_factors.shape == (122, 8)
+    assert_array_equal(plain.user_factors[1:120], others)
+    assert_array_equal(plain.recommend([0, 121], N=3)[0], folded)
 
 
 def test_new_items(bpr, likes):
@@ -146,6 +146,7 @@ def test_new_items(bpr, likes):
 
 
 def test_a_profile(bpr, likes):
+    bpr.item_ids = range(60)
     profile = lorank.Profile(bpr, capacity=4)
     for item in 1, 5, 9, 13, 17:  # The first is forgotten.
         profile.like(item)
@@ -158,6 +159,7 @@ def test_a_profile(bpr, likes):
     assert rows[0] not in ids(profile.recommend(60))
 
     retrained = lorank.BPR(8, random_state=1).fit(likes)
+    retrained.item_ids = bpr.item_ids
     with pytest.raises(ValueError, match="model"):
         lorank.Profile(retrained, 4, saved)
     assert lorank.Profile(retrained, 4, saved, carry_over=True).recommend(1)[0] % 4 == 1

@@ -82,7 +82,7 @@ def test_a_callback_sees_each_epoch_and_changes_nothing(likes):
 
 
 def test_a_callback_stops_early(likes):
-    model = lorank.BPR(8).fit(likes, callback=lambda epoch, *_: epoch == 1)
+    model = lorank.BPR(8, mix=False).fit(likes, callback=lambda epoch, *_: epoch == 1)
     assert model.update_count == 2 * likes.nnz
 
 

@@ -80,7 +80,7 @@ overlay = ffi.cast("lorank_overlay*", memory)
 call(lib.lorank_overlay_open, overlay, ffi.sizeof(memory), model, room, ffi.NULL, 0)
 for side, name in (0, b"new"), (0, b"x" * 40), (0, b"gone"), (1, b"newcomer"):
     text, vector = ffi.from_buffer(name), random.normal(size=RANK).tolist()
-    call(lib.lorank_overlay_add, model, side, (text, len(name)), vector, ffi.NULL)
+    call(lib.lorank_overlay_add, model, side, (text, len(name)), vector, 0, ffi.NULL)
 for item in 4, ITEMS + 2:
     call(lib.lorank_overlay_retire, model, item)
 call(lib.lorank_overlay_save, overlay, saved, len(saved), size)
