@@ -238,7 +238,7 @@ class Jobs {
     options.loss = loss;
     options.candidates = candidates;
     return run<lorank_ranker>(lorank_ranker_measure, lorank_ranker_init, lorank_ranker_step,
-                              options, lorank_ranker_input{&matrix_.view, graph}, nullptr);
+                              options, lorank_ranker_input{&matrix_.view, graph, nullptr}, nullptr);
   }
 
   Handle<lorank_graph> graph(const lorank_graph_input& input) {
@@ -272,7 +272,7 @@ class Jobs {
     auto model = blank<lorank_model>();
     call(lorank_ranker_view, ranker_.get(), &model);
     model.seen = matrix_.view;
-    const lorank_image_options options{sizeof options, int8 ? 1U : 0U, 0, 0};
+    const lorank_image_options options{sizeof options, int8 ? 1U : 0U, 0, 0, 0};
     lorank_error error;
     lorank_image_write(&model, &options, nullptr, 0, &error);
     Image image{allocate(error.needed)};
@@ -304,9 +304,10 @@ class Jobs {
     }
     const lorank_matrix test{matrix_.view.row_count, first_.column_count, first_.entry_count,
                              offsets.data(),         columns.data(),      nullptr};
-    auto evaluation = blank<lorank_evaluation>();
-    serve(lorank_evaluation_step, &evaluation, &image(false), &matrix_.view, &test,
-          LORANK_UNTIL_FINISHED);
+    run<lorank_evaluator>(
+        lorank_evaluator_measure, lorank_evaluator_init, lorank_evaluator_step,
+        blank<lorank_evaluation_options>(),
+        lorank_evaluation_input{&image(false), &matrix_.view, &test, nullptr, nullptr});
   }
 
   static void top(const lorank_model& model, lorank_query query, uint32_t count = 1) {

@@ -95,6 +95,23 @@ inline lorank_matrix matrix(uint32_t column_count, Span<const uint32_t> offsets,
           values.size() == 0 ? nullptr : values.data()};
 }
 
+// Each user's events in order, and any values and times. If the spans' sizes disagree, every call
+// refuses the histories.
+inline lorank_histories histories(Span<const uint32_t> offsets, Span<const uint32_t> events,
+                                  Span<const float> values = {}, Span<const double> times = {}) {
+  const auto fits = [&](size_t size) { return size == 0 || size == events.size(); };
+  const bool agree = offsets.size() > 0 && fits(values.size()) && fits(times.size());
+  static constexpr uint32_t no_rows = 0;
+  if (!agree) return {0, LORANK_NONE, &no_rows, nullptr, nullptr, nullptr, 0};
+  return {static_cast<uint32_t>(offsets.size() - 1),
+          static_cast<uint32_t>(events.size()),
+          offsets.data(),
+          events.data(),
+          values.size() == 0 ? nullptr : values.data(),
+          times.size() == 0 ? nullptr : times.data(),
+          0};
+}
+
 // One query's best rows. Iterating gives the rows.
 template <uint32_t capacity>
 struct List {
@@ -114,9 +131,9 @@ struct Model : lorank_model {
     return Result(lorank_model_open, this, image.data, image.size, instruction_set);
   }
   // With no memory, the result's `needed` is the image's size.
-  Result write(Memory image, bool int8 = false, bool items_only = false,
-               bool keep_rare = false) const {
-    const lorank_image_options options = {sizeof options, int8, items_only, keep_rare};
+  Result write(Memory image, bool int8 = false, bool items_only = false, bool keep_rare = false,
+               bool sort_items = false) const {
+    const lorank_image_options options = {sizeof options, int8, items_only, keep_rare, sort_items};
     return Result(lorank_image_write, this, &options, image.data, image.size);
   }
 
@@ -135,18 +152,24 @@ struct Model : lorank_model {
     return {name.bytes, name.size};
   }
 
-  // For these three, `query` may bring filters.
-  template <uint32_t capacity>
-  Result recommend(uint32_t user, List<capacity>& list, const Workspace& workspace,
+  // `whom` is a user, a profile, or histories of one row, which are a visitor's. `query` may bring
+  // filters, `keep_seen`, and a user's fresh events.
+  template <class Whom, uint32_t capacity>
+  Result recommend(const Whom& whom, List<capacity>& list, const Workspace& workspace,
                    lorank_query query = sized<lorank_query>()) const {
-    query.users = &user;
+    uint32_t user = 0;
+    address(query, whom, user);
     return top(query, list.view(), workspace);
   }
-  template <uint32_t capacity>
-  Result recommend(const lorank_profile& profile, List<capacity>& list, const Workspace& workspace,
-                   lorank_query query = sized<lorank_query>()) const {
-    query.profile = &profile;
-    return top(query, list.view(), workspace);
+  // The liked items that add most to the score that the same query gives `item`.
+  template <class Whom, uint32_t capacity>
+  Result explain(const Whom& whom, uint32_t item, List<capacity>& list, const Workspace& workspace,
+                 lorank_query query = sized<lorank_query>()) const {
+    uint32_t user = 0;
+    address(query, whom, user);
+    query.count = 1;
+    const lorank_list reasons = list.view();
+    return Result(lorank_model_explain, this, &query, item, &reasons, &workspace);
   }
   template <uint32_t capacity>
   Result similar(uint32_t item, List<capacity>& list, const Workspace& workspace,
@@ -167,15 +190,31 @@ struct Model : lorank_model {
                   &workspace);
   }
 
-  // These two need an Overlay.
-  Result add(uint32_t side, std::string_view row_id, Span<const float> vector, uint32_t& row) {
-    return Result(lorank_overlay_add, this, side, text(row_id), holding(vector, 1), &row);
+  // These two need an Overlay. `user_count` is the number of users that an item was folded in from,
+  // and otherwise 0.
+  Result add(uint32_t side, std::string_view row_id, Span<const float> vector, uint32_t user_count,
+             uint32_t& row) {
+    return Result(lorank_overlay_add, this, side, text(row_id), holding(vector, 1), user_count,
+                  &row);
   }
   Result retire(uint32_t item) { return Result(lorank_overlay_retire, this, item); }
 
  private:
   static lorank_text text(std::string_view string) {
     return {string.data(), static_cast<uint32_t>(string.size())};
+  }
+  // The query points to `user`, which must outlast it.
+  template <class Whom>
+  static void address(lorank_query& query, const Whom& whom, [[maybe_unused]] uint32_t& user) {
+    if constexpr (std::is_same_v<Whom, lorank_profile>) {
+      query.profile = &whom;
+    } else if constexpr (std::is_same_v<Whom, lorank_histories>) {
+      query.histories = &whom;
+    } else {
+      static_assert(std::is_convertible_v<Whom, uint32_t>, "a user, a *profile or histories");
+      user = static_cast<uint32_t>(whom);
+      query.users = &user;
+    }
   }
   // Null for a span that is too short, which the call then refuses.
   template <class Float>

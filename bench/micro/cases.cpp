@@ -5,7 +5,6 @@
 
 #include "core/random.hpp"
 #include "kernels/em.hpp"
-#include "kernels/fold.hpp"
 #include "kernels/neighbours.hpp"
 #include "kernels/pairwise.hpp"
 #include "kernels/spectral.hpp"
@@ -199,28 +198,20 @@ Case graph_step(uint32_t isa, uint32_t rank) {
           }};
 }
 
-Case fold_step(uint32_t isa, uint32_t rank) {
-  const Table items(row_count, rank), user(1, rank);
-  return {"step", row_count, 7.0 * rank, 0, [=] {
-            float sum = 1;
+// What a visitor's query does with each item of their history.
+Case add_to_query(uint32_t isa, uint32_t rank) {
+  const Table items(row_count, rank), query(1, rank);
+  return {"item", row_count, 5.0 * rank, 0, [=] {
+            const TopKernels& top = row_kernels<TopKernels>(isa, rank);
             for (uint32_t row = 0; row < row_count; ++row) {
-              row_kernels<FoldKernels>(isa, rank).descend(user.data(), sum, items.rows()[row],
-                                                          padded(rank), {1, 0.1F});
+              const float* const item = items.rows()[row];
+              top.combine(top.dot(item, item, padded(rank)), item, 0.5F, query.data(),
+                          padded(rank));
             }
           }};
 }
 
-Case fold_score(uint32_t isa, uint32_t rank) {
-  const Table items(row_count, rank), user(1, rank), scores(1, entry_count);
-  return {"item", entry_count, 2.0 * rank, 0, [=, rows = lists().columns] {
-            const lorank_table table = {row_count, padded(rank), items.data(), nullptr,
-                                        {},        {},           nullptr,      nullptr};
-            row_kernels<FoldKernels>(isa, rank).score(user.data(), padded(rank), table, rows,
-                                                      entry_count, scores.data());
-          }};
-}
-
-// For int8 the same bytes are read as integers.
+// For int8 the same bytes are read as integers. The norms serve as biases too.
 Case top_scan(uint32_t isa, uint32_t rank, bool int8, bool far) {
   const uint32_t stride = int8 ? LORANK_PADDED(rank) : padded(rank);
   const size_t row_bytes = stride * (int8 ? 1 : sizeof(float));
@@ -235,8 +226,9 @@ Case top_scan(uint32_t isa, uint32_t rank, bool int8, bool far) {
                                         {},    {},     norms.data(), nullptr};
             Candidates candidates;
             for (Range rows = {0, count}; rows.begin < rows.end;) {
-              top.select(table.norms, 0, rows, candidates);
-              top.score({query.data(), units.data(), nullptr, 1, 0}, table, 1e30F, candidates);
+              top.select(table.norms, {0, 1, norms.data()}, rows, candidates);
+              top.score({query.data(), units.data(), nullptr, 1, 0}, table, norms.data(), 1e30F,
+                        candidates);
             }
           }};
 }
@@ -251,19 +243,21 @@ Case top_sketch(uint32_t isa, uint32_t rank) {
   std::fill_n(levels.data(), panel_count * stride, 0.0F);
   return {"item", item_count, 2.0 * rank, 0,
           [=, zeros = std::vector<uint32_t>(item_count + rank),
-           norms = std::vector<float>(panel_count, 1)]() mutable {
+           norms = std::vector<float>(panel_count, 1),
+           biases = std::vector<Sketch::Biases>(panel_count, {0, 0, 0.01F, {}})]() mutable {
             const Sketch sketch = {{reinterpret_cast<const int16_t*>(levels.data()), stride},
                                    zeros.data(),
                                    norms.data(),
+                                   biases.data(),
                                    {},
                                    word_count,
                                    panel_count,
                                    item_count};
             Range panels = {0, panel_count};
             Candidates candidates;
-            kernels<TopKernels>(isa).select_by_sketch(sketch,
-                                                      {nullptr, nullptr, zeros.data(), 0, 0},
-                                                      LORANK_DOT, 0.5F, panels, candidates);
+            kernels<TopKernels>(isa).select_by_sketch(
+                sketch, {nullptr, nullptr, zeros.data(), 0, 0}, LORANK_DOT, {0.5F, 1, norms.data()},
+                panels, candidates);
           }};
 }
 
@@ -292,15 +286,16 @@ struct Sifting {
                              spare.bytes());
       sieve.floors[lane] = 1e6F;
     }
-    tile_kernels.fill_tile(table, spare.data(), tile);
+    tile_kernels.fill_tile(table, norms.data(), spare.data(), tile);
   }
 };
 
 Case batch_fill(uint32_t isa, uint32_t rank) {
-  return {
-      "item", RowTile::capacity, 3.0 * rank, 0, [=, data = std::make_shared<Sifting>(isa, rank)] {
-        row_kernels<TileKernels>(isa, rank).fill_tile(data->table, data->spare.data(), data->tile);
-      }};
+  return {"item", RowTile::capacity, 3.0 * rank, 0,
+          [=, data = std::make_shared<Sifting>(isa, rank)] {
+            row_kernels<TileKernels>(isa, rank).fill_tile(data->table, data->norms.data(),
+                                                          data->spare.data(), data->tile);
+          }};
 }
 
 Case batch_sift(uint32_t isa, uint32_t rank) {
@@ -400,8 +395,7 @@ micro::BackEnd back_end() {
        {"hard_negatives", hard_negatives},
        {"climf_step", climf_step},
        {"graph_step", graph_step},
-       {"fold_step", fold_step},
-       {"fold_score", fold_score},
+       {"add_to_query", add_to_query},
        {"top_float", [](uint32_t isa, uint32_t rank) { return top_scan(isa, rank, false, false); }},
        {"top_int8", [](uint32_t isa, uint32_t rank) { return top_scan(isa, rank, true, false); }},
        {"top_memory", [](uint32_t isa, uint32_t rank) { return top_scan(isa, rank, false, true); }},

@@ -18,6 +18,7 @@ LAYERS = [
     "model",
     "log",
     "search",
+    "counts",
     "evaluation",
     "graph",
     "cocluster",

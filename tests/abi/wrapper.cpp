@@ -11,7 +11,7 @@ lorank::Storage<1 << 17> scratch;
 TEST_CASE("the C++ wrapper trains, exports, serves and personalises in static storage") {
   const support::Matrix data = support::planted(60, 40, 2, 0.5F, 0);
   const lorank_matrix interactions = lorank::matrix(40, data.offsets, data.columns);
-  lorank::Ranker ranker({&interactions, nullptr});
+  lorank::Ranker ranker({&interactions, nullptr, nullptr});
   ranker.options.rank = 8;
   lorank_sizes sizes;
   REQUIRE(bool(ranker.measure(sizes)));
@@ -53,14 +53,55 @@ TEST_CASE("the C++ wrapper trains, exports, serves and personalises in static st
   uint32_t row = 0;
   REQUIRE(bool(overlay.open(model)));
   REQUIRE(bool(model.fold(LORANK_ITEMS, lorank::matrix(60, offsets, liked), vector, small)));
-  CHECK(!model.add(LORANK_ITEMS, "new", {vector, 7}, row));
-  REQUIRE(bool(model.add(LORANK_ITEMS, "new", vector, row)));
+  CHECK(!model.add(LORANK_ITEMS, "new", {vector, 7}, 4, row));
+  REQUIRE(bool(model.add(LORANK_ITEMS, "new", vector, 4, row)));
   REQUIRE(bool(model.retire(0)));
   REQUIRE(bool(overlay.save(saved, written)));
   REQUIRE(bool(overlay.open(model, saved)));
   REQUIRE(bool(model.find(LORANK_ITEMS, "new", row)));
   CHECK(model.id_of(LORANK_ITEMS, row) == "new");
   CHECK(model.label_of(LORANK_ITEMS, row).empty());
+}
+
+TEST_CASE("the C++ wrapper learns from histories, and says why an item comes next") {
+  // Each user goes four steps round a ring of 12 items.
+  support::Matrix data;
+  std::vector<uint32_t> events;
+  for (uint32_t user = 0; user < 48; ++user) {
+    std::vector<float> row(12);
+    for (uint32_t step = 0; step < 4; ++step) row[events.emplace_back((user + step) % 12)] = 1;
+    data.add_row(row);
+  }
+  const lorank_matrix interactions = data.view();
+  const lorank_histories all = lorank::histories(data.offsets, events);
+  lorank::Ranker ranker({&interactions, nullptr, &all});
+  ranker.options.rank = 4;
+  lorank::Model model;
+  REQUIRE(bool(ranker.init(state, scratch)));
+  REQUIRE(bool(ranker.step()));
+  REQUIRE(bool(ranker.view(model)));
+  model.seen = interactions;
+  model.histories = all;
+
+  lorank::List<1> list;
+  const uint32_t offsets[] = {0, 2};
+  const uint32_t clicks[] = {7, 8};
+  const lorank_histories lately = lorank::histories(offsets, clicks);
+  REQUIRE(bool(model.recommend(lately, list, scratch)));
+  CHECK(list.rows[0] == 9);
+  REQUIRE(bool(model.explain(lately, 9, list, scratch)));
+  CHECK(list.rows[0] == 8);
+  REQUIRE(bool(model.explain(0, 4, list, scratch)));
+  CHECK(list.rows[0] == 3);
+  auto query = lorank::sized<lorank_query>();
+  query.histories = &lately;
+  REQUIRE(bool(model.explain(0, 9, list, scratch, query)));
+  CHECK(list.rows[0] == 8);
+
+  const float one_value[] = {1};
+  const lorank_histories uneven = lorank::histories(offsets, clicks, one_value);
+  CHECK(!model.recommend(uneven, list, scratch));
+  CHECK(!lorank::Ranker({&interactions, nullptr, &uneven}).init(state, scratch));
 }
 
 TEST_CASE("the C++ wrapper fits topics, and refuses spans that do not fit") {

@@ -1,43 +1,9 @@
-#include <array>
-#include <numeric>
-
-#include "model/served.hpp"
+#include "evaluation/evaluate.hpp"
 
 using namespace served;
 using support::Matrix;
 
 namespace {
-
-using Figures = std::array<double, 6>;
-
-Figures figures(const lorank_metrics& m) {
-  return {m.precision, m.recall, m.map, m.ndcg, m.mrr, m.auc};
-}
-
-void check_figures(const lorank_metrics& actual, const Figures& expected,
-                   double tolerance = 1e-12) {
-  for (size_t i = 0; i < expected.size(); ++i) {
-    CHECK_MESSAGE(support::near(figures(actual)[i], expected[i], tolerance), i);
-  }
-}
-
-lorank_evaluation evaluate(const lorank_model& model, const Matrix& train, const Matrix& test,
-                           uint32_t cutoff, uint64_t budget = LORANK_UNTIL_FINISHED,
-                           const lorank_executor* executor = nullptr) {
-  auto result = sized<lorank_evaluation>();
-  result.cutoff = cutoff;
-  const lorank_matrix views[] = {train.view(), test.view()};
-  lorank_workspace workspace = {nullptr, 0, executor, nullptr};
-  lorank_error error;
-  const auto step = [&] {
-    return lorank_evaluation_step(&result, &model, views, views + 1, budget, &workspace, &error);
-  };
-  REQUIRE(step() == LORANK_SHORT_BUFFER);
-  const support::Buffer scratch(error.needed);
-  workspace = scratch.workspace(executor);
-  while (result.finished == 0) REQUIRE(step() == LORANK_OK);
-  return result;
-}
 
 std::vector<bool> dense_row(const Matrix& matrix, uint32_t row) {
   std::vector<bool> has(matrix.column_count);
@@ -179,24 +145,26 @@ TEST_CASE("threads and budgets do not alter a bit, and int8 is scored as it is s
 
 TEST_CASE("a refused evaluation gives the cause and changes nothing") {
   const Model model(import(1, {3, 2, 1}, {1, 1}));
-  const support::Buffer scratch(1 << 16);
+  const support::Buffer state(1 << 16);
+  const support::Buffer scratch(1 << 17);
   const lorank_workspace workspace = scratch.workspace();
-  auto result = sized<lorank_evaluation>();
+  auto options = sized<lorank_evaluation_options>();
   const auto refused = [&](const Matrix& train, const Matrix& test, int32_t status,
                            const char* words) {
     const lorank_matrix views[] = {train.view(), test.view()};
+    const lorank_evaluation_input input = {&model, views, views + 1, nullptr, nullptr};
     lorank_error error;
-    CHECK(lorank_evaluation_step(&result, &model, views, views + 1, 0, &workspace, &error) ==
-          status);
+    CHECK(lorank_evaluator_init(state.as<lorank_evaluator>(), state.size(), &options, &input,
+                                &workspace, &error) == status);
     CHECK_MESSAGE(support::says(error, words), std::string(error.reason));
-    CHECK(result.cutoff + result.finished + result.user_count == 0);
+    CHECK(state == support::Buffer(state.size()));
   };
   const Matrix sound = {{1, 0, 0}, {0, 1, 0}};
-  refused({{1, 0, 0, 0}, {0, 0, 0, 1}}, sound, LORANK_SHAPE_MISMATCH, "2 x 4 where 2 x 3");
+  refused({{1, 0}, {0, 1}}, sound, LORANK_SHAPE_MISMATCH, "2 x 2 where 2 x 3");
   refused(sound, {{1, 0}, {0, 1}, {1, 1}}, LORANK_SHAPE_MISMATCH, "3 x 2 where 2 x 3");
   refused(sound, {{1, 0, 0}, {0, -1, 0}}, LORANK_BAD_MATRIX, "row 1");
-  result.next_row = 3;
-  refused(sound, sound, LORANK_BAD_ARGUMENT, "next_row");
+  options.each_basket = 1;
+  refused(sound, sound, LORANK_BAD_ARGUMENT, "in order");
 }
 
 TEST_CASE("users whom the model lacks are folded in") {

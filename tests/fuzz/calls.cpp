@@ -5,45 +5,6 @@ using namespace fuzz;
 
 namespace {
 
-// Runs the tasks backwards, over the workers in turn.
-void run_backwards(const lorank_executor* self, uint32_t count,
-                   void (*task)(void*, uint32_t, uint32_t), void* job) {
-  while (count-- > 0) task(job, count, count % self->worker_count);
-}
-
-template <class Handle>
-struct Job {
-  Bytes state;
-  Bytes scratch;
-  lorank_executor executor = {run_backwards, nullptr, 1};
-  lorank_workspace workspace = {};
-  lorank_progress progress = {};
-
-  Handle* handle() { return reinterpret_cast<Handle*>(state.data()); }
-
-  template <class Options, class Data, class Measure, class Init, class... Start>
-  bool begin(Input& input, const Options& options, const Data* data, Measure measure, Init init,
-             Start... start) {
-    executor.worker_count = 1 + input.up_to(2);
-    lorank_sizes sizes;
-    if (measure(&options, data, executor.worker_count, &sizes, nullptr) != LORANK_OK) return false;
-    state = Bytes(sizes.state, '\xFF');
-    scratch = Bytes(sizes.scratch, '\xFF');
-    workspace = {scratch.data(), scratch.size(), &executor, nullptr};
-    return init(handle(), state.size(), &options, data, start..., &workspace, nullptr) == LORANK_OK;
-  }
-
-  // It may stop early, and the state may move between steps.
-  template <class Data, class Step>
-  void run(Input& input, const Data* data, Step step) {
-    for (uint32_t left = input.up_to(5); left > 0; --left) {
-      const uint64_t budget = input.ConsumeBool() ? LORANK_UNTIL_FINISHED : input.up_to(99);
-      step(handle(), data, budget, &workspace, &progress, nullptr);
-      if (input.rarely()) state = Bytes(state);
-    }
-  }
-};
-
 template <class Options, class Defaults>
 Options defaults_of(Input& input, Defaults defaults) {
   Options options;
@@ -103,30 +64,27 @@ void train_ranker(Input& input, const Matrix& interactions, const lorank_matrix*
   options.candidates = input.up_to(9);
   options.weighted = input.up_to(1);
   options.block_count = input.up_to(4);
-  options.user_capacity = options.item_capacity = 50 * input.up_to(1);
+  options.mix = input.up_to(2);
   vary(input,
        {&options.step_size, &options.weight_decay, &options.graph_weight, &options.climf_weight});
-  lorank_ranker_input data = {&interactions, graph};
+  const Histories histories(input, interactions);
+  const lorank_ranker_input data = {&interactions, graph, &histories};
   Job<lorank_ranker> job;
   if (!job.begin(input, options, &data, lorank_ranker_measure, lorank_ranker_init, nullptr)) return;
   job.run(input, &data, lorank_ranker_step);
+  lorank_model model = empty_model();
+  if (lorank_ranker_view(job.handle(), &model, nullptr) != LORANK_OK) return;
+  model.seen = interactions;
+  model.histories = histories;
+  serve(input, model);
 
   const Matrix more(input, interactions.row_count + input.up_to(2),
                     interactions.column_count + input.up_to(2));
-  data = {&more, nullptr};
-  lorank_sizes sizes;
-  if (input.ConsumeBool() &&
-      lorank_ranker_measure(&options, &data, 3, &sizes, nullptr) == LORANK_OK) {
-    Bytes scratch(sizes.scratch, '\xFF');
-    const lorank_workspace workspace = {scratch.data(), scratch.size(), &job.executor, nullptr};
-    if (lorank_ranker_restart(job.handle(), &options, &data, &workspace, nullptr) == LORANK_OK) {
-      job.scratch.swap(scratch);
-      job.workspace = workspace;
-      job.run(input, &data, lorank_ranker_step);
-    }
+  const lorank_ranker_input later = {&more, nullptr, nullptr};
+  Job<lorank_ranker> warm;
+  if (warm.begin(input, options, &later, lorank_ranker_measure, lorank_ranker_init, &model)) {
+    warm.run(input, &later, lorank_ranker_step);
   }
-  lorank_model model = empty_model();
-  if (lorank_ranker_view(job.handle(), &model, nullptr) == LORANK_OK) serve(input, model);
 }
 
 void build_graph(Input& input, const Matrix& interactions, const lorank_clusters* clusters) {

@@ -62,6 +62,82 @@ struct Matrix : lorank_matrix {
   Matrix(const Matrix&) = delete;
 };
 
+// Mostly sound, and mostly of the matrix's own entries.
+struct Histories : lorank_histories {
+  Ids starts = {0};
+  Ids words;
+  Floats numbers;
+  std::vector<double> clock;
+
+  Histories(Input& input, const Matrix& matrix) : lorank_histories() {
+    const uint32_t longest = input.up_to(60);
+    for (uint32_t row = 0; row < matrix.row_count; ++row) {
+      const uint32_t begin = matrix.starts[row];
+      const uint32_t end = std::min<uint32_t>(matrix.starts[row + 1], matrix.entry_count);
+      for (uint32_t left = input.up_to(longest); begin < end && left > 0; --left) {
+        const uint32_t item = input.rarely() ? input.up_to(matrix.column_count)
+                                             : matrix.entries[begin + input.up_to(end - begin - 1)];
+        words.push_back(item | (input.up_to(3) == 3 ? LORANK_SAME_BASKET : 0));
+      }
+      starts.push_back(static_cast<uint32_t>(words.size()));
+    }
+    if (input.ConsumeBool()) numbers.resize(words.size());
+    for (float& number : numbers) number = input.number() - 1;
+    if (input.ConsumeBool()) clock.resize(words.size());
+    for (size_t event = 0; event < clock.size(); ++event) {
+      clock[event] = input.rarely() ? input.number() : static_cast<double>(event % (1 + longest));
+    }
+    if (input.rarely()) starts[input.up_to(matrix.row_count)] = input.up_to(999);
+    static_cast<lorank_histories&>(*this) = {matrix.row_count,
+                                             static_cast<uint32_t>(words.size()),
+                                             input.rarely() ? nullptr : starts.data(),
+                                             words.data(),
+                                             numbers.empty() ? nullptr : numbers.data(),
+                                             clock.empty() ? nullptr : clock.data(),
+                                             input.ConsumeBool() ? input.number() : 0};
+  }
+  Histories(const Histories&) = delete;
+};
+
+// Runs the tasks backwards, over the workers in turn.
+inline void run_backwards(const lorank_executor* self, uint32_t count,
+                          void (*task)(void*, uint32_t, uint32_t), void* job) {
+  while (count-- > 0) task(job, count, count % self->worker_count);
+}
+
+template <class Handle>
+struct Job {
+  Bytes state;
+  Bytes scratch;
+  lorank_executor executor = {run_backwards, nullptr, 1};
+  lorank_workspace workspace = {};
+  lorank_progress progress = {};
+
+  Handle* handle() { return reinterpret_cast<Handle*>(state.data()); }
+
+  template <class Options, class Data, class Measure, class Init, class... Start>
+  bool begin(Input& input, const Options& options, const Data* data, Measure measure, Init init,
+             Start... start) {
+    executor.worker_count = 1 + input.up_to(2);
+    lorank_sizes sizes;
+    if (measure(&options, data, executor.worker_count, &sizes, nullptr) != LORANK_OK) return false;
+    state = Bytes(sizes.state, '\xFF');
+    scratch = Bytes(sizes.scratch, '\xFF');
+    workspace = {scratch.data(), scratch.size(), &executor, nullptr};
+    return init(handle(), state.size(), &options, data, start..., &workspace, nullptr) == LORANK_OK;
+  }
+
+  // It may stop early, and the state may move between steps.
+  template <class Data, class Step>
+  void run(Input& input, const Data* data, Step step) {
+    for (uint32_t left = input.up_to(5); left > 0; --left) {
+      const uint64_t budget = input.ConsumeBool() ? LORANK_UNTIL_FINISHED : input.up_to(99);
+      step(handle(), data, budget, &workspace, &progress, nullptr);
+      if (input.rarely()) state = Bytes(state);
+    }
+  }
+};
+
 // Makes a call with no buffer, and then with the size that it asked for.
 template <class Call>
 bool measured(Bytes& buffer, Call call) {
@@ -102,12 +178,18 @@ inline void ask_top(Input& input, const lorank_model& model, const lorank_profil
   query.count = profile != nullptr ? 1 : 1 + input.up_to(9);
   query.profile = profile;
   query.side = input.up_to(1);
-  query.metric = input.up_to(1);
+  query.metric = input.up_to(2);
+  query.keep_seen = input.up_to(1);
   const uint32_t source = input.up_to(1);
   const uint32_t count = lorank::row_count(lorank::model_of(model), query.side);
   Ids rows(query.count);
   for (uint32_t& row : rows) row = input.up_to(lorank::row_count(lorank::model_of(model), source));
   if (profile == nullptr) (source == LORANK_ITEMS ? query.items : query.users) = rows.data();
+  const Matrix had(input, input.ConsumeBool() ? query.count : 0, count);
+  const Histories fresh(input, had);
+  if (had.row_count > 0 && input.ConsumeBool()) query.seen = &had;
+  if (had.row_count > 0 && input.ConsumeBool()) query.histories = &fresh;
+  if (query.histories != nullptr && input.ConsumeBool()) query.items = query.users = nullptr;
   const Ids filter = input.ConsumeBool() ? input.subset(count) : Ids();
   const bool allows = input.ConsumeBool();
   (allows ? query.allow : query.deny) = filter.data();
@@ -118,6 +200,9 @@ inline void ask_top(Input& input, const lorank_model& model, const lorank_profil
     for (const uint32_t row : lists.ids) expect(row < count || row == LORANK_NONE);
     for (const float score : lists.values) expect(!std::isnan(score));
     query.first_row += query.row_count;
+  }
+  if (with_scratch(lorank_model_explain, &model, &query, input.up_to(count), &lists)) {
+    for (const float amount : lists.values) expect(!std::isnan(amount));
   }
 }
 
@@ -142,9 +227,22 @@ inline void ask_scores(Input& input, const lorank_model& model) {
   const uint32_t count = input.up_to(4);
   const Matrix train(input, count, lorank::row_count(lorank::model_of(model), LORANK_ITEMS));
   const Matrix test(input, count, train.column_count + input.up_to(1));
-  lorank_evaluation evaluation{};
-  evaluation.size = sizeof evaluation;
-  with_scratch(lorank_evaluation_step, &evaluation, &model, &train, &test, input.up_to(2));
+  const Histories before(input, train);
+  const Histories after(input, test);
+  const lorank_evaluation_options options = {sizeof options, input.up_to(9), input.up_to(1),
+                                             input.up_to(1)};
+  const lorank_evaluation_input data = {&model, &train, &test, &before, &after};
+  Job<lorank_evaluator> job;
+  if (job.begin(input, options, &data, lorank_evaluator_measure, lorank_evaluator_init)) {
+    job.run(input, &data, lorank_evaluator_step);
+    lorank_evaluation result;
+    if (lorank_evaluator_view(job.handle(), &result, nullptr) == LORANK_OK) {
+      for (const lorank_metrics& metrics :
+           {result.model, result.recent_popularity, result.most_recent, result.follow_counts}) {
+        expect(metrics.ndcg >= 0 && metrics.ndcg < 1.001);
+      }
+    }
+  }
   Floats mixtures(count * model.rank);
   lorank_fit fit;
   const bool inferred = with_scratch(lorank_model_infer, &model, &train, mixtures.data());
@@ -188,7 +286,7 @@ inline void use_overlay(Input& input, lorank_model& model, Bytes& memory, Bytes&
     const std::string id = input.ConsumeRandomLengthString(41);
     const Floats vector(model.rank, input.number());
     lorank_overlay_add(&model, input.up_to(1), {id.data(), static_cast<uint32_t>(id.size())},
-                       vector.data(), nullptr, nullptr);
+                       vector.data(), input.up_to(2), nullptr, nullptr);
     lorank_overlay_retire(&model, input.up_to(15), nullptr);
   }
   uint64_t written = 0;
@@ -199,7 +297,8 @@ inline void use_overlay(Input& input, lorank_model& model, Bytes& memory, Bytes&
 
 // Whatever is written must verify. The model becomes the new image.
 inline void export_model(Input& input, lorank_model& model, Bytes& image) {
-  const lorank_image_options options = {sizeof options, input.up_to(1), input.up_to(1)};
+  const lorank_image_options options = {sizeof options, input.up_to(1), input.up_to(1),
+                                        input.up_to(1), input.up_to(1)};
   Bytes written;
   const bool done = measured(written, [&](void* bytes, uint64_t size, lorank_error* error) {
     return lorank_image_write(&model, &options, bytes, size, error);

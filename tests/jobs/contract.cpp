@@ -86,9 +86,7 @@ TEST_CASE("a short buffer is refused, and nothing changes") {
     Run run(kind, data);
     const Run before = run;
     lorank_workspace work = run.workspace();
-    if (kind.has_state_buffer) {
-      CHECK(kind.init(run.state.as(), run.state.size() - 1, run.data, work) == LORANK_SHORT_BUFFER);
-    }
+    CHECK(kind.init(run.state.as(), run.state.size() - 1, run.data, work) == LORANK_SHORT_BUFFER);
     --work.scratch_size;
     CHECK(kind.init(run.state.as(), run.state.size(), run.data, work) == LORANK_SHORT_BUFFER);
     // Init may find that the job needs less than was measured.
@@ -120,7 +118,6 @@ TEST_CASE("bad data, and a step on other data, are refused, and nothing changes"
 TEST_CASE("a buffer that overlaps the input is refused, and nothing changes") {
   for_each_kind([](const Kind& kind, const Matrix& data) {
     for (const bool in_state : {false, true}) {
-      if (in_state && !kind.has_state_buffer) continue;
       Run run(kind, data);
       // The input begins in the buffer's first bytes, and runs on past it if it must.
       Buffer& buffer = in_state ? run.state : run.scratch;

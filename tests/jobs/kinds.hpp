@@ -17,7 +17,6 @@ struct Kind {
   std::function<int32_t(void* state, uint64_t size, Data, Workspace)> init;
   std::function<int32_t(void* state, Data, uint64_t budget, Workspace, lorank_progress&)> step;
   std::function<Bytes(void* state)> result;
-  bool has_state_buffer = true;  // Otherwise its state is a small struct, whose size is known.
 };
 
 template <class Element>
@@ -37,6 +36,7 @@ inline Bytes bytes_of(const lorank_curve_result& curve) {
   for (uint32_t i = 0; i < curve.point_count; ++i) bytes += bytes_of(&curve.points[i].held_out);
   return bytes;
 }
+inline Bytes bytes_of(const lorank_evaluation& evaluation) { return bytes_of(&evaluation); }
 inline Bytes bytes_of(const lorank_model& model) {
   const support::Buffer image = served::write(model);
   return bytes_of(image.as<char>(), static_cast<size_t>(image.size()));
@@ -81,44 +81,18 @@ Kind kind(const char* name, int32_t (*defaults)(Options*, uint32_t, lorank_error
       }};
 }
 
-// Evaluation has one call, whose first step stands for init. The data is its test matrix.
-inline Kind evaluation(const lorank_matrix& train, const lorank_model& model) {
-  const auto step = [&](void* state, Data test, uint64_t budget, Workspace workspace,
-                        lorank_error* error) {
-    return lorank_evaluation_step(static_cast<lorank_evaluation*>(state), &model, &train, &test,
-                                  budget, &workspace, error);
-  };
-  return {
-      "evaluation",
-      [=](Data test, uint32_t workers, lorank_sizes& sizes) {
-        auto result = served::sized<lorank_evaluation>();
-        const lorank_executor executor = support::executor(workers);
-        lorank_error error;
-        const int32_t status = step(&result, test, 1, {nullptr, 0, &executor, nullptr}, &error);
-        sizes = {sizeof result, error.needed};
-        return status == LORANK_SHORT_BUFFER ? int32_t{LORANK_OK} : status;
-      },
-      [=](void* state, uint64_t /*size*/, Data test, Workspace workspace) {
-        auto result = served::sized<lorank_evaluation>();
-        const int32_t status = step(&result, test, 1, workspace, nullptr);
-        if (status == LORANK_OK) std::memcpy(state, &result, sizeof result);
-        return status;
-      },
-      [=](void* state, Data test, uint64_t budget, Workspace workspace, lorank_progress& progress) {
-        const int32_t status = step(state, test, budget, workspace, nullptr);
-        progress.finished = static_cast<lorank_evaluation*>(state)->finished;
-        return status;
-      },
-      [](void* state) { return bytes_of(&static_cast<lorank_evaluation*>(state)->model, 1); },
-      false};
+inline int32_t evaluator_defaults(lorank_evaluation_options* options, uint32_t size,
+                                  lorank_error*) {
+  *options = {size, 0, 0, 0};
+  return LORANK_OK;
 }
 
 constexpr uint32_t row_count = 120;
 constexpr uint32_t column_count = 70;
 
 inline const std::vector<Kind>& all() {
-  static const support::Matrix train = support::planted(row_count, column_count, 3, 0.1F, 0, 9);
-  static const lorank_matrix train_view = train.view();
+  static const support::Matrix test = support::planted(row_count, column_count, 3, 0.1F, 0, 9);
+  static const lorank_matrix test_view = test.view();
   static const served::Floats items = served::uneven_rows(column_count, 5, 1);
   static const served::Floats users = served::uneven_rows(row_count - 20, 5, 2);
   static const std::vector<uint64_t> image = [] {  // A Buffer may not outlive the tests.
@@ -144,7 +118,7 @@ inline const std::vector<Kind>& all() {
           "ranker", lorank_ranker_defaults, lorank_ranker_measure, lorank_ranker_init,
           lorank_ranker_step, lorank_ranker_view,
           +[](Data data) {
-            return lorank_ranker_input{&data, nullptr};
+            return lorank_ranker_input{&data, nullptr, nullptr};
           },
           +[](lorank_ranker_options& options) {
             options.rank = options.epoch_count = options.block_count = 3;
@@ -162,7 +136,13 @@ inline const std::vector<Kind>& all() {
             return lorank_graph_input{&data, nullptr, nullptr, nullptr};
           },
           +[](lorank_graph_options& options) { options.neighbour_count = 4; }),
-      evaluation(train_view, model)};
+      kind(
+          "evaluator", evaluator_defaults, lorank_evaluator_measure, lorank_evaluator_init,
+          lorank_evaluator_step, lorank_evaluator_view,
+          +[](Data data) {
+            return lorank_evaluation_input{&model, &data, &test_view, nullptr, nullptr};
+          },
+          +[](lorank_evaluation_options& options) { options.cutoff = 5; })};
   return kinds;
 }
 

@@ -32,7 +32,7 @@ TEST_CASE("an older caller's struct is neither read nor written past its size") 
   CHECK(top(*model, query, 1)[0] == Ids{1});
 
   const lorank_image_options options = {offsetof(lorank_image_options, keep_rare), 0, 1,
-                                        LORANK_NONE};
+                                        LORANK_NONE, LORANK_NONE};
   lorank_error error;
   CHECK(lorank_image_write(model, &options, nullptr, 0, &error) == LORANK_SHORT_BUFFER);
 }

@@ -1,1 +1,1 @@
-suite_sources += files('em.cpp', 'fold.cpp', 'pairwise.cpp', 'spectral.cpp')
+suite_sources += files('em.cpp', 'pairwise.cpp', 'spectral.cpp', 'top.cpp')

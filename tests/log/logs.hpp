@@ -117,6 +117,21 @@ struct View : lorank_dataset {
     return all;
   }
 
+  // Each row's events, as in "a b+c": b and c are one basket. A value other than 1 follows a colon.
+  Ids stories(const lorank_histories& part) const {
+    const Ids names = columns();
+    Ids all(part.row_count);
+    for (uint32_t row = 0; row < part.row_count; ++row) {
+      for (uint32_t event = part.offsets[row]; event < part.offsets[row + 1]; ++event) {
+        if (!all[row].empty()) all[row] += part.events[event] >= LORANK_SAME_BASKET ? "+" : " ";
+        all[row] += names[part.events[event] % LORANK_SAME_BASKET];
+        if (part.values == nullptr || part.values[event] == 1) continue;
+        all[row] += ":" + std::to_string(static_cast<int>(part.values[event]));
+      }
+    }
+    return all;
+  }
+
   Buffer memory;
   int32_t status;
   lorank_error error = {};

@@ -33,7 +33,8 @@ TEST_CASE("the order of the events changes no bit of a view") {
   options.half_life = 20;
   options.hold_out_last = 0.1F;
   Pairs first_pairs, first_held;
-  std::vector<float> first_recent;
+  Ids first_stories;
+  std::vector<double> first_times;
   for (int trial = 0; trial < 3; ++trial) {
     Log log;
     for (const uint32_t event : order) {
@@ -44,15 +45,18 @@ TEST_CASE("the order of the events changes no bit of a view") {
       CHECK(log.add(row, column, 1 + fields.unit(), &time) == LORANK_OK);
     }
     const View view(log, options);
-    const std::vector<float> recent(view.recent, view.recent + view.matrix.column_count);
+    const std::vector<double> times(view.histories.times,
+                                    view.histories.times + view.histories.event_count);
     if (trial == 0) {
       first_pairs = view.pairs();
       first_held = view.pairs(view.held_out);
-      first_recent = recent;
+      first_stories = view.stories(view.histories);
+      first_times = times;
     }
     CHECK(view.pairs() == first_pairs);
     CHECK(view.pairs(view.held_out) == first_held);
-    CHECK(recent == first_recent);
+    CHECK(view.stories(view.histories) == first_stories);
+    CHECK(times == first_times);
     for (uint32_t place = 1; place < order.size(); ++place) {
       std::swap(order[place], order[random.below(place + 1)]);
     }
@@ -86,15 +90,16 @@ TEST_CASE("values halve with each half-life before the latest event that is kept
   CHECK(near(pairs[{"u", "old"}], 0.25));
   CHECK(near(pairs[{"v", "new"}], 0.5));
   CHECK(view.columns() == Ids{"future", "new", "old"});
-  CHECK(view.recent[0] == 0);
-  CHECK(near(view.recent[1], 1.5));
+  CHECK(view.stories(view.histories) == Ids{"old new", "new"});
+  CHECK(view.stories(view.held_out_histories) == Ids{"future", ""});
+  CHECK(view.histories.half_life == 10);
 
   Log untimed;
   CHECK(untimed.add("u", "i") == LORANK_OK);
   CHECK(View(untimed, options).status == LORANK_BAD_ARGUMENT);
 }
 
-TEST_CASE("a model takes its dataset's names, and with a half-life leans to what is popular now") {
+TEST_CASE("a model takes its dataset's names and histories, and keeps its vectors") {
   Log log;
   for (const char* user : {"u", "v", "w"}) CHECK(log.add_at(0, user, "old") == LORANK_OK);
   for (const char* user : {"u", "v"}) CHECK(log.add_at(30, user, "new") == LORANK_OK);
@@ -103,34 +108,14 @@ TEST_CASE("a model takes its dataset's names, and with a half-life leans to what
   options.half_life = 10;
   const View view(log, options);
   const Saved trained(LORANK_BPR, {"0", "1", "2"}, {"0", "1", "2"});
-  const float users[] = {2, 3, 1};
   lorank_model model = trained.model;
-  model.popularity = users;
-  const Buffer memory(LORANK_APPLY_SIZE(2, 3, 3));
-  CHECK(lorank_dataset_apply(&view, &model, nullptr, 0, nullptr) == LORANK_SHORT_BUFFER);
-  CHECK(lorank_dataset_apply(&view, &model, memory.as(), memory.size(), nullptr) == LORANK_OK);
+  CHECK(lorank_dataset_apply(&view, &model, nullptr, 0, nullptr) == LORANK_OK);
   CHECK(ids_of(model.items.ids, 3) == Ids{"new", "old", "rare"});
   CHECK(model.seen.entry_count == 6);
-  float items[3][2];
-  CHECK(lorank_model_read(&model, LORANK_ITEMS, 0, 3, items[0], nullptr) == LORANK_OK);
-  const double recent[] = {2, 3.0 / 8, 1}, usual = (3 + 3.0 / 8) / 6;
-  for (int item = 0; item < 3; ++item) {
-    const double gain = 0.5 * std::log((recent[item] + 2) / (users[item] * usual + 2)) +
-                        0.4 * (1 - usual) * std::log(1 + recent[item] / 2);
-    const double score = 20.0 * (items[item][0] + items[item][1]);  // For the mean user.
-    CHECK(near(score - 40 * (item + 1), gain, 1e-4));
-  }
-  float first_user[2];
-  CHECK(lorank_model_read(&model, LORANK_USERS, 0, 1, first_user, nullptr) == LORANK_OK);
-  CHECK(near(first_user[0], 20));
-  CHECK(model.popularity[0] > model.popularity[1]);
-  CHECK(model.popularity[1] == 2);
-  CHECK(model.popularity[2] == 1);
-
-  model = trained.model;
-  const View plain(log);
-  CHECK(lorank_dataset_apply(&plain, &model, nullptr, 0, nullptr) == LORANK_OK);
+  CHECK(view.stories(model.histories) == Ids{"old new+rare", "old new", "old"});
   CHECK(model.items.rows == trained.model.items.rows);
+  CHECK(model.users.rows == trained.model.users.rows);
+
   CHECK(log.add_at(40, "u", "later") == LORANK_OK);
   const View later(log);
   CHECK(lorank_dataset_apply(&later, &model, nullptr, 0, nullptr) == LORANK_SHAPE_MISMATCH);
@@ -156,7 +141,7 @@ TEST_CASE("a list of ids adds to a view's own, comes first, or is all") {
   CHECK(only.unmatched_count == 1);
 }
 
-TEST_CASE("a start's factors and histories follow their ids") {
+TEST_CASE("a start's factors follow their ids, and it lends no event") {
   const support::Matrix seen = {{1, 1}, {1, 0}};
   const Saved start(LORANK_BPR, {"tent", "stove"}, {"zoe", "gone"}, LORANK_WORDS, seen.view());
   Log log;
@@ -174,8 +159,7 @@ TEST_CASE("a start's factors and histories follow their ids") {
   CHECK(factors(view.start->items) == std::vector<float>{0, 0, 2, 2, 1, 1});
   CHECK(factors(view.start->users) == std::vector<float>{0, 0, 10, 10});
   CHECK(view.matrix.entry_count == 2);
-  CHECK(view.pairs(view.seen).count({"zoe", "stove"}) == 1);
-  CHECK(view.carried_count == 2);
+  CHECK(view.pairs(view.seen) == view.pairs());
   CHECK(view.absent_rows == 1);
   CHECK(view.shared_columns == 1);
 }

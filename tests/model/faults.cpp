@@ -4,32 +4,15 @@
 
 using namespace served;
 
-namespace {
-
-struct Opened : lorank_model {
-  support::Buffer image;
-
-  explicit Opened(const support::Buffer& bytes)
-      : lorank_model(sized<lorank_model>()), image(bytes) {
-    REQUIRE(lorank_model_open(this, image.as(), image.size(), LORANK_ISA_BEST, nullptr) == 0);
-  }
-  bool has_bytes(const std::string& bytes) const {
-    return std::string(image.as<char>(), static_cast<size_t>(image.size())).find(bytes) !=
-           std::string::npos;
-  }
-};
-
-}  // namespace
-
 TEST_CASE("an items-only image has nothing of an item of one user but its row and id") {
   const Floats items = {1, 2, 3, 4, 5, 6};
   const Floats users = {1, 1};
   const Floats popularity = {2, 1, 7};
   const Strings ids = {"a", "b", "c"};
   lorank_model source = import(2, items, users);
-  source.popularity = popularity.data();
+  source.popularity = source.user_counts = popularity.data();
   source.items.ids = ids.view();
-  const Opened safe(write(source, false, /*items_only=*/true));
+  const Model safe(write(source, false, /*items_only=*/true));
   CHECK(read(safe, LORANK_ITEMS, 3) == Floats{1, 2, 0, 0, 5, 6});
   CHECK(safe.popularity[1] == 0);
   CHECK(find(safe, LORANK_ITEMS, "b") == 1);
@@ -37,7 +20,7 @@ TEST_CASE("an items-only image has nothing of an item of one user but its row an
   query.count = 1;
   query.vectors = users.data();
   CHECK(top(safe, query, 3)[0] == Ids{2, 0});
-  CHECK(read(Opened(write(source, false, true, /*keep_rare=*/true)), LORANK_ITEMS, 3) == items);
+  CHECK(read(Model(write(source, false, true, /*keep_rare=*/true)), LORANK_ITEMS, 3) == items);
 }
 
 TEST_CASE("an items-only image names no term of one document, however often that has it") {
@@ -46,15 +29,15 @@ TEST_CASE("an items-only image names no term of one document, however often that
   fits::Fit fit(fits::defaults(2), counts.view());
   lorank_model source = fit.finish().model();
   source.items.ids = source.items.labels = ids.view();
-  const Opened safe(write(source, false, true));
+  const Model safe(write(source, false, true));
   CHECK((!safe.has_bytes("secret") && safe.has_bytes("shared")));
   CHECK(read(safe, LORANK_ITEMS, 1, 1) == Floats{0, 0});
-  CHECK(Opened(write(source, false, true, true)).has_bytes("secret"));
+  CHECK(Model(write(source, false, true, true)).has_bytes("secret"));
 }
 
 TEST_CASE("an image is not written over its own model, or over another by a repeated id") {
   const Floats items = {1, 2, 3, 4};
-  const Opened model(write(import(2, items, items)));
+  const Model model(write(import(2, items, items)));
   const support::Buffer before = model.image;
   CHECK(lorank_image_write(&model, nullptr, model.image.as(), before.size(), nullptr) ==
         LORANK_BAD_ARGUMENT);

@@ -18,11 +18,11 @@ lorank_model open_golden(const uint32_t (&words)[size], uint32_t isa = LORANK_IS
   return model;
 }
 
-// Writing gives the newest format, which differs from format 1 only in its header.
+// Writing gives the newest format, which differs from format 1 in its header and adds sections.
 template <size_t size>
-bool same_sections(const support::Buffer& bytes, const uint32_t (&words)[size]) {
+bool same_sections(const support::Buffer& bytes, const uint32_t (&words)[size], size_t added = 0) {
   constexpr size_t header = sizeof(lorank::ImageHeader);
-  return bytes.size() == sizeof words &&
+  return bytes.size() == sizeof words + added &&
          std::memcmp(bytes.as<char>() + header, words + header / 4, sizeof words - header) == 0;
 }
 
@@ -35,8 +35,6 @@ TEST_CASE("the checksum has the known answer of docs/format.md") {
 TEST_CASE("the golden float32 image opens, and is written again whole") {
   const lorank_model model = open_golden(golden_float32);
   CHECK(model.kind == LORANK_BPR);
-  CHECK(model.weight_decay == 0.03125F);
-  CHECK(model.candidates == 4);
   CHECK(read(model, LORANK_ITEMS, 4) == golden_items);
   CHECK(find(model, LORANK_ITEMS, "17") == 1);
   CHECK(find(model, LORANK_USERS, "bob") == 1);
@@ -46,7 +44,8 @@ TEST_CASE("the golden float32 image opens, and is written again whole") {
   const Lists lists = top(model, for_users({0, 1}), 2);
   CHECK(lists.rows == Ids{2, 0, 3, 1});
   CHECK(lists.scores == Floats{1.5F, 1, 0, -2});
-  CHECK(same_sections(write(model), golden_float32));
+  CHECK(same_sections(write(model), golden_float32, lorank::cache_line));  // For user_counts.
+  CHECK(std::equal(model.popularity, model.popularity + 4, Model(model, false).user_counts));
   CHECK(Model(import(3, golden_items, {})).id == model.id);
 }
 

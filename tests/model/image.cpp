@@ -25,8 +25,7 @@ struct Catalogue : lorank_model {
     users.ids = user_ids.view();
     popularity = counts.data();
     seen = history.view();
-    weight_decay = 0.25F;
-    candidates = 4;
+    user_counts = counts.data();
   }
 };
 
@@ -58,8 +57,7 @@ TEST_CASE("an image keeps the factors, names and settings") {
   CHECK(read(model, LORANK_USERS, 1, 1) == Floats(&source.user_rows[3], &source.user_rows[3] + 3));
   CHECK(Floats(model.popularity, model.popularity + 4) == source.counts);
   CHECK(Ids(model.seen.columns, model.seen.columns + 4) == source.history.columns);
-  CHECK(model.weight_decay == 0.25F);
-  CHECK(model.candidates == 4);
+  CHECK(Floats(model.user_counts, model.user_counts + 4) == source.counts);
   CHECK(model.isa == support::isas()[0]);
   lorank_text id;
   lorank_text label;

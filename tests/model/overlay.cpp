@@ -99,7 +99,7 @@ TEST_CASE("a full overlay or a bad row is refused, and nothing changes") {
   lorank_error error;
   const auto add = [&](uint32_t side, const std::string& id, float value) {
     const Floats vector = {1, value};
-    return lorank_overlay_add(&model, side, text(id), vector.data(), nullptr, &error);
+    return lorank_overlay_add(&model, side, text(id), vector.data(), 0, nullptr, &error);
   };
   CHECK(add(LORANK_USERS, "more", 1) == LORANK_FULL);
   CHECK(lorank_overlay_retire(&model, 0, &error) == LORANK_FULL);

@@ -50,8 +50,8 @@ inline lorank_model import(uint32_t rank, const Floats& items, const Floats& use
 }
 
 inline support::Buffer write(const lorank_model& model, bool int8 = false, bool items_only = false,
-                             bool keep_rare = false) {
-  const lorank_image_options options = {sizeof options, int8, items_only, keep_rare};
+                             bool keep_rare = false, bool sort_items = false) {
+  const lorank_image_options options = {sizeof options, int8, items_only, keep_rare, sort_items};
   lorank_error error;
   REQUIRE(lorank_image_write(&model, &options, nullptr, 0, &error) == LORANK_SHORT_BUFFER);
   support::Buffer image(error.needed);
@@ -64,11 +64,18 @@ struct Model : lorank_model {
   support::Buffer image;
   support::Buffer overlay_memory;
 
-  explicit Model(const lorank_model& source, bool int8 = false, uint32_t chosen = LORANK_ISA_BEST)
-      : lorank_model(sized<lorank_model>()), image(write(source, int8)) {
+  explicit Model(const support::Buffer& bytes, uint32_t chosen = LORANK_ISA_BEST)
+      : lorank_model(sized<lorank_model>()), image(bytes) {
     REQUIRE(lorank_model_open(this, image.as(), image.size(), chosen, nullptr) == LORANK_OK);
   }
+  explicit Model(const lorank_model& source, bool int8 = false, uint32_t chosen = LORANK_ISA_BEST)
+      : Model(write(source, int8), chosen) {}
   Model(const Model&) = delete;
+
+  bool has_bytes(const std::string& bytes) const {
+    return std::string(image.as<char>(), static_cast<size_t>(image.size())).find(bytes) !=
+           std::string::npos;
+  }
 
   int32_t attach(uint32_t item_room, uint32_t user_room, uint32_t retired_room,
                  const std::string& saved = "", lorank_error* error = nullptr) {
@@ -79,9 +86,11 @@ struct Model : lorank_model {
                                &options, saved.empty() ? nullptr : saved.data(), saved.size(),
                                error);
   }
-  uint32_t add(uint32_t side, const std::string& name, const Floats& vector) {
+  uint32_t add(uint32_t side, const std::string& name, const Floats& vector,
+               uint32_t user_count = 0) {
     uint32_t row = LORANK_NONE;
-    REQUIRE(lorank_overlay_add(this, side, text(name), vector.data(), &row, nullptr) == LORANK_OK);
+    REQUIRE(lorank_overlay_add(this, side, text(name), vector.data(), user_count, &row, nullptr) ==
+            LORANK_OK);
     return row;
   }
   std::string save_overlay() const {

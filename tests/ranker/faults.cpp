@@ -23,7 +23,7 @@ Matrix spread_out(const Matrix& data) {
 }
 
 lorank_sizes sizes_for(const lorank_ranker_options& options, const lorank_matrix& counts) {
-  const lorank_ranker_input input = {&counts, nullptr};
+  const lorank_ranker_input input = {&counts, nullptr, nullptr};
   lorank_sizes sizes;
   REQUIRE(lorank_ranker_measure(&options, &input, 1, &sizes, nullptr) == LORANK_OK);
   return sizes;
@@ -104,21 +104,17 @@ TEST_CASE("init from the ranker's own view is refused, and changes nothing") {
   CHECK(trainer.state == before);
 }
 
-TEST_CASE(
-    "a warm start and a restart keep the larger popularity, and the rows that have no entry") {
+TEST_CASE("a warm start keeps no count of the start's, and no row that has no entry") {
   const Matrix past = {{1, 1, 0, 0}, {1, 0, 1, 0}, {1, 0, 1, 0}};
   const Matrix today = {{1, 1, 0, 0}, {0, 1, 0, 1}, {0, 0, 0, 0}};
   Trainer first(trainer::options(4, 5), past);
   const served::Model start(first.fit(), false);
   Trainer warm(first.options, today);
-  warm.fit(&start);
-  REQUIRE(first.restart(today) == LORANK_OK);
-  REQUIRE(first.step() == LORANK_OK);
-  for (const lorank_model& model : {warm.view(), first.view()}) {
-    CHECK(served::Floats(model.popularity, model.popularity + 4) == served::Floats{3, 2, 2, 1});
-    CHECK(served::read(model, LORANK_ITEMS, 1, 2) == served::read(start, LORANK_ITEMS, 1, 2));
-    CHECK(served::read(model, LORANK_ITEMS, 1, 3) != served::Floats(4));
-  }
+  const lorank_model model = warm.fit(&start);
+  CHECK(served::Floats(model.popularity, model.popularity + 4) == served::Floats{1, 2, 0, 1});
+  CHECK(served::read(model, LORANK_ITEMS, 1, 2) == served::Floats(4));
+  CHECK(served::read(model, LORANK_USERS, 1, 2) == served::Floats(4));
+  CHECK(served::read(model, LORANK_ITEMS, 1, 3) != served::Floats(4));
 }
 
 TEST_CASE("no step of the smallest budget writes more as the data grows") {

@@ -20,8 +20,7 @@ TEST_CASE("options out of range are refused by name") {
       {"step size", [](Options& options) { options.step_size = NAN; }},
       {"weight decay", [](Options& options) { options.weight_decay = -2; }},
       {"graph weight", [](Options& options) { options.graph_weight = INFINITY; }},
-      {"capacity", [](Options& options) { options.item_capacity = 1; }},
-      {"capacity", [](Options& options) { options.user_capacity = LORANK_NONE; }},
+      {"mix", [](Options& options) { options.mix = 3; }},
       {"instruction set", [](Options& options) { options.isa = 99; }}};
   for (const auto& [cause, spoil] : cases) {
     Trainer trainer(trainer::options(4, 1), data);
@@ -81,8 +80,6 @@ TEST_CASE("a refused call leaves a ranker as it was") {
   CHECK(trainer.step() == LORANK_SHAPE_MISMATCH);
   CHECK(says(error, "3 x 2 where 2 x 3"));
   CHECK(trainer.scratch == before.scratch);
-  CHECK(trainer.restart({{1, 0, 1, 1}, {0, 1, 0, 0}}) == LORANK_FULL);
-  CHECK(trainer.restart({{1, 0, 1}}) == LORANK_SHAPE_MISMATCH);
   trainer.data = data.view();
   trainer.scratch = support::Buffer(8);
   CHECK(trainer.step() == LORANK_SHORT_BUFFER);

@@ -19,6 +19,8 @@ struct Trainer {
   lorank_ranker_options options;
   lorank_matrix data;
   lorank_matrix graph = {};
+  lorank_histories histories = {};
+  uint32_t worker_count = 1;
   support::Buffer state;
   support::Buffer scratch;
   lorank_progress progress = {};
@@ -32,11 +34,13 @@ struct Trainer {
   }
 
   lorank_ranker* handle() const { return state.as<lorank_ranker>(); }
-  lorank_ranker_input input() const { return {&data, graph.offsets == nullptr ? nullptr : &graph}; }
+  lorank_ranker_input input() const {
+    return {&data, graph.offsets == nullptr ? nullptr : &graph, &histories};
+  }
 
   int32_t measure(lorank_sizes& sizes) {
     const lorank_ranker_input given = input();
-    return lorank_ranker_measure(&options, &given, 1, &sizes, &error);
+    return lorank_ranker_measure(&options, &given, worker_count, &sizes, &error);
   }
 
   int32_t init(const lorank_model* start = nullptr) {
@@ -45,16 +49,9 @@ struct Trainer {
     state = support::Buffer(sizes.state);
     scratch = support::Buffer(sizes.scratch);
     const lorank_ranker_input given = input();
-    const lorank_workspace workspace = scratch.workspace();
+    const lorank_executor executor = support::executor(worker_count);
+    const lorank_workspace workspace = scratch.workspace(&executor);
     return lorank_ranker_init(handle(), state.size(), &options, &given, start, &workspace, &error);
-  }
-
-  int32_t restart(const support::Matrix& interactions) {
-    data = interactions.view();
-    scratch = support::Buffer(1 << 17);
-    const lorank_ranker_input given = input();
-    const lorank_workspace workspace = scratch.workspace();
-    return lorank_ranker_restart(handle(), &options, &given, &workspace, &error);
   }
 
   int32_t step(uint64_t budget = LORANK_UNTIL_FINISHED, const lorank_executor* executor = nullptr) {

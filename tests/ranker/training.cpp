@@ -256,11 +256,10 @@ TEST_CASE("stored zeros and the scale of weights change nothing, and weights cou
   CHECK(score(model, 0, 2) > score(model, 0, 0));
 }
 
-TEST_CASE("a warm start and a restart keep what was learned, and learn new rows") {
+TEST_CASE("a warm start keeps what was learned, and learns new rows") {
   const Matrix data = three_groups();
   const Matrix grown = support::planted(105, 60, 3, 0.4F, 0.01F);
   Trainer first(trainer::options(7, 20), data);
-  first.options.user_capacity = 105;
   const served::Model start(first.fit(), true);
 
   Trainer warm(trainer::options(7, 1), grown);
@@ -269,10 +268,8 @@ TEST_CASE("a warm start and a restart keep what was learned, and learn new rows"
   REQUIRE(warm.step() == LORANK_OK);
   CHECK(group_precision(warm.view(), 3) > 0.95);
 
-  first.options.epoch_count = 2;
-  REQUIRE(first.restart(grown) == LORANK_OK);
-  REQUIRE(first.step() == LORANK_OK);
-  CHECK(group_precision(first.view(), 3, 90) > 0.9);
+  warm.options.epoch_count = 2;
+  CHECK(group_precision(warm.fit(&start), 3, 90) > 0.9);
 }
 
 #if defined(LORANK_TEST_THREADS)

@@ -1,10 +1,7 @@
 // Fold-in belongs to serving, but is judged on trained models.
-#include "kernels/fold.hpp"
-
 #include "core/rows.hpp"
 #include "model/prior.hpp"
 #include "ranker/trainer.hpp"
-#include "simd/isa.hpp"
 
 using served::Floats;
 using support::Matrix;
@@ -34,27 +31,6 @@ Matrix one_row(uint32_t column_count, std::initializer_list<uint32_t> columns) {
 
 }  // namespace
 
-TEST_CASE("fold-in's step matches float64") {
-  for (const uint32_t isa : support::isas()) {
-    for (const uint32_t rank : support::ranks) {
-      const uint32_t width = lorank::padded(rank);
-      const Floats before = support::random_rows(2, rank, width);
-      Floats row = before;
-      const float* direction = before.data() + width;
-      float sum = 2;
-      lorank::kernels<lorank::FoldKernels>(isa).descend(row.data(), sum, direction, width,
-                                                        {0.7F, 0.1F});
-      const double slope = 1 / (1 + std::exp(served::dot(before.data(), direction, rank)));
-      const double squares = 2 + slope * slope * served::dot(direction, direction, rank);
-      const double rate = 0.7 / std::sqrt(squares);
-      CHECK(support::near(sum, squares));
-      for (uint32_t k = 0; k < width; ++k) {
-        CHECK(support::near(row[k], (before[k] + rate * slope * direction[k]) / (1 + rate * 0.1)));
-      }
-    }
-  }
-}
-
 TEST_CASE("new users and items land in their planted groups, in float32 and int8") {
   const Matrix data = support::planted(90, 60, 3, 0.4F, 0.01F);
   trainer::Trainer trainer(trainer::options(7, 40), data);
@@ -81,7 +57,7 @@ TEST_CASE("new users and items land in their planted groups, in float32 and int8
   }
 }
 
-TEST_CASE("a short history gives the closed form of the prior, as does a budget of 1") {
+TEST_CASE("a history of any length gives the closed form of the prior") {
   const Matrix data = support::planted(200, 60, 3, 0.3F, 0.03F);
   trainer::Trainer trainer(trainer::options(7, 20), data);
   const lorank_model trained = trainer.fit();
@@ -115,10 +91,7 @@ TEST_CASE("a short history gives the closed form of the prior, as does a budget 
   };
   CHECK(is_closed_form(one_row(60, {4})));
   CHECK(is_closed_form(one_row(60, {1, 4, 8})));
-  const Matrix longer = one_row(60, {1, 4, 7, 10, 13, 16, 19, 23});
-  CHECK(!is_closed_form(longer));
-  model.fold_budget = 1;
-  CHECK(is_closed_form(longer));
+  CHECK(is_closed_form(one_row(60, {1, 4, 7, 10, 13, 16, 19, 23})));
 }
 
 TEST_CASE("a prior recovers how items follow from their users") {
@@ -141,7 +114,8 @@ TEST_CASE("a prior recovers how items follow from their users") {
   lorank::PriorSample sample;
   sample.lay_out(arena, count, 9);
   sample.draw(state.as(), data.view(), Floats(4 * count, 2).data());
-  const lorank::Prior<const float> prior(sample.fit(state.as(), lorank::model_of(model)), 9);
+  sample.fit(state.as(), lorank::model_of(model));
+  const lorank::Prior<const float> prior(sample.fitted(state.as(), 9), 9);
   for (size_t k = 0; k < 9; ++k) {
     CHECK(std::abs(prior.mean_user[k]) < 0.05);
     CHECK(std::abs(prior.mean_item[k] - (k == 8 ? 1 : 0)) < 0.001);

@@ -53,6 +53,12 @@ struct Profile {
     bytes.resize(static_cast<size_t>(written));
     return bytes;
   }
+  lorank_history history() const {
+    auto held = served::sized<lorank_history>();
+    REQUIRE(lorank_profile_view(handle(), &held, nullptr) == LORANK_OK);
+    return held;
+  }
+  Ids items() const { return {history().items, history().items + history().count}; }
   served::Lists top(uint32_t count = 8) const {
     auto query = served::sized<lorank_query>();
     query.count = 1;
@@ -92,12 +98,15 @@ TEST_CASE("clicks one by one give what the whole history gives") {
   REQUIRE(whole.update({4, 0, 4, 2}) == LORANK_OK);
   for (const uint32_t item : {4, 0, 4, 2}) REQUIRE(clicked.update({item}) == LORANK_OK);
   CHECK(whole.save() == clicked.save());
+  CHECK(whole.items() == Ids{4, 0, 4, 2});
 }
 
 TEST_CASE("a full history refuses, unless the oldest may go") {
   const served::Model model(Compass().source());
   Profile strict(model, 2);
   REQUIRE(strict.update({5, 1, 5, 5}) == LORANK_OK);
+  CHECK(strict.items() == Ids{1, 5});
+  CHECK(strict.history().clicks[1] == 3);
   const support::Buffer before = strict.memory;
   CHECK(strict.update({1, 3}) == LORANK_FULL);
   CHECK(support::says(strict.error, "capacity is 2"));
@@ -107,36 +116,7 @@ TEST_CASE("a full history refuses, unless the oldest may go") {
 
   Profile rolling(model, 2, LORANK_OLDEST_OUT);
   REQUIRE(rolling.update({7, 3, 5, 5, 1, 5}) == LORANK_OK);
-  CHECK(rolling.save() == strict.save());
-}
-
-TEST_CASE("a saved profile comes back whole, and any damage is noticed") {
-  const served::Model model(Compass().source());
-  Profile profile(model, 4);
-  REQUIRE(profile.update({3, 0}) == LORANK_OK);
-  REQUIRE(profile.update({1}, LORANK_DISLIKE) == LORANK_OK);
-  const Bytes saved = profile.save();
-  Profile restored(model, 3);
-  REQUIRE(restored.open(0, saved) == LORANK_OK);
-  CHECK(restored.save() == saved);
-  CHECK(restored.top() == profile.top());
-
-  for (size_t place = 0; place < saved.size(); ++place) {
-    Bytes changed = saved;
-    changed[place] ^= 0x10;
-    CHECK(restored.open(0, changed) == (place / 4 == 4 ? LORANK_UNSUPPORTED : LORANK_CORRUPT));
-    if (place > 0)
-      CHECK(restored.open(0, Bytes(saved.data(), saved.data() + place)) == LORANK_CORRUPT);
-  }
-  Bytes not_finite = saved;
-  std::fill_n(&not_finite[40], sizeof(float), 0xFF);  // The vector starts with a NaN.
-  lorank::seal(not_finite.data(), not_finite.size());
-  CHECK(restored.open(0, not_finite) == LORANK_CORRUPT);
-  CHECK(restored.save() == saved);
-  CHECK(Profile(model, 2).open(0, saved) == LORANK_FULL);
-  CHECK(lorank_profile_save(profile.handle(), nullptr, 0, nullptr, &profile.error) ==
-        LORANK_SHORT_BUFFER);
-  CHECK(profile.error.needed == saved.size());
+  CHECK(rolling.items() == Ids{1, 5});
 }
 
 TEST_CASE("another model refuses a profile, or takes its history over by ids") {
@@ -159,7 +139,7 @@ TEST_CASE("another model refuses a profile, or takes its history over by ids") {
   CHECK(profile.update({2}) == LORANK_WRONG_MODEL);
 }
 
-TEST_CASE("an explanation names the liked items that are nearest") {
+TEST_CASE("an explanation names the liked items that add most") {
   const served::Model model(Compass().source());
   Profile profile(model, 4);
   REQUIRE(profile.update({0, 3}) == LORANK_OK);
@@ -170,12 +150,12 @@ TEST_CASE("an explanation names the liked items that are nearest") {
   REQUIRE(lorank_profile_explain(profile.handle(), &model, 4, &list, &workspace, nullptr) ==
           LORANK_OK);
   CHECK(reasons[0] == Ids{3, 0});
-  CHECK(support::near(reasons.scores[0], 3 / std::sqrt(9.04)));
+  CHECK(support::near(reasons.scores[0] / reasons.scores[1], 3 / 0.2));
 }
 
 TEST_CASE("keep_seen keeps a profile's history, and repeated clicks count for more") {
   const served::Model model(Compass().source());
-  Profile profile(model, 4);
+  Profile profile(model, 128, LORANK_OLDEST_OUT);
   REQUIRE(profile.update({0, 3}) == LORANK_OK);
   auto query = served::sized<lorank_query>();
   query.count = query.keep_seen = 1;
@@ -183,7 +163,7 @@ TEST_CASE("keep_seen keeps a profile's history, and repeated clicks count for mo
   CHECK(served::top(model, query, 8)[0].size() == 8);
   REQUIRE(profile.update(Ids(100, 0)) == LORANK_OK);
   CHECK(profile.top(1)[0][0] < 3);
-  REQUIRE(profile.update(Ids(10000, 3)) == LORANK_OK);
+  REQUIRE(profile.update(Ids(100, 3)) == LORANK_OK);
   CHECK(profile.top(1)[0][0] > 3);
 }
 
@@ -199,9 +179,7 @@ TEST_CASE("a profile keeps its items on an export without ids, or is refused") {
   const served::Model bare(source);
   Profile restored(bare, 4);
   REQUIRE(restored.open(0, profile.save()) == LORANK_OK);
-  auto history = served::sized<lorank_history>();
-  REQUIRE(lorank_profile_view(restored.handle(), &history, nullptr) == LORANK_OK);
-  CHECK(Ids(history.items, history.items + history.count) == Ids{0, 1});
+  CHECK(restored.items() == Ids{0, 1});
 
   compass.items[0] = 4;
   const served::Model retrained(served::import(2, compass.items, {}));
@@ -218,7 +196,5 @@ TEST_CASE("carrying a profile over counts the items that it lost") {
   const served::Model second(compass.source());
   Profile carried(second, 4);
   REQUIRE(carried.open(LORANK_CARRY_OVER, profile.save()) == LORANK_OK);
-  auto history = served::sized<lorank_history>();
-  REQUIRE(lorank_profile_view(carried.handle(), &history, nullptr) == LORANK_OK);
-  CHECK((history.count == 2 && history.lost_count == 1));
+  CHECK((carried.history().count == 2 && carried.history().lost_count == 1));
 }

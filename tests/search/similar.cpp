@@ -16,9 +16,9 @@ lorank_query like(const Ids& items, uint32_t metric) {
 
 TEST_CASE("a well known neighbour beats a nearer one of one user, and the query stays first") {
   const Floats items = {1, 0, 1, 0, 4, 3};
-  const Floats popularity = {1, 1, 27};
+  const Floats user_counts = {1, 1, 27};
   lorank_model source = import(2, items, {});
-  source.popularity = popularity.data();
+  source.user_counts = user_counts.data();
   const Lists lists = top(Model(source), like({1}, LORANK_SIMILAR), 3);
   CHECK(lists[0] == Ids{1, 2, 0});
   CHECK(lists.scores[0] == 1);
@@ -34,10 +34,11 @@ TEST_CASE("factors whose users no one counted keep their cosine") {
 TEST_CASE("pruning loses no similar item, alone or in a batch, down to negative scores") {
   constexpr uint32_t count = 60;
   const Floats items = uneven_rows(count, 3, 1);
-  Floats popularity(count);
-  for (uint32_t item = 0; item < count; ++item) popularity[item] = static_cast<float>(1 + item % 9);
+  Floats user_counts(count);
+  for (uint32_t item = 0; item < count; ++item)
+    user_counts[item] = static_cast<float>(1 + item % 9);
   lorank_model source = import(3, items, {});
-  source.popularity = popularity.data();
+  source.user_counts = user_counts.data();
   const Model model(source);
   for (const uint32_t capacity : {5, 45}) {
     const Lists batch = top(model, like(up_to(count), LORANK_SIMILAR), capacity);

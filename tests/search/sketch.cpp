@@ -12,7 +12,7 @@ struct Sketched : lorank_model {
 
   explicit Sketched(const lorank_model& model)
       : lorank_model(model),
-        memory(lorank::sketch_panel_count(items.count) * lorank::sketch_panel_bytes(rank) / 4) {
+        memory(lorank::sketch_panel_count(items.count) * lorank::sketch_panel_bytes(rank, 0) / 4) {
     sketch = memory.data();
     lorank::build_sketch(lorank::model_of(*this), memory.data());
   }
@@ -100,7 +100,8 @@ TEST_CASE("a sketch rules out nearly all items") {
     // Rows of the worse half become the best, unknown to the sketch. Only those that are read show.
     auto* rows = static_cast<float*>(const_cast<void*>(model.items.rows));
     const float cut = top(model, for_users({0}), 10).scores[9];
-    const auto last_panel = lorank::sketch_of(lorank::model_of(model)).rows + 2048 - 64;
+    const auto last_panel =
+        lorank::sketch_of(lorank::model_of(model), LORANK_NONE).rows + 2048 - 64;
     for (const uint32_t* row = last_panel; row != last_panel + 64; ++row) {
       if (std::count(best.begin(), best.end(), *row) == 0)
         std::copy_n(&users[0], rank, rows + *row * rank);
