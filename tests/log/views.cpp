@@ -153,8 +153,12 @@ TEST_CASE("a start's factors follow their ids, and it lends no event") {
   const View view(log, options);
   CHECK(view.columns() == Ids{"axe", "stove", "tent"});
   const auto factors = [](const lorank_table& table) {
-    const auto* first = static_cast<const float*>(table.rows);
-    return std::vector<float>(first, first + table.count * table.stride);
+    std::vector<float> all;
+    for (uint32_t row = 0; row < table.count; ++row) {
+      const float* const first = static_cast<const float*>(table.rows) + row * table.stride;
+      all.insert(all.end(), first, first + 2);
+    }
+    return all;
   };
   CHECK(factors(view.start->items) == std::vector<float>{0, 0, 2, 2, 1, 1});
   CHECK(factors(view.start->users) == std::vector<float>{0, 0, 10, 10});

@@ -81,7 +81,7 @@ TEST_CASE("the golden overlay and profile open") {
   REQUIRE(model.attach(1, 1, 1, saved) == LORANK_OK);
   CHECK(find(model, LORANK_USERS, "cy") == 2);
   CHECK(top(model, for_users({0}), 4)[0] == Ids{4, 0, 3});
-  CHECK(model.save_overlay().size() == saved.size());
+  CHECK(model.save_overlay().size() == saved.size() + 2 * 4);  // Each row's count of users.
 
   const support::Buffer profile(LORANK_PROFILE_SIZE(3, 8));
   REQUIRE(lorank_profile_open(profile.as<lorank_profile>(), profile.size(), &model, 8, 0,

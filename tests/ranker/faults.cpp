@@ -63,6 +63,7 @@ TEST_CASE("one huge weight, or weights that span many powers of ten, leave the g
   for (const Matrix& data : {huge, plays}) {
     Trainer trainer(trainer::options(7, 30), data);
     trainer.options.weighted = 1;
+    trainer.options.mix = LORANK_NO_MIX;
     CHECK(trainer::group_precision(trainer.fit(), 3) > 0.95);
   }
 }

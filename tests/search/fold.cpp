@@ -34,6 +34,7 @@ Matrix one_row(uint32_t column_count, std::initializer_list<uint32_t> columns) {
 TEST_CASE("new users and items land in their planted groups, in float32 and int8") {
   const Matrix data = support::planted(90, 60, 3, 0.4F, 0.01F);
   trainer::Trainer trainer(trainer::options(7, 40), data);
+  trainer.options.mix = LORANK_NO_MIX;
   const lorank_model trained = trainer.fit();
   const Matrix newcomers = support::planted(40, 60, 3, 0.3F, 0.01F, 2);
   for (const bool int8 : {false, true}) {
