@@ -39,6 +39,7 @@ TEST_CASE("BPR and default CLiMF find planted groups on every instruction set") 
     for (const uint32_t loss : {LORANK_BPR, LORANK_CLIMF}) {
       Trainer trainer(trainer::options(7, 15, loss), data);
       trainer.options.isa = isa;
+      trainer.options.mix = LORANK_NO_MIX;
       trainer.options.candidates = loss == LORANK_BPR ? 1 : 0;
       const lorank_model model = trainer.fit();
       CHECK(model.isa == isa);
@@ -298,7 +299,9 @@ TEST_CASE("large data gets several blocks, and trains on threads before and afte
   };
   REQUIRE(train());
   CHECK(trainer.progress.block_count == 2);
-  CHECK(group_precision(trainer.view(), 4) > 0.9);
+  lorank_model model = trainer.view();
+  model.seen = data.view();
+  CHECK(group_precision(model, 4) > 0.9);
 #if !defined(_WIN32)
   const pid_t child = fork();
   if (child == 0) _exit(train() ? 0 : 1);
