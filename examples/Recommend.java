@@ -40,15 +40,15 @@ public class Recommend {
 
   @FieldOrder({"size", "rest"})
   public static class Model extends Structure {
-    public int size = 280;
-    public long[] rest = new long[34];
+    public int size = 360;
+    public long[] rest = new long[44];
   }
 
   @FieldOrder({"size", "count", "users", "rest"})
   public static class Query extends Structure {
-    public int size = 96, count = 1;
+    public int size = 104, count = 1;
     public IntByReference users = new IntByReference();
-    public long[] rest = new long[10];
+    public long[] rest = new long[11];
   }
 
   @FieldOrder({"capacity", "rows", "scores", "counts"})

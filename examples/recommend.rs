@@ -27,14 +27,14 @@ struct Text {
 #[repr(C)]
 struct Model {
     size: u32,
-    rest: [u64; 34],
+    rest: [u64; 44],
 }
 #[repr(C)]
 struct Query {
     size: u32,
     count: u32,
     users: *const u32,
-    rest: [u64; 10],
+    rest: [u64; 11],
 }
 #[repr(C)]
 struct List {
@@ -104,7 +104,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         bytes.chunks_exact(4).map(|b| u32::from_ne_bytes([b[0], b[1], b[2], b[3]])).collect();
 
     let (mut user, mut count, mut items, mut scores) = (0, 0, [0; 5], [0.0; 5]);
-    let mut scratch = [0; 4096]; // More than LORANK_SERVING_SCRATCH at any rank.
+    let mut scratch = vec![0; 1 << 14]; // More than LORANK_SERVING_SCRATCH at any rank.
     unsafe {
         let mut model = Model { size: size_of::<Model>() as u32, ..zeroed() };
         check(|error| {
@@ -120,7 +120,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             scores: scores.as_mut_ptr(),
             counts: &mut count,
         };
-        let size = size_of_val(&scratch) as u64;
+        let size = size_of_val(&scratch[..]) as u64;
         let workspace =
             Workspace { scratch: scratch.as_mut_ptr(), size, executor: null(), shards: null() };
         check(|error| lorank_model_top(&model, &query, &list, &workspace, error))?;

@@ -76,7 +76,7 @@ def test_only_a_terminal_gets_a_progress_bar_and_aligned_columns(lorank):
     line = "train interactions.csv --hold-out 0.2"
     shown = on_terminal(lorank, line)
     assert "\rtraining [" in shown
-    assert "\nmodel       0." in shown
+    assert "\nmodel              0." in shown
     done = lorank.run(line)
     assert b"\r" not in done.stderr
     assert b"\nmodel\t0." in done.stdout

@@ -25,7 +25,7 @@ def test_a_user_gets_unseen_items_of_their_hobby(lorank, shop):
 
 
 def test_a_history_is_folded_in_and_explained(lorank, shop):
-    items = lorank("recommend shop --items tent,flour --items tent -n 8")["items"]
+    items = lorank("recommend shop --items tent --items flour -n 8")["items"]
     assert not {"tent", "flour"} & {item["id"] for item in items}
     assert {item["because"] for item in items} == {"tent", "flour"}
     assert all(len(hobbies([item["id"], item["because"]])) == 1 for item in items)
@@ -143,6 +143,7 @@ def test_unknown_ids(lorank, shop):
         "--step-size 0.3",
         "--weight-decay 0.011",
         "--weighted",
+        "--no-mix",
         "--loss climf",
         "--features items.csv",
         "--features items.csv --graph-weight 2 --neighbours 3",
@@ -153,7 +154,7 @@ def test_unknown_ids(lorank, shop):
 )
 def test_each_option_changes_the_model_and_beats_popularity(lorank, option):
     result = lorank(TRAIN + "--hold-out 0.2 " + option)
-    model, popularity = result["metrics"]
+    model, popularity, *_ = result["metrics"]
     assert model["ndcg"] > 1.5 * popularity["ndcg"]
     assert model != lorank(TRAIN + "--hold-out 0.2")["metrics"][0]
     assert result["entries"] + result["test_entries"] == len(rows_of("interactions.csv"))
@@ -172,27 +173,29 @@ def test_instruction_sets_agree(lorank):
         assert lorank.ids("one --user u1 -n 3 --isa", isa) == lorank.ids("one --user u1 -n 3")
 
 
-def test_warm_start_matches_rows_by_id(lorank, shop, write):
+def test_warm_start_matches_rows_by_id(lorank, write):
+    lorank(TRAIN + "--labels items.csv --no-mix -o shop")
     rows = [["u999", "kettle", "5"], *reversed(rows_of("interactions.csv"))]
     write("more.csv", "".join(",".join(row) + "\n" for row in rows))
-    result = lorank("train more.csv --warm-start shop --epochs 1 --step-size 1e-6 -o new")
+    result = lorank("train more.csv --warm-start shop --no-mix --epochs 1 --step-size 1e-6 -o new")
     assert (result["rank"], result["users"], result["items"]) == (8, 121, 41)
     old, new = (lorank(f"recommend {name} --user u1 -n 3")["items"] for name in ("shop", "new"))
     assert [item["label"] for item in new] == [item["label"] for item in old]
 
 
 @pytest.mark.parametrize("form", ["", "--int8"])
-def test_warm_start_leaves_absent_users_behind(lorank, shop, write, form):
+def test_warm_start_leaves_absent_users_behind(lorank, write, form):
+    lorank(TRAIN + "--no-mix -o shop")
     lorank(f"export shop {form} -o start")
     rows = [row for row in rows_of("interactions.csv") if row[0] != "u2"]
     write("less.csv", "".join(",".join(row) + "\n" for row in rows))
-    line = "train less.csv --warm-start start --epochs 1 --step-size 1e-6 -o "
+    line = "train less.csv --warm-start start --no-mix --epochs 1 --step-size 1e-6 -o "
     assert lorank(line + "new")["users"] == 119
     assert 'no user "u2"' in lorank.fails(4, "recommend new --user u2")
     for user in "u1", "u3", "u120":
         assert lorank.ids("new -n 3 --user", user) == lorank.ids("start -n 3 --user", user)
-    assert "is an input" in lorank.fails(2, line + "start")
-    lorank("train interactions.csv --warm-start start -o start")
+    assert b"lacks 1 user of start" in lorank.run(line + "start").stderr
+    assert Path("start").read_bytes() == Path("new").read_bytes()
 
 
 @pytest.mark.parametrize(

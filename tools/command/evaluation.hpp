@@ -1,7 +1,6 @@
 // A recommender's metrics on test data, for train and evaluate.
 #pragma once
 
-#include <cstdint>
 #include <string>
 
 #include "library.hpp"
@@ -10,23 +9,23 @@
 
 namespace command {
 
-// The rows and columns of both matrices start with the model's. A test item that the model lacks
-// is a miss, and a test user whom it lacks is folded in.
-struct Trial {
-  lorank_matrix train;
-  lorank_matrix test;
-  std::string test_name;
-  const float* recent = nullptr;  // For each item, if recent popularity is a baseline too.
+// One side of a split. Its rows and columns start with the model's.
+struct Part {
+  lorank_matrix matrix;
+  lorank_histories histories;
 };
 
 class Evaluation {
  public:
   void declare(Options& options);
-  void report(Session& session, const lorank_model& model, const Trial& trial,
-              Report& report) const;
+  [[nodiscard]] bool needs_order() const { return options_.each_basket != 0; }
+
+  // A test item that the model lacks is a miss, and a test user whom it lacks is a visitor.
+  void report(const Session& session, const lorank_model& model, Part train, const Part& test,
+              const std::string& test_name, Report& report) const;
 
  private:
-  uint32_t cutoff_ = 0;
+  lorank_evaluation_options options_ = sized<lorank_evaluation_options>();
 };
 
 }  // namespace command

@@ -40,12 +40,6 @@ void* allocate(uint64_t size) {
   return bytes;
 }
 
-bool has_pair(const lorank_matrix& matrix, uint32_t row, uint32_t column) {
-  return row < matrix.row_count &&
-         std::binary_search(matrix.columns + matrix.offsets[row],
-                            matrix.columns + matrix.offsets[row + 1], column);
-}
-
 }  // namespace
 
 Buffer::Buffer(uint64_t size) : bytes_(allocate(size), std::free), size_(size) {
@@ -88,15 +82,12 @@ lorank_strings Strings::view() const {
   return {offsets_.data(), bytes_.data(), offsets_.back()};
 }
 
-Matrix::Matrix(const lorank_matrix& matrix, uint32_t row_count, uint32_t column_count,
-               const lorank_matrix& except)
+Matrix::Matrix(const lorank_matrix& matrix, uint32_t row_count, uint32_t column_count)
     : column_count_(column_count) {
   for (uint32_t row = 0; row < matrix.row_count; ++row) {
     for (uint32_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
       const float value = matrix.values == nullptr ? 1 : matrix.values[entry];
-      if (value == 0 || matrix.columns[entry] >= column_count ||
-          has_pair(except, row, matrix.columns[entry]))
-        continue;
+      if (value == 0 || matrix.columns[entry] >= column_count) continue;
       columns_.push_back(matrix.columns[entry]);
       values_.push_back(value);
     }

@@ -99,13 +99,12 @@ class Strings {
 // A lorank_matrix that owns its arrays.
 class Matrix {
  public:
-  // A copy without the stored zeros, and without the pairs that `except` has.
-  explicit Matrix(const lorank_matrix& matrix, const lorank_matrix& except = {})
-      : Matrix(matrix, matrix.row_count, matrix.column_count, except) {}
+  // A copy without the stored zeros.
+  explicit Matrix(const lorank_matrix& matrix)
+      : Matrix(matrix, matrix.row_count, matrix.column_count) {}
 
   // The same with as many rows or more, and as many columns or fewer.
-  Matrix(const lorank_matrix& matrix, uint32_t row_count, uint32_t column_count,
-         const lorank_matrix& except = {});
+  Matrix(const lorank_matrix& matrix, uint32_t row_count, uint32_t column_count);
 
   [[nodiscard]] lorank_matrix view() const;
 

@@ -35,6 +35,7 @@ command_sources = files(
   'evaluation.cpp',
   'input.cpp',
   'item_graph.cpp',
+  'item_list.cpp',
   'main.cpp',
   'model.cpp',
   'report_json.cpp',

@@ -75,6 +75,33 @@ Name name_of(const lorank_model& model, uint32_t side, uint32_t row) {
           std::string(label.bytes, label.bytes + label.size)};
 }
 
+void report_mix(const lorank_model& model, Report& report) {
+  if (model.mix == nullptr) return;
+  Listing listing{"mix",
+                  {{"part", "part of the score"},
+                   {"new", "what new"},
+                   {"next", "what next"},
+                   {"visitor_new", "visitor's new"},
+                   {"visitor_next", "visitor's next"}},
+                  {}};
+  const lorank_mix& mix = *model.mix;
+  const auto add = [&](std::string name, float lorank_weights::*part) {
+    listing.rows.push_back({std::move(name), double{mix.known[0].*part}, double{mix.known[1].*part},
+                            double{mix.visitor[0].*part}, double{mix.visitor[1].*part}});
+  };
+  add("taste", &lorank_weights::taste);
+  add("lately", &lorank_weights::lately);
+  add("latest_links", &lorank_weights::latest_links);
+  add("links", &lorank_weights::links);
+  add("close_links", &lorank_weights::close_links);
+  add("latest_habit", &lorank_weights::latest_habit);
+  add("habit", &lorank_weights::habit);
+  add("popularity", &lorank_weights::popularity);
+  add("trend", &lorank_weights::trend);
+  add("latest_trend", &lorank_weights::latest_trend);
+  report.listings.push_back(std::move(listing));
+}
+
 Buffer image_of(const lorank_model& model, const lorank_image_options* options) {
   return call_into_buffer("", lorank_image_write, &model, options);
 }

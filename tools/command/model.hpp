@@ -8,6 +8,7 @@
 
 #include "lorank.h"
 #include "readers/data.hpp"
+#include "report.hpp"
 #include "session.hpp"
 
 namespace command {
@@ -49,6 +50,9 @@ struct Name {
 };
 
 Name name_of(const lorank_model& model, uint32_t side, uint32_t row);
+
+// Lists what each part of the score weighs, if the model has a mix.
+void report_mix(const lorank_model& model, Report& report);
 
 Buffer image_of(const lorank_model& model, const lorank_image_options* options = nullptr);
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <string>
+#include <type_traits>
 
 #include "library.hpp"
 #include "options.hpp"
@@ -68,7 +69,8 @@ class Session {
                int32_t (*step)(Job*, const Input*, uint64_t, const lorank_workspace*,
                                lorank_progress*, lorank_error*),
                JobOptions options, const Input& input, Start... start) const {
-    options.isa = isa_;
+    // An evaluation has its model's.
+    if constexpr (!std::is_same_v<JobOptions, lorank_evaluation_options>) options.isa = isa_;
     const lorank_executor threads = executor();
     lorank_sizes sizes{};
     call(measure, &options, &input, threads.worker_count, &sizes);

@@ -17,7 +17,7 @@ class Evaluate : public Verb {
     options.text("TEST", "PATH", test_path_, "What they should be recommended").required = true;
     evaluation_.declare(options);
     input_.declare(options);
-    return {"evaluate", "Score a recommender on test data, beside the popularity baseline",
+    return {"evaluate", "Score a recommender on test data, beside five simple rules",
             "  lorank evaluate model.lorank train.csv test.csv --cutoff 10", options};
   }
 
@@ -28,6 +28,7 @@ class Evaluate : public Verb {
     const uint32_t known_rows = std::max(model.users.count, model.items.count);
     input_.options.needs_values = false;
     Data train = input_.read(session, {train_path_}, known_rows);
+    input_.options.needs_times = evaluation_.needs_order();
     Data test = input_.read(session, {test_path_}, known_rows);
     if (model.items.ids.offsets == nullptr && train.is_positional() != test.is_positional()) {
       throw Failure(Exit::bad_input, model_path_, " has no ids, so the two files need one format");
@@ -42,10 +43,12 @@ class Evaluate : public Verb {
     check_shape(test, users.size(), options.columns);
     const View had = noted_view(session, train, options);
     options.rows = had.rows(LORANK_FIRST);
+    options.columns = had.columns(LORANK_FIRST);
     const View wanted = noted_view(session, test, options);
 
     Report report;
-    evaluation_.report(session, model, {had.matrix, wanted.matrix, test.name}, report);
+    evaluation_.report(session, model, {had.matrix, had.histories},
+                       {wanted.matrix, wanted.histories}, test.name, report);
     const uint64_t unknown = count_entries_from(had.matrix, model.items.count);
     report.add("unknown_training_entries", unknown == 0 ? "" : "training entries of unknown items",
                unknown);

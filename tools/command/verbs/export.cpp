@@ -1,4 +1,5 @@
 #include "c_array.hpp"
+#include "item_list.hpp"
 #include "model.hpp"
 #include "save.hpp"
 #include "verbs/verbs.hpp"
@@ -6,55 +7,11 @@
 namespace command {
 namespace {
 
-// A model's items in the order of their ids. Any other order may be the one in which they first
-// came, which spells out the first user's history or the first document.
-class SortedItems {
- public:
-  explicit SortedItems(const lorank_model& model) : model_(model) {
-    if (model.items.ids.offsets == nullptr) return;
-    model_.users = {};
-    model_.seen = {};
-    sort({model.items.ids, model.items.count, LORANK_ALSO});
-    // An earlier export has left its rare terms without ids.
-    for (uint32_t item = 0, named = 0; item < model.items.count && !moves_any_; ++item) {
-      const std::string_view id = string_at(model.items.ids, item);
-      moves_any_ = !id.empty() && id != string_at(sorted_.column_ids, named++);
-    }
-    if (!moves_any_) return;
-    // Rows change anyway, so retired items, whose norms are negative, go for good.
-    Strings listed;
-    for (uint32_t item = 0; item < model.items.count; ++item) {
-      if (model.items.norms[item] >= 0) listed.append(string_at(model.items.ids, item));
-    }
-    sort(listed.list(LORANK_ALSO));
-  }
-
-  [[nodiscard]] bool moves_any() const { return moves_any_; }
-
-  // Without the library's own parts it gets a new model id, which refuses what holds the old rows.
-  [[nodiscard]] lorank_model view() const {
-    lorank_model model = model_;
-    model.items = sorted_.start->items;
-    model.items.ids = sorted_.column_ids;
-    model.items.labels = sorted_.labels;
-    model.popularity = sorted_.start->popularity;
-    model.term_sources = sorted_.start->term_sources;
-    model.sketch = nullptr;
-    return model;
-  }
-
- private:
-  void sort(const lorank_id_list& ids) {
-    auto options = sized<lorank_view_options>();
-    options.columns = ids;
-    options.start = &model_;
-    sorted_ = EventLog().view(options);
-  }
-
-  lorank_model model_;
-  View sorted_{};
-  bool moves_any_ = false;
-};
+lorank_model opened(const Buffer& image) {
+  auto model = sized<lorank_model>();
+  call(lorank_model_open, &model, image.as(), image.size(), uint32_t{LORANK_ISA_BEST});
+  return model;
+}
 
 class Export : public Verb {
  public:
@@ -66,6 +23,7 @@ class Export : public Verb {
     options.flag("--items-only", options_.items_only, "Leave out the users and what they have");
     options.flag("--keep-rare", options_.keep_rare,
                  "With that, keep what one user or document alone has");
+    retired_.declare(options, "--retire", "Keep these items out of every list");
     options.flag("--no-labels", keeps_labels_, "Leave out the labels", false);
     options.flag("--no-ids", keeps_ids_, "Leave out the ids; rows then go by 0, 1 and so on",
                  false);
@@ -75,6 +33,7 @@ class Export : public Verb {
     options.text("--name", "NAME", name_, "Of the array [lorank_image]");
     return {"export", "Write a model for a device: smaller, or as a C array",
             "  lorank export model.lorank -o small.lorank --int8 --items-only\n"
+            "  lorank export model.lorank -o new.lorank --retire 318,296\n"
             "  lorank export model.lorank -o model.c --int8 --c-array",
             options};
   }
@@ -92,22 +51,15 @@ class Export : public Verb {
     check_output(output_, {path_});
     const Model file(path_, session.isa());
     lorank_model model = file.view();
-    std::optional<SortedItems> sorted;
-    if (options_.items_only != 0 && sorted.emplace(model).moves_any()) {
-      if (!keeps_ids_) {
-        throw Failure(Exit::usage, "the order of the items in ", path_,
-                      " may tell of its data, and --no-ids would hide a change of it; export with "
-                      "--items-only first, and take the rows from that");
-      }
-      if (model.items.scales != nullptr) options_.int8 = 1;
-      model = sorted->view();
-      session.note("the items are put in the order of their ids, so the model has a new id");
-    }
+    const Buffer overlay = retired_.given() ? retire(file, model) : Buffer();
+    if (!keeps_ids_ && options_.items_only != 0) require_sorted(model);
     if (!keeps_labels_) model.items.labels = model.users.labels = {};
     if (!keeps_ids_) model.items.ids = model.users.ids = {};
+    options_.sort_items = 1;
     const Buffer image = image_of(model, &options_);
-    auto written = sized<lorank_model>();
-    call(lorank_model_open, &written, image.as(), image.size(), session.isa());
+    const lorank_model written = opened(image);
+    if (written.id != model.id)
+      session.note("the items are put in the order of their ids, so the model has a new id");
 
     const std::string_view bytes(image.as<char>(), image.size());
     if (c_array_) {
@@ -124,9 +76,32 @@ class Export : public Verb {
   }
 
  private:
+  // Returns the overlay that `model` then borrows.
+  Buffer retire(const Model& file, lorank_model& model) const {
+    file.require_topics(false);
+    const std::vector<uint32_t> items = retired_.sequence(file, ItemList::Unknown::refused);
+    auto room = sized<lorank_overlay_options>();
+    room.retired_capacity = static_cast<uint32_t>(items.size());
+    Buffer overlay(LORANK_OVERLAY_SIZE(model.rank, 0, 0, items.size()));
+    call(lorank_overlay_open, overlay.as<lorank_overlay>(), overlay.size(), &model, &room, nullptr,
+         uint64_t{0});
+    for (const uint32_t item : items) call(lorank_overlay_retire, &model, item);
+    return overlay;
+  }
+
+  void require_sorted(const lorank_model& model) const {
+    auto sorting = sized<lorank_image_options>();
+    sorting.items_only = sorting.keep_rare = sorting.sort_items = 1;
+    if (opened(image_of(model, &sorting)).id == model.id) return;
+    throw Failure(Exit::usage, "the order of the items in ", path_,
+                  " may tell of its data, and --no-ids would hide a change of it; export with "
+                  "--items-only first, and take the rows from that");
+  }
+
   std::string path_;
   std::string output_;
   std::string name_;
+  ItemList retired_;
   lorank_image_options options_ = sized<lorank_image_options>();
   bool keeps_labels_ = true;
   bool keeps_ids_ = true;

@@ -30,11 +30,14 @@ Report describe_model(const Model& file) {
   report.add("users", file.is_topics() ? "documents" : "users", uint64_t{model.users.count});
   report.add("items", file.is_topics() ? "terms" : "items", uint64_t{model.items.count});
   report.add("seen", file.is_topics() ? "" : "seen entries", uint64_t{model.seen.entry_count});
+  report.add("events", model.histories.offsets == nullptr ? "" : "events",
+             uint64_t{model.histories.event_count});
   report.add("precision", "precision",
              std::string(model.items.scales == nullptr ? "float32" : "int8"));
   report.add("ids", "ids", model.items.ids.offsets != nullptr);
   report.add("labels", "labels", model.items.labels.offsets != nullptr);
   report.add("bytes", "bytes", file.byte_count());
+  report_mix(model, report);
   return report;
 }
 

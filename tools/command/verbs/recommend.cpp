@@ -1,10 +1,9 @@
 // The verbs that give a top-N list: recommend and similar.
 #include <algorithm>
-#include <filesystem>
 #include <numeric>
 
+#include "item_list.hpp"
 #include "model.hpp"
-#include "readers/fields.hpp"
 #include "verbs/verbs.hpp"
 
 namespace command {
@@ -41,64 +40,6 @@ void add_list(const lorank_model& model, uint32_t side, const Lists& lists, uint
   }
 }
 
-// The items that an option names, in each of its uses.
-class ItemList {
- public:
-  void declare(Options& options, const char* name, const char* help) {
-    options.add(name, "ID,...|FILE", help,
-                [this](const std::string& text) { uses_.push_back(text); });
-  }
-
-  [[nodiscard]] bool given() const { return !uses_.empty(); }
-
-  // Rising and all different, and never at a null address, which would mean "no list".
-  [[nodiscard]] std::vector<uint32_t> rows(const Model& model) const {
-    std::vector<uint32_t> rows;
-    rows.reserve(1);
-    std::vector<std::string> unknown;
-    for (const std::string& text : uses_) {
-      for (const std::string& id : ids_in(text, model)) {
-        const uint32_t row = model.find(LORANK_ITEMS, id);
-        if (row != LORANK_NONE) rows.push_back(row);
-        if (row == LORANK_NONE) unknown.push_back(id);
-      }
-    }
-    if (!unknown.empty()) {
-      Session::warn(concat("skipped ", counted(unknown.size(), "id"), " that ", model.path(),
-                           " lacks, such as ", excerpt(unknown[0])));
-    }
-    std::sort(rows.begin(), rows.end());
-    rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
-    return rows;
-  }
-
- private:
-  // An id may have commas. A file has an id on each line, or a table's first column, or one list.
-  static std::vector<std::string> ids_in(const std::string& text, const Model& model) {
-    const auto is_id = [&](std::string_view id) {
-      return model.find(LORANK_ITEMS, id) != LORANK_NONE;
-    };
-    std::error_code ignored;
-    if (is_id(text)) return {text};
-    if (text != "-" && !std::filesystem::exists(text, ignored)) return comma_list(text);
-    std::vector<std::string> ids;
-    Lines lines(text, "");
-    Fields fields(',');
-    for (std::string_view line; lines.next(line);) {
-      if (is_id(trim(line))) {
-        ids.emplace_back(trim(line));
-        continue;
-      }
-      fields.split(line.substr(0, line.find_first_of("\t;")));
-      ids.insert(ids.end(), fields.begin(),
-                 lines.head().size() == 1 ? fields.end() : fields.begin() + 1);
-    }
-    return ids;
-  }
-
-  std::vector<std::string> uses_;
-};
-
 class Recommend : public Verb {
  public:
   Usage usage() override {
@@ -106,41 +47,44 @@ class Recommend : public Verb {
     options.text("MODEL", "PATH", path_, "From lorank train").required = true;
     options.add("--user", "ID", "A user in the model; repeat it for several",
                 [this](const std::string& id) { user_ids_.push_back(id); });
-    history_.declare(options, "--items", "A new user, who likes these");
+    history_.declare(options, "--items",
+                     "A visitor's history, or with --user what came since; oldest first");
     options.flag("--all-users", all_users_, "Every user in the model");
     options.number("-n", length_, "Items to list", 1);
     only_.declare(options, "--only", "List no item but these");
     excluded_.declare(options, "--exclude", "Leave these out");
-    options.flag("--keep-seen", keep_seen_, "List items that the user already has, too");
+    options.flag("--keep-seen", keep_seen_, "List what comes next, which may be a repeat");
     return {"recommend", "List the best items for a user, or for a new one's history",
             "  lorank recommend model.lorank --user 42 -n 5\n"
             "  lorank recommend model.lorank --items 318,296,593\n"
+            "  lorank recommend model.lorank --user 42 --items 318 --keep-seen\n"
             "  lorank recommend model.lorank --all-users > lists.tsv",
             options};
   }
 
   Report run(Session& session) override {
-    const std::initializer_list<bool> ways{!user_ids_.empty(), history_.given(), all_users_};
-    if (std::count(ways.begin(), ways.end(), true) != 1) {
-      throw Failure(Exit::usage, "recommend needs one of --user, --items and --all-users");
+    if (all_users_ == (!user_ids_.empty() || history_.given())) {
+      throw Failure(Exit::usage, "recommend needs --user, --items or both, or else --all-users");
+    }
+    if (history_.given() && user_ids_.size() > 1) {
+      throw Failure(Exit::usage, "--items cannot be used with more than one --user");
     }
     const Model& model = model_.emplace(path_, session.isa());
     model.require_topics(false);
-    allowed_ = only_.rows(model);
-    denied_ = excluded_.rows(model);
+    if (all_users_ || !user_ids_.empty()) find_users(session, model);
+    allowed_ = only_.set(model);
+    denied_ = excluded_.set(model);
     lorank_query query = one_query();
     query.allow = only_.given() ? allowed_.data() : nullptr;
     query.allow_count = static_cast<uint32_t>(allowed_.size());
     query.deny = denied_.data();
     query.deny_count = static_cast<uint32_t>(denied_.size());
     query.keep_seen = keep_seen_ ? 1 : 0;
-    return {
-        {},
-        {history_.given() ? for_history(session, model, query) : for_users(session, model, query)}};
+    return {{}, {history_.given() ? for_history(session, query) : for_users(session, query)}};
   }
 
  private:
-  Listing for_users(Session& session, const Model& file, const lorank_query& query) {
+  void find_users(const Session& session, const Model& file) {
     const lorank_model& model = file.view();
     if (model.users.count == 0) {
       throw Failure(Exit::not_found, path_, " holds no users; give a history with --items");
@@ -151,7 +95,10 @@ class Recommend : public Verb {
     users_.resize(all_users_ ? model.users.count : 0);
     std::iota(users_.begin(), users_.end(), 0);
     for (const std::string& id : user_ids_) users_.push_back(file.row(LORANK_USERS, id));
-    Listing listing = empty_listing("items", model.items);
+  }
+
+  Listing for_users(Session& session, const lorank_query& query) {
+    Listing listing = empty_listing("items", model_->view().items);
     if (names_users()) listing.headings.insert(listing.headings.begin(), {"user", "user"});
     listing.more = [this, &session, query](Rows& rows) { return add_users(session, query, rows); };
     listing.advance();
@@ -176,17 +123,14 @@ class Recommend : public Verb {
     return true;
   }
 
-  Listing for_history(Session& session, const Model& file, lorank_query query) const {
-    const lorank_model& model = file.view();
-    const std::vector<uint32_t> liked = history_.rows(file);
-    const auto liked_count = static_cast<uint32_t>(liked.size());
-    const std::vector<uint32_t> offsets{0, liked_count};
-    const lorank_matrix history{
-        1, model.items.count, liked_count, offsets.data(), liked.data(), nullptr};
-    std::vector<float> vector(model.rank);
-    session.serve(lorank_model_fold, &model, uint32_t{LORANK_USERS}, &history, vector.data());
-    query.vectors = vector.data();
-    query.seen = keep_seen_ ? nullptr : &history;
+  Listing for_history(Session& session, lorank_query query) const {
+    const lorank_model& model = model_->view();
+    const std::vector<uint32_t> liked = history_.sequence(*model_);
+    const std::vector<uint32_t> offsets{0, static_cast<uint32_t>(liked.size())};
+    const lorank_histories history{1,       offsets[1], offsets.data(), liked.data(), nullptr,
+                                   nullptr, 0};
+    query.users = users_.empty() ? nullptr : users_.data();
+    query.histories = &history;
     const Lists list = top(session, model, query, length_);
     Listing listing = empty_listing("items", model.items);
     add_list(model, LORANK_ITEMS, list, 0, listing.rows);
@@ -194,15 +138,12 @@ class Recommend : public Verb {
 
     listing.headings.push_back({"because", ""});
     listing.headings.push_back({"because_label", "because you liked"});
-    lorank_query reason = one_query();
-    reason.metric = LORANK_COSINE;
-    reason.allow = liked.data();
-    reason.allow_count = liked_count;
+    Lists reasons(1, 1);
+    const lorank_list reason = reasons.view();
     for (uint32_t place = 0; place < list.size(0); ++place) {
-      const uint32_t item = list.row(0, place);
-      reason.items = &item;
-      const Lists nearest = top(session, model, reason, 1);
-      const Name name = name_of(model, LORANK_ITEMS, nearest.row(0, 0));
+      session.serve(lorank_model_explain, &model, &query, list.row(0, place), &reason);
+      const bool adds = reasons.size(0) > 0 && reasons.score(0, 0) > 0;
+      const Name name = adds ? name_of(model, LORANK_ITEMS, reasons.row(0, 0)) : Name{};
       listing.rows[place].insert(listing.rows[place].end(), {name.id, name.shown()});
     }
     return listing;

@@ -10,50 +10,43 @@
 namespace command {
 namespace {
 
-// A model to go on from. Its items stay, and so do the histories of the users whom the data has.
-// The others are left behind, since they may have asked to be forgotten.
-class WarmStart {
+// The entry's value, or 0.
+float value_at(const lorank_matrix& matrix, uint32_t row, uint32_t column) {
+  const uint32_t* const end = matrix.columns + matrix.offsets[row + 1];
+  const uint32_t* const found = std::lower_bound(matrix.columns + matrix.offsets[row], end, column);
+  return found != end && *found == column ? matrix.values[found - matrix.columns] : 0;
+}
+
+// Moves random entries of a dataset to its `held_out`, and owns the arrays that it then has. Such a
+// split has no future, so what is left of each user's events becomes one basket.
+class RandomSplit {
  public:
-  WarmStart(const std::string& path, uint32_t isa) : file_(path, isa), model_(file_.view()) {
-    file_.require_topics(false);
-  }
-
-  // The model under the ids that `data` knows. Adds its items to `items`.
-  const lorank_model* join(const Data& data, Strings& items) {
-    users_ = file_.names_for(LORANK_USERS, data);
-    items_ = file_.names_for(LORANK_ITEMS, data);
-    if (data.column_count < items_.size())
-      check_shape(data, users_.size(), items_.list(LORANK_ALSO));
-    items.append(items_.list(LORANK_ALSO));
-    model_.users.ids = users_.view();
-    model_.items.ids = items_.view();
-    return &model_;
-  }
-
-  void check(const Session& session, const Data& data, const View& view, uint64_t held_count,
-             const std::string& output) const {
-    if (view.shared_columns == 0) {
-      throw Failure(Exit::bad_input, data.name, " has no item of ", file_.path());
+  RandomSplit(lorank_dataset& data, float share, uint64_t seed)
+      : split_(hold_out(data.matrix, LORANK_SPLIT_ENTRIES, share, seed)) {
+    data.matrix = split_.kept.view();
+    data.held_out = split_.held.view();
+    const lorank_matrix all = data.seen;
+    for (uint32_t user = 0; user < all.row_count; ++user) {
+      for (uint32_t entry = all.offsets[user]; entry < all.offsets[user + 1]; ++entry) {
+        const uint32_t item = all.columns[entry];
+        if (value_at(data.held_out, user, item) > 0) continue;
+        events_.push_back(item | (items_.size() > offsets_.back() ? LORANK_SAME_BASKET : 0));
+        items_.push_back(item);
+        values_.push_back(value_at(data.matrix, user, item));
+      }
+      offsets_.push_back(static_cast<uint32_t>(items_.size()));
     }
-    const uint64_t lacking = view.carried_count + held_count;
-    if (view.absent_rows == 0 && lacking == 0) return;
-    const std::string loss = concat("the training data lacks ", view.absent_rows, " users of ",
-                                    file_.path(), ", and ", lacking, " entries of the others");
-    if (is_same_file(output, file_.path())) {
-      throw Failure(Exit::usage, loss,
-                    ", which is an input; pass all the data, or save under another name");
-    }
-    if (held_count == 0)
-      session.note(loss + "; those users are left out, and those entries only count as seen");
+    const uint32_t count = offsets_.back();
+    data.seen = {all.row_count, all.column_count, count, offsets_.data(), items_.data(), nullptr};
+    if (data.histories.offsets == nullptr) return;
+    data.histories = {all.row_count, count, offsets_.data(), events_.data(), values_.data(),
+                      nullptr,       0};
   }
-
-  [[nodiscard]] uint32_t rank() const { return model_.rank; }
 
  private:
-  Model file_;
-  lorank_model model_;
-  Strings users_;
-  Strings items_;
+  Split split_;
+  std::vector<uint32_t> offsets_{0}, items_, events_;
+  std::vector<float> values_;
 };
 
 class Train : public Verb {
@@ -65,10 +58,15 @@ class Train : public Verb {
     options.text("--labels", "FILE", labels_path_, "The items' names");
     options.text("--test", "FILE", test_path_, "Score the model on these interactions");
     options.number("--hold-out", held_share_, "Keep back this share of the data, and score it");
-    options.number("--hold-out-last", last_share_, "The same, for the latest events");
+    options.add("--hold-out-last", "N|each", "The same for the latest events, or each user's last",
+                [this](const std::string& text) {
+                  holds_each_ = text == "each";
+                  last_share_ =
+                      holds_each_ ? 0 : Options::to_number<float>("--hold-out-last", text, 0);
+                });
     evaluation_.declare(options);
     options.group("Time");
-    options.number("--half-life", half_life_, "In days. Lists then lean to what is popular now");
+    options.number("--half-life", half_life_, "Of the trend, in days [from the data]");
     options.text("--time-column", "COLUMN", input_.options.time_column,
                  "Dates, or seconds since 1970");
     options.group("Training (where no default is shown, it follows the data)");
@@ -87,45 +85,41 @@ class Train : public Verb {
                    "The pull of items with the same users; 0 is off");
     options.number("--climf-weight", options_.climf_weight, "Of CLiMF's own terms");
     options.flag("--weighted", options_.weighted, "Weigh each interaction by its value");
+    options.flag("--no-mix", options_.mix, "Score by the factors' dot product alone",
+                 uint32_t{LORANK_NO_MIX});
+    options.flag("--mix", options_.mix,
+                 "Mix in links, habits and the trend, even for a textbook loss",
+                 uint32_t{LORANK_MIX});
     options.text("--warm-start", "MODEL", start_path_, "Start from this model's factors");
+    options.flag("--add", adds_, "The files have only new events, to join those that it holds");
     graph_.declare(options);
     input_.declare(options);
     return {"train", "Train a recommender",
             "  lorank train ratings.csv --min-rating 4 --labels movies.csv -o model.lorank\n"
             "  lorank train ratings.csv --features movies.csv --hold-out 0.2\n"
-            "  lorank train ratings.csv --half-life 7 --hold-out-last 0.1\n"
+            "  lorank train orders.csv --hold-out-last each --keep-seen\n"
+            "  lorank train today.csv --warm-start model.lorank --add -o model.lorank\n"
             "  lorank train train.mtx.gz --test test.mtx.gz --loss climf -o model.lorank",
             options};
   }
 
   Report run(Session& session) override {
     check_options();
-    if (!start_path_.empty()) start_.emplace(start_path_, session.isa());
-    options_.rank = rank_.value_or(start_ ? start_->rank() : options_.rank);
+    if (!start_path_.empty()) start_.emplace(start_path_, session.isa()).require_topics(false);
+    options_.rank = rank_.value_or(start_ ? start_->view().rank : options_.rank);
 
     // Every file is read before the long work starts.
     Data data = read(session);
     View view = view_of(session, data);
     const View test = test_path_.empty() ? View{} : read_test(session, data, view);
-    Trial trial{view.matrix, view.held_out, "the held-out part",
-                last_share_ ? view.recent : nullptr};
-    if (!test_path_.empty()) trial = {view.matrix, test.matrix, test_path_};
-    std::optional<Split> split;
-    std::optional<Matrix> seen;
-    if (held_share_) {
-      split = hold_out(view.matrix, LORANK_SPLIT_ENTRIES, *held_share_, options_.seed);
-      trial.train = split->kept.view();
-      trial.test = split->held.view();
-      view.seen = seen.emplace(view.seen, trial.test).view();
-    }
-    if (start_)
-      start_->check(session, data, view, test_path_.empty() ? trial.test.entry_count : 0, output_);
     data = Data();
+    std::optional<RandomSplit> split;
+    if (held_share_) split.emplace(view, *held_share_, options_.seed);
 
-    const Finished ranker = train(session, view, trial.train);
+    const Finished ranker = train(session, view);
     auto model = sized<lorank_model>();
     call(lorank_ranker_view, ranker.state.as<lorank_ranker>(), &model);
-    const Buffer leaning_items = call_into_buffer("", lorank_dataset_apply, &view, &model);
+    call(lorank_dataset_apply, &view, &model, nullptr, uint64_t{0});
     if (!output_.empty()) save_image(session, output_, model);
 
     const uint64_t skipped = ranker.progress.skipped_rows;
@@ -133,11 +127,18 @@ class Train : public Verb {
     report.add("users", "users", uint64_t{model.users.count});
     report.add("skipped_users", skipped == 0 ? "" : "skipped for having every item", skipped);
     report.add("items", "items", uint64_t{model.items.count});
-    report.add("entries", "interactions", uint64_t{trial.train.entry_count});
+    report.add("entries", "interactions", uint64_t{view.matrix.entry_count});
     report.add("rank", "rank", uint64_t{model.rank});
     report.add("epochs", "epochs", uint64_t{ranker.progress.pass_count});
     report.add("loss", "loss", ranker.progress.objective);
-    if (test_count() > 0) evaluation_.report(session, model, trial, report);
+    const Part had{view.matrix, view.histories};
+    if (!test_path_.empty()) {
+      evaluation_.report(session, model, had, {test.matrix, test.histories}, test_path_, report);
+    } else if (test_count() > 0) {
+      evaluation_.report(session, model, had, {view.held_out, view.held_out_histories},
+                         "the held-out part", report);
+    }
+    report_mix(model, report);
     return report;
   }
 
@@ -153,14 +154,19 @@ class Train : public Verb {
     require(test_count() <= 1, "--test, --hold-out and --hold-out-last cannot be used together");
     require(options_.graph_weight == LORANK_AUTO || graph_.is_wanted(),
             "--graph-weight needs --features, --graph or --coclusters");
-    require(half_life_ != 0.0 && last_share_ != 0.0F,
+    require(half_life_ != 0.0 && (last_share_ != 0.0F || holds_each_),
             "--half-life and --hold-out-last must be above 0");
     require(!half_life_ || !held_share_,
             "--half-life would learn from what --hold-out keeps back; use --hold-out-last");
+    require(!evaluation_.needs_order() || last_share_ || !test_path_.empty(),
+            "--each-basket needs --hold-out-last or --test");
+    require(!adds_ || !start_path_.empty(), "--add needs --warm-start");
     require(!output_.empty() || test_count() > 0,
             "train needs -o MODEL to save to, or --test or --hold-out");
     Paths inputs = paths_;
     inputs.insert(inputs.end(), {labels_path_, test_path_, graph_.path()});
+    // The start may be the only record of the events that are held out.
+    if (held_share_ || last_share_) inputs.push_back(start_path_);
     if (!output_.empty()) check_output(output_, inputs);
   }
 
@@ -175,7 +181,8 @@ class Train : public Verb {
     if (!input_.options.needs_times && !input_.options.time_column.empty()) {
       session.note("the times change nothing without --half-life or --hold-out-last");
     }
-    input_.options.needs_times = false;
+    input_.options.needs_times = evaluation_.needs_order();  // For the test file.
+    input_.options.needs_seconds = false;
     return data;
   }
 
@@ -184,11 +191,21 @@ class Train : public Verb {
     lorank_view_options options = input_.view_options(data, labels_path_);
     options.half_life = seconds_a_day * half_life_.value_or(0);
     options.hold_out_last = last_share_.value_or(0);
+    options.hold_out_each = holds_each_ ? 1 : 0;
+    options.start = start_ ? &start_->view() : nullptr;
+    options.add = adds_ ? 1 : 0;
     Strings items;
-    if (start_) options.start = start_->join(data, items);
     graph_.read(session, data, input_.options.encoding, items);
     options.columns = items.list(LORANK_ALSO);
-    return filled_view(session, data, options);
+    View view = filled_view(session, data, options);
+    if (start_ && !adds_ && view.shared_columns == 0) {
+      throw Failure(Exit::bad_input, data.name, " has no item of ", start_path_);
+    }
+    if (view.absent_rows > 0) {
+      session.note(concat("the data lacks ", counted(view.absent_rows, "user"), " of ", start_path_,
+                          ", whom the new model forgets"));
+    }
+    return view;
   }
 
   [[nodiscard]] View read_test(const Session& session, const Data& data, const View& view) const {
@@ -201,11 +218,12 @@ class Train : public Verb {
     return noted_view(session, test, options);
   }
 
-  Finished train(const Session& session, const View& view, lorank_matrix interactions) {
+  Finished train(const Session& session, const View& view) {
+    lorank_matrix interactions = view.matrix;
     if (options_.weighted == 0) interactions.values = nullptr;
     const std::optional<Matrix> graph = graph_.build(session, view, interactions, options_.seed);
     const lorank_matrix weights = graph ? graph->view() : lorank_matrix{};
-    const lorank_ranker_input input{&interactions, graph ? &weights : nullptr};
+    const lorank_ranker_input input{&interactions, graph ? &weights : nullptr, &view.histories};
     return session.run("training", lorank_ranker_measure, lorank_ranker_init, lorank_ranker_step,
                        options_, input, view.start);
   }
@@ -216,10 +234,12 @@ class Train : public Verb {
   std::string test_path_;
   std::string start_path_;
   std::optional<float> held_share_;
-  std::optional<float> last_share_;
+  std::optional<float> last_share_;  // 0 with `holds_each_`.
+  bool holds_each_ = false;
+  bool adds_ = false;
   std::optional<double> half_life_;
   std::optional<uint32_t> rank_;
-  std::optional<WarmStart> start_;
+  std::optional<Model> start_;
   lorank_ranker_options options_ = defaults(lorank_ranker_defaults);
   Evaluation evaluation_;
   ItemGraph graph_;
