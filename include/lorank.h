@@ -270,8 +270,9 @@ typedef struct lorank_weights {
 
 /* Each pair is for "what new" and then for "what next", which is a query with `keep_seen`. */
 typedef struct lorank_mix {
-  lorank_weights known[2];   /* For a user whose vector was trained. */
-  lorank_weights visitor[2]; /* For one who is known only by their history. */
+  lorank_weights known[2];    /* For a user whose vector was trained. */
+  lorank_weights visitor[2];  /* For one who is known only by their history. */
+  lorank_weights newcomer[2]; /* The same, where that has at most four events. */
 } lorank_mix;
 
 typedef struct lorank_model {
@@ -950,7 +951,7 @@ typedef struct lorank_ranker lorank_ranker;
  * `neighbour_weight`. With histories, `entries` counts their events. */
 #define LORANK_RANKER_STATE(rank, users, items)                                   \
   (4608u + (4u * LORANK_PADDED(rank) + 8u) * ((uint64_t)(users) + (items) + 8u) + \
-   20u * ((users) < 2048u ? (users) : 2048u) + (uint64_t)((rank) <= 16u ? 152u : 280u) * (items))
+   20u * ((users) < 2048u ? (users) : 2048u) + (uint64_t)((rank) <= 16u ? 160u : 288u) * (items))
 #define LORANK_RANKER_SCRATCH(rank, users, items, entries)                           \
   (1024u + (uint64_t)8 * (users) + (uint64_t)(LORANK_PADDED(rank) + 48u) * (items) + \
    (uint64_t)(30600u + 48u * LORANK_PADDED(rank)) * (1u + (entries) / 65536u) +      \

@@ -40,11 +40,18 @@ struct Weights {
   bool has_habits() const { return values[part::latest_habit] > 0 || values[part::habit] > 0; }
 };
 
+enum class Asker : uint32_t { known, visitor, newcomer };
+
+// A newcomer is a visitor with at most this many events.
+constexpr uint32_t newcomer_events = 4;
+
 // Each has weights of its own, in the order of lorank_mix.
-constexpr uint32_t question_count = 4;
-constexpr uint32_t question_for(bool is_visitor, bool keeps_seen) {
-  return (is_visitor ? 2 : 0) + (keeps_seen ? 1 : 0);
+constexpr uint32_t question_count = 6;
+constexpr uint32_t question_for(Asker asker, bool keeps_seen) {
+  return 2 * static_cast<uint32_t>(asker) + (keeps_seen ? 1 : 0);
 }
+constexpr Asker asker_of(uint32_t question) { return static_cast<Asker>(question / 2); }
+constexpr bool keeps_seen(uint32_t question) { return question % 2 != 0; }
 
 // No bias that a trainer makes is further from 0.
 constexpr float most_bias = 256;
@@ -116,7 +123,7 @@ struct Mix {
     return {links().in(this) + offset[0], links().in(this) + offset[1]};
   }
 };
-static_assert(sizeof(Mix::weights) == sizeof(lorank_mix) && sizeof(Mix) == 3 * cache_line);
+static_assert(sizeof(Mix::weights) == sizeof(lorank_mix) && sizeof(Mix) == 280);
 
 constexpr uint64_t Mix::size_for(uint32_t item_count, uint32_t bias_row_count,
                                  uint32_t link_count) {

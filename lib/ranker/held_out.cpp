@@ -14,7 +14,7 @@ constexpr uint32_t least_cases = 24;
 // At most one in this many events or baskets is held out, so that the factors hardly miss them.
 constexpr uint32_t events_per_case = 8;
 #define most_held_entries \
-  static_cast<uint32_t>(KNOB(HELD, 8))  // Of one user, where there is no order.
+  static_cast<uint32_t>(KNOB(HELD, 2))  // Of one user, where there is no order.
 
 #define late_share KNOB(LATE, 0.05)
 
@@ -51,8 +51,8 @@ bool shares_a_clock(const lorank_histories& histories) {
 }
 
 uint32_t HeldOut::most_cases(const lorank_matrix& matrix, const lorank_histories& histories) {
-  return std::min(std::max(matrix.entry_count, histories.event_count) / events_per_case,
-                  enough_cases);
+  const uint32_t count = std::max(matrix.entry_count, histories.event_count);
+  return std::min(std::max(std::min<uint32_t>(count / events_per_case, KNOB(FEW, 256)), count / static_cast<uint32_t>(KNOB(PER, 64))), enough_cases);
 }
 
 void HeldOut::lay_out(const lorank_matrix& matrix, const lorank_histories& histories,

@@ -21,7 +21,7 @@ constexpr uint32_t rounds_per_pass = 8;
 #define round_count (first_rounds + static_cast<uint32_t>(KNOB(ROUNDS, 8)))
 
 // Large data takes its cases in batches, which are quicker but need more scratch.
-constexpr uint32_t least_cases_for_batches = 4096;
+constexpr uint32_t least_cases_for_batches = 512;
 constexpr uint32_t batch_size = 128;
 constexpr uint32_t most_trial_blocks = 4;
 
@@ -161,7 +161,7 @@ class Mixer::Step {
     if (!is_trial_) return;
     Weights& weights = mix_.weights[question];
     if (question > 0) {
-      Weights like = mix_.weights[question % 2 == 0 ? 0 : question - 1];
+      Weights like = mix_.weights[question - (keeps_seen(question) ? 1 : 2)];
       like[part::latest_habit] = weights[part::latest_habit];
       like[part::habit] = weights[part::habit];
       weights = like;
@@ -220,10 +220,10 @@ uint32_t Mixer::trial_block_count() const { return cases_per_unit_ == 1 ? 1 : mo
 
 uint32_t Mixer::usable_parts(uint32_t question, const Past& all) const {
   uint32_t parts = bit(part::count) - 1;
-  if (question % 2 == 0 || !has_repeats_) parts &= ~(bit(part::latest_habit) | bit(part::habit));
+  if (!keeps_seen(question) || !has_repeats_) parts &= ~(bit(part::latest_habit) | bit(part::habit));
   if (all.histories.times == nullptr) parts &= ~(bit(part::trend) | bit(part::latest_trend));
   // With no order, this would read a known user's whole history to say what their vector does.
-  if (!is_ordered_ && question < question_for(true, false) && KNOB(KL, 0) == 0)
+  if (!is_ordered_ && asker_of(question) == Asker::known && KNOB(KL, 0) == 0)
     parts &= ~bit(part::lately);
   return parts;
 }
@@ -258,7 +258,7 @@ void Mixer::start(Ranker& ranker, const lorank_ranker_input& input, void* scratc
   has_clock_ = shares_a_clock(all.histories);
   has_repeats_ = is_ordered_ && has_repeats(all);
   Mix& mix = *mix_.in(&ranker) = {
-      {}, {0, 1, 2, 3}, is_ordered_ ? 1U : 0U, ranker.column_count, question_count, link_count_};
+      {}, {0, 1, 2, 3, 4, 5}, is_ordered_ ? 1U : 0U, ranker.column_count, question_count, link_count_};
   for (uint32_t question = 0; question < question_count; ++question) {
     for (uint32_t number = 0; number < part::count; ++number) {
       if ((usable_parts(question, all) & bit(number)) != 0)
@@ -278,7 +278,7 @@ bool Mixer::catch_up(Ranker& ranker, const lorank_ranker_input& input, Budget& b
   const uint32_t epoch_count = ranker.options.epoch_count;
   const uint32_t epochs_left = epoch_count - ranker.progress.pass_count;
   if (held_out_.case_count() > 0 &&
-      epochs_left <= divide_up(epoch_count, static_cast<size_t>(KNOB(TAIL, 4)))) {
+      epochs_left <= divide_up(epoch_count, static_cast<size_t>(KNOB(TAIL, 2)))) {
     if (!Step(*this, ranker, input, workspace).resume(budget)) return false;
     held_out_.release();
   }

@@ -12,16 +12,13 @@ namespace {
 
 #define list_size static_cast<uint32_t>(KNOB(LIST, 64))
 
-// Half of the visitors show only a few of their events: a power of 2, up to this many.
-constexpr uint32_t most_shown = 16;
-
 struct Layout {
   Layout(uint32_t rank, uint32_t case_count, const void* scratch)
       : arena(scratch),
         rows(arena.take<uint32_t>(case_count, list_size)),
         scores(arena.take<float>(case_count, list_size)),
         counts(arena.take<uint32_t>(case_count)),
-        shown(arena.take<uint32_t>(case_count, most_shown)),
+        shown(arena.take<uint32_t>(case_count, newcomer_events)),
         parts(arena.take<float>(part::count + 2, list_size)),
         slots(arena, rank, 1, 0),
         search_size(takes_batches(case_count)
@@ -53,20 +50,21 @@ class Cases {
 
   void ask(uint32_t index, Question& question) const {
     const auto [user, event] = case_at(index);
-    const bool is_visitor = trial_.question >= question_for(true, false);
-    const bool keeps_seen = trial_.question % 2 != 0;
+    const Asker asker = asker_of(trial_.question);
+    const bool keeps = keeps_seen(trial_.question);
     const Past& kept = trial_.kept;
     History history = {kept.events_by(user), {}};
     if (kept.is_ordered) history.fresh = Events::of(kept.histories, {kept.ends[user], event});
     Random random(first_ + index);
-    if (is_visitor && random.unit() < KNOB(CUT, 0.5)) {
-      shorten(history, most_shown >> random.below(5), random,
-              layout_.shown.in(scratch_) + index * most_shown);
+    if (asker == Asker::newcomer) {
+      // One event is the commonest, and the least like the others.
+      shorten(history, std::max<uint32_t>(random.below(newcomer_events + 1), 1), random,
+              layout_.shown.in(scratch_) + index * newcomer_events);
     }
-    question = {{is_visitor ? LORANK_NONE : user, nullptr, history, keeps_seen},
+    question = {{asker == Asker::known ? user : LORANK_NONE, nullptr, history, keeps},
                 true,
                 LORANK_USERS,
-                keeps_seen ? SparseRow{} : row_of(kept.matrix, user),
+                keeps ? SparseRow{} : row_of(kept.matrix, user),
                 LORANK_NONE};
   }
 
@@ -82,7 +80,7 @@ class Cases {
     const Taste taste(trial_.model, layout_.slots.shared(scratch_).rows);
     float* const vector = layout_.slots.probe(scratch_, 0).floats;
     const Scoring scoring = taste.read_subject(question.subject, vector);
-    if (scoring.question != trial_.question) return count;
+    if (scoring.weights == nullptr || scoring.question != trial_.question) return count;
     const float* const lately = taste.lately(history);
     for (uint32_t i = 0; i < count; ++i) {
       const float* const row = taste.read(LORANK_ITEMS, items[i]);

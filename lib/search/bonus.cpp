@@ -33,7 +33,7 @@ Bonus::Bonus(const Model& model, const Weights& weights, const History& history)
 
 // Calls add_link(h, i, amount) and add_habit(walk), for the terms of these items.
 template <class AddLink, class AddHabit>
-void Bonus::for_each_term(Range items, AddLink add_link, AddHabit add_habit) const {
+LORANK_ALWAYS_INLINE void Bonus::for_each_term(Range items, AddLink add_link, AddHabit add_habit) const {
   const uint32_t oldest = std::max(link_age_, habit_age_);
   for (Walk walk(model_, history_); oldest > 0 && walk.next_liked(oldest);) {
     if (walk.age < habit_age_ && items.holds(walk.item)) add_habit(walk);
@@ -62,13 +62,15 @@ float Bonus::habit_bonus(float latest_sum, float sum) const {
 void Bonus::add_up(Range items, Tally& tally,
                    FunctionRef<void(Tally::Entry*, uint32_t)> take) const {
   const auto fill = [&](Range run) {
+    Tally local = tally;  // Which the compiler can keep in registers.
     for_each_term(
-        run, [&](uint32_t /*from*/, uint32_t item, float amount) { tally[item].sum += amount; },
+        run, [&](uint32_t /*from*/, uint32_t item, float amount) { local[item].sum += amount; },
         [&](const Walk& walk) {
-          Tally::Entry& entry = tally[walk.item];
+          Tally::Entry& entry = local[walk.item];
           entry.latest_habit += walk.latest_habit_weight;
           entry.habit += walk.habit_weight;
         });
+    tally = local;
   };
   tally.run(items, term_count_, fill, [&](Tally::Entry* entries, uint32_t count) {
     for (Tally::Entry* entry = entries; habit_age_ > 0 && entry != entries + count; ++entry) {

@@ -35,23 +35,26 @@ class Tally {
     Slot<uint16_t> index_;
   };
 
-  // Goes through `items` in runs that fit. For each, fill(run) adds to the run's items, about
+  // Goes through `items` in runs that fit. For each, fill(run) adds to the run's items, at most
   // `estimate` times in all, and then drain(entries, count) has their sums.
   void run(Range items, size_t estimate, FunctionRef<void(Range)> fill,
            FunctionRef<void(Entry*, uint32_t)> drain);
 
-  // For `fill`.
-  Entry& operator[](uint32_t item) {
+  // For `fill`. Which items are new cannot be predicted, so no branch is taken on it.
+  LORANK_ALWAYS_INLINE Entry& operator[](uint32_t item) {
     uint32_t slot = item * 0x9E3779B1U >> shift_;
-    for (; index_[slot] != 0; slot = (slot + 1) & mask_) {
-      if (entries_[index_[slot] - 1].item == item) return entries_[index_[slot] - 1];
+    uint32_t number = index_[slot];
+    for (; (static_cast<uint32_t>(number != 0) & static_cast<uint32_t>(entries_[number].item != item)) != 0;
+         number = index_[slot]) {
+      slot = (slot + 1) & mask_;
     }
-    if (count_ == capacity_) {  // The run is tried again, so what is added now does not matter.
-      overflowed_ = true;
-      return entries_[0];
-    }
-    index_[slot] = static_cast<uint16_t>(count_ + 1);
-    return entries_[count_++] = {item, 0, 0, 0};
+    const auto is_new = static_cast<uint32_t>(number == 0);
+    count_ += is_new;
+    number += count_ & (0 - is_new);
+    if (count_ > capacity_) return entries_[0];  // The run will be tried again.
+    index_[slot] = static_cast<uint16_t>(number);
+    entries_[number].item = item;
+    return entries_[number];
   }
 
  private:
@@ -60,13 +63,12 @@ class Tally {
   Tally(Entry* entries, uint16_t* index, uint32_t capacity)
       : entries_(entries), index_(index), capacity_(capacity) {}
 
-  Entry* entries_;
-  uint16_t* index_;  // An entry's number from 1, or 0.
+  Entry* entries_;   // From 1. The first is no item's.
+  uint16_t* index_;  // An entry's number, or 0.
   uint32_t capacity_;
   uint32_t count_ = 0;
   uint32_t shift_ = 0;
   uint32_t mask_ = 0;
-  bool overflowed_ = false;
 };
 
 }  // namespace lorank

@@ -97,11 +97,15 @@ Scoring Taste::read_subject(const Subject& subject, float* vector) const {
     if (!is_visitor) combine(-1, closed_form({history.trained, {}}), 1, vector);
   }
   const Mix* const mix = model_.mix;
-  if (is_zero() && !(mix != nullptr && Walk(model_, history).next_liked())) {
-    return {nullptr, model_.popularity, LORANK_NONE};
+  uint32_t liked_count = 0;
+  for (Walk walk(model_, history); mix != nullptr && liked_count <= newcomer_events && walk.next_liked();) {
+    ++liked_count;
   }
-  const uint32_t question = question_for(is_visitor, subject.keeps_seen);
-  if (mix == nullptr) return {nullptr, nullptr, question};
+  if (liked_count == 0 && is_zero()) return {nullptr, model_.popularity, LORANK_NONE};
+  const Asker asker = !is_visitor ? Asker::known : liked_count > newcomer_events ? Asker::visitor : Asker::newcomer;
+  const uint32_t question = question_for(asker, subject.keeps_seen);
+  // The weights rest on a history. With none, the vector is all there is.
+  if (liked_count == 0) return {nullptr, nullptr, question};
   return {&mix->weights[question], mix->biases_for(question), question};
 }
 

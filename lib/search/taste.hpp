@@ -25,7 +25,7 @@ struct Subject {
 
 // How a subject's items are scored, beyond the dot product.
 struct Scoring {
-  const Weights* weights;  // Null if there is no mix, or nothing is known of the subject.
+  const Weights* weights;  // Null if there is no mix, or the subject has no history.
   const float* biases;     // For each of the model's own items, or null.
   uint32_t question;       // LORANK_NONE: nothing is known, and the biases are the popularity.
 
