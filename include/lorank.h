@@ -584,7 +584,10 @@ enum {
   /* The values are ratings: of one row's events for one column, the latest counts. Otherwise they
    * add up. A log that is opened from such a log, or from its bytes, keeps this flag. */
   LORANK_RATINGS = 8,
-  LORANK_WITHOUT_TIMES = 16 /* The events of `saved` lose their times. */
+  LORANK_WITHOUT_TIMES = 16, /* The events of `saved` lose their times. */
+  /* The rows are items, and each text is a column's heading, a tab and a cell. It adds the cell's
+   * words, tags or number, so a view has the features for a graph. This flag stands alone. */
+  LORANK_CATALOGUE = 32
 };
 
 typedef struct lorank_log_options {
@@ -1063,6 +1066,7 @@ typedef struct lorank_graph_options {
    * with dense features. 0: all of them, which is exact and can take items x items time. */
   uint32_t search_limit;
   uint32_t isa;
+  uint32_t sharp; /* Cube each weight, so that the nearest count most: for a catalogue. */
 } lorank_graph_options;
 
 /* Items are compared by the cosine of their features or, with none, of their columns in

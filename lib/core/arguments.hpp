@@ -33,6 +33,7 @@ constexpr size_t first_new_field() {
   if (std::is_same_v<Sized, lorank_plsa_options>) return offsetof(lorank_plsa_options, unused);
   if (std::is_same_v<Sized, lorank_ranker_options>)
     return offsetof(lorank_ranker_options, neighbour_weight);
+  if (std::is_same_v<Sized, lorank_graph_options>) return offsetof(lorank_graph_options, sharp);
   return sizeof(Sized);
 }
 

@@ -329,6 +329,10 @@ size_t GraphBuilder::run_unit(const Catalogue& catalogue, uint32_t place, uint32
   } else {
     search.run_sparse();
   }
+  for (uint32_t entry = 0; options.sharp != 0 && entry < found.count; ++entry) {
+    float& weight = found.scores[entry];
+    weight = std::max(weight * weight * weight, FLT_MIN);
+  }
   layout_.result.put(this, row, found);
   return search.work();
 }

@@ -44,7 +44,8 @@ class GraphBuilder : public Job {
 
   using Options = lorank_graph_options;
   static constexpr Options defaults = {sizeof(Options), /*neighbour_count=*/10, /*tf_idf=*/1,
-                                       /*soft=*/1,      /*search_limit=*/2048,  LORANK_ISA_BEST};
+                                       /*soft=*/1,      /*search_limit=*/2048,  LORANK_ISA_BEST,
+                                       /*sharp=*/0};
 
   struct Input : lorank_graph_input {
     Matrices matrices() const;

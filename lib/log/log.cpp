@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/arguments.hpp"
+#include "log/cells.hpp"
 #include "log/words.hpp"
 #include "model/model.hpp"
 
@@ -321,8 +322,16 @@ int32_t lorank_log_add_text(lorank_log* handle, lorank_text id, lorank_text text
 
   log->notes.has_text = 1;
   const IdKey row(id);
-  Words words(text, tokens);
   lorank_text word = {"", 0};
+  if (log->options.flags == LORANK_CATALOGUE) {
+    const auto add = [&](lorank_text feature, float weight) {
+      word = feature;
+      return log->append(row, IdKey(feature), weight, when);
+    };
+    if (add(word, 1) && for_each_feature(text, tokens, add)) return LORANK_OK;
+    return addition.refuse(1, uint64_t{id.size} + word.size);
+  }
+  Words words(text, tokens);
   words.next(word);  // With none, the empty word keeps the row.
   do {
     if (!log->append(row, IdKey(word), 1, when))

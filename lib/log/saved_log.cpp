@@ -206,8 +206,9 @@ class Source {
 
 Status check_options(const lorank_log_options& options, lorank_error* error) {
   LORANK_TRY(check_tokens(options.tokens, error));
-  LORANK_TRY(require((options.flags & ~(uint32_t{LORANK_OLDEST_OUT} | LORANK_RATINGS)) == 0,
-                     "a flag is unknown", error));
+  LORANK_TRY(require((options.flags & ~(uint32_t{LORANK_OLDEST_OUT} | LORANK_RATINGS)) == 0 ||
+                         options.flags == LORANK_CATALOGUE,
+                     "a flag is unknown, or does not go with the others", error));
   LORANK_TRY(require(options.event_capacity > 0 && options.row_capacity > 0 &&
                          options.column_capacity > 0 && options.id_bytes > 0,
                      "each of a log's capacities must be at least 1", error));

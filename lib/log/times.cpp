@@ -9,6 +9,7 @@
 #include "core/arguments.hpp"
 #include "log/dates.hpp"
 #include "log/log.hpp"
+#include "log/numbers.hpp"
 
 namespace lorank {
 namespace {
@@ -36,47 +37,6 @@ enum Form : uint32_t {
 constexpr double earliest_second = 1e8;
 constexpr double latest_second = 1e10;
 constexpr double per_second[] = {1, 1e3, 1e6, 1e9};
-
-// Digits past the nineteenth are dropped. Up to 15, the result is the nearest double.
-std::optional<double> read_number(string_view text) {
-  size_t place = 0;
-  const auto take = [&](char byte) {
-    return place < text.size() && text[place] == byte && ++place;
-  };
-  const auto take_sign = [&] { return take('-') ? -1 : (take('+'), 1); };
-  const auto is_at_digit = [&] {
-    return place < text.size() && text[place] >= '0' && text[place] <= '9';
-  };
-  const int sign = take_sign();
-  uint64_t digits = 0;
-  int64_t exponent = 0;
-  const auto take_digits = [&](int step) {
-    const size_t start = place;
-    for (; is_at_digit(); ++place, exponent += step) {
-      if (digits >= uint64_t{1000000000} * 1000000000) {
-        ++exponent;
-      } else {
-        digits = 10 * digits + static_cast<uint64_t>(text[place] - '0');
-      }
-    }
-    return place - start;
-  };
-  size_t digit_count = take_digits(0);
-  if (take('.')) digit_count += take_digits(-1);
-  if (take('e') || take('E')) {
-    const int64_t direction = take_sign();
-    if (!is_at_digit()) return {};
-    int64_t power = 0;
-    while (is_at_digit() && power < 1000) power = 10 * power + (text[place++] - '0');
-    exponent += direction * power;
-  }
-  if (digit_count == 0 || place != text.size()) return {};
-  for (; exponent < 0 && digits % 10 == 0; ++exponent) digits /= 10;
-  double scale = 1;
-  for (int64_t power = std::max(exponent, -exponent); power > 0; --power) scale *= 10;
-  const double number = sign * static_cast<double>(digits);
-  return exponent < 0 ? number / scale : number * scale;
-}
 
 std::optional<double> read_compact(double number, uint32_t form) {
   return read_compact_date(number, 6 + 2 * (form - compact_month));
