@@ -263,6 +263,7 @@ typedef struct lorank_weights {
   float close_links;  /* The same, where few people have one item without the other. */
   float latest_habit; /* How often the user had it in the last few baskets. */
   float habit;        /* The same for a longer history. */
+  float again;        /* Whether it was in the last basket. Below 0, it takes from the last five. */
   float popularity;   /* How many users have it. */
   float trend;        /* How many had it of late. */
   float latest_trend; /* The same for a shorter time. */

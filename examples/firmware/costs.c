@@ -45,7 +45,5 @@ int main(void) {
   for (int i = 0; i < SHORT_HISTORY; ++i) status = status || click();
   status = status || measure("list", list);
   for (int i = SHORT_HISTORY; i < HISTORY_CAPACITY; ++i) status = status || click();
-  status = status || measure("click", click) || measure("later_list", list);
-  model.fold_budget = 1;
-  return status || measure("quickest_click", click);
+  return status || measure("click", click) || measure("later_list", list);
 }

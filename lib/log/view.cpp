@@ -121,7 +121,7 @@ class View {
 
   // For the start's events that have no time.
   double time_before_all() const {
-    if (!is_timed()) return 0;
+    if (!is_timed()) return static_cast<double>(NAN);
     double earliest = HUGE_VAL;
     for (uint32_t index = 0; index < log_.count; ++index)
       earliest = std::min(earliest, log_.time(index));

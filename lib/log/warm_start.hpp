@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cfloat>
+#include <cmath>
 #include <cstdint>
 
 #include "log/axis.hpp"
@@ -27,7 +29,7 @@ class WarmStart {
   uint32_t column_of(uint32_t item) const { return numbers_[LORANK_ITEMS].in(memory_)[item]; }
 
   // Calls add(row, Record) for each event that the model holds, if the view has its two ids. Those
-  // that have no time get `time`.
+  // that have no time keep their order before `time`, unless that is NaN.
   template <class Add>
   void for_each_event(double time, Add add) const {
     const lorank_histories& histories = model_.histories;
@@ -37,11 +39,14 @@ class WarmStart {
       const SparseRow items =
           events.size() > 0 ? entries_of(as_matrix(histories), events) : row_of(model_.seen, user);
       const bool is_timed = events.size() > 0 && histories.times != nullptr;
-      for (uint32_t i = 0; row != LORANK_NONE && i < items.size; ++i) {
+      double basket_time = time;
+      for (uint32_t i = items.size; row != LORANK_NONE && i-- > 0;) {
         const uint32_t column = column_of(item_of(items.columns[i]));
-        if (column == LORANK_NONE || (events.size() == 0 && !items.holds(i))) continue;
-        add(row, Timeline::Record{is_timed ? time_of(histories, events.begin + i) : time, column,
-                                  std::max(items.value(i), 0.0F)});
+        if (column != LORANK_NONE && (events.size() > 0 || items.holds(i))) {
+          const double own_time = is_timed ? time_of(histories, events.begin + i) : basket_time;
+          add(row, Timeline::Record{std::isnan(own_time) ? 0 : own_time, column, std::max(items.value(i), 0.0F)});
+        }
+        if (events.size() > 0 && !joins_basket(items.columns[i])) basket_time -= 1 + std::abs(time) * DBL_EPSILON;
       }
     }
   }

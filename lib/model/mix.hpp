@@ -16,11 +16,12 @@ namespace part {
 enum : uint32_t {
   taste,  // These two make the query's vector,
   lately,
-  latest_links,  // these five its bonuses,
+  latest_links,  // these six its bonuses,
   links,
   close_links,
   latest_habit,
   habit,
+  again,
   popularity,  // and these three the biases.
   trend,
   latest_trend,
@@ -37,7 +38,6 @@ struct Weights {
     return values[part::latest_links] > 0 || values[part::links] > 0 ||
            values[part::close_links] > 0;
   }
-  bool has_habits() const { return values[part::latest_habit] > 0 || values[part::habit] > 0; }
 };
 
 enum class Asker : uint32_t { known, visitor, newcomer };
@@ -123,7 +123,7 @@ struct Mix {
     return {links().in(this) + offset[0], links().in(this) + offset[1]};
   }
 };
-static_assert(sizeof(Mix::weights) == sizeof(lorank_mix) && sizeof(Mix) == 280);
+static_assert(sizeof(Mix::weights) == sizeof(lorank_mix) && sizeof(Mix) == 304);
 
 constexpr uint64_t Mix::size_for(uint32_t item_count, uint32_t bias_row_count,
                                  uint32_t link_count) {

@@ -12,7 +12,7 @@ constexpr uint32_t least_cases = 24;
 #define enough_cases static_cast<uint32_t>(KNOB(CASES, 4096))
 
 // At most one in this many events or baskets is held out, so that the factors hardly miss them.
-constexpr uint32_t events_per_case = 8;
+#define events_per_case static_cast<uint32_t>(KNOB(EPC, 8))
 #define most_held_entries \
   static_cast<uint32_t>(KNOB(HELD, 2))  // Of one user, where there is no order.
 
@@ -78,7 +78,7 @@ void HeldOut::choose_entries(const Past& all, Random& random, void* scratch) {
   const SparseRow entries = entries_of(matrix, {0, matrix.entry_count});
   for (uint32_t entry = 0; entry < entries.size; ++entry) values[entry] = entries.value(entry);
   // Short rows give up more than their share, so fewer of those are taken.
-  room_ = std::min(room_, count_held(entries) / (2 * events_per_case));
+  room_ = std::min(room_, count_held(entries) / 16);
   for (uint32_t user = 0; user < matrix.row_count; ++user) {
     if (count_held(row_of(matrix, user)) > 1) offer({user, 0}, random, scratch);
   }
@@ -86,7 +86,7 @@ void HeldOut::choose_entries(const Past& all, Random& random, void* scratch) {
     const uint32_t user = at(number, scratch).user;
     const SparseRow row = row_of(matrix, user);
     uint32_t left = count_held(row);
-    uint32_t wanted = std::min(divide_up(left, events_per_case), most_held_entries);
+    uint32_t wanted = std::min(divide_up(left, 8), most_held_entries);
     for (uint32_t entry = 0; wanted > 0; ++entry) {
       if (!row.holds(entry) || random.below(left--) >= wanted) continue;
       values[matrix.offsets[user] + entry] = 0;

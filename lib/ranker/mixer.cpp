@@ -13,7 +13,7 @@ namespace {
 // Where the search starts, and what stands when there is too little to hold out.
 #define usual_weights \
   (Weights{           \
-      {1, KNOB(W1, 0.5), KNOB(W2, 2), KNOB(W3, 0.5), 0, KNOB(W5, 2), KNOB(W6, 1), 0, 0.2F, 0.1F}})
+      {1, KNOB(W1, 0.5), KNOB(W2, 2), KNOB(W3, 0.5), 0, KNOB(W5, 2), KNOB(W6, 1), 0, 0, 0.2F, 0.1F}})
 
 // A round takes an eighth of the cases. The first few take a quarter of that, and soon fade.
 constexpr uint32_t rounds_per_pass = 8;
@@ -135,6 +135,8 @@ class Mixer::Step {
     for (uint32_t number = 0; users > 0 && number < std::size(parts.values); ++number) {
       mixer_.part_sums_.values[number] += parts.values[number];
     }
+    // To offer an item that only held-out events have would give those away.
+    if (is_trial_ && users == 0) ranker_.tables.norms.in(&ranker_)[item] = unlisted_norm;
     // Where nothing is known of a user, the recent leads. The rest keep the order of their users.
     if (mixer_.has_clock_ && !is_trial_) {
       ranker_.tables.popularity.in(&ranker_)[item] = trend + 5 * latest_trend + users / 128;
@@ -161,9 +163,10 @@ class Mixer::Step {
     if (!is_trial_) return;
     Weights& weights = mix_.weights[question];
     if (question > 0) {
-      Weights like = mix_.weights[question - (keeps_seen(question) ? 1 : 2)];
-      like[part::latest_habit] = weights[part::latest_habit];
-      like[part::habit] = weights[part::habit];
+      Weights like = mix_.weights[question == 1 ? 0 : question - 2];
+      if (question == 1) {
+        std::copy(weights.values + part::latest_habit, weights.values + part::popularity, like.values + part::latest_habit);
+      }
       weights = like;
     }
     mixer_.round_ = 0;
@@ -220,11 +223,9 @@ uint32_t Mixer::trial_block_count() const { return cases_per_unit_ == 1 ? 1 : mo
 
 uint32_t Mixer::usable_parts(uint32_t question, const Past& all) const {
   uint32_t parts = bit(part::count) - 1;
-  if (!keeps_seen(question) || !has_repeats_) parts &= ~(bit(part::latest_habit) | bit(part::habit));
+  if (!keeps_seen(question) || !has_repeats_) parts &= ~(bit(part::latest_habit) | bit(part::habit) | bit(part::again));
   if (all.histories.times == nullptr) parts &= ~(bit(part::trend) | bit(part::latest_trend));
-  // With no order, this would read a known user's whole history to say what their vector does.
-  if (!is_ordered_ && asker_of(question) == Asker::known && KNOB(KL, 0) == 0)
-    parts &= ~bit(part::lately);
+  if (!is_ordered_ && (KNOB(KL, 0) == 0 || asker_of(question) == Asker::known)) parts &= ~bit(part::lately);
   return parts;
 }
 

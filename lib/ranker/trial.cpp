@@ -158,6 +158,7 @@ class Cases {
       if (float* const sum = place_in(parts_[part::latest_habit], walk.item)) {
         *sum += walk.latest_habit_weight;
         sum[parts_.stride] += walk.habit_weight;
+        sum[2 * parts_.stride] += walk.age == 0 ? 1 : 0;
       }
       if (walk.age >= link_age_limit) continue;
       for (const Link& link : model.mix->links_from(walk.item)) {
@@ -165,7 +166,7 @@ class Cases {
         if (sum == nullptr) continue;
         *sum += bonus.latest_share(walk) * link.strength();
         sum[parts_.stride] += bonus.share(walk) * link.strength();
-        sum[2 * parts_.stride] += bonus.share(walk) * link.closeness();
+        sum[2 * parts_.stride] += bonus.close_share(walk) * link.closeness();
       }
     }
     for (uint32_t i = 0; i < list_.size; ++i) {

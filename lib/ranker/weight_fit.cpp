@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/knob.hpp"
 
@@ -17,7 +18,25 @@ namespace {
 // A part costs memory and time, so it must add this much likelihood, in nats a case.
 #define least_gain KNOB(GAIN, 0.002)
 
-constexpr float most_weight = 1e6F;
+// And this much in all, to be more than chance.
+#define least_total_gain KNOB(SIG, 2)
+
+// The links' strengths follow the data. The other parts are on the scale of a score, and a larger
+// weight would only magnify noise, as in the factors of one user.
+constexpr float most_link_weight = 1e6F;
+constexpr float most_weight = 8;
+
+// Taste is what chose the lists. It stays even where it tells nothing within them.
+#define least_taste KNOB(TASTE, 0.25)
+
+float most_for(uint32_t number) {
+  return number >= part::latest_links && number <= part::close_links ? most_link_weight : most_weight;
+}
+
+float least_for(uint32_t number) {
+  if (number == part::taste) return least_taste;
+  return number == part::again || number == part::popularity ? -most_weight : 0;
+}
 
 using Square = float[part::count][part::count];
 
@@ -62,6 +81,8 @@ void Evidence::add(const Weights& weights, Rows<float> parts, const float* wante
   weight += wanted_total;
   for (uint32_t a = 0; a < part::count; ++a) {
     float* const values = parts[a];
+    // A part that is the same for every item must give exact zeros, and not rounding's noise.
+    for (uint32_t i = count; i-- > 0;) values[i] -= values[0];
     float mean = 0;
     for (uint32_t i = 0; i < count; ++i) mean += chances[i] * values[i];
     for (uint32_t i = 0; i < count; ++i) slopes[a] += ws[i] * (values[i] -= mean);
@@ -99,49 +120,53 @@ void WeightFit::fade() {
   }
 }
 
-// Each part is measured in its own spread, so that no unit matters. Only popularity may count
-// against an item. Parts that cannot stay go one at a time, the weakest first.
+// Each part is measured in its own spread, so that no unit matters. One at a time, a part that
+// would leave its range stays at the end of it, and one that gains too little goes.
 void WeightFit::solve(Weights& weights, bool prunes) const {
   if (!(sum_.weight > 0)) return;
   const float usual_share = usual_cases / sum_.weight;
   const float last_share = prunes ? 0 : damping;
   float spreads[part::count];
-  uint32_t in_use = 0;
+  uint32_t free = 0;
   for (uint32_t a = 0; a < part::count; ++a) {
     spreads[a] = std::sqrt(sum_.curvatures[a][a]);
-    if ((usable_ >> a & 1) != 0 && spreads[a] > 1 / most_weight) in_use |= 1U << a;
+    if ((usable_ >> a & 1) != 0 && spreads[a] > 1 / most_link_weight) free |= 1U << a;
   }
-  const auto is_used = [&](uint32_t a) { return (in_use >> a & 1) != 0; };
+  const auto is_free = [&](uint32_t a) { return (free >> a & 1) != 0; };
   Weights best = weights;
-  for (uint32_t weakest = 0; weakest != LORANK_NONE;) {
-    Square matrix;
-    float pulls[part::count];
+  for (;;) {
+    Square matrix = {};
+    float pulls[part::count] = {};
     for (uint32_t a = 0; a < part::count; ++a) {
-      for (uint32_t b = 0; b < part::count; ++b) {
-        matrix[a][b] =
-            is_used(a) && is_used(b) ? curvature_of(sum_, a, b) / spreads[a] / spreads[b] : 0;
+      for (uint32_t b = 0; is_free(a) && b < part::count; ++b) {
+        const float curvature = curvature_of(sum_, a, b) / spreads[a];
+        if (is_free(b)) matrix[a][b] = curvature / spreads[b];
+        if (!is_free(b)) pulls[a] -= curvature * best[b];
       }
       matrix[a][a] = 1 + usual_share + last_share;
-      pulls[a] = !is_used(a) ? 0
-                             : sum_.slopes[a] / spreads[a] +
-                                   (usual_share * usual_[a] + last_share * weights[a]) * spreads[a];
+      if (!is_free(a)) continue;
+      pulls[a] += sum_.slopes[a] / spreads[a] + (usual_share * usual_[a] + last_share * weights[a]) * spreads[a];
     }
     invert(matrix);
-    weakest = LORANK_NONE;
-    float least = prunes ? least_gain * sum_.weight : 0;
+    uint32_t weakest = LORANK_NONE;
+    float least = prunes ? std::max(least_gain * sum_.weight, std::min<float>(least_total_gain, KNOB(SMALL, 0.01) * sum_.weight)) : 0;
+    float fixed = 0;
     for (uint32_t a = 0; a < part::count; ++a) {
-      if (!is_used(a)) continue;
-      float solved = 0;
-      for (uint32_t b = 0; b < part::count; ++b) solved += matrix[a][b] * pulls[b];
-      best[a] = solved / spreads[a];
-      if (!(std::abs(best[a]) <= most_weight)) return;
-      const float gain =
-          (a == part::popularity ? solved : std::abs(solved)) * solved / matrix[a][a] / 2;
-      if (gain < least) least = gain, weakest = a;
+      if (!is_free(a)) continue;
+      best[a] = std::inner_product(pulls, pulls + part::count, matrix[a], 0.0F) / spreads[a];
+      if (std::isnan(best[a])) return;
+      const float allowed = std::clamp(best[a], least_for(a), most_for(a));
+      const float end = allowed != best[a] ? allowed : std::max(0.0F, least_for(a));
+      const float distance = (best[a] - end) * spreads[a];
+      const float gain = (allowed != best[a] ? -distance : distance) * distance / matrix[a][a] / 2;
+      if (gain >= least || (a == part::taste && gain >= 0)) continue;
+      least = gain;
+      weakest = a;
+      fixed = end;
     }
     if (weakest == LORANK_NONE) break;
-    in_use &= ~(1U << weakest);
-    best[weakest] = 0;
+    free &= ~(1U << weakest);
+    best[weakest] = fixed;
   }
   weights = best;
 }

@@ -1,6 +1,7 @@
 #include "search/bonus.hpp"
 
 #include <algorithm>
+// KNOB
 
 namespace lorank {
 
@@ -13,6 +14,7 @@ Bonus::Bonus(const Model& model, const Weights& weights, const History& history)
                                                                            : 0),
       habit_age_(weights[part::habit] > 0          ? habit_age_limit
                  : weights[part::latest_habit] > 0 ? link_age_limit
+                 : weights[part::again] != 0       ? 1
                                                    : 0) {
   float latest_total = 0;
   float total = 0;
@@ -40,7 +42,7 @@ LORANK_ALWAYS_INLINE void Bonus::for_each_term(Range items, AddLink add_link, Ad
     if (walk.age >= link_age_) continue;
     const float of_strength =
         weights_[part::latest_links] * latest_share(walk) + weights_[part::links] * share(walk);
-    const float of_closeness = weights_[part::close_links] * share(walk);
+    const float of_closeness = weights_[part::close_links] * close_share(walk);
     const LinkRow links = model_.mix->links_from(walk.item);
     const Link* link = links.begin();
     if (items.begin > 0) {
@@ -69,12 +71,13 @@ void Bonus::add_up(Range items, Tally& tally,
           Tally::Entry& entry = local[walk.item];
           entry.latest_habit += walk.latest_habit_weight;
           entry.habit += walk.habit_weight;
+          if (walk.age == 0) entry.sum += weights_[part::again];
         });
     tally = local;
   };
   tally.run(items, term_count_, fill, [&](Tally::Entry* entries, uint32_t count) {
     for (Tally::Entry* entry = entries; habit_age_ > 0 && entry != entries + count; ++entry) {
-      if (entry->habit > 0) entry->sum += habit_bonus(entry->latest_habit, entry->habit);
+      if (entry->habit > 0) entry->sum = std::max(0.0F, entry->sum + habit_bonus(entry->latest_habit, entry->habit));
     }
     take(entries, count);
   });
@@ -95,6 +98,7 @@ void Bonus::share_out(uint32_t item, FunctionRef<void(uint32_t, float)> add) con
       [&](const Walk& walk) {
         latest_sum += walk.latest_habit_weight;
         sum += walk.habit_weight;
+        if (walk.age == 0) add(item, weights_[part::again]);
       });
   if (sum > 0) add(item, habit_bonus(latest_sum, sum));
 }

@@ -6,11 +6,15 @@
 //     close_links    the same, for C
 //     latest_habit   sqrt(sum of 0.8^age), over the user's events of i itself
 //     habit          log(1 + sum of 0.98^age), likewise
+//     again          those events that have age 0
+//
+// Only the last may weigh less than 0, and the bonus then stops at 0.
 #pragma once
 
 #include <cmath>
 #include <cstdint>
 
+#include "core/knob.hpp"
 #include "search/history.hpp"
 #include "search/tally.hpp"
 
@@ -24,6 +28,8 @@ class Bonus {
   // What an event's links weigh in the first part, and in the next two.
   float latest_share(const Walk& walk) const { return walk.latest_weight * latest_scale_; }
   float share(const Walk& walk) const { return walk.weight * scale_; }
+
+  float close_share(const Walk& walk) const { return KNOB(CL, 0) ? walk.latest_weight * std::sqrt(latest_scale_) : share(walk); }
 
   static float latest_habit(float sum) { return std::sqrt(sum); }
   static float habit(float sum) { return std::log(1 + sum); }

@@ -1,5 +1,7 @@
 #include "search/history.hpp"
 
+#include <cmath>
+
 namespace lorank {
 namespace {
 
@@ -46,6 +48,7 @@ bool Walk::next(uint32_t age_limit) {
     if (value == 0 || !events_->is_current(model_, left_)) continue;
     item = item_of(word);
     is_liked = value > 0;
+    clicks = events_->keys == nullptr ? 1 : std::abs(value);
     return true;
   }
   return false;

@@ -67,6 +67,7 @@ class Walk {
   uint32_t item = 0;
   uint32_t age = 0;
   bool is_liked = false;
+  float clicks = 1;  // That the event stands for. Only a profile's can be more than 1.
 
   // What the event weighs in each part that forgets: a rate to the power of its age.
   float latest_weight = 1;

@@ -14,6 +14,10 @@ constexpr float plain_score = 3;
 // A dislike says less about a taste than a like does.
 constexpr float dislike_weight = 0.5F;
 
+float weight_of(const Walk& walk) {
+  return (walk.is_liked ? 1 : -dislike_weight) * (walk.clicks == 1 ? 1 : std::sqrt(walk.clicks));
+}
+
 }  // namespace
 
 // Leaves the weighted sum of the items, each at length 1, in the result.
@@ -24,7 +28,7 @@ Taste::Evidence Taste::add_up(const History& history) const {
     const float* const row = read(LORANK_ITEMS, walk.item);
     const float item_length = length(row);
     if (!(item_length > 0)) continue;
-    const float weight = walk.is_liked ? 1 : -dislike_weight;
+    const float weight = weight_of(walk);
     combine(weight / item_length, row, 1, result());
     evidence.weight += std::abs(weight);
     evidence.signed_weight += weight;
@@ -141,7 +145,7 @@ void Taste::share_out(const History& history, const Weights* weights, const floa
     const float item_length = length(row);
     add(walk.item, !(item_length > 0)
                        ? 0
-                       : taste * (dot(row, result()) / item_length - usual) +
+                       : taste * weight_of(walk) * (dot(row, result()) / item_length - usual) +
                              recent * walk.latest_weight * dot(row, target) / item_length);
   }
 }

@@ -172,16 +172,16 @@ def test_low_ratings_in_a_matrix_count_as_seen(lorank, matrix):
 def test_a_warm_start_keeps_histories(lorank, shop, write):
     write("today", csv_text({row[0]: row for row in rows_of("interactions.csv")}.values()))
     before = shop.read_bytes()
-    assert "509 entries" in lorank.fails(2, "train today --warm-start shop -o shop")
+    assert "pass all the data" in lorank.fails(3, "train today --warm-start shop -o shop")
     line = "train interactions.csv --hold-out 0.2 --warm-start shop -o shop"
-    assert "pass all the data" in lorank.fails(2, line)
+    assert "is an input" in lorank.fails(2, line)
     assert shop.read_bytes() == before
-    lorank("train today --warm-start shop -o new")
+    lorank("train today --warm-start shop --add -o new")
     assert lorank("info new")["seen"] == lorank("info shop")["seen"] == 629
 
 
 def test_a_warm_start_needs_something_in_common(lorank, shop, write):
-    write("other", "u1,kettle\nu2,yurt\n")
+    write("other", "".join(f"u{n % 120},other{n % 41}\n" for n in range(600)))
     assert "no item of shop" in lorank.fails(3, "train other --warm-start shop -o new")
     lorank("topics documents.txt -k 4 -o model")
     before = Path("model").read_bytes()

@@ -48,7 +48,6 @@ SAME_TABLES = {
     "decimal commas": table(";").replace(".", ","),
     "exponents": CLEAN.replace("4.5", "+45e-1"),
     "separate accents": CLEAN.replace("é", "e\u0301", 1),
-    "repeats": CLEAN.replace(",12", ",5\nu2,2844,7"),
     "zeros": CLEAN + "u9,tea,0\n",
     "gzip": gzip.compress(CLEAN.encode()),
     "two gzips": gzip.compress(CLEAN.encode()[:30]) + gzip.compress(CLEAN.encode()[30:]),
@@ -70,6 +69,15 @@ def image(lorank, write):
 @pytest.mark.parametrize("name", SAME_TABLES)
 def test_tables(image, name):
     assert image(SAME_TABLES[name]) == image(CLEAN)
+
+
+def test_repeated_counts_add_up(lorank, image):
+    def model_id(content):
+        image(content.replace("rating", "count"))
+        return lorank("info model")["id"]
+
+    assert model_id(CLEAN.replace(",12", ",5\nu2,2844,7")) == model_id(CLEAN)
+    assert model_id(CLEAN.replace(",12", ",7")) != model_id(CLEAN)
 
 
 def test_the_image_shows_a_changed_value(image):

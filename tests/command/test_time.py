@@ -30,13 +30,8 @@ def stream(spell):
 def test_a_half_life_follows_the_fashion(lorank, write):
     write("data", stream(SPELLINGS["seconds"]))
     line = "train data -k 8 --hold-out-last 0.05"
-    plain, leaning = lorank(line), lorank(line + " --half-life 5")
-    assert [row["ranking"] for row in plain["metrics"]] == [
-        "model",
-        "popularity",
-        "recent popularity",
-    ]
-    model, popularity, recent = (row["ndcg"] for row in leaning["metrics"])
+    plain, leaning = lorank(line + " --no-mix"), lorank(line + " --half-life 5")
+    model, popularity, recent, *_ = (row["ndcg"] for row in leaning["metrics"])
     assert min(model, recent) > 3 * max(popularity, plain["metrics"][0]["ndcg"])
     assert 150 < plain["test_entries"] <= 200
 

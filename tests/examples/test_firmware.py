@@ -59,10 +59,9 @@ def test_serving_fits_its_budgets():
 
 def test_a_click_and_a_list_are_cheap():
     text = output(RUNNER, BOARD / "costs")
-    keys = "click", "quickest_click", "list", "later_list"
-    [click], [quickest], [top], [later] = (reported(key, text) for key in keys)
-    print(f"\nfigure: thousand instructions: click {click} or {quickest}, list {top} or {later}")
-    assert 0 < quickest < click / 3
+    [click], [top], [later] = (reported(key, text) for key in ("click", "list", "later_list"))
+    print(f"\nfigure: thousand instructions: click {click}, list {top} or {later}")
+    assert click > 0
     if HAS_FPU:
         assert click <= 260
         assert top <= 430

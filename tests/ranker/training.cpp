@@ -300,6 +300,7 @@ TEST_CASE("large data gets several blocks, and trains on threads before and afte
   REQUIRE(train());
   CHECK(trainer.progress.block_count == 2);
   lorank_model model = trainer.view();
+  CHECK(group_precision(model, 4) > 0.9);  // By the vectors alone.
   model.seen = data.view();
   CHECK(group_precision(model, 4) > 0.9);
 #if !defined(_WIN32)
