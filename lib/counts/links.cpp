@@ -145,7 +145,7 @@ size_t LinkCounter::link(uint32_t item, uint32_t worker, bool is_ordered, Mix& m
         is_ordered
             ? std::pow(
                   together / (std::pow(from + 3, KNOB(OA, .5)) * std::pow(to + 3, KNOB(OB, .25))),
-                  KNOB(OP, .5))
+                  KNOB(OP, .75))
             : std::pow(
                   together / (std::pow(from + 3, KNOB(UA, 1)) * std::pow(to + 3, KNOB(UB, .25))),
                   KNOB(UP, 1));

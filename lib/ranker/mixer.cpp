@@ -157,6 +157,12 @@ class Mixer::Step {
     return 1;
   }
 
+  float history_size(uint32_t question) const {
+    if (asker_of(question) == Asker::newcomer) return 1;
+    const float mean = static_cast<float>(ranker_.active.entries) / static_cast<float>(ranker_.active.users);
+    return all_.is_ordered ? std::min<float>(mean, latest_age_limit) : mean;
+  }
+
   // Each question but the first starts from the answer to one like it.
   void begin_question(uint32_t question) const {
     mixer_.question_ = question;
@@ -170,7 +176,7 @@ class Mixer::Step {
       weights = like;
     }
     mixer_.round_ = 0;
-    mixer_.fit_.in(scratch_)->start(weights, mixer_.usable_parts(question, all_));
+    mixer_.fit_.in(scratch_)->start(weights, mixer_.usable_parts(question, all_), history_size(question));
     std::fill_n(mixer_.evidence_.in(scratch_), mixer_.trial_block_count(), Evidence{});
   }
 

@@ -1,6 +1,7 @@
 #include "ranker/weight_fit.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 
@@ -29,8 +30,10 @@ constexpr float most_weight = 8;
 // Taste is what chose the lists. It stays even where it tells nothing within them.
 #define least_taste KNOB(TASTE, 0.25)
 
+bool is_link(uint32_t number) { return number >= part::latest_links && number <= part::close_links; }
+
 float most_for(uint32_t number) {
-  return number >= part::latest_links && number <= part::close_links ? most_link_weight : most_weight;
+  return is_link(number) ? most_link_weight : most_weight;
 }
 
 float least_for(uint32_t number) {
@@ -94,7 +97,8 @@ void Evidence::add(const Weights& weights, Rows<float> parts, const float* wante
   }
 }
 
-void WeightFit::start(const Weights& usual, uint32_t usable) {
+void WeightFit::start(const Weights& usual, uint32_t usable, float history_size) {
+  history_size_ = history_size;
   usual_ = usual;
   usable_ = usable;
   sum_ = {};
@@ -118,6 +122,11 @@ void WeightFit::fade() {
     sum_.slopes[a] *= share;
     for (float& curvature : sum_.curvatures[a]) curvature *= share;
   }
+}
+
+float WeightFit::needed_gain(uint32_t number) const {
+  const float cost = is_link(number) ? 1 + history_size_ / KNOB(COST, 8) : 1;
+  return std::max(least_gain * cost * sum_.weight, std::min<float>(least_total_gain, KNOB(SMALL, 0.01) * sum_.weight));
 }
 
 // Each part is measured in its own spread, so that no unit matters. One at a time, a part that
@@ -149,7 +158,7 @@ void WeightFit::solve(Weights& weights, bool prunes) const {
     }
     invert(matrix);
     uint32_t weakest = LORANK_NONE;
-    float least = prunes ? std::max(least_gain * sum_.weight, std::min<float>(least_total_gain, KNOB(SMALL, 0.01) * sum_.weight)) : 0;
+    float least = 0;
     float fixed = 0;
     for (uint32_t a = 0; a < part::count; ++a) {
       if (!is_free(a)) continue;
@@ -159,8 +168,9 @@ void WeightFit::solve(Weights& weights, bool prunes) const {
       const float end = allowed != best[a] ? allowed : std::max(0.0F, least_for(a));
       const float distance = (best[a] - end) * spreads[a];
       const float gain = (allowed != best[a] ? -distance : distance) * distance / matrix[a][a] / 2;
-      if (gain >= least || (a == part::taste && gain >= 0)) continue;
-      least = gain;
+      const float worth = gain < 0 || !prunes || a == part::taste ? gain : std::min(gain / needed_gain(a) - 1, 0.0F) * FLT_EPSILON;
+      if (worth >= least) continue;
+      least = worth;
       weakest = a;
       fixed = end;
     }

@@ -28,8 +28,9 @@ struct Evidence {
 
 class WeightFit {
  public:
-  // Parts whose bit is clear in `usable` keep a weight of 0.
-  void start(const Weights& usual, uint32_t usable);
+  // Parts whose bit is clear in `usable` keep a weight of 0. A query reads the links of about
+  // `history_size` items.
+  void start(const Weights& usual, uint32_t usable, float history_size);
 
   // Takes in evidence that was gathered at these weights.
   void add(const Evidence& evidence, const Weights& weights);
@@ -40,8 +41,11 @@ class WeightFit {
   void solve(Weights& weights, bool prunes) const;
 
  private:
+  float needed_gain(uint32_t number) const;
+
   Weights usual_;
   uint32_t usable_;
+  float history_size_;
   Evidence sum_;  // Its slopes are those at weights of 0.
 };
 

@@ -100,12 +100,12 @@ Scoring Taste::read_subject(const Subject& subject, float* vector) const {
     combine(1, closed_form(history), 1, vector);
     if (!is_visitor) combine(-1, closed_form({history.trained, {}}), 1, vector);
   }
+  if (is_zero()) return {nullptr, model_.popularity, LORANK_NONE};
   const Mix* const mix = model_.mix;
   uint32_t liked_count = 0;
   for (Walk walk(model_, history); mix != nullptr && liked_count <= newcomer_events && walk.next_liked();) {
     ++liked_count;
   }
-  if (liked_count == 0 && is_zero()) return {nullptr, model_.popularity, LORANK_NONE};
   const Asker asker = !is_visitor ? Asker::known : liked_count > newcomer_events ? Asker::visitor : Asker::newcomer;
   const uint32_t question = question_for(asker, subject.keeps_seen);
   // The weights rest on a history. With none, the vector is all there is.
