@@ -1119,7 +1119,7 @@ typedef struct lorank_evaluation_options {
   uint32_t size;
   uint32_t cutoff;      /* 0: 20. */
   uint32_t keep_seen;   /* Ask "what next": a user's own items are ranked too, and repeats count. */
-  uint32_t each_basket; /* Ask for each basket of the test histories, from all before it. */
+  uint32_t each_basket; /* Ask for each test basket but a user's very first, from all before it. */
 } lorank_evaluation_options;
 
 /* `train` has the model's rows first, and `test` has the same rows. A user whom the model does not

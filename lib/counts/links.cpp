@@ -4,7 +4,6 @@
 #include <cmath>
 #include <iterator>
 
-#include "core/knob.hpp"
 #include "core/order.hpp"
 #include "core/random.hpp"
 #include "core/top_k.hpp"
@@ -17,9 +16,15 @@ constexpr float by_distance[] = {1,      0.595F, 0.439F, 0.354F, 0.299F,
                                  0.261F, 0.232F, 0.210F, 0.192F, 0.178F};
 
 // The items that an event meets in its own basket, and again on each side of that.
-#define most_met static_cast<uint32_t>(KNOB(MET, 128))
+constexpr uint32_t most_met = 128;
 
-[[maybe_unused]] float fourth_root(float value) { return std::sqrt(std::sqrt(value)); }
+// What an item counts that came earlier, or in the same basket, where there is order.
+constexpr float out_of_turn = 0.25F;
+
+// Added to an item's events, as a few say little.
+constexpr uint32_t smoothing = 3;
+
+float fourth_root(float value) { return std::sqrt(std::sqrt(value)); }
 
 }  // namespace
 
@@ -54,8 +59,7 @@ uint32_t LinkCounter::copy_baskets(const Past& past, uint32_t user, void* scratc
         event + 1 < events.size && (events.is_one_basket || joins_basket(events.words[event + 1]));
     if (goes_on || end == offsets[basket_count_]) continue;
     const auto size = static_cast<float>(end - offsets[basket_count_]);
-    baskets_.in(scratch)[basket_count_] = {
-        user, std::pow(size, past.is_ordered ? -KNOB(OS, 0.25) : -KNOB(US, 0.25))};
+    baskets_.in(scratch)[basket_count_] = {user, 1 / fourth_root(size)};
     offsets[++basket_count_] = end;
   }
   return 1 + events.size;
@@ -73,7 +77,7 @@ Transposition LinkCounter::index(void* scratch) const {
 uint32_t LinkCounter::clear(uint32_t item, void* scratch) const {
   const uint32_t* const offset = item_offsets_.in(scratch) + item;
   discounts_.in(scratch)[item] =
-      std::pow(static_cast<float>(offset[1] - offset[0] + 3), -KNOB(SEL, 0.25));
+      1 / fourth_root(static_cast<float>(offset[1] - offset[0] + smoothing));
   for (size_t worker = 0; worker < worker_count_; ++worker) {
     cells_.in(scratch)[worker * item_count_ + item] = {};
   }
@@ -114,24 +118,26 @@ size_t LinkCounter::link(uint32_t item, uint32_t worker, bool is_ordered, Mix& m
   for (uint32_t entry = 0; entry < own.size; ++entry) {
     const uint32_t basket = own.columns[entry];
     const auto [user, weight] = baskets[basket];
-    if (entry + 4 < own.size) prefetch(row_of(both.matrix, own.columns[entry + 4]).columns, 128);
-    meet(basket, is_ordered ? KNOB(SAME, 0.25) * weight : weight, most_met);
+    if (entry + 4 < own.size)
+      prefetch(row_of(both.matrix, own.columns[entry + 4]).columns, 2 * cache_line);
+    meet(basket, is_ordered ? out_of_turn * weight : weight, most_met);
     for (const bool is_after : {true, false}) {
       uint32_t left = most_met;
       for (uint32_t k = 1; k <= std::size(by_distance) && left > 0; ++k) {
         const uint32_t other = is_after ? basket + k : basket - k;
         if (other >= basket_count_ || baskets[other].user != user) break;
-        left -= meet(other, (is_after ? 1 : KNOB(BACK, 0.25)) * by_distance[k - 1] * weight, left);
+        left -= meet(other, (is_after ? 1 : out_of_turn) * by_distance[k - 1] * weight, left);
       }
     }
   }
 
+  const float* const discounts = discounts_.in(scratch);
   const uint32_t room = mix.link_count / item_count_;
   uint32_t ends[most_links];
   float scores[most_links];
   TopK best(ends, scores, room);
   for (uint32_t place = 0; place < met_count; ++place) {
-    const float score = cells[met[place]].count * discounts_.in(scratch)[met[place]];
+    const float score = cells[met[place]].count * discounts[met[place]];
     if (score >= best.threshold() && met[place] != item) best.offer(met[place], score);
   }
   const uint32_t count = best.count();
@@ -139,19 +145,12 @@ size_t LinkCounter::link(uint32_t item, uint32_t worker, bool is_ordered, Mix& m
   Link* const links = mix.links().in(&mix) + size_t{item} * room;
   for (uint32_t place = 0; place < count; ++place) {
     const auto [together, user] = cells[ends[place]];
-    const auto from = static_cast<float>(own.size);
-    const auto to = static_cast<float>(row_of(by_item, ends[place]).size);
-    const float strength =
-        is_ordered
-            ? std::pow(
-                  together / (std::pow(from + 3, KNOB(OA, .5)) * std::pow(to + 3, KNOB(OB, .25))),
-                  KNOB(OP, .75))
-            : std::pow(
-                  together / (std::pow(from + 3, KNOB(UA, 1)) * std::pow(to + 3, KNOB(UB, .25))),
-                  KNOB(UP, 1));
-    const float closeness =
-        std::pow(together / std::sqrt((from + KNOB(CS, 8)) * (to + KNOB(CS, 8))), KNOB(CP, 2));
-    links[place] = Link::of(ends[place], user != LORANK_NONE, strength, closeness);
+    const float from = discounts[item];
+    const float to = discounts[ends[place]];
+    const float share = together * from * from * from * to;
+    const float strength = share / fourth_root(share);
+    const float cosine = together * from * from * to * to;
+    links[place] = Link::of(ends[place], user != LORANK_NONE, strength, cosine * cosine);
   }
   mix.link_offsets().in(&mix)[item + 1] = count;  // Until it is gathered.
   for (uint32_t place = 0; place < met_count; ++place) cells[met[place]].count = 0;

@@ -1,10 +1,11 @@
 // The links between items, counted from what users had together and one after another.
 //
 // c(a, b) counts b coming k baskets after a, for k up to 10, as k^-0.75. The other order, and the
-// same basket, count a quarter. An event in a basket of s weighs s^-0.25. With n an item's events,
+// same basket, count a quarter; with no order, a user's items are one basket, which counts whole.
+// An event in a basket of s weighs s^-0.25. With n an item's events plus 3,
 //
-//     strength    G(a, b) = sqrt(c / ((n_a + 3)^0.5 (n_b + 3)^0.25))
-//     closeness   C(a, b) = (c / sqrt((n_a + 8) (n_b + 8)))^2
+//     strength    G(a, b) = (c / (n_a^0.75 n_b^0.25))^0.75
+//     closeness   C(a, b) = c^2 / (n_a n_b)
 //
 // and each item keeps its strongest. An event meets a bounded number of others, so the time is in
 // proportion to the events, however long a history is.
@@ -63,7 +64,7 @@ class LinkCounter {
   Slot<uint32_t> basket_items_;
   Slot<uint32_t> item_offsets_;  // Its transpose.
   Slot<uint32_t> item_baskets_;
-  Slot<float> discounts_;  // Of each item as a link's end.
+  Slot<float> discounts_;  // n^-0.25, for each item.
   Slot<Cell> cells_;
   Slot<uint32_t> met_;  // For each worker, the items whose cells are in use.
 };

@@ -79,6 +79,7 @@ class Examiner {
       const Range events = events_of(later, user);
       for (uint32_t begin = events.begin, end = 0; begin < events.end; begin = end) {
         end = basket_end(later, events, begin);
+        if (begin == events.begin && trained_events(user).size == 0) continue;
         ask(user, Events::of(later, {events.begin, begin}), Events::of(later, {begin, end}));
       }
     }

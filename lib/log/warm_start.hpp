@@ -44,9 +44,11 @@ class WarmStart {
         const uint32_t column = column_of(item_of(items.columns[i]));
         if (column != LORANK_NONE && (events.size() > 0 || items.holds(i))) {
           const double own_time = is_timed ? time_of(histories, events.begin + i) : basket_time;
-          add(row, Timeline::Record{std::isnan(own_time) ? 0 : own_time, column, std::max(items.value(i), 0.0F)});
+          add(row, Timeline::Record{std::isnan(own_time) ? 0 : own_time, column,
+                                    std::max(items.value(i), 0.0F)});
         }
-        if (events.size() > 0 && !joins_basket(items.columns[i])) basket_time -= 1 + std::abs(time) * DBL_EPSILON;
+        if (events.size() > 0 && !joins_basket(items.columns[i]))
+          basket_time -= 1 + std::abs(time) * DBL_EPSILON;
       }
     }
   }

@@ -263,7 +263,7 @@ class Export {
   // An items-only image has no known user, so one who is added to it is taken for a visitor.
   uint32_t source_of(uint32_t question) const {
     const bool is_gone = options_.items_only != 0 && asker_of(question) == Asker::known;
- return is_gone ? question_for(Asker::visitor, keeps_seen(question)) : question;
+    return is_gone ? question_for(Asker::visitor, keeps_seen(question)) : question;
   }
 
   // Copies an item's links, unless `out` is null, and counts them.

@@ -2,21 +2,23 @@
 
 #include <algorithm>
 
-#include "core/knob.hpp"
-
 namespace lorank {
 namespace {
 
-// Fewer cases than this choose worse weights than the usual ones, and more choose no better.
+// Fewer cases than the first choose worse weights than the usual ones, and more than the second
+// choose no better.
 constexpr uint32_t least_cases = 24;
-#define enough_cases static_cast<uint32_t>(KNOB(CASES, 4096))
+constexpr uint32_t enough_cases = 4096;
 
-// At most one in this many events or baskets is held out, so that the factors hardly miss them.
-#define events_per_case static_cast<uint32_t>(KNOB(EPC, 8))
-#define most_held_entries \
-  static_cast<uint32_t>(KNOB(HELD, 2))  // Of one user, where there is no order.
+// So that the factors hardly miss what is held out, there is a case for this many events. Small
+// data needs a larger share, until it has a few cases.
+constexpr uint32_t events_per_case = 64;
+constexpr uint32_t least_events_per_case = 8;
+constexpr uint32_t few_cases = 256;
 
-#define late_share KNOB(LATE, 0.05)
+constexpr uint32_t most_held_entries = 2;  // Of one user, where there is no order.
+
+constexpr float late_share = 0.05F;
 
 uint32_t count_baskets(const lorank_histories& histories, uint32_t user) {
   const Range events = events_of(histories, user);
@@ -52,7 +54,8 @@ bool shares_a_clock(const lorank_histories& histories) {
 
 uint32_t HeldOut::most_cases(const lorank_matrix& matrix, const lorank_histories& histories) {
   const uint32_t count = std::max(matrix.entry_count, histories.event_count);
-  return std::min(std::max(std::min<uint32_t>(count / events_per_case, KNOB(FEW, 256)), count / static_cast<uint32_t>(KNOB(PER, 64))), enough_cases);
+  return std::clamp(count / events_per_case, std::min(count / least_events_per_case, few_cases),
+                    enough_cases);
 }
 
 void HeldOut::lay_out(const lorank_matrix& matrix, const lorank_histories& histories,
@@ -77,8 +80,7 @@ void HeldOut::choose_entries(const Past& all, Random& random, void* scratch) {
   float* const values = values_.in(scratch);
   const SparseRow entries = entries_of(matrix, {0, matrix.entry_count});
   for (uint32_t entry = 0; entry < entries.size; ++entry) values[entry] = entries.value(entry);
-  // Short rows give up more than their share, so fewer of those are taken.
-  room_ = std::min(room_, count_held(entries) / 16);
+  room_ = std::min(room_, count_held(entries) / least_events_per_case / most_held_entries);
   for (uint32_t user = 0; user < matrix.row_count; ++user) {
     if (count_held(row_of(matrix, user)) > 1) offer({user, 0}, random, scratch);
   }
@@ -86,7 +88,7 @@ void HeldOut::choose_entries(const Past& all, Random& random, void* scratch) {
     const uint32_t user = at(number, scratch).user;
     const SparseRow row = row_of(matrix, user);
     uint32_t left = count_held(row);
-    uint32_t wanted = std::min(divide_up(left, 8), most_held_entries);
+    uint32_t wanted = std::min(divide_up(left, least_events_per_case), most_held_entries);
     for (uint32_t entry = 0; wanted > 0; ++entry) {
       if (!row.holds(entry) || random.below(left--) >= wanted) continue;
       values[matrix.offsets[user] + entry] = 0;
@@ -105,7 +107,7 @@ void HeldOut::choose_last_baskets(const Past& all, Random& random, void* scratch
     user_count += count > 1 ? 1 : 0;
     basket_count += count;
   }
-  const float each = static_cast<float>(std::min(room_, basket_count / events_per_case)) /
+  const float each = static_cast<float>(std::min(room_, basket_count / least_events_per_case)) /
                      static_cast<float>(user_count);
   for (uint32_t user = 0; user < histories.row_count; ++user) {
     Range kept = events_of(histories, user);

@@ -4,21 +4,22 @@
 #include <cmath>
 #include <iterator>
 
-#include "core/knob.hpp"
 #include "ranker/ranker.hpp"
 
 namespace lorank {
 namespace {
 
 // Where the search starts, and what stands when there is too little to hold out.
-#define usual_weights \
-  (Weights{           \
-      {1, KNOB(W1, 0.5), KNOB(W2, 2), KNOB(W3, 0.5), 0, KNOB(W5, 2), KNOB(W6, 1), 0, 0, 0.2F, 0.1F}})
+constexpr Weights usual_weights = {{/*taste=*/1, /*lately=*/0.5F, /*latest_links=*/2,
+                                    /*links=*/0.5F,
+                                    /*close_links=*/0, /*latest_habit=*/2, /*habit=*/1, /*again=*/0,
+                                    /*popularity=*/0, /*trend=*/0.2F, /*latest_trend=*/0.1F}};
 
-// A round takes an eighth of the cases. The first few take a quarter of that, and soon fade.
+// A round takes an eighth of the cases. Before those come a few short ones, which soon fade.
 constexpr uint32_t rounds_per_pass = 8;
-#define first_rounds static_cast<uint32_t>(KNOB(FIRST, 4))
-#define round_count (first_rounds + static_cast<uint32_t>(KNOB(ROUNDS, 8)))
+constexpr uint32_t first_rounds = 4;
+constexpr uint32_t short_round = 64;
+constexpr uint32_t round_count = first_rounds + rounds_per_pass;
 
 // Large data takes its cases in batches, which are quicker but need more scratch.
 constexpr uint32_t least_cases_for_batches = 512;
@@ -159,7 +160,8 @@ class Mixer::Step {
 
   float history_size(uint32_t question) const {
     if (asker_of(question) == Asker::newcomer) return 1;
-    const float mean = static_cast<float>(ranker_.active.entries) / static_cast<float>(ranker_.active.users);
+    const float mean =
+        static_cast<float>(ranker_.active.entries) / static_cast<float>(ranker_.active.users);
     return all_.is_ordered ? std::min<float>(mean, latest_age_limit) : mean;
   }
 
@@ -171,12 +173,14 @@ class Mixer::Step {
     if (question > 0) {
       Weights like = mix_.weights[question == 1 ? 0 : question - 2];
       if (question == 1) {
-        std::copy(weights.values + part::latest_habit, weights.values + part::popularity, like.values + part::latest_habit);
+        std::copy(weights.values + part::latest_habit, weights.values + part::popularity,
+                  like.values + part::latest_habit);
       }
       weights = like;
     }
     mixer_.round_ = 0;
-    mixer_.fit_.in(scratch_)->start(weights, mixer_.usable_parts(question, all_), history_size(question));
+    mixer_.fit_.in(scratch_)->start(weights, mixer_.usable_parts(question, all_),
+                                    history_size(question));
     std::fill_n(mixer_.evidence_.in(scratch_), mixer_.trial_block_count(), Evidence{});
   }
 
@@ -197,8 +201,7 @@ class Mixer::Step {
     const uint32_t round = mixer_.round_;
     const uint32_t whole = divide_up(mixer_.held_out_.case_count(), rounds_per_pass);
     const uint32_t begin = round * whole;
-    const uint32_t end =
-        begin + (round < first_rounds ? std::max(whole / 4, std::min<uint32_t>(whole, 64)) : whole);
+    const uint32_t end = begin + (round < first_rounds ? std::min(whole, short_round) : whole);
     const uint32_t unit_size = mixer_.cases_per_unit_;
     const Model model = ranker_.model(&mix_);
     const Trial trial = {
@@ -229,9 +232,10 @@ uint32_t Mixer::trial_block_count() const { return cases_per_unit_ == 1 ? 1 : mo
 
 uint32_t Mixer::usable_parts(uint32_t question, const Past& all) const {
   uint32_t parts = bit(part::count) - 1;
-  if (!keeps_seen(question) || !has_repeats_) parts &= ~(bit(part::latest_habit) | bit(part::habit) | bit(part::again));
+  if (!keeps_seen(question) || !has_repeats_)
+    parts &= ~(bit(part::latest_habit) | bit(part::habit) | bit(part::again));
   if (all.histories.times == nullptr) parts &= ~(bit(part::trend) | bit(part::latest_trend));
-  if (!is_ordered_ && (KNOB(KL, 0) == 0 || asker_of(question) == Asker::known)) parts &= ~bit(part::lately);
+  if (!is_ordered_) parts &= ~bit(part::lately);
   return parts;
 }
 
@@ -265,7 +269,8 @@ void Mixer::start(Ranker& ranker, const lorank_ranker_input& input, void* scratc
   has_clock_ = shares_a_clock(all.histories);
   has_repeats_ = is_ordered_ && has_repeats(all);
   Mix& mix = *mix_.in(&ranker) = {
-      {}, {0, 1, 2, 3, 4, 5}, is_ordered_ ? 1U : 0U, ranker.column_count, question_count, link_count_};
+      {},         {0, 1, 2, 3, 4, 5}, is_ordered_ ? 1U : 0U, ranker.column_count, question_count,
+      link_count_};
   for (uint32_t question = 0; question < question_count; ++question) {
     for (uint32_t number = 0; number < part::count; ++number) {
       if ((usable_parts(question, all) & bit(number)) != 0)
@@ -284,8 +289,7 @@ bool Mixer::catch_up(Ranker& ranker, const lorank_ranker_input& input, Budget& b
                      const lorank_workspace& workspace) {
   const uint32_t epoch_count = ranker.options.epoch_count;
   const uint32_t epochs_left = epoch_count - ranker.progress.pass_count;
-  if (held_out_.case_count() > 0 &&
-      epochs_left <= divide_up(epoch_count, static_cast<size_t>(KNOB(TAIL, 2)))) {
+  if (held_out_.case_count() > 0 && epochs_left <= epoch_count / 2) {
     if (!Step(*this, ranker, input, workspace).resume(budget)) return false;
     held_out_.release();
   }

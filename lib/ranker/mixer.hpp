@@ -1,8 +1,8 @@
 // The part of a fit that makes its mix (docs/score.md).
 //
-// The first three quarters of the epochs leave out some events. The mixer then counts the links and
+// The first half of the epochs leaves out some events. The mixer then counts the links and
 // the trend without those events too, and asks the model to foresee them, which gives the weights.
-// The last epochs have all the events, and so do the counts that the finished model keeps.
+// The second half has all the events, and so do the counts that the finished model keeps.
 #pragma once
 
 #include <cstdint>

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/knob.hpp"
 #include "search/bonus.hpp"
 #include "search/top_n.hpp"
 
 namespace lorank {
 namespace {
 
-#define list_size static_cast<uint32_t>(KNOB(LIST, 64))
+// Half as many lost up to 6% where there is order, and twice as many gained nothing.
+constexpr uint32_t list_size = 64;
 
 struct Layout {
   Layout(uint32_t rank, uint32_t case_count, const void* scratch)
@@ -144,8 +144,7 @@ class Cases {
       if (float* const mark = place_in(wanted, item_of(events.words[event])))
         *mark = 1, is_listed = true;
     }
-    for (uint32_t i = 0; is_listed && i < list_.size; ++i)
-      wanted[i] *= std::pow(count, -KNOB(SHARE, 0.5));
+    for (uint32_t i = 0; is_listed && i < list_.size; ++i) wanted[i] /= std::sqrt(count);
     return is_listed;
   }
 
@@ -166,7 +165,7 @@ class Cases {
         if (sum == nullptr) continue;
         *sum += bonus.latest_share(walk) * link.strength();
         sum[parts_.stride] += bonus.share(walk) * link.strength();
-        sum[2 * parts_.stride] += bonus.close_share(walk) * link.closeness();
+        sum[2 * parts_.stride] += bonus.share(walk) * link.closeness();
       }
     }
     for (uint32_t i = 0; i < list_.size; ++i) {

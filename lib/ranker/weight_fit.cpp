@@ -1,26 +1,26 @@
 #include "ranker/weight_fit.hpp"
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <numeric>
-
-#include "core/knob.hpp"
 
 namespace lorank {
 namespace {
 
 // The usual weights count for as much as this many cases.
-#define usual_cases KNOB(PRIOR, 3)
+constexpr float usual_cases = 3;
 
 // Each solution is also drawn towards the last, which keeps Newton's first steps from overshooting.
-#define damping KNOB(DAMP, 0.1)
+constexpr float damping = 0.1F;
 
-// A part costs memory and time, so it must add this much likelihood, in nats a case.
-#define least_gain KNOB(GAIN, 0.002)
+// A part costs memory and time, so it must add this much likelihood, in nats a case. Links cost as
+// much again for each so many items of a history.
+constexpr float least_gain = 0.002F;
+constexpr float items_per_cost = 12;
 
-// And this much in all, to be more than chance.
-#define least_total_gain KNOB(SIG, 2)
+// It must also add more than chance would, in nats, unless the cases are too few to show that.
+constexpr float chance_gain = 2;
+constexpr float most_needed_gain = 0.01F;
 
 // The links' strengths follow the data. The other parts are on the scale of a score, and a larger
 // weight would only magnify noise, as in the factors of one user.
@@ -28,13 +28,13 @@ constexpr float most_link_weight = 1e6F;
 constexpr float most_weight = 8;
 
 // Taste is what chose the lists. It stays even where it tells nothing within them.
-#define least_taste KNOB(TASTE, 0.25)
+constexpr float least_taste = 0.25F;
 
-bool is_link(uint32_t number) { return number >= part::latest_links && number <= part::close_links; }
-
-float most_for(uint32_t number) {
-  return is_link(number) ? most_link_weight : most_weight;
+bool is_link(uint32_t number) {
+  return number >= part::latest_links && number <= part::close_links;
 }
+
+float most_for(uint32_t number) { return is_link(number) ? most_link_weight : most_weight; }
 
 float least_for(uint32_t number) {
   if (number == part::taste) return least_taste;
@@ -75,11 +75,9 @@ void Evidence::add(const Weights& weights, Rows<float> parts, const float* wante
   for (uint32_t i = 0; i < count; ++i) total += chances[i] = std::exp(chances[i] - best);
   if (!(total >= 1)) return;  // Factors that have diverged.
   float wanted_total = 0;
-  float ws[256];
   for (uint32_t i = 0; i < count; ++i) {
     chances[i] /= total;
-    wanted_total += ws[i] =
-        wanted[i] == 0 ? 0 : wanted[i] * std::pow(chances[i] * count, KNOB(BETA, 0));
+    wanted_total += wanted[i];
   }
   weight += wanted_total;
   for (uint32_t a = 0; a < part::count; ++a) {
@@ -88,7 +86,7 @@ void Evidence::add(const Weights& weights, Rows<float> parts, const float* wante
     for (uint32_t i = count; i-- > 0;) values[i] -= values[0];
     float mean = 0;
     for (uint32_t i = 0; i < count; ++i) mean += chances[i] * values[i];
-    for (uint32_t i = 0; i < count; ++i) slopes[a] += ws[i] * (values[i] -= mean);
+    for (uint32_t i = 0; i < count; ++i) slopes[a] += wanted[i] * (values[i] -= mean);
     for (uint32_t b = 0; b <= a; ++b) {
       float covariance = 0;
       for (uint32_t i = 0; i < count; ++i) covariance += chances[i] * values[i] * parts[b][i];
@@ -116,7 +114,7 @@ void WeightFit::add(const Evidence& evidence, const Weights& weights) {
 }
 
 void WeightFit::fade() {
-  const float share = KNOB(FADE, 0.3);
+  constexpr float share = 0.3F;
   sum_.weight *= share;
   for (uint32_t a = 0; a < part::count; ++a) {
     sum_.slopes[a] *= share;
@@ -125,8 +123,9 @@ void WeightFit::fade() {
 }
 
 float WeightFit::needed_gain(uint32_t number) const {
-  const float cost = is_link(number) ? 1 + history_size_ / KNOB(COST, 8) : 1;
-  return std::max(least_gain * cost * sum_.weight, std::min<float>(least_total_gain, KNOB(SMALL, 0.01) * sum_.weight));
+  const float cost = is_link(number) ? 1 + history_size_ / items_per_cost : 1;
+  return std::max(least_gain * cost * sum_.weight,
+                  std::min(chance_gain, most_needed_gain * sum_.weight));
 }
 
 // Each part is measured in its own spread, so that no unit matters. One at a time, a part that
@@ -154,7 +153,8 @@ void WeightFit::solve(Weights& weights, bool prunes) const {
       }
       matrix[a][a] = 1 + usual_share + last_share;
       if (!is_free(a)) continue;
-      pulls[a] += sum_.slopes[a] / spreads[a] + (usual_share * usual_[a] + last_share * weights[a]) * spreads[a];
+      pulls[a] += sum_.slopes[a] / spreads[a] +
+                  (usual_share * usual_[a] + last_share * weights[a]) * spreads[a];
     }
     invert(matrix);
     uint32_t weakest = LORANK_NONE;
@@ -167,8 +167,11 @@ void WeightFit::solve(Weights& weights, bool prunes) const {
       const float allowed = std::clamp(best[a], least_for(a), most_for(a));
       const float end = allowed != best[a] ? allowed : std::max(0.0F, least_for(a));
       const float distance = (best[a] - end) * spreads[a];
-      const float gain = (allowed != best[a] ? -distance : distance) * distance / matrix[a][a] / 2;
-      const float worth = gain < 0 || !prunes || a == part::taste ? gain : std::min(gain / needed_gain(a) - 1, 0.0F) * FLT_EPSILON;
+      const float gain = distance * distance / matrix[a][a] / 2;
+      // Those that are out of range come first, the furthest before the others.
+      const float worth = allowed != best[a]           ? -1 - gain
+                          : prunes && a != part::taste ? gain / needed_gain(a) - 1
+                                                       : 0;
       if (worth >= least) continue;
       least = worth;
       weakest = a;

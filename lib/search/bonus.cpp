@@ -1,7 +1,6 @@
 #include "search/bonus.hpp"
 
 #include <algorithm>
-// KNOB
 
 namespace lorank {
 
@@ -35,14 +34,15 @@ Bonus::Bonus(const Model& model, const Weights& weights, const History& history)
 
 // Calls add_link(h, i, amount) and add_habit(walk), for the terms of these items.
 template <class AddLink, class AddHabit>
-LORANK_ALWAYS_INLINE void Bonus::for_each_term(Range items, AddLink add_link, AddHabit add_habit) const {
+LORANK_ALWAYS_INLINE void Bonus::for_each_term(Range items, AddLink add_link,
+                                               AddHabit add_habit) const {
   const uint32_t oldest = std::max(link_age_, habit_age_);
   for (Walk walk(model_, history_); oldest > 0 && walk.next_liked(oldest);) {
     if (walk.age < habit_age_ && items.holds(walk.item)) add_habit(walk);
     if (walk.age >= link_age_) continue;
     const float of_strength =
         weights_[part::latest_links] * latest_share(walk) + weights_[part::links] * share(walk);
-    const float of_closeness = weights_[part::close_links] * close_share(walk);
+    const float of_closeness = weights_[part::close_links] * share(walk);
     const LinkRow links = model_.mix->links_from(walk.item);
     const Link* link = links.begin();
     if (items.begin > 0) {
@@ -77,7 +77,8 @@ void Bonus::add_up(Range items, Tally& tally,
   };
   tally.run(items, term_count_, fill, [&](Tally::Entry* entries, uint32_t count) {
     for (Tally::Entry* entry = entries; habit_age_ > 0 && entry != entries + count; ++entry) {
-      if (entry->habit > 0) entry->sum = std::max(0.0F, entry->sum + habit_bonus(entry->latest_habit, entry->habit));
+      if (entry->habit > 0)
+        entry->sum = std::max(0.0F, entry->sum + habit_bonus(entry->latest_habit, entry->habit));
     }
     take(entries, count);
   });

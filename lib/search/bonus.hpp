@@ -14,7 +14,6 @@
 #include <cmath>
 #include <cstdint>
 
-#include "core/knob.hpp"
 #include "search/history.hpp"
 #include "search/tally.hpp"
 
@@ -28,8 +27,6 @@ class Bonus {
   // What an event's links weigh in the first part, and in the next two.
   float latest_share(const Walk& walk) const { return walk.latest_weight * latest_scale_; }
   float share(const Walk& walk) const { return walk.weight * scale_; }
-
-  float close_share(const Walk& walk) const { return KNOB(CL, 0) ? walk.latest_weight * std::sqrt(latest_scale_) : share(walk); }
 
   static float latest_habit(float sum) { return std::sqrt(sum); }
   static float habit(float sum) { return std::log(1 + sum); }

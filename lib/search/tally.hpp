@@ -44,7 +44,8 @@ class Tally {
   LORANK_ALWAYS_INLINE Entry& operator[](uint32_t item) {
     uint32_t slot = item * 0x9E3779B1U >> shift_;
     uint32_t number = index_[slot];
-    for (; (static_cast<uint32_t>(number != 0) & static_cast<uint32_t>(entries_[number].item != item)) != 0;
+    for (; (static_cast<uint32_t>(number != 0) &
+            static_cast<uint32_t>(entries_[number].item != item)) != 0;
          number = index_[slot]) {
       slot = (slot + 1) & mask_;
     }

@@ -103,10 +103,13 @@ Scoring Taste::read_subject(const Subject& subject, float* vector) const {
   if (is_zero()) return {nullptr, model_.popularity, LORANK_NONE};
   const Mix* const mix = model_.mix;
   uint32_t liked_count = 0;
-  for (Walk walk(model_, history); mix != nullptr && liked_count <= newcomer_events && walk.next_liked();) {
+  for (Walk walk(model_, history);
+       mix != nullptr && liked_count <= newcomer_events && walk.next_liked();) {
     ++liked_count;
   }
-  const Asker asker = !is_visitor ? Asker::known : liked_count > newcomer_events ? Asker::visitor : Asker::newcomer;
+  const Asker asker = !is_visitor                     ? Asker::known
+                      : liked_count > newcomer_events ? Asker::visitor
+                                                      : Asker::newcomer;
   const uint32_t question = question_for(asker, subject.keeps_seen);
   // The weights rest on a history. With none, the vector is all there is.
   if (liked_count == 0) return {nullptr, nullptr, question};
