@@ -76,9 +76,9 @@ constexpr bool is_microcontroller = false;
 
 #if defined(__SOFTFP__) || defined(__XTENSA_SOFT_FLOAT__) || \
     (defined(__riscv) && !defined(__riscv_flen))
-constexpr bool has_fpu = false;
+inline constexpr bool has_fpu = false;
 #else
-constexpr bool has_fpu = true;
+inline constexpr bool has_fpu = true;
 #endif
 
 // A small build does not prefetch, and has no room for copies of a loop.

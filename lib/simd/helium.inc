@@ -34,8 +34,10 @@ LORANK_INLINE Floats sums_of(Floats a, Floats b, Floats c, Floats d) {
   return (columns.val[0] + columns.val[2]) + (columns.val[1] + columns.val[3]);
 }
 
-// Its "less" also holds for NaN, and its "greater" does not.
+// Its "less" also holds for NaN, and its "greater" does not. Clang 19 would turn one into the
+// other if it knew `b` to be the same in every lane.
 LORANK_INLINE Floats if_less(Floats a, Floats b, Floats yes, Floats no) {
+  asm("" : "+w"(b));
   return vpselq_f32(yes, no, vcmpgtq_f32(b, a));
 }
 
