@@ -12,24 +12,20 @@ is_refused() {
   grep 'compile it with -fno-fast-math' messages
 }
 
-# Clang defines no macro for these flags, so the library cannot refuse them.
-survives_reordered_sums() {
-  CC=clang-19 CXX=clang++-19 build reordered -Dsimd=plain \
-    -Dkernel_flags=-ffast-math,-fno-finite-math-only
-  on reordered 'plain sse2 x4'
-}
-
 job_flags() {
   need "${library_packages[@]}" "${test_packages[@]}" "${llvm_packages[@]}"
   configure lto -Dtests=true -Dwerror=true -Dcommand=disabled -Dsimd=plain -Db_lto=true \
     -Ddefault_library=static
   compile lto tests/platforms/aliasing
   check "uint64_t storage, Meson's build with -flto" build/lto/tests/platforms/aliasing
-  survives_reordered_sums
+  build_native
   amalgamate_and_enter flags
   check 'uint64_t storage, two files, GCC with -flto' two_files_survive_lto gcc g++
   check 'uint64_t storage, two files, Clang with -flto' two_files_survive_lto clang-19 clang++-19 \
     -fuse-ld=lld-19
+  # Clang defines no macro for these flags, so the library cannot refuse them.
+  clang++-19 -std=c++17 -O2 -ffast-math -fno-finite-math-only -DLORANK_THREADS -c lorank.cpp
+  passes_suites "Clang's unsafe maths"
   for flag in -ffast-math -Ofast -ffinite-math-only; do
     check "GCC's $flag is refused" is_refused g++ $flag
     check "Clang's $flag is refused" is_refused clang++-19 $flag

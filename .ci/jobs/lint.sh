@@ -18,11 +18,13 @@ job_lint() {
   flags+=" -I$root/bench -I$root/tools/command -Wno-error $(pkg-config --cflags ompi | sed 's/-I/-isystem/g')"
   for flag in $flags; do tidy+=("--extra-arg=$flag"); done
   patterns=('*.c' '*.cpp' ':!*/qemu.c' ':!*/msvc_spellings.cpp')
-  check clang-tidy on_files -n 1 -P "${JOBS:-$(nproc)}" "${tidy[@]}" -p build/native
+  mkdir -p build/tidy # Clang does not know this flag of GCC's.
+  sed 's/ -fno-ipa-modref//' build/native/compile_commands.json >build/tidy/compile_commands.json
+  check clang-tidy on_files -n 1 -P "${JOBS:-$(nproc)}" "${tidy[@]}" -p build/tidy
   check 'clang-tidy, board' "${tidy[@]}" examples/firmware/qemu.c -- \
     --target=thumbv7em-none-eabi -ffreestanding
   for back_end in HWY_COMPILE_ONLY_STATIC LORANK_XSIMD; do
-    check "clang-tidy, $back_end" clang-tidy-14 --quiet lib/kernels/fold.cpp -- -std=c++17 -Iinclude \
+    check "clang-tidy, $back_end" clang-tidy-14 --quiet lib/kernels/top.cpp -- -std=c++17 -Iinclude \
       -Ilib -march=haswell "-D$back_end"
   done
 

@@ -36,6 +36,13 @@ passes_suite() {
   ./suite
 }
 
+passes_suites() {
+  for suite in "$LORANK_BUILD"/tests/test_*.p; do
+    suite=${suite%.p}
+    check "${suite##*/}, $1" passes_suite "$suite"
+  done
+}
+
 # Quick enough for every change: a file-local name may clash with one in another source.
 job_amalgamation() {
   need g++
@@ -85,10 +92,7 @@ job_two_files() {
   check 'Clang 19, with Highway' readme_runs clang-19 clang++-19
   check 'with no Highway they still use vectors' uses_sse2_without_highway
   g++ -O2 -DLORANK_THREADS "${warnings[@]}" -c lorank.cpp
-  for suite in "$LORANK_BUILD"/tests/test_*.p; do
-    suite=${suite%.p}
-    check "${suite##*/}, on the two files" passes_suite "$suite"
-  done
+  passes_suites 'on the two files'
   check 'they choose what the Meson build does' diff <(passes_suite "$LORANK_BUILD/tests/test_simd" |
     grep target:) <("$LORANK_BUILD/tests/test_simd" | grep target:)
 }

@@ -6,9 +6,21 @@
 #include <cstdint>
 #include <cstring>
 
-// Every check for NaN must be kept.
-#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || defined(_M_FP_FAST)
+// Every check for NaN must be kept, and sums must keep their order, or threads would change
+// results.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__ || \
+    defined(_M_FP_FAST)
 #error "lorank gives wrong results under -ffast-math: compile it with -fno-fast-math"
+#endif
+
+// Clang has no macro for -funsafe-math-optimizations, but it can be told to ignore the flag. On
+// some targets it knows only the second way.
+#if defined(__clang__)
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wignored-pragmas"
+#pragma float_control(precise, on)
+#pragma clang fp reassociate(off)
+#pragma clang diagnostic pop
 #endif
 
 // Images and saved state are little-endian and are used in place. So are all of MSVC's targets.

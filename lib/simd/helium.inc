@@ -41,10 +41,9 @@ LORANK_INLINE Floats if_less(Floats a, Floats b, Floats yes, Floats no) {
   return vpselq_f32(yes, no, vcmpgtq_f32(b, a));
 }
 
+// A comparison gives four bits for each lane. The product gathers a different one of each four.
 LORANK_INLINE uint32_t lanes_at_least(Floats a, Floats b) {
-  constexpr Totals bits = {1, 2, 4, 8};
-  const mve_pred16_t holds = vcmpgeq_f32(a, b);
-  return holds == 0 ? 0 : vaddvq_p_s32(bits, holds);
+  return (vcmpgeq_f32(a, b) & 0x8421U) * 0x11110000U >> 28;
 }
 LORANK_INLINE uint32_t lanes_at_least(Units a, Units b) {
   constexpr Units bits = {1, 2, 4, 8, 16, 32, 64, 128};
