@@ -1,2 +1,4 @@
-executable('lorank-jobs', 'jobs.cpp', dependencies: lorank_dep)
+if hosted
+  executable('lorank-jobs', 'jobs.cpp', dependencies: lorank_dep)
+endif
 subdir('micro')

@@ -8,6 +8,8 @@
 
 namespace micro {
 
+constexpr uint32_t ranks[] = {5, 8, 20, 40, 64, 128};
+
 struct Case {
   const char* unit;   // What the time is given for.
   double unit_count;  // In one run.
