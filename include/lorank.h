@@ -693,8 +693,9 @@ enum {
 typedef struct lorank_heading {
   uint32_t role;
   uint32_t merit;
-  uint32_t subject;  /* The same for "movieId" and "movie_title", and another for "track_id". */
-  uint32_t names_id; /* It ends in "id", "code" or the like. */
+  uint32_t subject;     /* The same for "movieId" and "movie_title", and another for "track_id". */
+  uint32_t names_id;    /* It ends in "id", "code" or the like. */
+  uint32_t names_event; /* As a cell, it is a common type of event, such as "add_to_cart". */
 } lorank_heading;
 
 /* Reads `count` names, as ids or as headings. Either output may be NULL. An id loses the spaces

@@ -35,6 +35,12 @@ constexpr string_view known_names =
     "interaction interactiontype activity activitytype feedback type \n"
     "price unitprice country times ";
 
+constexpr string_view event_types[] = {
+    "view",        "pv",        "pageview",       "impression", "click",    "clicks",  "cart",
+    "carts",       "addtocart", "removefromcart", "buy",        "purchase", "order",   "orders",
+    "transaction", "fav",       "favorite",       "wishlist",   "like",     "dislike", "bookmark",
+    "follow",      "share",     "play",           "skip"};
+
 constexpr string_view id_endings[] = {"id", "ids", "code", "key", "idx", "index", "number", "no"};
 constexpr string_view label_endings[] = {"name", "title"};
 
@@ -72,7 +78,7 @@ lorank_heading look_up(string_view word) {
     if (known_names[end] == '\n') {
       ++role;
     } else if (part(known_names, start, end) == word) {
-      return {role, word == "user"sv || word == "item"sv ? 2U : 0U, start + 1, 0};
+      return {role, word == "user"sv || word == "item"sv ? 2U : 0U, start + 1, 0, 0};
     }
     start = end + 1;
   }
@@ -87,15 +93,10 @@ lorank_heading look_up_stem(string_view word, string_view ending) {
 bool holds_ids(const lorank_heading& heading) { return heading.role <= LORANK_FEATURE_COLUMN; }
 
 lorank_heading as_id(const lorank_heading& heading) {
-  return {heading.role, heading.merit + 1, heading.subject, 1};
+  return {heading.role, heading.merit + 1, heading.subject, 1, 0};
 }
 
-}  // namespace
-
-lorank_heading heading_of(lorank_text name) {
-  char letters[longest_heading];
-  const string_view word = plain_name(name, letters);
-  if (name.size == 0 || word == "unnamed"sv) return {LORANK_UNNAMED_COLUMN, 0, 0, 0};
+lorank_heading look_up_with_ending(string_view word) {
   if (const lorank_heading whole = look_up(word); whole.role != LORANK_UNKNOWN_COLUMN) {
     return ends_with(word, "id"sv) ? as_id(whole) : whole;
   }
@@ -113,6 +114,17 @@ lorank_heading heading_of(lorank_text name) {
     if (stem.role != LORANK_UNKNOWN_COLUMN) return stem;
   }
   return look_up_stem(word, "s"sv);
+}
+
+}  // namespace
+
+lorank_heading heading_of(lorank_text name) {
+  char letters[longest_heading];
+  const string_view word = plain_name(name, letters);
+  if (name.size == 0 || word == "unnamed"sv) return {LORANK_UNNAMED_COLUMN, 0, 0, 0, 0};
+  lorank_heading heading = look_up_with_ending(word);
+  heading.names_event = std::count(std::begin(event_types), std::end(event_types), word) > 0;
+  return heading;
 }
 
 }  // namespace lorank

@@ -1,5 +1,6 @@
 """Which column of a frame holds what: by an argument, by a known name, or where no other could."""
 
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,9 @@ class Table:
         self.names = [] if frame is None else column_names(frame)
         self._headings = headings_of(self.names)  # It owns the memory of its elements.
         self.free = dict(zip(self.names, self._headings, strict=True))
+        for name in self.named(lib.LORANK_UNKNOWN_COLUMN, lib.LORANK_ID_COLUMN):
+            if _has_event_types(frame[name]):
+                self.free[name].role = lib.LORANK_TYPE_COLUMN
 
     def column(self, name: Any) -> Column:
         return Column(self._frame[name], name, self._headings[self.names.index(name)].role)
@@ -109,6 +113,12 @@ class Table:
             if side in lacking and (doubt := _doubt(column.cells, len(self.names) > 2)):
                 raise ValueError(f"{column} {doubt}, so it may hold no {side}s: pass {side}=")
         return users, items
+
+
+def _has_event_types(column: Any) -> bool:
+    """By its first cells, whatever its name."""
+    cells = headings_of(list(islice(column, 100)))
+    return bool(2 * sum(cell.names_event for cell in cells) > len(cells))
 
 
 def _doubt(cells: NDArray[Any], must_repeat: bool) -> str:

@@ -167,6 +167,14 @@ def test_types_of_event_have_values_and_are_never_ignored_in_silence():
     assert lorank.BPR(2).fit(events).recommend_ids("u1") == ["tarp"]
 
 
+def test_types_of_event_are_known_by_their_cells_too():
+    frame = csv("51,901,pv", "51,902,buy", "62,901,pv", header=None)
+    with pytest.raises(ValueError, match="values="):
+        lorank.Events(frame, 0, 1)
+    events = lorank.Events(frame, values={"pv": 1, "buy": 3})
+    assert pairs(events) == {("51", "901"): 1, ("51", "902"): 3, ("62", "901"): 1}
+
+
 def test_counts_add_up_under_a_threshold():
     frame = csv("user,item,plays", "a,song,5", "a,song,1", "a,song,7")
     assert pairs(lorank.Events(frame, min_value=4)) == {("a", "song"): 12}

@@ -150,6 +150,8 @@ TEST_CASE("a heading tells what its column holds") {
     CAPTURE(heading.first);
     CHECK(heading_of(heading.first).role == heading.second);
   }
+  CHECK(heading_of("Add to cart").names_event == 1);
+  CHECK(heading_of("tent").names_event == 0);
   CHECK(heading_of("movieId").subject == heading_of("movie_title").subject);
   CHECK(heading_of("movieId").merit > heading_of("movie_title").merit);
   CHECK(heading_of("artist_id").subject != heading_of("track_id").subject);
