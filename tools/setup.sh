@@ -4,7 +4,8 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 library_packages=(g++ meson ninja-build pkg-config libhwy-dev)
-command_packages=(libarchive-dev libcli11-dev libcsv-dev libutf8proc-dev nlohmann-json3-dev zlib1g-dev)
+command_packages=(libarchive-dev libcli11-dev libcsv-dev libfast-float-dev libutf8proc-dev
+  nlohmann-json3-dev zlib1g-dev)
 test_packages=(doctest-dev python3-pytest valgrind)
 
 # need PACKAGE...: installs those of these Debian or Ubuntu packages that are missing.

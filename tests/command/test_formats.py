@@ -79,7 +79,6 @@ def test_a_model_remembers_how_its_text_is_split(lorank):
         ("orders.csv", (2, 3, 4)),
         ("clicked.csv", (3, 3, 3)),
         ("retail.csv --min-rating 1", (2, 3, 3)),
-        ("plays-missing-id.tsv", (2, 2, 3)),
         ("reviews.jsonl", (2, 1, 2)),
         ("same-id.csv", (2, 1, 2)),
         ("one-percent.mtx", (4, 5, 3)),
@@ -97,13 +96,16 @@ def test_interactions(shape, line, expected):
         ("adjacency.txt", "--format lists", (5, 6, 12)),
         ("baskets.csv", "--format baskets", (5, 6, 12)),
         ("baskets-padded-numbered.csv", "--format lists", (4, 6, 10)),
-        ("time-second.tsv", "--item-column 3", (2, 2, 3)),
+        ("time-second.tsv", "--user-column 1 --item-column 3", (2, 2, 3)),
+        ("plays-missing-id.tsv", "--user-column 1 --item-column 2", (2, 2, 3)),
+        ("zero-means-read.csv", "--value-column none", (3, 3, 5)),
         ("minus-one-means-watched.csv", "--value-column none", (3, 3, 5)),
         ("likes.csv --labels latin1.item", "--encoding latin1", (3, 4, 6)),
     ],
 )
 def test_a_doubt_is_settled_by_the_option_that_is_named(lorank, shape, name, option, expected):
-    assert option.removesuffix(" 3") in lorank.fails(3, TRAIN + name)
+    message = lorank.fails(3, TRAIN + name)
+    assert all(word in message for word in re.findall(r"--format \w+|--[\w-]+", option))
     assert shape(f"{TRAIN}{name} {option}") == expected
 
 
@@ -113,6 +115,7 @@ def test_a_doubt_is_settled_by_the_option_that_is_named(lorank, shape, name, opt
         ("user_id,artist_id,track_id\n1,a,x\n1,a,y\n", "--item-column track_id", (1, 2, 2)),
         ("user,item,bought\n1,a,1\n1,b,0\n2,a,1\n", "--value-column bought", (2, 1, 2)),
         ("0,u1,tea\n1,u1,jam\n2,u2,tea\n3,u2,oat\n", "--user-column 2 --item-column 3", (2, 3, 4)),
+        ("u,i,r,t\n7,8,1,5\n9,8,2,6\n7,8,1,7\n", "--user-column u --item-column i", (2, 1, 2)),
         ("user,items\nu1,a1|b2\nu2,b2|c3|a1\n", "--format lists", (2, 3, 5)),
         ("u1\ti1 i2\nu2\ti2 i3 i1\n", "--format lists", (2, 3, 5)),
         ("tea,jam,oat\njam,tea,rye\noat,rye,jam\n", "--format baskets", (3, 4, 9)),
@@ -149,8 +152,8 @@ def test_a_table_of_one_column_of_text(lorank, write):
 
 
 def test_what_is_left_out_is_counted(lorank):
-    assert b"1 row with no id left out" in lorank.run(TRAIN + "plays-missing-id.tsv").stderr
-    assert b"--value-column none" in lorank.run(TRAIN + "zero-means-read.csv").stderr
+    assert b"1 row with no id left out" in lorank.run(TRAIN + "retail.csv --min-rating 1").stderr
+    assert b"2 rows of value 0 left out" in lorank.run(TRAIN + "clicked.csv").stderr
     assert "needs values" in lorank.fails(3, TRAIN + "recbole-item-first.inter --weighted")
     info = lorank("info --data retail.csv --min-rating 1")
     assert [info[key] for key in ("rows", "columns", "entries", "left_out")] == [2, 3, 3, 2]

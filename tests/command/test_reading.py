@@ -1,6 +1,7 @@
 """A file as people save it gives the same model as a clean one, or a message with the cause."""
 
 import gzip
+import json
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,7 @@ SAME_TABLES = {
     "capitals": table(header=("User_ID", "ITEM ID ", "Rating")),
     "reversed": table(header=HEADER[::-1], rows=[row[::-1] for row in ROWS]),
     "row numbers": table(header=("", *HEADER), rows=[(str(n), *r) for n, r in enumerate(ROWS)]),
+    "row names from R": table(" ", rows=[(str(n), *r) for n, r in enumerate(ROWS)]),
     "extra column": table(header=(*HEADER, "note"), rows=[(*row, "a b") for row in ROWS]),
     "windows": "\ufeff" + table(end="\r\n"),
     "old mac": table(end="\r"),
@@ -48,7 +50,12 @@ SAME_TABLES = {
     "decimal commas": table(";").replace(".", ","),
     "exponents": CLEAN.replace("4.5", "+45e-1"),
     "separate accents": CLEAN.replace("é", "e\u0301", 1),
-    "repeats": CLEAN.replace(",12", ",5\nu2,2844,7"),
+    "repeated counts": CLEAN.replace(",12", ",5\nu2,2844,7").replace("rating", "count"),
+    "no-break spaces": table("\u00a0;\u00a0"),
+    "json": json.dumps([dict(zip(HEADER, row, strict=True)) for row in ROWS], indent=1),
+    "wrapped json": json.dumps(
+        {"page": 1, "data": [dict(zip(HEADER, row, strict=True)) for row in ROWS]}
+    ),
     "zeros": CLEAN + "u9,tea,0\n",
     "gzip": gzip.compress(CLEAN.encode()),
     "two gzips": gzip.compress(CLEAN.encode()[:30]) + gzip.compress(CLEAN.encode()[30:]),
@@ -103,11 +110,8 @@ def test_options_choose_columns_and_rows(lorank, write):
     assert '"a", "b", "c"' in lorank.fails(3, "info --data data --separator + --item-column d")
 
 
-@pytest.mark.parametrize(
-    "content", [",u,i,r\n0,7,8,1\n1,9,8,2\n", "u,i,r,t\n7,8,1,5\n9,8,2,6\n7,8,1,7\n"]
-)
-def test_pairs_of_numbers_are_not_taken_for_a_grid(lorank, write, content):
-    write("data", content)
+def test_pairs_of_numbers_are_not_taken_for_a_grid(lorank, write):
+    write("data", ",u,i,r\n0,7,8,1\n1,9,8,2\n")
     result = lorank("info --data data")
     assert (result["first_row_id"], result["first_column_id"]) == ("7", "8")
 
@@ -148,15 +152,16 @@ def test_a_bad_row_is_named(lorank, write, row, cause):
         ("", "empty"),
         (table(rows=[]), "no data"),
         ("17:\n501,3,2005-09-06\n502,5,2005-05-13\n", "line 1"),
-        ('# Exported\n{"user":"u1","item":"tea"}\n', "line 1: this is not one JSON"),
+        ('# Exported\n{"user":"u1","item":"tea"}\n', "line 1: this is not JSON"),
         ("one\ntwo\n", "no separator"),
         ("user,tea,milk,jam\nu1,1,0,1\nu2,0,1,1\n", "a column for each item"),
-        ('{"user":"u1","item":"tea"}\n{"user":"u2","item":\n', "line 2: this is not one JSON"),
+        ('{"user":"u1","item":"tea"}\n{"user":"u2","item":\n', "line 2: this is not JSON"),
         ("user,rating,date\nu1,4,2020-01-01\n", "--item-column"),
         ("u1;tea;1,234\n", "thousands"),
-        ("12,tea\n12.0,milk\n", "both 12 and 12.0"),
-        ("u1;tea;1,5\nu2;tea;1.234\n", "both commas and points"),
-        ('[{"user":"u1","item":"tea"}]', "JSON"),
+        ("12,tea\n12.0,milk\n", "but also 12.0"),
+        ("u1;tea;1,5\nu2;tea;1.25\n", "decimal mark is ','"),
+        ('[{"user":"u1","item":"tea"},', "JSON"),
+        ("[\n1, 2]", "JSON"),
         (table(header=None) + "u4,tea,good\n", "line 6"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),

@@ -59,6 +59,8 @@ void read(uint8_t choice, const std::string& path) {
     case 2:
       options.content = Content::interactions;
       options.needs_times = variant;
+      if ((choice & 32) != 0) options.type_values = {{"view", 1}, {"dislike", 0}};
+      if ((choice & 32) != 0) options.least_value = 0;
       break;
     case 3:
       options.content = Content::documents;
@@ -75,6 +77,7 @@ void read(uint8_t choice, const std::string& path) {
       options.format = variant ? Format::lists : Format::baskets;
       break;
     default:
+      if (variant) options.format = Format::grid;
       break;
   }
   check(command::read_data({path}, options));

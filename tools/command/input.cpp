@@ -13,6 +13,18 @@ char separator_of(const std::string& word) {
   throw Failure(Exit::usage, "--separator takes one character, tab, space or ::");
 }
 
+void add_type_values(const std::string& list, ReadOptions& options) {
+  for (const std::string_view pair : parts_of(list, ',')) {
+    const size_t mark = pair.rfind('=');
+    const float value =
+        mark < pair.size() ? parse<float>(trim(pair.substr(mark + 1))).value_or(-1) : -1;
+    if (value >= 0 && options.type_values.emplace(tidy(pair.substr(0, mark)), value).second)
+      continue;
+    throw Failure(Exit::usage, "--values takes each type once, with a number from 0 up, as in ",
+                  "view=1,buy=4,dislike=0, not ", excerpt(pair));
+  }
+}
+
 std::string left_out(const Data& data, const View& view) {
   std::string notes;
   const auto add = [&](uint64_t count, const char* noun, const char* fate) {
@@ -20,9 +32,10 @@ std::string left_out(const Data& data, const View& view) {
   };
   add(data.skipped_files, "name", " in the folder left out as hidden, temporary or read already");
   add(view.missing_id_count, "row", " with no id left out");
-  add(view.low_count, "row", " under --min-rating left out of training");
+  add(view.low_count, "row", " of a low value left out of training");
   add(view.zero_count, "row", " of value 0 left out (--value-column none counts every row)");
   add(view.pruned_count, "term", " pruned as too rare, too common or stop words");
+  if (!data.time_fault.empty()) notes += "; the times are not used: " + data.time_fault;
   return notes;
 }
 
@@ -36,22 +49,33 @@ void Input::declare(Options& all) {
     formats.emplace_back(name, static_cast<Format>(formats.size()));
   all.choice("--format", options.format, formats, "[from the first lines]");
   all.text("--encoding", "NAME", options.encoding,
-           "Of every file, such as latin1 or utf-16 [UTF-8]");
+           "Of every file, such as cp1252 or utf-16 [UTF-8]");
   all.add("--separator", "TEXT", "One character, tab, space or :: [from the first lines]",
           [this](const std::string& word) { options.separator = separator_of(word); });
   all.flag("--header", options.header, "The table has a header");
   all.flag("--no-header", options.header, "The table has none", std::optional(false));
+  all.flag("--no-quotes", options.has_quotes, "A quote is a character like any other", false);
+  all.choice("--decimal", options.decimal_mark, {{"point", '.'}, {"comma", ','}},
+             "The other mark then stands for thousands [from the numbers]");
   all.text("--user-column,--document-column", "COLUMN", options.row_column,
-           "A column's name, or its number from 1");
-  all.text("--item-column,--term-column", "COLUMN", options.column_column, "The same");
+           "A column's name, or its number from 1; with none, the rows are one user's");
+  all.text("--item-column,--term-column", "COLUMN", options.column_column, "A name or a number");
   all.text("--value-column", "COLUMN", options.value_column,
            "Ratings or counts; with none, every row counts 1");
   all.number("--min-rating", options.least_value, "Leave out rows with a lower value");
+  if (options.may_have_events()) {
+    all.add("--values", "TYPE=X,...", "Of each type of event; 0 is seen but not liked",
+            [this](const std::string& list) { add_type_values(list, options); });
+    all.text("--time-column", "COLUMN", options.time_column, "With none, no times are read");
+    all.text("--time-format", "FORMAT", options.time_format, "As for strptime: %d.%m.%Y, or %s");
+    all.flag("--ordered", options.is_ordered,
+             "The events are written in their order, oldest first");
+  }
   if (!options.may_have_text()) return;
 
   all.group("Text (where no default is shown, it follows the data)");
   all.text("--text-column", "COLUMN", options.text_column, "Whole documents, in a table");
-  all.choice("--tokens", options.tokens, {{"words", LORANK_WORDS}, {"spaces", LORANK_SPACES}},
+  all.choice("--tokens", options.tokens, {{"words", LORANK_PROSE}, {"spaces", LORANK_SPACES}},
              "Spaces is for text that is already segmented [words]");
   all.text("--stop-words", "FILE", stop_words_path_, "Words to leave out, or none [English]");
   all.text("--more-stop-words", "FILE", more_stop_words_path_, "Words to leave out as well");
@@ -68,6 +92,11 @@ void Input::declare(Options& all) {
 
 Data Input::read(const Session& session, const Paths& paths, uint32_t known_rows) const {
   ReadOptions all = options;
+  if (all.is_ordered && !(all.time_column + all.time_format).empty()) {
+    throw Failure(Exit::usage, "--ordered cannot be used with --time-column or --time-format");
+  }
+  if (!all.type_values.empty() && !all.least_value) all.least_value = 0;
+  all.needs_times = all.needs_times || !all.time_format.empty();
   all.known_rows = known_rows;
   all.uses_thread = session.executor().worker_count > 1;
   const Stage stage = session.stage("reading");

@@ -7,11 +7,13 @@ readers_dep = declare_dependency(
     'readers',
     files(
       'library.cpp',
+      'readers/choice.cpp',
       'readers/column.cpp',
       'readers/data.cpp',
       'readers/documents.cpp',
       'readers/event_log.cpp',
       'readers/fields.cpp',
+      'readers/grid.cpp',
       'readers/items.cpp',
       'readers/json.cpp',
       'readers/layout.cpp',

@@ -1,75 +1,46 @@
 #include "readers/column.hpp"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
 #include <set>
 #include <utility>
 
-#include "readers/json.hpp"
+#include "library.hpp"
 #include "readers/text.hpp"
 #include "readers/times.hpp"
 
 namespace command {
 namespace {
 
-constexpr std::array<std::pair<Role, std::string_view>, 13> known_names = {{
-    {Role::id, " id key index idx row "},
-    {Role::user,
-     " user uid customer cust client visitor member reviewer player shopper buyer listener reader"
-     " subscriber person "},
-    {Role::document, " doc document "},
-    {Role::group, " session order basket cart invoice transaction receipt playlist "},
-    {Role::source, " source from src "},
-    {Role::item,
-     " item iid movie film artist song track album product sku stock asin book isbn game anime"
-     " video article business recipe course app term word token "},
-    {Role::target, " target to dst "},
-    {Role::feature, " tag genre category categories keyword feature "},
-    {Role::value,
-     " rating bookrating starrating userrating overall weight count value score star play"
-     " playcount listencount click clicked liked view quantity qty freq frequency tf n similarity"
-     " relevance "},
-    {Role::label, " title name label "},
-    {Role::text,
-     " text body content abstract review reviewtext message description headline tweet comment"
-     " sentence summary "},
-    {Role::time, " time timestamp ts date datetime createdat "},
-    {Role::other, " event eventtype action type price unitprice country "},
-}};
-
-constexpr std::array<std::string_view, 8> id_endings = {"id",  "ids",   "code",   "key",
-                                                        "idx", "index", "number", "no"};
-constexpr std::array<std::string_view, 3> other_endings = {"s", "name", "title"};
-
-Role role_of(std::string_view stem) {
-  for (const auto& [role, names] : known_names) {
-    if (is_among(stem, names)) return role;
-  }
-  return Role::unknown;
+bool is_event_type(std::string_view cell) {
+  return is_among(plain_name(cell),
+                  " view pv pageview impression click clicks cart carts addtocart removefromcart"
+                  " buy purchase order orders transaction fav favorite wishlist like dislike"
+                  " bookmark follow share play skip ");
 }
 
 // Scripts without spaces take three bytes a character, and about two characters a word.
-double words_in(std::string_view value) {
+double words_in(std::string_view cell) {
   const auto is_wide = [](unsigned char byte) { return byte >= 0xE3; };
-  return double(1 + std::count(value.begin(), value.end(), ' ')) +
-         double(std::count_if(value.begin(), value.end(), is_wide)) / 2;
+  return double(1 + std::count(cell.begin(), cell.end(), ' ')) +
+         double(std::count_if(cell.begin(), cell.end(), is_wide)) / 2;
 }
 
 // Titles have commas and spaces too. The parts of lists are codes, or are fewer than the lists
 // that they combine into. A few odd ids make no list.
 void find_lists(Column& column, const std::set<std::string_view>& different) {
   for (const char separator : {json_list_separator, '|', ';', ',', ' '}) {
-    const auto has_separator = [&](std::string_view value) { return contains(value, separator); };
+    const auto has_separator = [&](std::string_view cell) { return contains(cell, separator); };
     const size_t divided = std::count_if(different.begin(), different.end(), has_separator);
     if (divided == 0) continue;
     std::set<std::string_view> parts;
-    for (const std::string_view value : different) {
-      for (const std::string_view part : list_in(value, separator)) parts.insert(part);
+    for (const std::string_view cell : different) {
+      for (const std::string_view part : list_in(cell, separator)) parts.insert(part);
     }
     const auto is_code = [](std::string_view part) {
       return kind_of(part) != Kind::word && !contains(part, ' ');
     };
-    const auto is_bracketed = [](std::string_view value) { return value[0] == '['; };
+    const auto is_bracketed = [](std::string_view cell) { return cell[0] == '['; };
     const bool has_parts_of_lists =
         parts.size() <= different.size() || std::all_of(parts.begin(), parts.end(), is_code);
     column.has_lists = (has_parts_of_lists && 5 * divided >= different.size()) ||
@@ -78,16 +49,6 @@ void find_lists(Column& column, const std::set<std::string_view>& different) {
                        ends_with(column.name, ":token_seq");
     if (separator != ' ' || column.has_lists) column.list_separator = separator;
     return;
-  }
-}
-
-void describe_numbers(Column& column, const std::vector<std::string_view>& values) {
-  constexpr size_t shortest_count = 4;
-  column.counts_up = values.size() >= shortest_count;
-  for (size_t row = 0; row < values.size(); ++row) {
-    const double number = parse_real(values[row]).value_or(0);
-    column.largest = std::max(column.largest, number);
-    column.counts_up &= parse_real(values[0]) == number - double(row);
   }
 }
 
@@ -101,84 +62,78 @@ std::string plain_name(std::string_view name) {
   return plain;
 }
 
-ColumnName meaning_of(std::string_view name) {
-  const std::string plain = plain_name(name);
-  if (name.empty() || starts_with(plain, "unnamed:")) return {Role::unnamed, "", false};
-  if (role_of(plain) != Role::unknown) return {role_of(plain), plain, ends_with(plain, "id")};
-  for (const std::string_view ending : id_endings) {
-    if (!ends_with(plain, ending)) continue;
-    const std::string stem = plain.substr(0, plain.size() - ending.size());
-    // A "review_id" holds no review, and a "zip_code" or an "event_id" may be anything.
-    const Role role = role_of(stem);
-    return {role == Role::other    ? Role::unknown
-            : role > Role::feature ? Role::id
-                                   : role,
-            stem, true};
-  }
-  for (const std::string_view ending : other_endings) {
-    const std::string stem = plain.substr(0, plain.size() - std::min(plain.size(), ending.size()));
-    if (!ends_with(plain, ending) || role_of(stem) == Role::unknown) continue;
-    return {ending != "s" && role_of(stem) > Role::feature ? Role::label : role_of(stem), stem,
-            false};
-  }
-  return {Role::unknown, plain, false};
+lorank_heading heading_of(std::string_view name) {
+  const lorank_text text = as_text(name);
+  lorank_heading heading{};
+  call(lorank_names_read, &text, 1U, nullptr, &heading, nullptr, 0U);
+  return heading;
 }
 
-Kind kind_of(std::string_view value) {
-  if (parse_integer<uint64_t>(value)) return Kind::whole_number;
-  if (std::none_of(value.begin(), value.end(), is_digit)) return Kind::word;
-  std::string pointed(value);
-  std::replace(pointed.begin(), pointed.end(), ',', '.');
-  return parse_real(pointed) ? Kind::number : Kind::has_digit;
+Kind kind_of(std::string_view cell) {
+  if (parse<uint64_t>(cell)) return Kind::whole_number;
+  if (std::none_of(cell.begin(), cell.end(), is_digit)) return Kind::word;
+  std::string bare(cell);
+  bare.erase(std::remove(bare.begin(), bare.end(), ','), bare.end());
+  const bool has_one_comma = bare.size() + 1 >= cell.size();
+  return has_one_comma && parse_real(bare) ? Kind::number : Kind::has_digit;
 }
 
-int truth_of(std::string_view value) {
-  if (value.size() == 1 && is_digit(value[0])) return value[0] <= '1' ? value[0] - '0' : -1;
-  const std::string word = ascii_lower(value);
+int truth_of(std::string_view cell) {
+  if (cell.size() == 1 && is_digit(cell[0])) return cell[0] <= '1' ? cell[0] - '0' : -1;
+  const std::string word = ascii_lower(cell);
   if (is_among(word, " false no 0.0 ")) return 0;
   return is_among(word, " true yes 1.0 ") ? 1 : -1;
 }
 
-bool is_missing(std::string_view value) {
-  if (value.empty()) return true;
-  return value.size() <= longest_missing && !is_digit(value.back()) &&
-         is_among(ascii_lower(value), " na n/a #n/a <na> nan null none \\n ");
+bool is_missing(std::string_view cell) {
+  if (cell.empty()) return true;
+  return cell.size() <= longest_missing && !is_digit(cell.back()) &&
+         is_among(ascii_lower(cell), " na n/a #n/a <na> nan nat null (null) none \\n ");
 }
 
-Column describe_column(std::string_view name, const std::vector<std::string_view>& values) {
-  Column column;
-  column.name = name;
-  if (values.empty()) return column;
-  std::vector<Kind> kinds;
-  for (const std::string_view value : values) {
-    if (!is_missing(value)) kinds.push_back(kind_of(value));
-    column.word_count += words_in(value) / double(values.size());
-  }
-  std::sort(kinds.begin(), kinds.end());
-  if (kinds.empty()) return column;
-  column.kind = kinds[kinds.size() / 10];
-  column.has_numbers = kinds[kinds.size() / 2] >= Kind::number;
+char decimal_mark_of(std::string_view number) {
+  const size_t last = number.find_last_of(".,");
+  if (last == std::string_view::npos) return 0;
+  if (number.find(number[last]) < last) return number[last] == '.' ? ',' : '.';
+  return last > 0 && last <= 3 && number.size() - last == 4 && number[0] != '0' ? 0 : number[last];
+}
 
-  const auto nearly_all = [&](auto test) {
-    return 10 * size_t(std::count_if(values.begin(), values.end(), test)) >= 9 * kinds.size();
+Column::Column(std::string_view heading, std::vector<std::string> first_cells)
+    : lorank_heading(heading_of(heading)), name(heading), cells(std::move(first_cells)) {
+  cells.erase(std::remove_if(cells.begin(), cells.end(), is_missing), cells.end());
+  if (cells.empty()) return;
+  const auto share = [&](auto test) {
+    return double(std::count_if(cells.begin(), cells.end(), test)) / double(cells.size());
   };
-  const auto is_flag = [](std::string_view value) { return truth_of(value) >= 0; };
-  column.has_flags = std::all_of(values.begin(), values.end(), is_flag);
-  column.has_false = std::any_of(values.begin(), values.end(),
-                                 [](std::string_view value) { return truth_of(value) == 0; });
-  column.has_times = nearly_all(looks_like_time);
-  column.has_compact_dates = nearly_all(parse_compact_date);
-  const std::set<std::string_view> different(values.begin(), values.end());
-  column.repeats = different.size() < values.size();
-  if (column.has_numbers) describe_numbers(column, values);
-  if (!column.has_numbers && !column.has_times) find_lists(column, different);
-  return column;
+  std::vector<Kind> kinds;
+  for (const std::string& cell : cells) {
+    kinds.push_back(kind_of(cell));
+    word_count += words_in(cell) / double(cells.size());
+    const double number = kinds.back() >= Kind::number ? parse_real(cell).value_or(0.5) : 0;
+    largest = std::max(largest, number);
+    has_fractions |= number != std::floor(number);
+    has_false |= truth_of(cell) == 0;
+    if (decimal_mark == 0) decimal_mark = decimal_mark_of(cell);
+  }
+  if (decimal_mark == 0 && share([](auto& cell) { return contains(cell, '.'); }) == 1)
+    decimal_mark = '.';
+  std::sort(kinds.begin(), kinds.end());
+  kind = kinds[kinds.size() / 10];
+  has_numbers = kinds[kinds.size() / 2] >= Kind::number;
+  has_flags = share([](std::string_view cell) { return truth_of(cell) >= 0; }) == 1;
+  has_times = share(looks_like_time) >= 0.9;
+  has_types =
+      role == LORANK_TYPE_COLUMN || (role <= LORANK_ID_COLUMN && share(is_event_type) > 0.5);
+  const std::set<std::string_view> different(cells.begin(), cells.end());
+  repeats = different.size() < cells.size();
+  if (!has_numbers && !has_times) find_lists(*this, different);
+  has_fractions &= has_numbers;
 }
 
-std::vector<std::string_view> list_in(std::string_view value, char separator) {
-  const bool is_bracketed = starts_with(value, "[") && ends_with(value, "]");
-  if (!is_bracketed) return parts_of(value, separator);
-  std::vector<std::string_view> parts = parts_of(value.substr(1, value.size() - 2), separator);
+std::vector<std::string_view> list_in(std::string_view cell, char separator) {
+  const bool is_bracketed = starts_with(cell, "[") && ends_with(cell, "]");
+  if (!is_bracketed) return parts_of(cell, separator);
+  std::vector<std::string_view> parts = parts_of(cell.substr(1, cell.size() - 2), separator);
   for (std::string_view& part : parts) {
     const bool is_quoted = part.size() > 2 && contains("'\"", part[0]) && part.back() == part[0];
     if (is_quoted) part = part.substr(1, part.size() - 2);

@@ -7,6 +7,7 @@
 
 #include "readers/formats.hpp"
 #include "readers/text.hpp"
+#include "readers/times.hpp"
 
 namespace command {
 namespace {
@@ -24,65 +25,77 @@ bool looks_like_table(const Layout& layout, const Lines& lines, const ReadOption
   if (!options.may_have_text() || options.separator || options.header || options.names_columns()) {
     return true;
   }
-  if (layout.columns.empty()) return false;
+  if (layout.columns.size() == 1) return layout.has_header;
   if (has_table_extension(lines.name()) && layout.separator != spaces) return true;
   if (!layout.regular) return false;
   const bool has_numbers = layout.has([](const Column& one) { return one.has_numbers; });
-  const bool has_names = layout.has([](const Column& one) { return one.role > Role::unnamed; });
-  const bool has_ids =
-      layout.has([](const Column& one) { return one.repeats && one.word_count < 2; });
+  const bool has_names = layout.has([](auto& one) { return one.role > LORANK_UNNAMED_COLUMN; });
+  const bool has_ids = layout.has([](auto& one) { return one.repeats && one.word_count < 2; });
   if (layout.separator == spaces) return has_numbers && layout.columns.size() <= 4;
   const bool has_clauses =
       layout.separator == ',' && lines.head()[0].find(',') == lines.head()[0].find(", ");
   return has_numbers || has_names || (has_ids && !has_clauses) || layout.separator == '\t';
 }
 
-// A table is told from text later, by its layout.
-std::optional<Format> format_of(const Lines& lines, const ReadOptions& options) {
-  if (options.format) return options.format;
-  if (starts_as_matrix_market(lines)) return Format::matrix_market;
-  if (starts_as_uci(lines)) return Format::uci;
-  if (starts_as_json(lines)) return Format::json_lines;
-  if (!options.names_columns() && starts_as_svmlight(lines)) return Format::svmlight;
-  return std::nullopt;
+// Whether each row has its list in one cell. Lists of a cell for each item leave the last empty.
+bool has_cells_of_lists(const Layout& layout, Format format) {
+  const std::vector<Column>& columns = layout.columns;
+  if (columns.size() == (format == Format::lists ? 2 : 1) && columns.back().list_separator == ',')
+    return true;
+  return layout.regular && 2 * columns.back().cells.size() > columns[0].cells.size() &&
+         layout.has([](const Column& one) { return one.has_lists; });
 }
 
-void read_table(Lines& lines, std::optional<Format> format, const ReadOptions& options,
-                Data& data) {
-  const LayoutOptions asked{options.separator,
-                            options.header,
-                            {options.row_column, options.column_column, options.text_column}};
-  const Layout layout =
-      format == Format::json_lines ? json_layout(lines) : choose_layout(lines, asked);
-  if (!format && !looks_like_table(layout, lines, options)) return read_text_lines(lines, data);
-  // A table may hold each user's list in one cell.
-  const bool has_cells_of_lists =
-      layout.regular && layout.columns.size() == 2 && layout.columns[1].has_lists;
-  if (format == Format::lists && !has_cells_of_lists) return read_lists(lines, options, data);
-  Table table(lines, layout);
-  const std::optional<size_t> text =
-      format == Format::lists ? std::nullopt : claim_text(table, options);
-  if (text) return read_text_column(table, *text, options, data);
-  read_pairs(table, options, data);
+Format format_of(const Lines& lines, const ReadOptions& options) {
+  if (options.format) return *options.format;
+  if (starts_as_matrix_market(lines)) return Format::matrix_market;
+  if (starts_as_uci(lines) && !options.names_columns()) return Format::uci;
+  if (starts_as_json(lines)) return Format::json_lines;
+  return !options.names_columns() && starts_as_svmlight(lines) ? Format::svmlight : Format::table;
 }
 
 void read_file(const std::string& path, const ReadOptions& options, Data& data) {
   Lines lines(path, options.encoding);
-  const std::optional<Format> format = format_of(lines, options);
-  data.format = format.value_or(Format::table);
-  if (data.format == Format::matrix_market) {
-    read_matrix_market(lines, options, data);
-  } else if (data.format == Format::uci) {
-    read_uci(lines, options, data);
-  } else if (data.format == Format::svmlight) {
-    read_svmlight(lines, options, data);
-  } else if (data.format == Format::baskets) {
-    read_lists(lines, options, data);
-  } else if (data.format == Format::text) {
-    read_text_lines(lines, data);
-  } else {
-    read_table(lines, format, options, data);
-  }
+  const Format format = data.format = format_of(lines, options);
+  if (data.is_positional()) return read_positions(lines, options, data);
+  if (format == Format::svmlight) return read_svmlight(lines, options, data);
+  if (format == Format::text) return read_text_lines(lines, data);
+
+  const LayoutOptions asked{options.separator,
+                            options.header,
+                            options.has_quotes,
+                            options.may_have_text() && !options.format,
+                            {options.row_column, options.column_column, options.text_column}};
+  const bool is_json =
+      format == Format::json_lines || (options.has_lists() && starts_as_json(lines));
+  Layout layout = is_json ? json_layout(lines) : choose_layout(lines, asked);
+  if (!options.format && !is_json && !looks_like_table(layout, lines, options))
+    return read_text_lines(lines, data);
+  if (options.has_lists() && !is_json && !has_cells_of_lists(layout, format))
+    return read_lists(lines, options, data);
+  Table table(lines, std::move(layout), options.decimal_mark);
+  if (format == Format::grid) return read_grid(table, options, data);
+  const std::optional<size_t> text = claim_text(table, options);
+  text ? read_text_column(table, *text, options, data) : read_pairs(table, options, data);
+}
+
+// Checks what the options ask of the data as a whole, and says what became of its times.
+void finish(const ReadOptions& options, Data& data) {
+  const auto require = [&](bool holds, const std::string& what) {
+    if (!holds) throw Failure(Exit::bad_input, data.name, ": ", what);
+  };
+  const Times& times = data.log.times();
+  const bool has_times = times.are_kept && times.count > 0;
+  if (!times.are_kept && !data.time_name.empty() && data.time_fault.empty())
+    data.time_fault = "a file lacks them";
+  require(has_times || !options.needs_times || (options.is_ordered && !options.needs_seconds),
+          data.time_fault.empty() ? "it has no times; name their column with --time-column"
+                                  : "the times cannot be used: " + data.time_fault);
+  require(!options.needs_seconds || !has_times || times.has_dates != 0,
+          "its times may count steps, days or years; if they are seconds, pass --time-format %s");
+  require(data.has_values || !options.least_value,
+          "it has no values for --min-rating or --values; name their column with --value-column");
+  if (has_times) data.reading += concat(" with times in ", data.time_name, ", ", span_of(times));
 }
 
 // Hidden files, and what Spark, Hadoop and macOS keep beside the data.
@@ -169,15 +182,24 @@ Data read_data(const std::vector<std::string>& paths, const ReadOptions& options
   for (const std::string& file : files) {
     const Format format = data.format;
     const bool had_values = data.has_values;
+    const auto sides = data.sides;
     if (files.size() > 1) data.place_prefix = file + ':';
     read_file(file, options, data);
+    if (const std::string& fault = data.log.times().fault;
+        data.time_fault.empty() && !fault.empty())
+      data.time_fault = data.place_prefix + fault;
     if (first_reading.empty()) first_reading = data.reading;
-    if (&file != files.data() && (data.format != format || data.has_values != had_values)) {
+    if (&file == files.data()) continue;
+    if (data.format != format || data.has_values != had_values || data.sides != sides) {
       throw Failure(Exit::bad_input, file, " is ", data.reading, ", but ", files[0], " is ",
-                    first_reading);
+                    first_reading,
+                    data.format != format ? ""
+                    : data.sides != sides ? "; choose with --user-column and --item-column"
+                                          : "; count every row with --value-column none");
     }
   }
   data.reading = first_reading;
+  finish(options, data);
   return data;
 }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,34 +13,40 @@
 
 namespace command {
 
-enum class Format { table, text, matrix_market, uci, lists, baskets, svmlight, json_lines };
-inline constexpr std::array format_names{"table", "text",    "matrix-market", "uci",
-                                         "lists", "baskets", "svmlight",      "json-lines"};
+enum class Format { table, text, matrix_market, uci, lists, baskets, svmlight, json_lines, grid };
+inline constexpr std::array format_names{"table",   "text",     "matrix-market", "uci", "lists",
+                                         "baskets", "svmlight", "json-lines",    "grid"};
 
 // What the verb expects, for files that could be read in two ways.
 enum class Content { interactions, documents, either, graph, features };
 
-struct ReadOptions {
+struct ReadOptions : LogOptions {
   Content content = Content::either;
   std::optional<Format> format;
   std::string encoding;
   std::optional<char> separator;
   std::optional<bool> header;
-  std::string row_column;  // These five are a name, a number from 1, or empty.
+  bool has_quotes = true;
+  char decimal_mark = 0;
+  std::string row_column;  // These five are a name, a number from 1, "none", or empty.
   std::string column_column;
-  std::string value_column;  // Or "none".
+  std::string value_column;
   std::string text_column;
   std::string time_column;
-  std::optional<float> least_value;
-  uint32_t tokens = LORANK_WORDS;
-  bool needs_values = true;  // Otherwise a row without one still counts.
-  bool needs_times = false;
+  std::map<std::string, float, std::less<>> type_values;  // Of each type of event.
+  bool needs_values = true;    // Otherwise a row without one still counts.
+  bool needs_times = false;    // Otherwise they are used if they can be read.
   bool needs_seconds = false;  // Otherwise only the order of the times matters.
-  bool uses_thread = false;
   uint32_t known_rows = 0;  // A size that other data backs up, which a header may therefore claim.
 
   [[nodiscard]] bool may_have_text() const {
     return content == Content::documents || content == Content::either;
+  }
+  [[nodiscard]] bool may_have_events() const {
+    return content == Content::interactions || content == Content::either;
+  }
+  [[nodiscard]] bool has_lists() const {
+    return format == Format::lists || format == Format::baskets;
   }
   [[nodiscard]] bool names_columns() const {
     return !(row_column + column_column + text_column).empty();
@@ -47,8 +54,7 @@ struct ReadOptions {
 };
 
 struct Data {
-  explicit Data(const ReadOptions& options = {})
-      : log(options.tokens, options.least_value, options.uses_thread) {}
+  explicit Data(const ReadOptions& options = {}) : log(options) {}
 
   EventLog log;
   std::string name;     // Of the files.
@@ -56,8 +62,11 @@ struct Data {
   Format format = Format::table;
   bool has_row_ids = true;  // Otherwise rows are named by their places in the files.
   bool has_values = true;
-  uint64_t skipped_files = 0;  // In folders.
-  std::string place_prefix;    // With several files, it tells one's places from another's.
+  std::array<std::string, 2> sides;  // What a table's ids are called, which all files must share.
+  std::string time_name;             // Of their column.
+  std::string time_fault;            // Why they are not used.
+  uint64_t skipped_files = 0;        // In folders.
+  std::string place_prefix;          // With several files, it tells one's places from another's.
 
   Strings empty_rows;  // Rows that a file names, and that may have no entry.
 

@@ -22,7 +22,8 @@ std::optional<size_t> claim_longest(Table& table, Test test) {
 // A column that repeats holds classes or authors, and names no document.
 std::optional<size_t> find_ids(Table& table, size_t text) {
   const Layout& layout = table.layout();
-  std::optional<size_t> id = table.claim({Role::document, Role::id, Role::item});
+  std::optional<size_t> id =
+      table.claim({LORANK_DOCUMENT_COLUMN, LORANK_ID_COLUMN, LORANK_ITEM_COLUMN});
   if (!id && text > 0 && !layout.has_header && layout.columns[0].word_count < 2) id = 0;
   return id && !layout.columns[*id].repeats ? id : std::nullopt;
 }
@@ -31,23 +32,26 @@ std::optional<size_t> find_ids(Table& table, size_t text) {
 
 std::optional<size_t> claim_text(Table& table, const ReadOptions& options) {
   if (!options.text_column.empty()) return table.claim(options.text_column);
-  if (!options.may_have_text() || !options.column_column.empty()) return std::nullopt;
+  if (!options.may_have_text() || options.has_lists() || !options.column_column.empty())
+    return std::nullopt;
   const Layout& layout = table.layout();
+  if (layout.columns.size() == 1) return table.claim_at(0);
   const bool wants_documents = options.content == Content::documents;
   const bool has_pairs =
-      layout.has(Role::item) &&
-      (layout.has(Role::user) || layout.has(Role::document) || layout.has(Role::group));
+      layout.has_role(LORANK_ITEM_COLUMN) &&
+      (layout.has_role(LORANK_USER_COLUMN) || layout.has_role(LORANK_DOCUMENT_COLUMN) ||
+       layout.has_role(LORANK_GROUP_COLUMN));
   if (has_pairs && !wants_documents) return std::nullopt;
-  if (layout.has(Role::text)) {
-    return claim_longest(table, [](const Column& one) { return one.role == Role::text; });
+  if (layout.has_role(LORANK_TEXT_COLUMN)) {
+    return claim_longest(table, [](const Column& one) { return one.role == LORANK_TEXT_COLUMN; });
   }
   if (has_pairs) return std::nullopt;
   if (wants_documents || !layout.columns[0].repeats || layout.columns.back().is_prose()) {
     const auto is_prose = [](const Column& one) { return one.is_prose() && !one.has_times; };
     if (layout.has(is_prose)) return claim_longest(table, is_prose);
   }
-  if (layout.columns[0].repeats || layout.has(Role::user)) return std::nullopt;
-  return claim_longest(table, [](const Column& one) { return one.role == Role::label; });
+  if (layout.columns[0].repeats || layout.has_role(LORANK_USER_COLUMN)) return std::nullopt;
+  return claim_longest(table, [](const Column& one) { return one.role == LORANK_LABEL_COLUMN; });
 }
 
 void read_text_column(Table& table, size_t text, const ReadOptions& options, Data& data) {
@@ -61,7 +65,7 @@ void read_text_column(Table& table, size_t text, const ReadOptions& options, Dat
     } else if (id && (name.empty() || !used.insert(name).second)) {
       name += concat('#', row);
     }
-    data.log.add_text(name, table.text(text));
+    data.log.add_text(name, is_missing(table.text(text)) ? "" : table.text(text));
   }
   data.format = Format::text;
   data.reading = "a table with documents in " + table.name(text);

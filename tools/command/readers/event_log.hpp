@@ -22,75 +22,94 @@ struct View : lorank_dataset {
   }
 };
 
-// Events that wait to be added together.
-struct EventBatch {
-  static constexpr uint32_t capacity = 1 << 14;
-  static constexpr size_t most_bytes = 1 << 24;
+struct LogOptions {
+  uint32_t tokens = LORANK_PROSE;
+  std::optional<float> least_value;
+  std::string time_format;
+  bool is_ordered = false;   // Each event's number is its time.
+  bool uses_thread = false;  // One batch is added while the caller reads the next.
+};
 
-  void add(std::string_view row, std::string_view column, float value) {
-    if (bytes.size() - byte_count < row.size() + column.size()) {
-      bytes.resize(2 * (byte_count + row.size() + column.size()));
-    }
-    byte_count += row.copy(&bytes[byte_count], row.size());
-    byte_count += column.copy(&bytes[byte_count], column.size());
-    rows.emplace_back().size = static_cast<uint32_t>(row.size());
-    columns.emplace_back().size = static_cast<uint32_t>(column.size());
-    values.push_back(value);
-  }
-  [[nodiscard]] bool is_full() const {
-    return values.size() == capacity || byte_count > most_bytes;
-  }
-
-  size_t byte_count = 0;
-  std::string bytes;  // Each event's two ids in turn.
-  std::vector<lorank_text> rows;
-  std::vector<lorank_text> columns;
-  std::vector<float> values;
-  std::vector<double> times;
+// What has become of the events' times. They are all dropped once one is lacking or unreadable.
+struct Times : lorank_times {
+  bool are_kept = true;
+  std::string fault;  // The line and the cause, if one could not be read.
 };
 
 class EventLog {
  public:
-  // With `uses_thread`, one batch is added while the caller reads the next.
-  explicit EventLog(uint32_t tokens = LORANK_WORDS, std::optional<float> least_value = {},
-                    bool uses_thread = false);
+  explicit EventLog(const LogOptions& options);
+  explicit EventLog(uint32_t tokens = LORANK_PROSE) : EventLog(LogOptions{tokens, {}, {}}) {}
 
   // Makes room for about that many events at once, which spares the copies of growing.
-  void expect(uint64_t event_count);
+  // `flags` are the log's. Only the first file's call counts.
+  void expect(uint64_t event_count, uint32_t flags = 0);
 
-  // Either all events have times, or none do.
-  void add(std::string_view row, std::string_view column, double value,
-           std::optional<double> time = {}) {
-    batch_.add(row, column, static_cast<float>(value));
-    if (time) batch_.times.push_back(*time);
-    if (batch_.is_full()) hand_over();
+  void add(std::string_view row, std::string_view column, double value) {
+    if (batch_.values.size() == batch_size || batch_.byte_count > batch_bytes) hand_over();
+    batch_.append(batch_.rows, row);
+    batch_.append(batch_.columns, column);
+    batch_.values.push_back(static_cast<float>(value));
   }
+
+  // For the event that was just added.
+  void add_time(std::string_view cell, uint64_t line) {
+    batch_.append(batch_.times, cell);
+    batch_.lines.push_back(line);
+  }
+
   void add_text(std::string_view id, std::string_view text);
+
+  [[nodiscard]] const Times& times();
 
   // A failure's message starts with `subject`.
   [[nodiscard]] View view(const lorank_view_options& options, const std::string& subject = "");
 
  private:
+  static constexpr size_t batch_size = 1 << 14;
+  static constexpr size_t batch_bytes = 1 << 24;
+
+  // Events that wait to be added together.
+  struct Batch {
+    void append(std::vector<lorank_text>& texts, std::string_view text) {
+      if (bytes.size() - byte_count < text.size()) grow(text.size());
+      char* const copy = bytes.data() + byte_count;
+      byte_count += text.copy(copy, text.size());
+      lorank_text& added = texts.emplace_back();
+      added.bytes = copy;
+      added.size = static_cast<uint32_t>(text.size());
+    }
+    void grow(size_t more);
+
+    std::vector<char> bytes = std::vector<char>(1);
+    size_t byte_count = 0;
+    std::vector<lorank_text> rows, columns, times;
+    std::vector<float> values;
+    std::vector<uint64_t> lines;
+  };
+
   // What the other thread works on. It stays in place when the log is moved.
-  struct Store {
-    void reopen(const lorank_log_options& larger);
+  struct Store : LogOptions {
+    void reopen(lorank_log_options larger, uint32_t flags = 0);
     template <typename Add>
     void grow_until(Add add);
+    bool read_times();
     void add_batch();
-    void wait();
 
     Buffer log;
-    lorank_log_options options{};
-    std::optional<float> least_value;
-    EventBatch batch;
+    lorank_log_options room{};
+    uint64_t count = 0;
+    Times times{sized<lorank_times>(), true, ""};
+    std::vector<double> seconds;
+    Batch batch;
     std::future<void> adding;  // Last, so that it is waited for before the rest is destroyed.
   };
 
+  Store& wait();
   void hand_over();
 
   std::unique_ptr<Store> store_ = std::make_unique<Store>();
-  EventBatch batch_;
-  bool uses_thread_;
+  Batch batch_;
 };
 
 }  // namespace command

@@ -1,7 +1,8 @@
-// Cuts a line into fields, without the blanks around them.
+// Cuts a line into fields, each spelt as the library spells an id.
 #pragma once
 
-#include <cstdint>
+#include <deque>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,14 +18,18 @@ constexpr char no_separator = '\x1f';  // For a table of one column.
 
 class Fields {
  public:
-  // `width` is the number of the table's columns, if it is known.
-  explicit Fields(char separator, size_t width = 0) : separator_(separator), width_(width) {}
+  // Without `has_quotes`, a quote is a character like any other.
+  explicit Fields(char separator, bool has_quotes = true)
+      : separator_(separator), has_quotes_(has_quotes && separator != double_colon) {}
 
-  // The fields last as long as `line`, and until the next call. If a field in quotes is still open
-  // at the line's end, it goes on in the next lines of `rest`, or with no `rest` it ends there.
-  // Of too many fields, one more than the limit is kept.
-  void split(std::string_view line, Lines* rest = nullptr);
+  // A field in quotes may go on in the lines that `more` gives. False if the quotes are not CSV's.
+  // The fields last as long as `line`, and until the next call.
+  bool split(std::string_view line, const std::function<bool(std::string_view&)>& more = {});
 
+  // Splits the next row, and refuses a bad one. False at the end.
+  bool next(Lines& lines);
+
+  void check_size(const Lines& lines) const;  // Refuses too many fields.
   void assign(const std::vector<std::string>& fields);
 
   [[nodiscard]] size_t size() const { return size_; }
@@ -34,19 +39,16 @@ class Fields {
 
  private:
   void add(std::string_view field);
-  void split_plain(std::string_view line);
-  bool split_quoted(std::string_view line, Lines* rest);
-  [[nodiscard]] bool is_tabbed_row(std::string_view line) const;
+  void cut(std::string_view line);
+  bool unquote(std::string_view line, const std::function<bool(std::string_view&)>& more);
+  void tidy_all();
 
   char separator_;
-  size_t width_;
+  bool has_quotes_;
   std::vector<std::string_view> fields_;  // The first `size_` are this line's.
   size_t size_ = 0;
-  std::string first_line_;
   std::string unquoted_;  // Each field, and a NUL.
+  std::deque<std::string> tidied_;
 };
-
-// Refuses a line whose fields were too many.
-void check_field_count(size_t count, const Lines& lines);
 
 }  // namespace command

@@ -10,17 +10,29 @@ namespace command {
 
 // Files that state their shape and then list entries: Matrix Market, and UCI bag-of-words.
 bool starts_as_matrix_market(const Lines& lines);
-void read_matrix_market(Lines& lines, const ReadOptions& options, Data& data);
 bool starts_as_uci(const Lines& lines);
-void read_uci(Lines& lines, const ReadOptions& options, Data& data);
+void read_positions(Lines& lines, const ReadOptions& options, Data& data);
 
 // A line for each row: its items, with or without its id first, or pairs such as "tea:2".
 void read_lists(Lines& lines, const ReadOptions& options, Data& data);
 bool starts_as_svmlight(const Lines& lines);
 void read_svmlight(Lines& lines, const ReadOptions& options, Data& data);
 
-// A table with a row for each event.
+// Which of a table's columns make its events.
+struct Choice {
+  std::optional<size_t> row;  // None in one user's log, and in baskets.
+  std::optional<size_t> column, value, type, time;
+  std::string time_fault;  // Why none of the table's times is chosen.
+  bool has_ratings = false;
+  bool rows_must_repeat = false;  // Or else another column was meant.
+  bool columns_must_repeat = false;
+};
+
+Choice choose_columns(Table& table, const ReadOptions& options);
+
+// A table with a row for each event, or with a row for each user and a column for each item.
 void read_pairs(Table& table, const ReadOptions& options, Data& data);
+void read_grid(Table& table, const ReadOptions& options, Data& data);
 
 // The column that holds whole documents, if the table is of that kind.
 std::optional<size_t> claim_text(Table& table, const ReadOptions& options);
@@ -43,14 +55,6 @@ inline double checked_amount(double value, const ReadOptions& options, const Lin
 inline double amount_of(double value, const ReadOptions& options, const Lines& lines) {
   const bool counts_one = options.value_column == "none" && value != 0 && !options.least_value;
   return counts_one ? 1 : checked_amount(value, options, lines);
-}
-
-inline void refuse_options_of_tables(const Lines& lines, const ReadOptions& options) {
-  const bool lacks_values = options.format == Format::lists || options.format == Format::baskets;
-  if (options.needs_times || (options.least_value && lacks_values)) {
-    throw Failure(Exit::bad_input, lines.name(), ": a file of this format has no ",
-                  options.needs_times ? "times" : "ratings");
-  }
 }
 
 }  // namespace command

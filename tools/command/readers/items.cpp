@@ -8,25 +8,38 @@
 namespace command {
 namespace {
 
-Layout layout_of(const Lines& lines, const std::vector<std::string>& names) {
-  return starts_as_json(lines) ? json_layout(lines) : choose_layout(lines, {{}, {}, names});
+Layout layout_of(Lines& lines, const std::vector<std::string>& names) {
+  if (starts_as_json(lines)) return json_layout(lines);
+  return choose_layout(lines, {{}, {}, true, true, names});
+}
+
+// The first column that is left and whose name does not speak against it.
+size_t next_column(const Table& table, const char* content) {
+  const auto left = table.unclaimed([](const Column& one) {
+    return one.role != LORANK_UNNAMED_COLUMN &&
+           (one.role <= LORANK_FEATURE_COLUMN || one.role == LORANK_LABEL_COLUMN);
+  });
+  if (left.empty()) table.ask("among ", table.all_names(), " there is no column of ", content);
+  return left[0];
 }
 
 size_t claim_key(Table& table) {
   const std::vector<Column>& columns = table.layout().columns;
   // In "id,word" the words are the labels, but in "id,movie_id,title" the key is the second.
-  if (columns.size() == 2 && columns[0].role == Role::id) return *table.claim({Role::id});
-  const std::vector<size_t> ids =
-      table.unclaimed([](const Column& one) { return one.role == Role::item && one.names_id; });
+  if (columns.size() == 2 && columns[0].role == LORANK_ID_COLUMN)
+    return *table.claim({LORANK_ID_COLUMN});
+  const std::vector<size_t> ids = table.unclaimed(
+      [](const Column& one) { return one.role == LORANK_ITEM_COLUMN && one.names_id != 0; });
   if (!ids.empty()) return table.claim_at(ids[0]);
-  const std::optional<size_t> key = table.claim({Role::item, Role::id, Role::document});
+  const std::optional<size_t> key =
+      table.claim({LORANK_ITEM_COLUMN, LORANK_ID_COLUMN, LORANK_DOCUMENT_COLUMN});
   return key ? *key : table.claim_at(0);
 }
 
 // Titles have commas and numbers too, but not on every line.
 bool is_keyed_by_position(const Layout& layout) {
   const auto is_position = [](const Column& column) {
-    return column.kind == Kind::whole_number && column.role != Role::unknown;
+    return column.kind == Kind::whole_number && column.role != LORANK_UNKNOWN_COLUMN;
   };
   return layout.regular && (layout.columns[0].kind == Kind::whole_number ||
                             std::any_of(layout.columns.begin(), layout.columns.end(), is_position));
@@ -37,7 +50,7 @@ Strings read_label_list(Lines& lines, uint32_t count) {
   for (std::string_view line; lines.next(line);) {
     if (lines.number() > count) continue;
     while (labels.size() + 1 < lines.number()) labels.append("");
-    labels.append(trim(line));
+    labels.append(tidy(line));
   }
   if (lines.number() != count) {
     throw Failure(Exit::bad_input, lines.name(), ": it has ", lines.number(),
@@ -48,8 +61,9 @@ Strings read_label_list(Lines& lines, uint32_t count) {
 
 Labels read_label_table(Table& table, bool positional) {
   const size_t key = claim_key(table);
-  std::optional<size_t> label = table.claim({Role::label, Role::item, Role::text});
-  if (!label) label = table.claim_next("labels", "");
+  std::optional<size_t> label =
+      table.claim({LORANK_LABEL_COLUMN, LORANK_ITEM_COLUMN, LORANK_TEXT_COLUMN});
+  if (!label) label = table.claim_at(next_column(table, "labels"));
   Labels labels;
   while (table.next()) {
     const std::string_view id = table.id(key);
@@ -65,7 +79,9 @@ struct FeatureColumns {
   std::optional<size_t> weight;
 };
 
-bool is_numeric(const Column& column) { return column.has_numbers && column.role != Role::feature; }
+bool is_numeric(const Column& column) {
+  return column.has_numbers && column.role != LORANK_FEATURE_COLUMN;
+}
 
 FeatureColumns claim_features(Table& table, size_t key, const std::vector<std::string>& choices) {
   const Layout& layout = table.layout();
@@ -74,7 +90,8 @@ FeatureColumns claim_features(Table& table, size_t key, const std::vector<std::s
   std::vector<size_t>& features = chosen.features;
   for (const std::string& choice : choices) features.push_back(table.claim(choice).value_or(0));
   // With a row for each item, a value rates the item.
-  if (columns[key].repeats) chosen.weight = table.claim({Role::value});
+  if (columns[key].repeats)
+    chosen.weight = table.claim({LORANK_RATING_COLUMN, LORANK_COUNT_COLUMN});
   if (!features.empty()) return chosen;
 
   // Three columns with no names are "item, tag, weight", "item, title, tags" or two numbers.
@@ -82,11 +99,11 @@ FeatureColumns claim_features(Table& table, size_t key, const std::vector<std::s
     if (!columns[2].has_numbers) return {{2}, std::nullopt};
     if (columns[1].kind != Kind::number) return {{1}, 2};
   }
-  features = table.unclaimed([](const Column& one) { return one.role == Role::feature; });
+  features = table.unclaimed([](const Column& one) { return one.role == LORANK_FEATURE_COLUMN; });
   if (!features.empty()) return chosen;
   features = table.unclaimed(
-      [](const Column& one) { return one.role == Role::unknown && !one.has_times; });
-  if (features.empty()) features.push_back(table.claim_next("features", "--feature-columns"));
+      [](const Column& one) { return one.role == LORANK_UNKNOWN_COLUMN && !one.has_times; });
+  if (features.empty()) features.push_back(next_column(table, "features; see --feature-columns"));
   const auto has_numbers = [&](size_t column) { return is_numeric(columns[column]); };
   if (layout.has_header || features.size() == 1 ||
       std::all_of(features.begin(), features.end(), has_numbers)) {
@@ -120,7 +137,7 @@ std::vector<std::string_view> tags_in(std::string_view cell, const Column& colum
     return parts_of(truth_of(cell) == 1 ? "yes" : "", '|');
   const bool is_list = column.list_separator == ' '
                            ? !key.repeats
-                           : column.has_lists || column.role == Role::feature;
+                           : column.has_lists || column.role == LORANK_FEATURE_COLUMN;
   return list_in(cell, is_list ? column.list_separator : '|');
 }
 
@@ -160,13 +177,15 @@ Data read_features(const std::string& path, const std::vector<std::string>& choi
   data.name = lines.name();
   if (starts_as_matrix_market(lines) || starts_as_uci(lines)) {
     data.format = starts_as_uci(lines) ? Format::uci : Format::matrix_market;
-    (data.format == Format::uci ? read_uci : read_matrix_market)(lines, options, data);
+    read_positions(lines, options, data);
     return data;
   }
   Table table(lines, layout_of(lines, choices));
   const size_t key = claim_key(table);
   const FeatureColumns chosen = claim_features(table, key, choices);
   const std::vector<size_t>& features = chosen.features;
+  for (const size_t column : choices.empty() ? features : std::vector<size_t>{})
+    table.claim_at(column);
   const auto all = [&](auto test) {
     return std::all_of(features.begin(), features.end(),
                        [&](size_t column) { return test(table.layout().columns[column]); });

@@ -1,20 +1,23 @@
-// A line of JSON, as the named fields of a table's row.
+// JSON as a table: objects one after another, or in an array. A key inside another object is the
+// column "outer.inner", and each object of an inner array is a row, with the keys around it.
 #pragma once
 
+#include <functional>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
+
+#include "readers/layout.hpp"
 
 namespace command {
 
-using Members = std::vector<std::pair<std::string, std::string>>;
+bool starts_as_json(const Lines& lines);
 
-// It joins the values of an array. No id has it, and in text it divides words.
-constexpr char json_list_separator = '\x1e';
+// The columns are the keys of the first lines.
+Layout json_layout(Lines& lines);
 
-// A key inside another object is "outer.inner", and null is empty. Returns false if the line is not
-// one JSON object.
-bool parse_members(std::string_view line, Members& members);
+// Gives the next row's cells, or false at the end. Only the chosen columns are read, so an array
+// that has none of them makes no rows.
+using JsonRows = std::function<bool(std::vector<std::string>& cells)>;
+JsonRows json_rows(Lines& lines, const Layout& layout, const std::vector<bool>& chosen);
 
 }  // namespace command

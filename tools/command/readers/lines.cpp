@@ -1,7 +1,6 @@
 #include "readers/lines.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "readers/limits.hpp"
 #include "readers/text.hpp"
@@ -13,11 +12,16 @@ constexpr size_t head_lines = 1000;
 constexpr size_t head_bytes = size_t{1} << 20;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-// No early exit, so that it is vectorised.
-bool is_ascii(std::string_view text) {
-  unsigned char others = 0;
-  for (const char byte : text) others |= static_cast<unsigned char>(static_cast<int8_t>(byte) <= 0);
-  return others == 0;
+// What to do with a file that starts so, and is not UTF-8.
+const char* advice_for(std::string_view start) {
+  if (starts_with(start, "PAR1")) return "it is Parquet, so read it in Python, or save it as CSV";
+  if (starts_with(start, "ARROW1")) return "it is Arrow, so read it in Python, or save it as CSV";
+  if (starts_with(start, "SQLite format")) return "it is a database, so save a table of it as CSV";
+  if (starts_with(start, "\xD0\xCF\x11\xE0")) return "it is a spreadsheet, so save it as CSV";
+  if (starts_with(start, "\xFF\xFE") || starts_with(start, "\xFE\xFF")) {
+    return "it is marked as UTF-16, so pass --encoding utf-16";
+  }
+  return "if it is text, name the encoding that it was saved in with --encoding";
 }
 
 }  // namespace
@@ -29,6 +33,7 @@ Lines::Lines(const std::string& path, const std::string& encoding) : source_(pat
     head_numbers_.push_back(number_);
     size += line.size();
   }
+  is_plain_ = false;
   number_ = head_.empty() ? 0 : head_numbers_.front();
 }
 
@@ -45,18 +50,10 @@ uint64_t Lines::expected_count() const {
 }
 
 bool Lines::next(std::string_view& line) {
-  number_before_ = number_;
   if (head_given_ == head_.size()) return read(line);
   number_ = head_numbers_[head_given_];
   line = head_[head_given_++];
   return true;
-}
-
-void Lines::put_back(std::string_view line) {
-  std::string copy(line);
-  head_given_ -= 1;
-  head_[head_given_] = std::move(copy);
-  head_numbers_[head_given_] = std::exchange(number_, number_before_);
 }
 
 std::string Lines::rest() {
@@ -88,7 +85,8 @@ bool Lines::read(std::string_view& line) {
     }
     line = {buffer_.data() + begin_, end - begin_};
     ++read_count_;
-    if (begin_ < ascii_from_ && !is_ascii(line)) decode(line);
+    is_plain_ = begin_ >= plain_from_;
+    if (!is_plain_ && !is_ascii(line)) check_encoding(line);
     begin_ = end + 1;
   } while (std::all_of(line.begin(), line.end(), is_blank));
   number_ = read_count_;
@@ -98,39 +96,29 @@ bool Lines::read(std::string_view& line) {
 // Drops what was given out, and adds a chunk whose line ends are all LF.
 bool Lines::fill() {
   buffer_.erase(0, begin_);
-  ascii_from_ -= std::min(ascii_from_, begin_);
+  plain_from_ -= std::min(plain_from_, begin_);
   begin_ = 0;
-  const size_t kept = buffer_.size();
-  const std::string_view chunk = source_.read();
-  buffer_ += chunk;
-  const bool ascii = is_ascii(chunk);
-  size_t end = kept + chunk.size();
-  if (after_return_ || chunk.find('\r') != std::string_view::npos) {
-    char* out = &buffer_[kept];
-    bool after_return = after_return_;
-    for (const char byte : chunk) {
-      if (byte != '\n' || !after_return) *out++ = byte == '\r' ? '\n' : byte;
-      after_return = byte == '\r';
-    }
-    after_return_ = after_return;
-    end = out - buffer_.data();
+  std::string_view chunk = source_.read();
+  const bool has_more = !chunk.empty();
+  const bool is_plain = is_ascii(chunk) && !contains(chunk, '"');
+  if (after_return_ && starts_with(chunk, "\n")) chunk.remove_prefix(1);
+  after_return_ = ends_with(chunk, "\r");
+  for (size_t end = 0; (end = chunk.find('\r')) < chunk.size();) {
+    buffer_.append(chunk.data(), end) += '\n';
+    chunk.remove_prefix(end + (chunk.substr(end + 1, 1) == "\n" ? 2 : 1));
   }
-  buffer_.resize(end);
-  if (!ascii) ascii_from_ = end;
-  return !chunk.empty();
+  buffer_ += chunk;
+  if (!is_plain) plain_from_ = buffer_.size();
+  return has_more;
 }
 
-void Lines::decode(std::string_view& line) {
-  if (line.substr(0, byte_order_mark.size()) == byte_order_mark) {
-    line.remove_prefix(byte_order_mark.size());
-  }
-  std::optional<std::string> text = normalise(line);
-  if (!text) {
+void Lines::check_encoding(std::string_view& line) {
+  if (starts_with(line, byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  for (std::string_view rest = line; !rest.empty();) {
+    if (take_character(rest) > 0) continue;
     number_ = read_count_;
-    refuse("this is not UTF-8 text; name its encoding, as in --encoding latin1 or utf-16");
+    refuse("this is not UTF-8 text; ", advice_for(head_.empty() ? line : head_[0]));
   }
-  decoded_ = std::move(*text);
-  line = decoded_;
 }
 
 }  // namespace command

@@ -1,5 +1,4 @@
-// A file as numbered lines of normalised UTF-8. Lines end in LF, CR LF or CR; blank ones are
-// skipped.
+// A file as numbered lines of UTF-8. Lines end in LF, CR LF or CR; blank ones are skipped.
 #pragma once
 
 #include <cstdint>
@@ -25,13 +24,14 @@ class Lines {
   // `line` lasts until the next call.
   bool next(std::string_view& line);
 
-  // Makes the line that was just given the next one again.
-  void put_back(std::string_view line);
+  // Whether the last line given is known to have only ASCII, and no quote.
+  [[nodiscard]] bool is_plain() const { return is_plain_; }
 
   // As `next`, for all that are left.
   std::string rest();
 
   [[nodiscard]] uint64_t number() const { return number_; }  // Of the last line given, from 1.
+  void blame(uint64_t number) { number_ = number; }          // For a row that was read ahead.
   [[nodiscard]] const std::string& name() const { return source_.name(); }
   [[nodiscard]] uint64_t stored_bytes() const { return source_.stored_bytes(); }
 
@@ -48,18 +48,17 @@ class Lines {
  private:
   bool read(std::string_view& line);
   bool fill();
-  void decode(std::string_view& line);
+  void check_encoding(std::string_view& line);
 
   Source source_;
   std::string buffer_;
   size_t begin_ = 0;       // Of what is not yet given out.
-  size_t ascii_from_ = 0;  // No byte of the buffer from here on needs decoding.
+  size_t plain_from_ = 0;  // In the buffer.
+  bool is_plain_ = false;
   bool after_return_ = false;
   uint64_t read_count_ = 0;
   uint64_t number_ = 0;
-  uint64_t number_before_ = 0;
-  std::string decoded_;
-  std::vector<std::string> head_;  // Once given, its places hold lines that are put back.
+  std::vector<std::string> head_;
   std::vector<uint64_t> head_numbers_;
   size_t head_given_ = 0;
 };

@@ -20,13 +20,22 @@ char separator_of_lists(const Lines& lines) {
 }
 
 // An item may well be called "book", but a list does not start with "user" or "order_id".
-bool starts_with_header(const Lines& lines, Fields& fields) {
-  fields.split(lines.head()[0]);
+bool is_header(const Fields& fields) {
   if (fields.size() < 2) return false;
-  const ColumnName first = meaning_of(fields[0]);
-  if (first.role == Role::unnamed) return fields[1] == "0";
-  return first.stem == "user" || (first.names_id && first.role != Role::unknown) ||
+  const lorank_heading first = heading_of(fields[0]);
+  if (first.role == LORANK_UNNAMED_COLUMN && fields[1] == "0") return true;
+  return plain_name(fields[0]) == "user" ||
+         (first.names_id != 0 && first.role != LORANK_UNKNOWN_COLUMN) ||
          plain_name(fields[0]) == "item1" || plain_name(fields[1]) == "item1";
+}
+
+// Whether each of the first lines starts with the number of the fields that follow.
+bool starts_with_counts(const Lines& lines, Fields& fields, size_t first) {
+  return std::all_of(lines.head().begin() + first, lines.head().end(), [&](std::string_view line) {
+    fields.split(line);
+    const size_t filled = fields.size() - std::count(fields.begin(), fields.end(), "");
+    return filled == 0 || fields[0] == std::to_string(filled - 1);
+  });
 }
 
 // The blank-separated parts of a line, up to a comment.
@@ -40,43 +49,40 @@ bool is_pair(std::string_view part) {
 }
 
 // The first part of a line may be a class, or the number of pairs as in LDA-C, or a user's id.
-bool starts_with_ids(const Lines& lines) {
-  Fields fields(spaces);
+bool starts_with_ids(const Lines& lines, Fields& fields) {
   std::set<std::string> firsts;
-  bool has_counts = true;
   for (const std::string& line : lines.head()) {
     split_svmlight(line, fields);
-    if (fields.size() == 0) continue;
-    if (is_pair(fields[0]) || !firsts.emplace(fields[0]).second) return false;
-    has_counts &= fields[0] == std::to_string(fields.size() - 1);
+    if (fields.size() > 0 && (is_pair(fields[0]) || !firsts.emplace(fields[0]).second))
+      return false;
   }
-  return !has_counts;
+  return !starts_with_counts(lines, fields, 0);
 }
 
 }  // namespace
 
 void read_lists(Lines& lines, const ReadOptions& options, Data& data) {
-  refuse_options_of_tables(lines, options);
   const bool has_ids = data.format == Format::lists;
-  Fields fields(options.separator.value_or(separator_of_lists(lines)));
-  std::string_view line;
-  if (options.header.value_or(starts_with_header(lines, fields))) lines.next(line);
-  while (lines.next(line)) {
-    const uint64_t number = lines.number();
-    fields.split(line, &lines);
-    check_field_count(fields.size(), lines);
+  Fields fields(options.separator.value_or(separator_of_lists(lines)), options.has_quotes);
+  fields.split(lines.head()[0]);
+  const bool has_header = options.header.value_or(is_header(fields));
+  const size_t first = has_ids || starts_with_counts(lines, fields, has_header ? 1 : 0) ? 1 : 0;
+  if (has_header) fields.next(lines);
+  while (fields.next(lines)) {
     if (fields.size() == 0) continue;
-    const std::string row = has_ids ? std::string(fields[0]) : data.place(number);
-    for (size_t field = has_ids ? 1 : 0; field < fields.size(); ++field) {
+    const std::string row = has_ids ? std::string(fields[0]) : data.place(lines.number());
+    for (size_t field = first; field < fields.size(); ++field) {
       if (!fields[field].empty()) data.log.add(row, fields[field], 1);
     }
   }
   data.has_values = false;
-  data.reading = has_ids ? "lists, each after its id" : "baskets, one a line";
+  data.reading = has_ids     ? "lists, each after its id"
+                 : first > 0 ? "baskets, each after its size"
+                             : "baskets, one a line";
 }
 
 bool starts_as_svmlight(const Lines& lines) {
-  Fields fields(spaces);
+  Fields fields(spaces, false);
   bool has_several = false;  // One pair on each line may be a time of day.
   for (const std::string& line : lines.head()) {
     split_svmlight(line, fields);
@@ -87,12 +93,11 @@ bool starts_as_svmlight(const Lines& lines) {
 }
 
 void read_svmlight(Lines& lines, const ReadOptions& options, Data& data) {
-  refuse_options_of_tables(lines, options);
-  const bool has_ids = !options.may_have_text() && starts_with_ids(lines);
-  Fields fields(spaces);
+  Fields fields(spaces, false);
+  const bool has_ids = !options.may_have_text() && starts_with_ids(lines, fields);
   for (std::string_view line; lines.next(line);) {
     split_svmlight(line, fields);
-    check_field_count(fields.size(), lines);
+    fields.check_size(lines);
     if (fields.size() == 0) continue;
     const std::string row = has_ids ? std::string(fields[0]) : data.place(lines.number());
     if (fields.size() == 1 && !is_pair(fields[0])) data.empty_rows.append(row);

@@ -1,6 +1,5 @@
 // Files that state their shape and then list entries: Matrix Market, and UCI bag-of-words.
 #include <algorithm>
-#include <array>
 
 #include "readers/formats.hpp"
 #include "readers/limits.hpp"
@@ -10,24 +9,12 @@ namespace command {
 namespace {
 
 // The id of a row or column, which counts from 1.
-class Position {
- public:
-  explicit Position(uint32_t index)
-      : size_(std::to_chars(digits_.data(), digits_.data() + digits_.size(), index + 1).ptr -
-              digits_.data()) {}
-  [[nodiscard]] std::string_view text() const { return {digits_.data(), size_}; }
-
- private:
-  std::array<char, 10> digits_{};
-  size_t size_;
-};
+std::string id_of(uint32_t index) { return std::to_string(index + 1); }
 
 class Reader {
  public:
   Reader(Lines& lines, const ReadOptions& options, Data& data)
-      : lines_(lines), options_(options), data_(data), fields_(spaces) {
-    refuse_options_of_tables(lines, options);
-  }
+      : lines_(lines), options_(options), data_(data), fields_(spaces, false) {}
 
   void matrix_market() {
     read_banner();
@@ -84,10 +71,8 @@ class Reader {
   }
 
   bool next() {
-    for (std::string_view line; lines_.next(line);) {
-      if (trim(line)[0] == '%') continue;
-      fields_.split(line);
-      return true;
+    while (fields_.next(lines_)) {
+      if (!starts_with(fields_[0], "%")) return true;
     }
     return false;
   }
@@ -141,8 +126,7 @@ class Reader {
     if (is_dense()) {
       cells_.push_back({row, column, static_cast<float>(value)});
     } else if (value != 0 || !array_) {
-      data_.log.add(Position(row).text(), Position(column).text(),
-                    amount_of(value, options_, lines_));
+      data_.log.add(id_of(row), id_of(column), amount_of(value, options_, lines_));
     }
   }
 
@@ -185,8 +169,7 @@ class Reader {
     data_.dense.resize(size_t{row_count_} * column_count_);
     for (const Cell& cell : cells_)
       data_.dense[size_t{cell.row} * column_count_ + cell.column] = cell.value;
-    for (uint32_t row = 0; row < row_count_; ++row)
-      data_.log.add(Position(row).text(), Position(row).text(), 1);
+    for (uint32_t row = 0; row < row_count_; ++row) data_.log.add(id_of(row), id_of(row), 1);
   }
 
   Lines& lines_;
@@ -208,10 +191,6 @@ bool starts_as_matrix_market(const Lines& lines) {
   return starts_with(line, "%%matrixmarket") || starts_with(line, "%matrixmarket");
 }
 
-void read_matrix_market(Lines& lines, const ReadOptions& options, Data& data) {
-  Reader(lines, options, data).matrix_market();
-}
-
 bool starts_as_uci(const Lines& lines) {
   const auto is_count = [](std::string_view line) {
     line = trim(line);
@@ -221,8 +200,9 @@ bool starts_as_uci(const Lines& lines) {
   return head.size() >= 3 && std::all_of(head.begin(), head.begin() + 3, is_count);
 }
 
-void read_uci(Lines& lines, const ReadOptions& options, Data& data) {
-  Reader(lines, options, data).uci();
+void read_positions(Lines& lines, const ReadOptions& options, Data& data) {
+  Reader reader(lines, options, data);
+  data.format == Format::uci ? reader.uci() : reader.matrix_market();
 }
 
 }  // namespace command

@@ -5,10 +5,9 @@
 #include <utility>
 
 #include "lorank.h"
-#include "readers/text.hpp"
-#include "readers/times.hpp"
 
 namespace command {
+
 double value_of(std::string_view text, const Lines& lines) {
   const std::optional<double> value = parse_real(text);
   if (!value) lines.refuse(excerpt(text), " is not a number");
@@ -18,16 +17,14 @@ double value_of(std::string_view text, const Lines& lines) {
   lines.fail(Exit::limit, excerpt(text), " is past the limit of ", LORANK_MAX_VALUE);
 }
 
-Table::Table(Lines& lines, Layout layout)
+Table::Table(Lines& lines, Layout layout, char decimal_mark)
     : lines_(lines),
       layout_(std::move(layout)),
-      fields_(layout_.separator, layout_.columns.size()),
+      fields_(layout_.separator, layout_.has_quotes),
       claimed_(layout_.columns.size()) {
-  if (layout_.columns.empty()) {
-    lines.refuse("a table needs two columns or more, but ", excerpt(lines.head()[0]),
-                 " has no separator; name it with --separator, or see --format");
+  for (Column& column : layout_.columns) {
+    if (decimal_mark != 0) column.decimal_mark = decimal_mark;
   }
-  check_field_count(claimed_.size(), lines);
   std::string_view line;
   for (size_t skipped = 0; skipped < layout_.lines_above; ++skipped) lines.next(line);
 }
@@ -47,7 +44,7 @@ std::string Table::all_names() const {
 }
 
 std::optional<size_t> Table::claim(const std::string& choice) {
-  if (choice.empty()) return std::nullopt;
+  if (choice.empty() || choice == "none") return std::nullopt;
   const std::vector<Column>& columns = layout_.columns;
   size_t column = 0;
   while (column < columns.size() && plain_name(columns[column].name) != plain_name(choice)) {
@@ -66,33 +63,12 @@ size_t Table::claim_at(size_t column) {
   return column;
 }
 
-std::optional<size_t> Table::claim(std::initializer_list<Role> roles) {
-  for (const Role role : roles) {
-    for (size_t column = 0; column < claimed_.size(); ++column) {
-      if (!claimed_[column] && layout_.columns[column].role == role) return claim_at(column);
-    }
+std::optional<size_t> Table::claim(std::initializer_list<uint32_t> roles) {
+  for (const uint32_t role : roles) {
+    const auto found = unclaimed([=](const Column& one) { return one.role == role; });
+    if (!found.empty()) return claim_at(found[0]);
   }
   return std::nullopt;
-}
-
-size_t Table::claim_next(std::string_view content, std::string_view option) {
-  const std::optional<size_t> column =
-      claim({Role::unknown, Role::item, Role::user, Role::feature, Role::label, Role::id,
-             Role::document, Role::group, Role::target, Role::source, Role::unnamed});
-  if (column) return *column;
-  ask("no column of ", content, " among ", all_names(), option.empty() ? "" : "; name it with ",
-      option);
-}
-
-void Table::split_json(std::string_view line) {
-  if (!parse_members(line, members_)) lines_.refuse(not_json);
-  json_fields_.assign(claimed_.size(), "");
-  for (auto& [key, value] : members_) {
-    for (size_t column = 0; column < claimed_.size(); ++column) {
-      if (layout_.columns[column].name == key) json_fields_[column].swap(value);
-    }
-  }
-  fields_.assign(json_fields_);
 }
 
 // As where files have been joined, or a report repeats it on each page.
@@ -106,21 +82,21 @@ bool Table::repeats_header() const {
 
 bool Table::next() {
   const size_t width = claimed_.size();
+  if (layout_.is_json) {
+    if (!json_rows_) json_rows_ = json_rows(lines_, layout_, claimed_);
+    json_cells_.resize(width);
+    if (!json_rows_(json_cells_)) return false;
+    fields_.assign(json_cells_);
+    return true;
+  }
   const auto is_empty = [](std::string_view field) { return field.empty(); };
-  for (std::string_view line; lines_.next(line);) {
-    if (layout_.is_json) {
-      split_json(line);
-    } else {
-      fields_.split(line, &lines_);
-    }
+  while (fields_.next(lines_)) {
     if (fields_.size() != width || fields_[0].empty()) {
-      check_field_count(fields_.size(), lines_);
       if (std::all_of(fields_.begin(), fields_.end(), is_empty)) continue;
       if (fields_.size() < width ||
           !std::all_of(fields_.begin() + static_cast<ptrdiff_t>(width), fields_.end(), is_empty)) {
-        lines_.refuse(
-            "the table has ", width, " columns, but this row has ", fields_.size(),
-            layout_.regular ? "" : "; if each line is a list, see --format lists and baskets");
+        lines_.refuse("the table has ", width, " columns, but this row has ", fields_.size(),
+                      layout_.regular ? "" : lists_hint);
       }
     }
     if (!repeats_header()) return true;
@@ -130,19 +106,9 @@ bool Table::next() {
 
 // Among words, "NA" and "none" may be real ids.
 bool Table::stands_for_none(std::string_view id, size_t column) const {
-  if (id.empty() || is_digit(id.back())) return false;
-  return layout_.columns[column].has_numbers ? is_missing(id)
-                                             : is_among(id, " NULL NaN \\N <NA> #N/A ");
-}
-
-double Table::time(size_t column) const {
-  const std::string_view text = fields_[column];
-  const std::optional<double> seconds =
-      layout_.columns[column].has_compact_dates ? parse_compact_date(text) : parse_time(text);
-  if (seconds) return *seconds;
-  lines_.refuse(excerpt(text), " in ", name(column),
-                " is not a time that can be read in only one way; write it as 2024-01-31 12:00:00, "
-                "or as seconds since 1970");
+  const Column& one = layout_.columns[column];
+  return one.has_numbers || one.has_times ? is_missing(id)
+                                          : is_among(id, " NULL NaN \\N <NA> #N/A ");
 }
 
 double Table::number(size_t column) {
@@ -150,24 +116,28 @@ double Table::number(size_t column) {
   if (text.size() == 1 && is_digit(text[0])) return text[0] - '0';
   if (text.empty()) lines_.refuse(name(column), " is empty");
   if (layout_.columns[column].has_flags && truth_of(text) >= 0) return truth_of(text);
-  if (layout_.separator == ',') return value_of(text, lines_);
+  const auto has = [&](char mark) {
+    return std::find(text.begin(), text.end(), mark) < text.end();
+  };
+  char& decimal = layout_.columns[column].decimal_mark;
+  if (!has(',') && (decimal == '.' || !has('.'))) return value_of(text, lines_);
 
-  // Spreadsheets that separate fields in another way often write a decimal comma.
-  const size_t comma = text.find(',');
-  const bool has_comma = comma != std::string_view::npos;
-  const bool may_be_thousands = comma <= 3 && text.size() - comma == 4 && text[0] != '0';
-  if (may_be_thousands && !has_decimal_comma_) {
-    lines_.refuse("the comma in ", excerpt(text),
-                  " may mark thousands or decimals; write numbers as 1234.5");
+  if (decimal == 0) decimal = decimal_mark_of(text);
+  if (decimal == 0) {
+    lines_.refuse("the mark in ", excerpt(text), " may stand for thousands or for decimals; say ",
+                  "which mark is the decimal one, with --decimal point or --decimal comma");
   }
-  has_decimal_comma_ |= has_comma;
-  has_decimal_point_ = has_decimal_point_ || text.find('.') != std::string_view::npos;
-  if (has_decimal_comma_ && has_decimal_point_) {
-    lines_.refuse("with ", excerpt(text),
-                  " the numbers have both commas and points; write them as 1234.5");
+  std::string plain(text);
+  const char thousands = decimal == '.' ? ',' : '.';
+  for (size_t end = std::min(plain.find(decimal), plain.size());
+       end > 4 && plain[end - 4] == thousands; end -= 4) {
+    plain.erase(end - 4, 1);
   }
-  return has_comma ? value_of(std::string(text).replace(comma, 1, "."), lines_)
-                   : value_of(text, lines_);
+  if (contains(plain, thousands)) {
+    lines_.refuse(excerpt(text), " is not a number whose decimal mark is '", decimal, "'");
+  }
+  std::replace(plain.begin(), plain.end(), ',', '.');
+  return value_of(plain, lines_);
 }
 
 }  // namespace command

@@ -10,25 +10,27 @@
 #include "readers/fields.hpp"
 #include "readers/json.hpp"
 #include "readers/layout.hpp"
-#include "readers/lines.hpp"
+#include "readers/text.hpp"
 
 namespace command {
+
+constexpr const char* lists_hint =
+    "; if each line is a list, pass --format lists where it starts with its user's id, or else "
+    "--format baskets";
 
 // Refuses NaN, and what is past LORANK_MAX_VALUE.
 double value_of(std::string_view text, const Lines& lines);
 
 class Table {
  public:
-  Table(Lines& lines, Layout layout);
+  // `decimal_mark` is that of --decimal, or 0.
+  Table(Lines& lines, Layout layout, char decimal_mark = 0);
 
-  // A column can be claimed once. `choice` is an option's value: a name, or a number from 1.
+  // A column can be claimed once, before the first row. `choice` is an option's value: a name, a
+  // number from 1, or else empty or "none".
   std::optional<size_t> claim(const std::string& choice);
-  std::optional<size_t> claim(std::initializer_list<Role> roles);  // The first role that is there.
-
+  std::optional<size_t> claim(std::initializer_list<uint32_t> roles);  // The first that is there.
   size_t claim_at(size_t column);
-
-  // The first column that is left and whose name does not speak against it.
-  size_t claim_next(std::string_view content, std::string_view option);
 
   template <typename Test>
   [[nodiscard]] std::vector<size_t> unclaimed(Test test) const {
@@ -48,6 +50,7 @@ class Table {
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const Lines& lines() const { return lines_; }
   [[nodiscard]] std::string name(size_t column) const;
+  [[nodiscard]] std::string all_names() const;
 
   // Moves to the next row that is not empty.
   bool next();
@@ -56,25 +59,21 @@ class Table {
   // Empty if the row has none.
   [[nodiscard]] std::string_view id(size_t column) const {
     const std::string_view id = fields_[column];
-    return id.size() > longest_missing || !stands_for_none(id, column) ? id : "";
+    const bool is_id = id.size() > longest_missing || id.empty() || is_digit(id.back());
+    return is_id || !stands_for_none(id, column) ? id : "";
   }
   double number(size_t column);
-  [[nodiscard]] double time(size_t column) const;  // In seconds.
 
  private:
-  [[nodiscard]] std::string all_names() const;
   [[nodiscard]] bool stands_for_none(std::string_view id, size_t column) const;
   [[nodiscard]] bool repeats_header() const;
-  void split_json(std::string_view line);
 
   Lines& lines_;
   Layout layout_;
   Fields fields_;
   std::vector<bool> claimed_;
-  Members members_;
-  std::vector<std::string> json_fields_;
-  bool has_decimal_point_ = false;
-  bool has_decimal_comma_ = false;
+  JsonRows json_rows_;
+  std::vector<std::string> json_cells_;
 };
 
 }  // namespace command

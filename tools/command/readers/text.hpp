@@ -16,6 +16,13 @@ namespace command {
 inline bool is_blank(char byte) { return byte == ' ' || byte == '\t'; }
 inline bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
+// Without a NUL, as binary files have. There is no early exit, so that it is vectorised.
+inline bool is_ascii(std::string_view text) {
+  unsigned char others = 0;
+  for (const char byte : text) others |= static_cast<unsigned char>(static_cast<int8_t>(byte) <= 0);
+  return others == 0;
+}
+
 inline std::string_view trim(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
@@ -43,22 +50,21 @@ inline bool is_among(std::string_view word, std::string_view words) {
 std::vector<std::string_view> parts_of(std::string_view text, char separator);
 
 // The whole of `text` as a number.
-std::optional<double> parse_real(std::string_view text);
+bool read_real(std::string_view text, double& number);
 
-template <typename Integer>
-std::optional<Integer> parse_integer(std::string_view text) {
-  if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
-  Integer number{};
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc{} || stop != end) return std::nullopt;
-  return number;
+inline std::optional<double> parse_real(std::string_view text) {
+  double number = 0;
+  return read_real(text, number) ? std::optional(number) : std::nullopt;
 }
 
 template <typename Number>
 std::optional<Number> parse(std::string_view text) {
   if constexpr (std::is_integral_v<Number>) {
-    return parse_integer<Number>(text);
+    if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
+    Number number{};
+    const char* const end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, number);
+    return error == std::errc{} && stop == end ? std::optional(number) : std::nullopt;
   } else {
     const std::optional<double> number = parse_real(text);
     const bool fits = number && std::abs(*number) <= std::numeric_limits<Number>::max();
@@ -73,8 +79,7 @@ int32_t take_character(std::string_view& text);
 
 void append_character(std::string& text, int32_t character);
 
-// One spelling for text that looks the same: Unicode's NFC, with a space for a no-break space.
-// Empty if `text` is not UTF-8, or has a NUL as binary files do.
-std::optional<std::string> normalise(std::string_view text);
+// As the library spells an id: in Unicode's NFC, with plain spaces, and with none around it.
+std::string tidy(std::string_view text);
 
 }  // namespace command
