@@ -6,6 +6,7 @@ command_packages = {
   'libarchive-dev': dependency('libarchive', include_type: 'system', required: false),
   'libc6-dev': dependency('iconv', required: false),
   'libutf8proc-dev': dependency('libutf8proc', include_type: 'system', required: false),
+  'libfast-float-dev': cpp.has_header('fast_float/fast_float.h') ? declare_dependency() : dependency('', required: false),
   'libcsv-dev': cpp.find_library('csv', has_headers: 'csv.h', required: false),
 }
 missing_packages = []

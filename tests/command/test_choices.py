@@ -164,6 +164,21 @@ def test_a_history_of_plays_is_one_persons(lorank, note, write):
     assert "1 x 2, 2 entries" in note("data --item-column trackName --user-column none")
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "item1,item2\nitem2,item1,item3\n",
+        "2,tea,jam\n3,jam,tea,rye\n",
+        "Sales,,,\nDay,Item 1,Item 2,Item 3\nMon,tea,jam,\nTue,jam,tea,rye\n",
+        'Sales\nproducts\n"tea,jam"\n"jam,tea,rye"\n',
+        "sep=;\ntea;jam\njam;tea;rye\n",
+    ],
+)
+def test_baskets(note, write, content):
+    write("data", content)
+    assert "2 x 3, 5 entries" in note("data --format baskets")
+
+
 def test_baskets_of_phrases_are_not_taken_for_cells_of_lists(lorank, write):
     write("data", "tea,red jam\nrye,red tea\noat,tea jam\nrye\ntea,oat,jam\njam\n")
     assert "--format baskets" in lorank.fails(3, TRAIN + "data")
@@ -191,6 +206,7 @@ def test_a_type_of_value_zero_is_seen_but_not_trained_on(lorank):
     [
         ("userId,10,20,30\nann,4.5,,1\nbob,,NaN,2\n", ("ann", "10"), 7.5),
         (",user,tea,jam\n0,ann,1,0\n1,bob,2,3\n", ("ann", "jam"), 6),
+        ("tea,jam,user\n1,0,ann\n2,3,bob\n", ("ann", "jam"), 6),
         ("movie,ann,bob,cy\nUp,1,0,2\nHeat,0,1,0\n", ("ann", "Heat"), 4),
         ("tea,jam,rye\nTrue,False,True\nTrue,True,False\n", ("1", "jam"), 4),
     ],

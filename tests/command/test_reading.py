@@ -162,6 +162,7 @@ def test_a_bad_row_is_named(lorank, write, row, cause):
         ("u1;tea;1,5\nu2;tea;1.25\n", "decimal mark is ','"),
         ('[{"user":"u1","item":"tea"},', "JSON"),
         ("[\n1, 2]", "JSON"),
+        ('```json\n[\n{"user":"u1","item":"tea"}\n]\n```', "line 1: this is not JSON"),
         (table(header=None) + "u4,tea,good\n", "line 6"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),

@@ -96,7 +96,6 @@ Data Input::read(const Session& session, const Paths& paths, uint32_t known_rows
     throw Failure(Exit::usage, "--ordered cannot be used with --time-column or --time-format");
   }
   if (!all.type_values.empty() && !all.least_value) all.least_value = 0;
-  all.needs_times = all.needs_times || !all.time_format.empty();
   all.known_rows = known_rows;
   all.uses_thread = session.executor().worker_count > 1;
   const Stage stage = session.stage("reading");

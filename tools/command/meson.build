@@ -24,7 +24,6 @@ readers_dep = declare_dependency(
       'readers/source.cpp',
       'readers/table.cpp',
       'readers/text.cpp',
-      'readers/times.cpp',
     ),
     dependencies: command_dependencies,
     include_directories: command_includes,

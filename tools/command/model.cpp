@@ -33,7 +33,7 @@ void Model::require_topics(bool wanted) const {
 
 uint32_t Model::find(uint32_t side, std::string_view id) const {
   // The readers store ids in normal form, but C and Python store them as they are.
-  for (const std::string& spelling : {std::string(id), normalise(id).value_or(std::string(id))}) {
+  for (const std::string& spelling : {std::string(id), tidy(id)}) {
     uint32_t row = 0;
     const lorank_text text{spelling.data(), static_cast<uint32_t>(spelling.size())};
     if (lorank_model_find(&model_, side, text, &row, nullptr) == LORANK_OK) return row;
@@ -61,7 +61,7 @@ Strings Model::names_for(uint32_t side, const Data& data) const {
   for (uint32_t row = 0; row < table.count; ++row) {
     const Name name = name_of(model_, side, row);
     const std::string& text = data.format == Format::text ? name.shown() : name.id;
-    names.append(normalise(text).value_or(text));
+    names.append(tidy(text));
   }
   return names;
 }

@@ -30,7 +30,7 @@ std::optional<size_t> claim_best(Table& table, std::initializer_list<uint32_t> r
   const std::vector<Column>& columns = table.layout().columns;
   for (const uint32_t role : roles) {
     std::vector<size_t> found = table.unclaimed([&](const Column& one) {
-      return one.role == role && (!one.cells.empty() || columns[0].cells.empty());
+      return one.role == role && (!one.cells.empty() || one.merit >= 2 || columns[0].cells.empty());
     });
     if (found.empty()) continue;
     std::stable_sort(found.begin(), found.end(),
@@ -52,7 +52,7 @@ bool looks_like_grid(const Layout& layout) {
   const Column& first = layout.columns[0];
   size_t cell_count = 0;
   for (auto one = layout.columns.begin() + 1; one < layout.columns.end(); ++one) {
-    if (one->role == LORANK_USER_COLUMN && first.role == LORANK_UNNAMED_COLUMN) continue;
+    if (one->role == LORANK_USER_COLUMN && !one->repeats) continue;
     const bool is_numeric = one->has_numbers || one->has_flags || one->cells.empty();
     if (!is_numeric || one->has_times || one->merit >= 2) return false;
     const size_t set_count =
@@ -66,8 +66,12 @@ bool looks_like_grid(const Layout& layout) {
          (!first.repeats || first.has_flags || !layout.has_header);
 }
 
-[[noreturn]] void ask_for_sides(const Table& table, const Choice& chosen) {
+[[noreturn]] void ask_for_sides(const Table& table, const Choice& chosen, Content content) {
   const Layout& layout = table.layout();
+  if (content == Content::documents) {
+    table.ask("name the documents with --text-column, or pairs with --document-column and ",
+              "--term-column, among ", table.all_names());
+  }
   if (layout.columns.size() == 1) {
     table.ask("a table needs two columns, but ", excerpt(table.lines().head()[0]),
               " has no separator; name it with --separator", lists_hint);
@@ -86,7 +90,7 @@ bool looks_like_grid(const Layout& layout) {
 // The columns that are left must be just the sides that are lacking, and then at most one of
 // amounts and any of times. Returns that of amounts.
 std::optional<size_t> choose_by_position(Table& table, Choice& chosen, bool lacks_row,
-                                         bool is_graph) {
+                                         Content content) {
   const std::vector<Column>& columns = table.layout().columns;
   const size_t lacking = (lacks_row ? 1 : 0) + (chosen.column ? 0 : 1);
   std::vector<size_t> left = table.unclaimed(is_open);
@@ -103,10 +107,10 @@ std::optional<size_t> choose_by_position(Table& table, Choice& chosen, bool lack
   };
   // A second name for the items is no user, nor the reverse.
   const bool is_crossed =
-      lacking == 1 && left.size() == 1 && !is_graph &&
+      lacking == 1 && left.size() == 1 && content != Content::graph &&
       columns[left[0]].role == (lacks_row ? LORANK_ITEM_COLUMN : LORANK_USER_COLUMN);
   if (left.size() != lacking || is_crossed || !std::all_of(left.begin(), left.end(), fits)) {
-    if (lacking > 0) ask_for_sides(table, chosen);
+    if (lacking > 0) ask_for_sides(table, chosen, content);
     return std::nullopt;
   }
   if (lacks_row) chosen.row = table.claim_at(left.front());
@@ -125,7 +129,7 @@ std::optional<size_t> choose_sides(Table& table, const ReadOptions& options, Cho
   if (options.has_lists() && !chosen.column) {
     const std::vector<size_t> lists = table.unclaimed([](auto& one) { return one.has_lists; });
     if (lists.size() <= 1)
-      chosen.column = table.claim_at(lists.empty() ? layout.columns.size() - 1 : lists[0]);
+      chosen.column = table.claim_at(lists.empty() ? layout.last_filled() : lists[0]);
   }
   const bool is_graph = options.content == Content::graph;
   const bool wants_row = options.row_column != "none" && options.format != Format::baskets;
@@ -144,7 +148,7 @@ std::optional<size_t> choose_sides(Table& table, const ReadOptions& options, Cho
                           (layout.has_role(LORANK_FEATURE_COLUMN) && options.may_have_text());
   if (is_free && !chosen.row && chosen.column == 0U && items_lead)
     std::swap(chosen.row, chosen.column);
-  return choose_by_position(table, chosen, wants_row && !chosen.row, is_graph);
+  return choose_by_position(table, chosen, wants_row && !chosen.row, options.content);
 }
 
 // Sides that no option has named must have what events have: one id a cell, which comes again. A

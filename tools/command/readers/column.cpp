@@ -1,13 +1,14 @@
 #include "readers/column.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <ctime>
 #include <set>
 #include <utility>
 
 #include "library.hpp"
 #include "readers/text.hpp"
-#include "readers/times.hpp"
 
 namespace command {
 namespace {
@@ -17,6 +18,27 @@ bool is_event_type(std::string_view cell) {
                   " view pv pageview impression click clicks cart carts addtocart removefromcart"
                   " buy purchase order orders transaction fav favorite wishlist like dislike"
                   " bookmark follow share play skip ");
+}
+
+// In any common form, even one such as 01/02/2024 that is not read. A number passes only if few ids
+// would: as a date such as 20240131, or as a count that falls from 1990 to 2040.
+bool looks_like_time(std::string_view text) {
+  const std::string terminated(text);
+  std::tm time{};
+  const auto fits = [&](const char* format) { return strptime(terminated.c_str(), format, &time); };
+  if (std::optional<double> count = parse_real(text)) {
+    const bool is_compact = (text.size() == 8 || text.size() == 14) && fits("%Y%m%d");
+    if (is_compact && time.tm_year >= 90 && time.tm_year < 140) return true;
+    for (int unit = 0; unit < 3 && *count > 1e11; ++unit) *count /= 1000;
+    return *count > 6.3e8 && *count < 2.2e9 && text[0] != '0';
+  }
+  constexpr size_t shortest = 6;  // 1/2/24
+  constexpr size_t longest = 40;
+  constexpr std::array formats{"%Y-%m-%d", "%Y/%m/%d",  "%d/%m/%y", "%m/%d/%y", "%d.%m.%y",
+                               "%d-%m-%y", "%m-%d-%y",  "%d-%b-%y", "%d %b %y", "%b %d, %y",
+                               "%a %b %d", "%a, %d %b", "%H:%M:%S"};
+  return text.size() >= shortest && text.size() <= longest &&
+         std::any_of(formats.begin(), formats.end(), fits);
 }
 
 // Scripts without spaces take three bytes a character, and about two characters a word.
@@ -43,7 +65,7 @@ void find_lists(Column& column, const std::set<std::string_view>& different) {
     const auto is_bracketed = [](std::string_view cell) { return cell[0] == '['; };
     const bool has_parts_of_lists =
         parts.size() <= different.size() || std::all_of(parts.begin(), parts.end(), is_code);
-    column.has_lists = (has_parts_of_lists && 5 * divided >= different.size()) ||
+    column.has_lists = (has_parts_of_lists && divided > 1 && 5 * divided >= different.size()) ||
                        separator == json_list_separator ||
                        std::all_of(different.begin(), different.end(), is_bracketed) ||
                        ends_with(column.name, ":token_seq");

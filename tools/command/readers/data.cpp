@@ -2,12 +2,13 @@
 #include "readers/data.hpp"
 
 #include <algorithm>
+#include <ctime>
 #include <filesystem>
+#include <iomanip>
 #include <set>
 
 #include "readers/formats.hpp"
 #include "readers/text.hpp"
-#include "readers/times.hpp"
 
 namespace command {
 namespace {
@@ -39,10 +40,10 @@ bool looks_like_table(const Layout& layout, const Lines& lines, const ReadOption
 
 // Whether each row has its list in one cell. Lists of a cell for each item leave the last empty.
 bool has_cells_of_lists(const Layout& layout, Format format) {
-  const std::vector<Column>& columns = layout.columns;
-  if (columns.size() == (format == Format::lists ? 2 : 1) && columns.back().list_separator == ',')
-    return true;
-  return layout.regular && 2 * columns.back().cells.size() > columns[0].cells.size() &&
+  const size_t last = layout.last_filled();
+  const Column& lists = layout.columns[last];
+  if (last == (format == Format::lists ? 1 : 0) && lists.list_separator == ',') return true;
+  return layout.regular && 2 * lists.cells.size() > layout.columns[0].cells.size() &&
          layout.has([](const Column& one) { return one.has_lists; });
 }
 
@@ -79,6 +80,12 @@ void read_file(const std::string& path, const ReadOptions& options, Data& data) 
   text ? read_text_column(table, *text, options, data) : read_pairs(table, options, data);
 }
 
+std::string spelt(double time, const Times& times) {
+  if (times.has_dates == 0) return concat(time);
+  const auto seconds = static_cast<std::time_t>(std::floor(std::clamp(time, -1e15, 1e15)));
+  return concat(std::put_time(std::gmtime(&seconds), "%Y-%m-%d"));
+}
+
 // Checks what the options ask of the data as a whole, and says what became of its times.
 void finish(const ReadOptions& options, Data& data) {
   const auto require = [&](bool holds, const std::string& what) {
@@ -86,16 +93,23 @@ void finish(const ReadOptions& options, Data& data) {
   };
   const Times& times = data.log.times();
   const bool has_times = times.are_kept && times.count > 0;
-  if (!times.are_kept && !data.time_name.empty() && data.time_fault.empty())
-    data.time_fault = "a file lacks them";
-  require(has_times || !options.needs_times || (options.is_ordered && !options.needs_seconds),
-          data.time_fault.empty() ? "it has no times; name their column with --time-column"
-                                  : "the times cannot be used: " + data.time_fault);
+  const bool has_column = !data.time_name.empty();
+  const bool has_format = !options.time_format.empty();
+  if (!times.are_kept && data.time_fault.empty() &&
+      (has_column || has_format || options.needs_times))
+    data.time_fault = has_column ? "a file lacks them" : "name their column with --time-column";
+  require(!options.is_ordered || !options.needs_seconds, "with --ordered it has no times in days");
+  require(data.time_fault.empty() || !(options.needs_times || (has_format && has_column)),
+          "there are no times to use: " + data.time_fault);
   require(!options.needs_seconds || !has_times || times.has_dates != 0,
           "its times may count steps, days or years; if they are seconds, pass --time-format %s");
-  require(data.has_values || !options.least_value,
+  const bool is_table = data.format == Format::table || data.format == Format::json_lines;
+  require((data.has_values || !options.least_value) &&
+              (is_table || options.has_lists() || options.type_values.empty()),
           "it has no values for --min-rating or --values; name their column with --value-column");
-  if (has_times) data.reading += concat(" with times in ", data.time_name, ", ", span_of(times));
+  if (!has_times) return;
+  data.reading += concat(" with times in ", data.time_name, ", from ", spelt(times.earliest, times),
+                         " to ", spelt(times.latest, times));
 }
 
 // Hidden files, and what Spark, Hadoop and macOS keep beside the data.

@@ -46,7 +46,8 @@ std::optional<size_t> claim_text(Table& table, const ReadOptions& options) {
     return claim_longest(table, [](const Column& one) { return one.role == LORANK_TEXT_COLUMN; });
   }
   if (has_pairs) return std::nullopt;
-  if (wants_documents || !layout.columns[0].repeats || layout.columns.back().is_prose()) {
+  if (wants_documents || !layout.columns[0].repeats ||
+      layout.columns[layout.last_filled()].is_prose()) {
     const auto is_prose = [](const Column& one) { return one.is_prose() && !one.has_times; };
     if (layout.has(is_prose)) return claim_longest(table, is_prose);
   }

@@ -8,13 +8,14 @@ void read_grid(Table& table, const ReadOptions& options, Data& data) {
   if (!table.layout().has_header) {
     table.ask("a grid's first row must name its items; if it does, pass --header");
   }
-  // Baskets often have only their flags, and pandas may put row numbers before the ids.
+  // The ids have a known name, or else come first. Baskets often have only their flags.
   std::optional<size_t> ids = table.claim(options.row_column);
-  if (options.row_column.empty() && !(columns[0].has_flags && columns[0].repeats)) {
-    const bool is_second = columns[0].role == LORANK_UNNAMED_COLUMN && columns.size() > 1 &&
-                           (columns[1].role == LORANK_USER_COLUMN || columns[1].names_id != 0);
-    ids = table.claim_at(is_second ? 1 : 0);
-  }
+  const std::vector<size_t> named = table.unclaimed([](const Column& one) {
+    return one.role >= LORANK_ID_COLUMN && one.role <= LORANK_GROUP_COLUMN && !one.repeats;
+  });
+  if (options.row_column.empty() &&
+      (!named.empty() || !columns[0].has_flags || !columns[0].repeats))
+    ids = table.claim_at(named.empty() ? 0 : named[0]);
   const bool is_turned =
       ids && options.row_column.empty() && columns[*ids].role == LORANK_ITEM_COLUMN;
   const std::vector<size_t> cells =

@@ -159,13 +159,15 @@ lorank_heading heading_of_key(std::string_view key) {
 }  // namespace
 
 bool starts_as_json(const Lines& lines) {
-  // Below a comment or a fence, objects must not pass for text. The first line is then refused.
-  const std::string_view second = lines.head().size() > 1 ? trim(lines.head()[1]) : "";
-  if (starts_with(second, "{\"") && ends_with(second, "}")) return true;
-  std::string start = lines.head()[0].substr(0, 16);
-  start.erase(std::remove_if(start.begin(), start.end(), is_blank), start.end());
-  if (starts_with(start, "[{")) start.erase(0, 1);
-  return start == "[" || start == "{" || starts_with(start, "{\"") || starts_with(start, "{'");
+  const auto starts_so = [&](size_t line) {
+    std::string start = lines.head()[line].substr(0, 16);
+    start.erase(std::remove_if(start.begin(), start.end(), is_blank), start.end());
+    if (starts_with(start, "[{")) start.erase(0, 1);
+    return start == "[" || start == "{" || starts_with(start, "{\"") || starts_with(start, "{'");
+  };
+  // Below a comment or a fence, it must not pass for text. The first line is then refused.
+  return starts_so(0) ||
+         (lines.head().size() > 1 && contains("#/`", lines.head()[0][0]) && starts_so(1));
 }
 
 Layout json_layout(Lines& lines) {

@@ -13,8 +13,6 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-constexpr size_t longest_title = 10;  // In rows.
-
 size_t filled_count(const Row& row) { return row.size() - std::count(row.begin(), row.end(), ""); }
 
 bool is_asked(const std::string& field, const LayoutOptions& options) {
@@ -161,14 +159,20 @@ Layout choose_layout(const Lines& lines, const LayoutOptions& options) {
     rows[first].emplace(rows[first].begin());
   std::optional<size_t> header = find_header(sample, first, options);
 
-  // A table may have just one column, whose name is then all of the first line.
-  const std::string name = Sample(no_separator, true, {head[0]}, 0).rows[0][0];
-  const uint32_t role = heading_of(name).role;
-  const bool is_name = role == LORANK_TEXT_COLUMN || is_asked(name, options) ||
-                       (!options.may_be_text && role == LORANK_ITEM_COLUMN);
-  if (!header && options.header.value_or(is_name) && (is_name || sample.width == 1)) {
-    sample = Sample(no_separator, options.has_quotes, head, 0);
-    header = 0;
+  // A table may have just one column, whose name is then alone on its line.
+  const auto is_name = [&](const Row& row) {
+    if (filled_count(row) != 1) return false;
+    const uint32_t role = heading_of(row[0]).role;
+    return role == LORANK_TEXT_COLUMN || is_asked(row[0], options) ||
+           (!options.may_be_text && role == LORANK_ITEM_COLUMN &&
+            ends_with(plain_name(row[0]), "s"));
+  };
+  const size_t searched = options.may_be_text || sample.width > 1 ? 1 : longest_title;
+  for (size_t row = 0; row < std::min(searched, rows.size()) && !header; ++row) {
+    if (!options.header.value_or(is_name(rows[row])) || (sample.width > 1 && !is_name(rows[row])))
+      continue;
+    if (rows[row].size() == 1) sample = Sample(no_separator, options.has_quotes, head, 0);
+    header = row;
   }
 
   // A number alone, such as "17:", is no title: it heads a block of the data.

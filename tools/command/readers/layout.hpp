@@ -11,6 +11,8 @@
 
 namespace command {
 
+constexpr size_t longest_title = 10;  // In rows.
+
 struct LayoutOptions {
   std::optional<char> separator;
   std::optional<bool> header;
@@ -28,6 +30,12 @@ struct Layout {
   size_t lines_above = 0;       // The header, and any title or comments before it.
   std::vector<Column> columns;  // Only one, if no separator fits.
 
+  // A separator at the end of each line makes a column of nothing.
+  [[nodiscard]] size_t last_filled() const {
+    size_t last = columns.size() - 1;
+    while (last > 0 && columns[last].cells.empty()) --last;
+    return last;
+  }
   template <typename Test>
   [[nodiscard]] bool has(Test test) const {
     return std::any_of(columns.begin(), columns.end(), test);

@@ -115,9 +115,11 @@ bool Lines::fill() {
 void Lines::check_encoding(std::string_view& line) {
   if (starts_with(line, byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   for (std::string_view rest = line; !rest.empty();) {
-    if (take_character(rest) > 0) continue;
+    const int32_t character = take_character(rest);
+    if (character > 0) continue;
     number_ = read_count_;
-    refuse("this is not UTF-8 text; ", advice_for(head_.empty() ? line : head_[0]));
+    refuse(character == 0 ? "it has a NUL, so " : "", "this is not UTF-8 text; ",
+           advice_for(head_.empty() ? line : head_[0]));
   }
 }
 

@@ -1,5 +1,6 @@
 // Files with a line for each user or document.
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "readers/formats.hpp"
@@ -19,14 +20,24 @@ char separator_of_lists(const Lines& lines) {
   return spaces;
 }
 
-// An item may well be called "book", but a list does not start with "user" or "order_id".
-bool is_header(const Fields& fields) {
-  if (fields.size() < 2) return false;
+// As in the header "Item 1,Item 2".
+bool names_item(std::string_view field) {
+  const std::string name = plain_name(field);
+  return starts_with(name, "item") && parse<uint32_t>(std::string_view(name).substr(4));
+}
+
+// An item may well be called "book", but a list does not start with "user" or "order_id". A name
+// such as "Item 1" is no item if no other line has it, and it may then have a title above it.
+bool is_header(const Fields& fields, const std::vector<std::string>& head, bool is_first) {
+  for (const std::string_view field : fields) {
+    const auto has_it = [&](const std::string& line) { return line.find(field) < line.size(); };
+    if (plain_name(field) == "item1") return std::count_if(head.begin(), head.end(), has_it) == 1;
+  }
+  if (fields.size() < 2 || !is_first) return false;
   const lorank_heading first = heading_of(fields[0]);
-  if (first.role == LORANK_UNNAMED_COLUMN && fields[1] == "0") return true;
-  return plain_name(fields[0]) == "user" ||
-         (first.names_id != 0 && first.role != LORANK_UNKNOWN_COLUMN) ||
-         plain_name(fields[0]) == "item1" || plain_name(fields[1]) == "item1";
+  return (first.role == LORANK_UNNAMED_COLUMN && fields[1] == "0") ||
+         plain_name(fields[0]) == "user" ||
+         (first.names_id != 0 && first.role != LORANK_UNKNOWN_COLUMN);
 }
 
 // Whether each of the first lines starts with the number of the fields that follow.
@@ -64,21 +75,32 @@ bool starts_with_ids(const Lines& lines, Fields& fields) {
 void read_lists(Lines& lines, const ReadOptions& options, Data& data) {
   const bool has_ids = data.format == Format::lists;
   Fields fields(options.separator.value_or(separator_of_lists(lines)), options.has_quotes);
-  fields.split(lines.head()[0]);
-  const bool has_header = options.header.value_or(is_header(fields));
-  const size_t first = has_ids || starts_with_counts(lines, fields, has_header ? 1 : 0) ? 1 : 0;
-  if (has_header) fields.next(lines);
+  // Excel may name the separator.
+  size_t above = starts_with(lines.head()[0], "sep=") ? 1 : 0;
+  std::vector<bool> is_other;  // Of each column, where a header names those of items.
+  for (size_t line = above; line < std::min(longest_title, lines.head().size()); ++line) {
+    fields.split(lines.head()[line]);
+    if (!options.header.value_or(is_header(fields, lines.head(), line == above))) continue;
+    above = line + 1;
+    if (std::any_of(fields.begin(), fields.end(), names_item))
+      std::transform(fields.begin(), fields.end(), std::back_inserter(is_other),
+                     std::not_fn(names_item));
+    break;
+  }
+  const size_t first = has_ids || starts_with_counts(lines, fields, above) ? 1 : 0;
+  data.reading = has_ids ? "lists, each after its id" : "baskets, one a line";
+  if (first > 0 && !has_ids) data.reading += " after its size";
+  if (above > 1) data.reading += concat(", after ", above, " lines of heading");
+  for (std::string_view line; above > 0; --above) lines.next(line);
   while (fields.next(lines)) {
     if (fields.size() == 0) continue;
     const std::string row = has_ids ? std::string(fields[0]) : data.place(lines.number());
     for (size_t field = first; field < fields.size(); ++field) {
-      if (!fields[field].empty()) data.log.add(row, fields[field], 1);
+      if (fields[field].empty() || (field < is_other.size() && is_other[field])) continue;
+      data.log.add(row, fields[field], 1);
     }
   }
   data.has_values = false;
-  data.reading = has_ids     ? "lists, each after its id"
-                 : first > 0 ? "baskets, each after its size"
-                             : "baskets, one a line";
 }
 
 bool starts_as_svmlight(const Lines& lines) {

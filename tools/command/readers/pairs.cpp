@@ -53,7 +53,7 @@ class Ids {
     if (!is_digit(id.back())) return;
     has_integers_ |= parse<uint64_t>(id).has_value();
     if (ends_with(id, ".0") && parse<uint64_t>(id.substr(0, id.size() - 2))) pointed_ = id;
-    if (id.size() > 4 && id.substr(id.size() - 4, 2) == "E+" && kind_of(id) == Kind::number)
+    if (id.size() > 4 && id.substr(id.size() - 4, 3) == "E+1" && kind_of(id) == Kind::number)
       table_.lines().refuse("a spreadsheet has cut the id ", id, " short; export it again as text");
   }
 

@@ -69,8 +69,6 @@ class Train : public Verb {
     evaluation_.declare(options);
     options.group("Time");
     options.number("--half-life", half_life_, "In days. Lists then lean to what is popular now");
-    options.text("--time-column", "COLUMN", input_.options.time_column,
-                 "Dates, or seconds since 1970");
     options.group("Training (where no default is shown, it follows the data)");
     options.choice(
         "--loss", options_.loss,
@@ -171,9 +169,6 @@ class Train : public Verb {
     Data data = input_.read(session, paths_);
     if (options_.weighted != 0 && !data.has_values && !half_life_) {
       throw Failure(Exit::bad_input, data.name, ": --weighted needs values; see --value-column");
-    }
-    if (!input_.options.needs_times && !input_.options.time_column.empty()) {
-      session.note("the times change nothing without --half-life or --hold-out-last");
     }
     input_.options.needs_times = false;
     return data;
