@@ -42,17 +42,22 @@ lorank_text take_line(lorank_text& list) {
   return line;
 }
 
-void mark_stop_words(const Log& log, const lorank_view_options& options, const Axis& columns,
-                     uint32_t* document_counts) {
-  const auto mark = [&](lorank_text text) {
-    lorank_text word;
-    for (Words words(text, log.options.tokens); words.next(word);) {
-      const uint32_t column = columns.find(word);
-      if (column != LORANK_NONE) document_counts[column] = pruned;
-    }
-  };
-  for (lorank_text list = options.stop_words; list.size > 0;) mark(take_line(list));
-  if (log.notes.has_text != 0 && options.keep_english == 0) mark(english_words());
+void mark_word(lorank_text word, const Axis& columns, uint32_t* document_counts) {
+  const uint32_t column = columns.find(word);
+  if (column != LORANK_NONE) document_counts[column] = pruned;
+}
+
+void mark_english(const Axis& columns, uint32_t* document_counts) {
+  const lorank_text list = english_words();
+  for (uint32_t begin = 0, end = 0; begin < list.size; begin = ++end) {
+    while (end < list.size && list.bytes[end] != ' ') ++end;
+    mark_word({list.bytes + begin, end - begin}, columns, document_counts);
+  }
+}
+
+// The blocks of Thai and Lao, of Burmese, and of Khmer.
+bool is_unspaced(char32_t character) {
+  return character - 0xE00 < 0x100 || character - 0x1000 < 0xA0 || character - 0x1780 < 0x80;
 }
 
 // Keeps those in the most documents and, of equals, the first. `spare` has room for all.
@@ -75,6 +80,15 @@ void mark_surplus(uint32_t room, const Axis& columns, uint32_t* document_counts,
 
 }  // namespace
 
+void mark_stop_words(lorank_text list, uint32_t tokens, const Axis& columns,
+                     uint32_t* document_counts) {
+  while (list.size > 0) {
+    lorank_text word;
+    for (Words words(take_line(list), tokens); words.next(word);)
+      mark_word(word, columns, document_counts);
+  }
+}
+
 bool prunes(const Log& log, const lorank_view_options& options) {
   return log.notes.has_text != 0 || options.min_documents > 0 || options.max_share > 0 ||
          options.max_terms > 0 || options.stop_words.size > 0;
@@ -89,7 +103,7 @@ Status check_segmented(const Log& log, lorank_error* error) {
     char bytes[longest_character];
     const char* next = bytes;
     const uint32_t size = log.ids.read(LORANK_ITEMS, slot, bytes, sizeof bytes);
-    if (size > 0 && kind_of(read_character(next, bytes + size)) == Kind::unspaced) {
+    if (size > 0 && is_unspaced(read_character(next, bytes + size))) {
       unspaced_count += log.ids.event_count(LORANK_ITEMS, slot);
     }
   }
@@ -99,8 +113,9 @@ Status check_segmented(const Log& log, lorank_error* error) {
       "Thai, Lao, Khmer and Burmese text must be segmented first; then set tokens to spaces");
 }
 
-uint32_t choose_terms(const Log& log, const lorank_view_options& options, const Axis& columns,
-                      uint32_t* document_counts, uint32_t document_count, uint32_t* kept) {
+uint32_t choose_terms(const Log& log, const lorank_view_options& options, MarkStopWords mark_list,
+                      const Axis& columns, uint32_t* document_counts, uint32_t document_count,
+                      uint32_t* kept) {
   const bool has_defaults = log.notes.has_text != 0 && document_count >= least_pruned_documents &&
                             columns.count() >= least_pruned_terms;
   const auto setting = [&](auto given, auto by_default, decltype(given) no_limit) {
@@ -113,7 +128,9 @@ uint32_t choose_terms(const Log& log, const lorank_view_options& options, const 
     uint32_t& count = document_counts[column];
     if (count < min_documents || static_cast<float>(count) > max_documents) count = pruned;
   }
-  mark_stop_words(log, options, columns, document_counts);
+  if (mark_list != nullptr)
+    mark_list(options.stop_words, log.options.tokens, columns, document_counts);
+  if (log.notes.has_text != 0 && options.keep_english == 0) mark_english(columns, document_counts);
   const uint32_t usual_room = log.notes.has_text != 0 ? default_max_terms : UINT32_MAX;
   mark_surplus(options.max_terms > 0 ? options.max_terms : usual_room, columns, document_counts,
                kept);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "core/order.hpp"
 
@@ -30,8 +31,8 @@ struct Composition {
 
 const Composition* parts_of(char32_t character, const Composition* table, uint32_t count) {
   const uint32_t place =
-      lower_bound(count, [&](uint32_t at) { return table[at].composite < character; });
-  return place < count && table[place].composite == character ? &table[place] : nullptr;
+      lower_bound(count, [&](uint32_t at) { return char32_t{table[at].composite} < character; });
+  return place < count && char32_t{table[place].composite} == character ? &table[place] : nullptr;
 }
 
 // Syllables are numbered by their lead, their vowel and their tail, if any. Otherwise this gives 0.
@@ -48,10 +49,10 @@ char32_t composite_of(char32_t base, char32_t next, bool fully) {
   if (kind_of(next) < Kind::mark) return hangul_syllable(base, next);
   const uint32_t place = lower_bound(std::size(by_parts), [&](uint32_t at) {
     const Composition& entry = compositions[by_parts[at]];
-    return entry.base != base ? entry.base < base : entry.mark < next;
+    return std::pair<char32_t, char32_t>(entry.base, entry.mark) < std::pair(base, next);
   });
   const auto joins = [&](const Composition& entry) {
-    return entry.base == base && entry.mark == next;
+    return char32_t{entry.base} == base && char32_t{entry.mark} == next;
   };
   if (place < std::size(by_parts) && joins(compositions[by_parts[place]])) {
     return compositions[by_parts[place]].composite;

@@ -34,7 +34,7 @@ class View {
         row_counts_(arena.take<uint32_t>(columns_.capacity())),
         choices_(arena.take<uint32_t>(columns_.capacity())) {}
 
-  lorank_dataset build() {
+  lorank_dataset build(MarkStopWords mark_list) {
     dataset_.tokens = log_.options.tokens;
     dataset_.missing_id_count = log_.notes.missing_id_count;
     dataset_.zero_count = log_.notes.zero_count;
@@ -48,7 +48,7 @@ class View {
       for_each_event(add);
       warm_start_.for_each_seen(add);
     });
-    if (prunes(log_, options_)) prune();
+    if (prunes(log_, options_)) prune(mark_list);
     if (options_.by_content != 0) rows_.renumber(entries_.order_by_content(), rows_.count());
 
     entries_.write(columns_.count(), dataset_);
@@ -99,12 +99,12 @@ class View {
     dataset_.unmatched_count = unmatched_count;
   }
 
-  void prune() {
+  void prune(MarkStopWords mark_list) {
     uint32_t* const counts = row_counts_.in(memory_);
     uint32_t* const kept = choices_.in(memory_);
     const uint32_t document_count = entries_.count_rows(counts, columns_.count());
     const uint32_t kept_count =
-        choose_terms(log_, options_, columns_, counts, document_count, kept);
+        choose_terms(log_, options_, mark_list, columns_, counts, document_count, kept);
     dataset_.pruned_count = columns_.count() - kept_count;
     entries_.renumber_columns(columns_.renumber(kept, kept_count));
   }
@@ -221,5 +221,6 @@ int32_t lorank_log_view(const lorank_log* handle, const lorank_view_options* giv
   LORANK_TRY(check_apart(arena.region(), log_region, error));
   LORANK_TRY(check_apart(arena.region(), start, error));
   LORANK_TRY(check_inputs_apart(arena.region(), options, error));
-  return write_sized(view.build(), dataset, error);
+  const bool has_list = given != nullptr && given->stop_words.size > 0;
+  return write_sized(view.build(has_list ? mark_stop_words : nullptr), dataset, error);
 }

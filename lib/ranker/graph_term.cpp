@@ -58,7 +58,7 @@ void NeighbourGraph::lay_out(const lorank_matrix& counts, uint32_t workers, Aren
 }
 
 GraphBuilder& NeighbourGraph::builder(void* scratch) const {
-  return *reinterpret_cast<GraphBuilder*>(builder_state_.in(scratch));
+  return *Slot<GraphBuilder>{builder_state_.offset}.in(scratch);
 }
 
 void NeighbourGraph::start(const lorank_matrix& interactions, uint32_t isa,
