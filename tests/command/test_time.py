@@ -13,6 +13,9 @@ SPELLINGS = {
     "iso": lambda time: time.astimezone(timezone(timedelta(hours=2))).isoformat(),
     "plain": lambda time: f"{time:%Y-%m-%d %H:%M:%S}",
     "compact": lambda time: f"{time:%Y%m%d}",
+    "compact float": lambda time: f"{time:%Y%m%d}.0",
+    "compact seconds": lambda time: f"{time:%Y%m%d%H%M%S}",
+    "zone": lambda time: f"{time - timedelta(hours=7):%Y/%m/%d %H:%M:%S} -0700",
 }
 
 
@@ -50,7 +53,8 @@ def test_a_time_means_the_same_in_any_spelling(lorank, write, name):
     write("seconds", stream(SPELLINGS["seconds"]))
     write("other", "user,item,when\n" + stream(SPELLINGS[name]))
     lorank("train seconds -k 4 --epochs 1 --half-life 5 -o one")
-    lorank("train other -k 4 --epochs 1 --half-life 5 --time-column when -o two")
+    done = lorank.run("train other -k 4 --epochs 1 --half-life 5 --time-column when -o two")
+    assert b"from 2024-01-01 to 2024-04-09" in done.stderr
     assert Path("one").read_bytes() == Path("two").read_bytes()
 
 
@@ -61,3 +65,24 @@ def test_times_that_are_absent_or_ambiguous_are_refused(lorank, write):
     write("data", "user,item,date\nu1,tea,45304\n")
     assert "days" in lorank.fails(3, "train data --half-life 5 -o model")
     assert "--hold-out-last" in lorank.fails(2, "train data --half-life 5 --hold-out 0.1")
+
+
+def test_a_format_reads_what_is_ambiguous(lorank, write):
+    write("seconds", stream(SPELLINGS["seconds"]))
+    write("other", "user,item,date\n" + stream(lambda time: f"{time:%d.%m.%Y}"))
+    assert "--time-format" in lorank.fails(3, "train other --half-life 5 -o two")
+    lorank("train seconds -k 4 --epochs 1 --half-life 5 -o one")
+    lorank("train other -k 4 --epochs 1 --half-life 5 --time-format %d.%m.%Y -o two")
+    assert Path("one").read_bytes() == Path("two").read_bytes()
+
+
+def test_a_time_in_another_unit_is_refused_by_its_line(lorank, write):
+    write("data", "user,item,time\n" + stream(SPELLINGS["seconds"]) + "u1,i1,1704067200000\n")
+    assert "line 4002" in lorank.fails(3, "train data --half-life 5 -o model")
+
+
+def test_ids_that_look_the_same_are_one_and_are_found_in_any_spelling(lorank, write):
+    write("data", 'user,item\nann,caf\u00e9\n"ann ",cafe\u0301\nbob,caf\u00e9\u3000\nbob,tea\n')
+    lorank("train data -k 2 -o model")
+    assert lorank.ids("model --user", " ann") == ["tea"]
+    assert lorank.ids("model --items", "cafe\u0301") == ["tea"]
