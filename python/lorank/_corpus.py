@@ -18,7 +18,7 @@ from ._terms import Segmented, by_words, check_terms, counts_in, strings_of, ter
 if TYPE_CHECKING:
     from ._plsa import PLSA
 
-_TOKENS = {"words": lib.LORANK_WORDS, "spaces": lib.LORANK_SPACES}
+_TOKENS = {"words": lib.LORANK_PROSE, "spaces": lib.LORANK_SPACES}
 _FAMILIAR_WORDS = {
     "is negative": "Negative values in data",
     "not complex": "Complex data not supported",

@@ -155,6 +155,12 @@ def test_a_warm_start_on_a_few_documents_is_refused():
         plsa.fit(DOCUMENTS[:5], start=plsa)
 
 
+def test_links_html_and_comments_are_not_words():
+    texts = ["Le caf&eacute; &amp; <b>gold</b> https://example.org/x0Q", "la crust<br />"]
+    plsa = lorank.PLSA(1, stop_words=["le | the", "or | gold", "la"]).fit(texts)
+    assert plsa.term_ids == ("café", "crust", "gold")
+
+
 def test_a_topics_documents_are_different_texts():
     texts = DOCUMENTS * 3
     for topic in lorank.PLSA(4).fit(texts).topics(5):

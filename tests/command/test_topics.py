@@ -155,6 +155,14 @@ def test_one_odd_count_changes_no_topic(lorank, matrix):
     assert odd["held_out_perplexity"] == approx(whole["held_out_perplexity"], rel=0.01)
 
 
+def test_links_and_html_are_not_terms(lorank, write):
+    pairs = ("crust", "crumb"), ("chain", "gears"), ("crumb", "yeast"), ("gears", "brake")
+    lines = (f"{a} &amp; {b} <br /> https://example.org/x{a}Q\n" for a, b in pairs)
+    write("links.txt", "".join(lines))
+    assert lorank("topics links.txt -k 2 -o model")["terms"] == 6
+    assert lorank("infer model links.txt")["unknown_tokens"] == 0
+
+
 def test_a_stop_lists_comments_stop_nothing(lorank, write):
     write("mixed.txt", "le gold la sound bran\nla gold le crust\n")
     write("stop", " | Comments follow a bar.\nle | the\nla | the\nor | gold\nson | sound, bran\n")
