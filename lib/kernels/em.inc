@@ -18,13 +18,11 @@ LORANK_INLINE Floats normalised(Floats count, Floats scale) {
   return unless_padding(count, max(mul(count, scale), splat(probability_floor)));
 }
 
-// Multiplicative momentum: result (1.9 q + 0.1) / (0.1 q + 1.9), where q = result / previous within
-// [3/4, 4]. A fall is pushed less than a rise, as what fell too far takes many passes to grow back.
-// Both sides of the fraction are multiplied by 10 previous, which saves a division.
+// Multiplicative momentum: result x q, where q = result / previous within [3/4, 4]. A fall is
+// pushed less than a rise, as what fell too far takes many passes to grow back.
 LORANK_INLINE Floats extrapolated(Floats result, Floats previous, Floats least) {
-  const Floats clipped = min(max(result, mul(previous, splat(0.75F))), mul(previous, splat(4)));
-  const Floats factor =
-      div(mul_add(splat(19), clipped, previous), mul_add(splat(19), previous, clipped));
+  const Floats ratio = div(result, max(previous, splat(probability_floor)));
+  const Floats factor = min(max(ratio, splat(0.75F)), splat(4));
   return unless_padding(result, max(mul(result, factor), least));
 }
 

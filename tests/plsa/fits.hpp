@@ -249,8 +249,7 @@ struct Reference {
   void extrapolate(const Reference& previous) {
     const auto push = [](std::vector<double>& values, const std::vector<double>& before) {
       for (size_t i = 0; i < values.size(); ++i) {
-        const double q = std::clamp(values[i] / before[i], 0.75, 4.0);
-        values[i] *= (1.9 * q + 0.1) / (0.1 * q + 1.9);
+        values[i] *= std::clamp(values[i] / before[i], 0.75, 4.0);
       }
     };
     push(topics, previous.topics);
