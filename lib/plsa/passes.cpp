@@ -19,6 +19,9 @@ namespace {
 constexpr float least_lead = 1e-3F;
 constexpr uint32_t patient_passes = 100;
 
+// Where the lead is under this, the tolerance shrinks with it, or it would swallow faint topics.
+constexpr float clear_lead = 0.05F;
+
 // The lift is gone within about 30 passes, by when the topics have settled.
 constexpr float lift_fade = 0.85F;
 
@@ -142,11 +145,13 @@ Phase Trainer::judge_pass() {
   progress.objective = plsa_.token_count > 0 ? likelihood / plsa_.token_count : 0;
   // Gains are small at first too, while the topics are still parting, but then they rise. Until the
   // model beats the term frequencies, rounding can hide that rise, so it is given more passes.
-  const bool parted = options_.topic_count == 1 || plsa_.token_count == 0 ||
-                      static_cast<float>(progress.objective) > plsa_.margin_likelihood + least_lead;
+  const float lead = static_cast<float>(progress.objective) - plsa_.margin_likelihood;
+  const bool parted = options_.topic_count == 1 || plsa_.token_count == 0 || lead > least_lead;
+  const float tolerance =
+      options_.tolerance * std::clamp(lead, least_lead, clear_lead) / clear_lead;
   const float last_gain = std::exchange(plsa_.gain, static_cast<float>(gain));
   plsa_.converged = progress.pass_count > (parted ? 1 : patient_passes) && options_.tolerance > 0 &&
-                    last_gain <= options_.tolerance * static_cast<float>(plsa_.token_count) &&
+                    last_gain <= tolerance * static_cast<float>(plsa_.token_count) &&
                     plsa_.gain <= std::max(last_gain, 0.0F);
   // A fit never ends on an extrapolation, which no pass would have checked.
   plsa_.outcome = options_.accelerate != 0 && !is_last_pass() ? Outcome::momentum : Outcome::plain;
