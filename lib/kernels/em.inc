@@ -18,11 +18,12 @@ LORANK_INLINE Floats normalised(Floats count, Floats scale) {
   return unless_padding(count, max(mul(count, scale), splat(probability_floor)));
 }
 
-// Multiplicative momentum: result x q, where q = result / previous within [3/4, 4]. A fall is
-// pushed less than a rise, as what fell too far takes many passes to grow back.
+// Multiplicative momentum: result q (0.9 + 0.1 q), where q = result / previous within [3/4, 4]. A
+// fall is pushed less than a rise, as what fell too far takes many passes to grow back.
 LORANK_INLINE Floats extrapolated(Floats result, Floats previous, Floats least) {
   const Floats ratio = div(result, max(previous, splat(probability_floor)));
-  const Floats factor = min(max(ratio, splat(0.75F)), splat(4));
+  const Floats q = min(max(ratio, splat(0.75F)), splat(4));
+  const Floats factor = mul(q, mul_add(splat(0.1F), q, splat(0.9F)));
   return unless_padding(result, max(mul(result, factor), least));
 }
 

@@ -14,16 +14,21 @@ namespace {
 // its budget.
 constexpr uint32_t unit_floats = is_microcontroller ? 1536 : 65536;
 
+// The default tolerances. A pass with momentum goes as far as several without.
+constexpr float plain_tolerance = 1e-4F;
+constexpr float momentum_tolerance = 9e-4F;
+
 Status check_options(const lorank_plsa_options& options, lorank_error* error) {
-  const auto is_amount = [](float value) { return value >= 0 && value <= LORANK_MAX_VALUE; };
-  const auto is_prior = [&](float value) { return value == LORANK_AUTO || is_amount(value); };
+  const auto is_amount = [](float value) {
+    return value == LORANK_AUTO || (value >= 0 && value <= LORANK_MAX_VALUE);
+  };
   LORANK_TRY(require(options.topic_count >= 1 && options.topic_count <= LORANK_MAX_RANK,
                      "the topic count must be from 1 to 1024", error));
   LORANK_TRY(require(options.pass_limit >= 1, "the pass limit must be at least 1", error));
   LORANK_TRY(
       require(options.block_count <= LORANK_MAX_BLOCKS, "the block count is over 64", error));
-  return require(is_amount(options.tolerance) && is_prior(options.document_prior) &&
-                     is_prior(options.term_prior),
+  return require(is_amount(options.tolerance) && is_amount(options.document_prior) &&
+                     is_amount(options.term_prior),
                  "the tolerance and the priors must be from 0 to 1e15", error);
 }
 
@@ -123,6 +128,9 @@ Status Plsa::inspect(const Input& input, const Buffers& buffers, lorank_error* e
 
 void Plsa::start(const Input& input, const lorank_workspace& workspace) {
   progress.pass_limit = options.pass_limit;
+  if (options.tolerance == LORANK_AUTO) {
+    options.tolerance = options.accelerate != 0 ? momentum_tolerance : plain_tolerance;
+  }
   if (options.block_count == 0) options.block_count = choose_block_count(*input.matrix, wave_count);
   progress.block_count = options.block_count;
   unit_size = std::min<uint32_t>(unit_floats / width, 2048);

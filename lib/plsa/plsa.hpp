@@ -61,7 +61,7 @@ struct Plsa : Job {
                                        /*topic_count=*/10,
                                        /*seed=*/0,
                                        /*pass_limit=*/200,
-                                       /*tolerance=*/5e-4F,
+                                       /*tolerance=*/LORANK_AUTO,
                                        /*document_prior=*/LORANK_AUTO,
                                        /*term_prior=*/LORANK_AUTO,
                                        /*accelerate=*/1,

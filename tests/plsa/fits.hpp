@@ -249,7 +249,8 @@ struct Reference {
   void extrapolate(const Reference& previous) {
     const auto push = [](std::vector<double>& values, const std::vector<double>& before) {
       for (size_t i = 0; i < values.size(); ++i) {
-        values[i] *= std::clamp(values[i] / before[i], 0.75, 4.0);
+        const double q = std::clamp(values[i] / before[i], 0.75, 4.0);
+        values[i] *= q * (0.9 + 0.1 * q);
       }
     };
     push(topics, previous.topics);

@@ -20,7 +20,8 @@ class Fitting {
     options.group("Fitting");
     options.number("--seed", options_.seed, "Of the random start");
     options.number("--passes", options_.pass_limit, "The most passes of EM", 1);
-    options.number("--tolerance", options_.tolerance, "Stop at a gain of less, in nats a token");
+    options.number("--tolerance", options_.tolerance,
+                   "Stop at a gain of less, in nats a token [by the method]");
     options.number("--document-prior", options_.document_prior,
                    "Pseudo-count on each topic [from the data]");
     options.number("--term-prior", options_.term_prior,
