@@ -1,6 +1,6 @@
-"""Turns the microbenchmarks' JSON into kernels.md and kernels.svg, and prints the first.
+"""Turns the microbenchmarks' timings and counts into kernels.md and kernels.svg, and prints the first.
 
-Usage: chart.py TIMINGS FOLDER
+Usage: chart.py TIMINGS COUNTS FOLDER
 """
 
 import json
@@ -31,19 +31,30 @@ def fastest_runs(timings: Any) -> Kernels:
     return best
 
 
+def read_counts(text: str) -> Kernels:
+    """The same for the microcontrollers, from the lines of board.cpp."""
+    counts: Kernels = defaultdict(lambda: defaultdict(dict))
+    for name, count, label in (line.split(maxsplit=2) for line in text.splitlines()):
+        kernel, rank, chip, isa = name.split("/")
+        counts[kernel][int(rank)][f"{chip} {isa}"] = {"count": float(count), "label": label}
+    return counts
+
+
 def shown(ranks: dict[int, Runs]) -> Runs:
     return ranks.get(SHOWN_RANK) or ranks[max(ranks)]
 
 
-def table(best: Kernels, default: str) -> str:
+def table(best: Kernels, key: str, default: str | None = None) -> str:
+    """With a default target, the last column is its share of the machine's limit."""
     targets = list(dict.fromkeys(target for ranks in best.values() for target in shown(ranks)))
-    lines = [["Kernel", "For one", *targets, "Share of the limit"]]
-    lines.append(["---", "---", *["--:"] * (len(targets) + 1)])
+    heads = [*targets, "Share of the limit"] if default else targets
+    lines = [["Kernel", "For one", *heads], ["---", "---", *["--:"] * len(heads)]]
     for kernel, ranks in best.items():
         runs = shown(ranks)
-        times = [f"{runs[target]['ns']:.3g}" if target in runs else "-" for target in targets]
-        share = f"{runs[default]['limit_%']:.0f}%" if default in runs else "-"
-        lines.append([f"`{kernel}`", next(iter(runs.values()))["label"], *times, share])
+        cells = [f"{float(f'{runs[one][key]:.3g}'):,g}" if one in runs else "-" for one in targets]
+        if default:
+            cells.append(f"{runs[default]['limit_%']:.0f}%" if default in runs else "-")
+        lines.append([f"`{kernel}`", next(iter(runs.values()))["label"], *cells])
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
@@ -58,44 +69,48 @@ def losses(best: Kernels, default: str) -> Iterator[str]:
                     yield f"- `{kernel}` at rank {rank} takes {ratio:.2f} times as long as {target}"
 
 
-def draw(best: Kernels, path: Path) -> None:
+def draw(best: Kernels, counts: Kernels, path: Path) -> None:
+    """Counts are dashed. They share the times' axis, as if each instruction took a nanosecond."""
     row_count = -(-len(best) // PANELS_IN_A_ROW)
-    chart = Figure(figsize=(11, 0.6 + 1.7 * row_count), layout="constrained")
+    chart = Figure(figsize=(11, 0.8 + 1.9 * row_count), layout="constrained")
     colours: dict[str, str] = {}
     lines = {}
-    for place, (kernel, ranks) in enumerate(best.items(), 1):
+    for place, kernel in enumerate(best, 1):
         axes = chart.add_subplot(row_count, PANELS_IN_A_ROW, place)
-        for target in shown(ranks):
-            times = {rank: runs[target]["ns"] for rank, runs in ranks.items() if target in runs}
-            colour = colours.setdefault(target, f"C{len(colours)}")
-            [lines[target]] = axes.loglog(list(times), list(times.values()), ".-", color=colour)
+        for ranks, key, style in (best[kernel], "ns", ".-"), (counts[kernel], "count", ".--"):
+            for target in shown(ranks) if ranks else ():
+                line = {rank: runs[target][key] for rank, runs in ranks.items() if target in runs}
+                colour = colours.setdefault(target, f"C{len(colours)}")
+                [lines[target]] = axes.loglog(list(line), list(line.values()), style, color=colour)
         axes.set_title(kernel, fontsize=10)
-        axes.set_xticks(list(ranks), map(str, ranks))
+        axes.set_xticks(list(best[kernel]), map(str, best[kernel]))
         axes.yaxis.set_major_formatter("{x:g}")
         axes.minorticks_off()
         axes.tick_params(labelsize=8)
     chart.supxlabel("rank")
-    chart.supylabel("CPU nanoseconds")
-    chart.suptitle(" ")  # Room for the legend.
-    chart.legend(lines.values(), lines, loc="upper center", ncol=len(lines), frameon=False)
+    chart.supylabel("CPU nanoseconds, or emulated instructions where dashed")
+    chart.suptitle(" \n ")  # Room for the legend.
+    chart.legend(lines.values(), lines, loc="upper center", ncol=4, frameon=False)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "lorank"}):
         chart.savefig(path, metadata={"Date": None, "Creator": None})
 
 
 def main() -> None:
-    source, folder = map(Path, sys.argv[1:])
+    source, counted, folder = map(Path, sys.argv[1:])
     timings = json.loads(source.read_text() or sys.exit("No case has such a name."))
     best, context = fastest_runs(timings), timings["context"]
+    counts = read_counts(counted.read_text())
     default = context["default"]
     limits = f"{float(context['GFLOP/s']):.0f} GFLOP/s and {float(context['GB/s']):.0f} GB/s"
     slower = "\n".join(losses(best, default)) or "- Nowhere."
     text = (
         f"CPU nanoseconds at rank {SHOWN_RANK}, or else the highest that ran. The limits are "
-        f"{limits}.\n\n{table(best, default)}\n"
-        f"Where the default, {default}, is slower:\n\n{slower}\n"
+        f"{limits}.\n\n{table(best, 'ns', default)}\n"
+        f"Where the default, {default}, is slower:\n\n{slower}\n\n"
+        f"Instructions under qemu, which are counts and not timings:\n\n{table(counts, 'count')}"
     )
     (folder / "kernels.md").write_text(text)
-    draw(best, folder / "kernels.svg")
+    draw(best, counts, folder / "kernels.svg")
     print(text)
 
 

@@ -19,8 +19,6 @@ namespace {
 
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
-constexpr uint32_t ranks[] = {5, 8, 20, 40, 64, 128};
-
 // Units in a second, in the best of a few runs.
 double measure_limit(const micro::Case& limit) {
   double best = 1e9;
@@ -80,7 +78,7 @@ int main(int argc, char** argv) {
   benchmark::AddCustomContext("GB/s", std::to_string(machine.bytes_per_second / 1e9));
 
   for (size_t index = 0; index < first.kernels.size(); ++index) {
-    for (const uint32_t rank : ranks) {
+    for (const uint32_t rank : micro::ranks) {
       for (const micro::BackEnd& back_end : back_ends) {
         const micro::Kernel kernel = back_end.kernels[index];
         const std::string key = std::string(kernel.name) + "/" + std::to_string(rank);
