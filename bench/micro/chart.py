@@ -1,4 +1,4 @@
-"""Turns the microbenchmarks' timings and counts into kernels.md and kernels.svg, and prints the first.
+"""Turns the kernels' timings and counts into kernels.md and kernels.svg, and prints the first.
 
 Usage: chart.py TIMINGS COUNTS FOLDER
 """
