@@ -758,8 +758,9 @@ enum {
 typedef struct lorank_heading {
   uint32_t role;
   uint32_t merit;
-  uint32_t subject;  /* The same for "movieId" and "movie_title", and another for "track_id". */
-  uint32_t names_id; /* It ends in "id", "code" or the like. */
+  uint32_t subject;     /* The same for "movieId" and "movie_title", and another for "track_id". */
+  uint32_t names_id;    /* It ends in "id", "code" or the like. */
+  uint32_t names_event; /* As a cell, it is a common type of event, such as "add_to_cart". */
 } lorank_heading;
 
 /* Reads `count` names, as ids or as headings. Either output may be NULL. An id loses the spaces
@@ -809,7 +810,7 @@ typedef struct lorank_plsa_options {
   uint32_t topic_count;
   uint64_t seed;
   uint32_t pass_limit;
-  float tolerance;      /* Stop when a pass gains less, in nats a token. 0: run every pass. */
+  float tolerance;      /* Auto. Stop when a pass gains less, in nats a token. 0: never. */
   float document_prior; /* Pseudo-count on each topic of a document, or LORANK_AUTO. */
   float term_prior;     /* Pseudo-count on each term of a topic, or LORANK_AUTO. */
   uint32_t accelerate;  /* Guarded momentum, for one more copy of the model. */

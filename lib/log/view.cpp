@@ -45,7 +45,7 @@ class View {
         row_counts_(arena.take<uint32_t>(columns_.capacity())),
         choices_(arena.take<uint32_t>(columns_.capacity())) {}
 
-  lorank_dataset build() {
+  lorank_dataset build(MarkStopWords mark_list) {
     dataset_.tokens = log_.options.tokens;
     dataset_.missing_id_count = log_.notes.missing_id_count;
     dataset_.zero_count = log_.notes.zero_count;
@@ -68,7 +68,7 @@ class View {
         add_event(row, event, ages.is_held_out(event.time));
       });
     });
-    if (prunes(log_, options_)) prune();
+    if (prunes(log_, options_)) prune(mark_list);
     if (options_.by_content != 0) rows_.renumber(entries_.order_by_content(), rows_.count());
 
     entries_.write(columns_.count(), dataset_);
@@ -166,12 +166,12 @@ class View {
     dataset_.histories.half_life = options_.half_life;
   }
 
-  void prune() {
+  void prune(MarkStopWords mark_list) {
     uint32_t* const counts = row_counts_.in(memory_);
     uint32_t* const kept = choices_.in(memory_);
     const uint32_t document_count = entries_.count_rows(counts, columns_.count());
     const uint32_t kept_count =
-        choose_terms(log_, options_, columns_, counts, document_count, kept);
+        choose_terms(log_, options_, mark_list, columns_, counts, document_count, kept);
     dataset_.pruned_count = columns_.count() - kept_count;
     entries_.renumber_columns(columns_.renumber(kept, kept_count));
   }
@@ -297,7 +297,8 @@ int32_t lorank_log_view(const lorank_log* handle, const lorank_view_options* giv
   LORANK_TRY(check_apart(arena.region(), log_region, error));
   LORANK_TRY(check_apart(arena.region(), start, error));
   LORANK_TRY(check_inputs_apart(arena.region(), options, error));
-  const lorank_dataset built = view.build();
+  const bool has_list = given != nullptr && given->stop_words.size > 0;
+  const lorank_dataset built = view.build(has_list ? mark_stop_words : nullptr);
   LORANK_TRY(
       check_is_all_the_data(start, built.seen.entry_count + built.held_out.entry_count, error));
   return write_sized(built, dataset, error);
