@@ -955,14 +955,16 @@ typedef struct lorank_ranker lorank_ranker;
  * static buffers. The scratch is for one worker, no graph given, and the default `block_count` and
  * `neighbour_weight`. With histories, `entries` counts their events. */
 #define LORANK_RANKER_STATE(rank, users, items)                                   \
-  (4608u + (4u * LORANK_PADDED(rank) + 8u) * ((uint64_t)(users) + (items) + 8u) + \
-   20u * ((users) < 2048u ? (users) : 2048u) + (uint64_t)((rank) <= 16u ? 160u : 288u) * (items))
-#define LORANK_RANKER_SCRATCH(rank, users, items, entries)                           \
-  (1024u + (uint64_t)8 * (users) + (uint64_t)(LORANK_PADDED(rank) + 48u) * (items) + \
-   (uint64_t)(30600u + 48u * LORANK_PADDED(rank)) * (1u + (entries) / 65536u) +      \
-   ((entries) < 32768u ? 0u                                                          \
-                       : 4096u + (uint64_t)8 * (users) + (uint64_t)16 * (entries) +  \
-                             (uint64_t)(4u * LORANK_PADDED(rank) + 72u) * (items)))
+  (5120u + (4u * LORANK_PADDED(rank) + 4u) * ((uint64_t)(users) + (items) + 8u) + \
+   20u * ((users) < 2048u ? (users) : 2048u) + (uint64_t)((rank) <= 16u ? 165u : 293u) * (items))
+#define LORANK_RANKER_SCRATCH(rank, users, items, entries)                                  \
+  (18432u + 48u * LORANK_PADDED(rank) + (uint64_t)12 * (users) + (uint64_t)26 * (entries) + \
+   (uint64_t)(LORANK_PADDED(rank) + 104u) * (items) +                                       \
+   (uint64_t)(30600u + 48u * LORANK_PADDED(rank)) * (1u + (entries) / 65536u) +             \
+   ((entries) < 32768u                                                                      \
+        ? 0u                                                                                \
+        : 204800u + 1600u * LORANK_PADDED(rank) + (uint64_t)8 * (users) +                   \
+              (uint64_t)16 * (entries) + (uint64_t)(4u * LORANK_PADDED(rank) + 72u) * (items)))
 
 /* A ranker's `mix`. On auto there is one, but for textbook BPR and published CLiMF. */
 enum { LORANK_MIX = 1, LORANK_NO_MIX = 2 };
@@ -1013,7 +1015,8 @@ LORANK_API int32_t lorank_ranker_step(lorank_ranker* ranker, const lorank_ranker
                                       uint64_t budget, const lorank_workspace* workspace,
                                       lorank_progress* progress, lorank_error* error);
 
-/* Set `model->size` first. The view holds until the next step. */
+/* Set `model->size` first. The view holds until the next step. Once the job has finished it takes
+ * constant time. Before that it reads every row, and has no mix. */
 LORANK_API int32_t lorank_ranker_view(lorank_ranker* ranker, lorank_model* model,
                                       lorank_error* error);
 

@@ -27,6 +27,18 @@ constexpr float stranger_noise = 1.3F;
 // A direction with less than this share of its length left is rounding error.
 constexpr float least_new_share = 1e-3F;
 
+// The sample is read once for the means, for each round of each direction but the first, and for
+// the gains. A unit is a few of its users.
+constexpr uint32_t pass_count = 2 + (prior_directions - 1) * iteration_count;
+constexpr uint32_t users_per_unit = 8;
+
+// Of the users' and their items' parts along a direction.
+struct Moments {
+  float users;
+  float products;
+  float items;
+};
+
 class Fit {
  public:
   Fit(const Model& model, const PriorSample::User* users, uint32_t count, float* floats)
@@ -36,21 +48,15 @@ class Fit {
         count_(count),
         width_(padded(model.rank)),
         spare_{floats, width_},
-        prior_(spare_[2], model.rank) {
-    std::fill_n(prior_.mean_user, prior_size(model.kind, model.rank), 0.0F);
-  }
+        prior_(spare_[2], model.rank),
+        moments_(
+            reinterpret_cast<Moments*>(prior_.mean_user + prior_size(model.kind, model.rank))) {}
 
-  void run() {
-    const float share = 1 / static_cast<float>(count_);
-    for (uint32_t user = 0; user < count_; ++user) {
-      add(share, user_row(user), prior_.mean_user);
-      for (const uint32_t item : users_[user].items) {
-        add(share / std::size(users_->items), item_row(item), prior_.mean_item);
-      }
-    }
-    const uint32_t directions = std::min(prior_directions, count_ / users_per_vector - 1);
-    for (uint32_t direction = 0; direction < directions; ++direction) find_direction(direction);
-    find_gains();
+  void run(uint32_t pass, Range users) const {
+    if (pass == 0) return add_to_means(users);
+    if (pass == pass_count - 1) return add_to_gains(users);
+    const uint32_t direction = 1 + (pass - 1) / iteration_count;
+    if (has_direction(direction)) iterate(direction, (pass - 1) % iteration_count == 0, users);
   }
 
  private:
@@ -77,25 +83,42 @@ class Fit {
     }
   }
 
-  // The first is the mean user's. The others are the users' principal directions across that, for
-  // which users count as unit vectors, so that no direction is one user's alone.
-  void find_direction(uint32_t number) const {
+  bool has_direction(uint32_t number) const { return number + 1 < count_ / users_per_vector; }
+
+  // The first direction is the mean user's.
+  void add_to_means(Range users) const {
+    if (users.begin == 0) {
+      std::fill_n(prior_.mean_user, prior_size(model_.kind, model_.rank), 0.0F);
+      std::fill_n(moments_, prior_directions + 1, Moments{});
+    }
+    const float share = 1 / static_cast<float>(count_);
+    for (uint32_t user = users.begin; user < users.end; ++user) {
+      add(share, user_row(user), prior_.mean_user);
+      for (const uint32_t item : users_[user].items) {
+        add(share / std::size(users_->items), item_row(item), prior_.mean_item);
+      }
+    }
+    if (users.end < count_ || !has_direction(0)) return;
+    std::copy_n(prior_.mean_user, width_, spare_[0]);
+    orthonormalise(spare_[0], prior_.directions[0]);
+  }
+
+  // The others are the users' principal directions across that, for which users count as unit
+  // vectors, so that no direction is one user's alone.
+  void iterate(uint32_t number, bool is_first_round, Range users) const {
     float* const direction = prior_.directions[number];
     float* const sum = spare_[0];
-    if (number == 0) {
-      std::copy_n(prior_.mean_user, width_, sum);
-      return orthonormalise(sum, direction);
-    }
-    Random random(number);
-    std::generate_n(direction, model_.rank, [&] { return random.signed_unit(); });
-    for (uint32_t iteration = 0; iteration < iteration_count; ++iteration) {
+    if (users.begin == 0) {
+      Random random(number);
+      if (is_first_round)
+        std::generate_n(direction, model_.rank, [&] { return random.signed_unit(); });
       std::fill_n(sum, width_, 0.0F);
-      for (uint32_t user = 0; user < count_; ++user) {
-        const float* row = user_row(user);
-        add(dot(row, direction) / (dot(row, row) + FLT_MIN), row, sum);
-      }
-      orthonormalise(sum, direction);
     }
+    for (uint32_t user = users.begin; user < users.end; ++user) {
+      const float* row = user_row(user);
+      add(dot(row, direction) / (dot(row, row) + FLT_MIN), row, sum);
+    }
+    if (users.end == count_) orthonormalise(sum, direction);
   }
 
   // Makes a direction the part of a row that the other directions lack, at length 1.
@@ -109,12 +132,7 @@ class Fit {
   }
 
   // Where items tell nothing of their users, the slope stays 0.
-  void find_gains() const {
-    struct Moments {
-      float users;
-      float products;
-      float items;
-    } moments[prior_directions + 1] = {};
+  void add_to_gains(Range some) const {
     const auto centre = [&](const float* row, const float* mean, float* rest, float* parts) {
       if (row != rest) std::copy_n(row, width_, rest);
       add(-1, mean, rest);
@@ -122,20 +140,20 @@ class Fit {
     };
     float p[prior_directions];
     float q[prior_directions];
-    for (uint32_t user = 0; user < count_; ++user) {
+    for (uint32_t user = some.begin; user < some.end; ++user) {
       centre(user_row(user), prior_.mean_user, spare_[0], p);
       for (const uint32_t item : users_[user].items) {
         centre(item_row(item), prior_.mean_item, spare_[1], q);
         for (uint32_t part = 0; part <= prior_directions; ++part) {
           const bool is_rest = part == prior_directions;
-          moments[part].users += is_rest ? dot(spare_[0], spare_[0]) : p[part] * p[part];
-          moments[part].products += is_rest ? dot(spare_[0], spare_[1]) : p[part] * q[part];
-          moments[part].items += is_rest ? dot(spare_[1], spare_[1]) : q[part] * q[part];
+          moments_[part].users += is_rest ? dot(spare_[0], spare_[0]) : p[part] * p[part];
+          moments_[part].products += is_rest ? dot(spare_[0], spare_[1]) : p[part] * q[part];
+          moments_[part].items += is_rest ? dot(spare_[1], spare_[1]) : q[part] * q[part];
         }
       }
     }
-    for (uint32_t part = 0; part <= prior_directions; ++part) {
-      const auto [users, products, items] = moments[part];
+    for (uint32_t part = 0; some.end == count_ && part <= prior_directions; ++part) {
+      const auto [users, products, items] = moments_[part];
       const float slope = users / products;
       const float half_count = stranger_noise * (slope * (items / products) - 1);
       if (!(slope > 0 && slope < LORANK_MAX_VALUE && half_count < LORANK_MAX_VALUE)) continue;
@@ -151,13 +169,15 @@ class Fit {
   size_t width_;
   Rows<float> spare_;
   Prior<float> prior_;
+  Moments* moments_;
 };
 
 }  // namespace
 
 void PriorSample::lay_out(Arena& state, uint32_t user_capacity, uint32_t rank) {
   users_ = state.take<User>(std::min(user_capacity, most_users));
-  floats_ = state.take<float>(2 * padded(rank) + prior_size(LORANK_BPR, rank));
+  floats_ = state.take<float>(2 * padded(rank) + prior_size(LORANK_BPR, rank) +
+                              (prior_directions + 1) * sizeof(Moments) / sizeof(float));
 }
 
 // An item of one user lies along that user, and says nothing of what a stranger's items tell.
@@ -188,9 +208,16 @@ void PriorSample::draw(void* state, const lorank_matrix& interactions, const flo
   count_ = std::min(met, most_users);
 }
 
-size_t PriorSample::fit(void* state, const Model& model) const {
-  if (count_ >= users_per_vector) Fit(model, users_.in(state), count_, floats_.in(state)).run();
-  return 1 + size_t{count_} * iteration_count * prior_directions;
+uint32_t PriorSample::unit_count() const {
+  return count_ < users_per_vector ? 0 : pass_count * divide_up(count_, users_per_unit);
+}
+
+size_t PriorSample::fit(uint32_t unit, void* state, const Model& model) const {
+  const uint32_t units_per_pass = divide_up(count_, users_per_unit);
+  const uint32_t first = unit % units_per_pass * users_per_unit;
+  Fit(model, users_.in(state), count_, floats_.in(state))
+      .run(unit / units_per_pass, {first, std::min(first + users_per_unit, count_)});
+  return users_per_unit;
 }
 
 const float* PriorSample::fitted(const void* state, uint32_t rank) const {

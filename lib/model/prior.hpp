@@ -50,8 +50,9 @@ class PriorSample {
  public:
   void lay_out(Arena& state, uint32_t user_capacity, uint32_t rank);
   void draw(void* state, const lorank_matrix& interactions, const float* user_counts);
-  // For a trainer's model. Returns the work done.
-  size_t fit(void* state, const Model& model) const;
+  // For a trainer's model, in units that run in order. Returns the work done.
+  uint32_t unit_count() const;
+  size_t fit(uint32_t unit, void* state, const Model& model) const;
   // Null if there are too few users.
   const float* fitted(const void* state, uint32_t rank) const;
 
@@ -62,7 +63,7 @@ class PriorSample {
 
  private:
   Slot<User> users_;
-  Slot<float> floats_;  // The prior, after two rows to work in.
+  Slot<float> floats_;  // The prior, after two rows to work in, and then the sums of its gains.
   uint32_t count_;
 };
 

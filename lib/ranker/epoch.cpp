@@ -145,7 +145,7 @@ class Epoch {
   ItemBlock& block_of(uint32_t block) const { return layout_.blocks.in(scratch_)[block]; }
   template <class Element>
   Element* list_of(Slot<Element> lists, uint32_t block) const {
-    return lists.in(scratch_) + items_of(block).begin + block * list_room;
+    return lists.in(scratch_) + items_of(block).begin + block * layout_.list_room;
   }
   Factors factors() const {
     int8_t* shadow = options_.candidates == 1 ? nullptr : layout_.shadow.in(scratch_);
@@ -264,7 +264,6 @@ class Epoch {
       float* const spare = list_of(layout_.spare_lists, block);
       const float own_loss = kernels_.climf_slopes(rows, batch, form, slopes, spare);
       if (!sampled) {
-        static_assert(list_room >= LORANK_MAX_RANK);
         kernels_.climf_ascend(rows, batch, slopes, step, spare);
         state.loss += static_cast<double>(own_loss);
         state.update_count += batch.triple_count;
@@ -341,11 +340,18 @@ Status Ranker::step(const Input& input, Budget& budget, const lorank_workspace& 
                     lorank_error* error) {
   LORANK_TRY(require(fingerprint_of(input.histories) == histories_fingerprint,
                      "a step needs the same histories that the job began with", error));
-  // A pass is an epoch, and whatever the mixer has to do after it.
-  while (progress.finished == 0 && !diverged) {
-    if (!is_mixers_turn && !Epoch(*this, input, workspace).resume(budget)) break;
-    is_mixers_turn = has_mix() && !diverged && !mixer.catch_up(*this, input, budget, workspace);
-    if (is_mixers_turn) break;
+  while (progress.finished == 0 && !diverged && !budget.exhausted()) {
+    if (pass_part == PassPart::epoch) {
+      is_measured = false;
+      if (!Epoch(*this, input, workspace).resume(budget)) break;
+      pass_part = PassPart::mixer;
+    }
+    if (pass_part == PassPart::mixer && has_mix() && !diverged &&
+        !mixer.catch_up(*this, input, budget, workspace))
+      break;
+    pass_part = PassPart::measure;
+    if (progress.pass_count == options.epoch_count && !measure_all(budget)) break;
+    pass_part = PassPart::epoch;
     progress.finished = static_cast<uint32_t>(progress.pass_count == options.epoch_count);
     budget.end_pass();
   }

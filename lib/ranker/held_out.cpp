@@ -54,6 +54,7 @@ bool shares_a_clock(const lorank_histories& histories) {
 
 uint32_t HeldOut::most_cases(const lorank_matrix& matrix, const lorank_histories& histories) {
   const uint32_t count = std::max(matrix.entry_count, histories.event_count);
+  if (count / least_events_per_case < least_cases) return 0;
   return std::clamp(count / events_per_case, std::min(count / least_events_per_case, few_cases),
                     enough_cases);
 }
@@ -152,6 +153,7 @@ void HeldOut::hide_entries(const Past& all, void* scratch) const {
 }
 
 void HeldOut::choose(const Past& all, ItemCounts& counts, uint64_t seed, void* scratch) {
+  if (room_ == 0) return;
   Random random(seed, LORANK_NONE);
   if (!all.is_ordered) {
     choose_entries(all, random, scratch);

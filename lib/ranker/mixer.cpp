@@ -75,8 +75,7 @@ class Mixer::Step {
     const uint32_t item_count = mix_.item_count;
     switch (mixer_.phase_) {
       case Phase::measure_rows:
-        return in_order(is_trial_ ? item_count + ranker_.row_count + 1 : 0, budget,
-                        [&](uint32_t row) { return ranker_.measure_row(row); });
+        return !is_trial_ || ranker_.measure_all(budget);
       case Phase::count_items:
         return in_order(mixer_.counts_.unit_count(kept_), budget,
                         [&](uint32_t unit) { return mixer_.counts_.run(unit, kept_, scratch_); });
@@ -206,16 +205,17 @@ class Mixer::Step {
     const Model model = ranker_.model(&mix_);
     const Trial trial = {
         model, all_, kept_, mixer_.held_out_, mixer_.item_parts_.in(scratch_), mixer_.question_};
-    const size_t block_size = Trial::scratch_size(model.rank, unit_size);
-    return ranker_.stage.run_evenly(mixer_.trial_block_count(), budget, workspace_.executor,
-                                    {0, divide_up(end - begin, unit_size)},
-                                    [&](uint32_t block, uint32_t unit, uint32_t /*worker*/) {
-                                      const uint32_t first = begin + unit * unit_size;
-                                      return trial.run(
-                                          {first, std::min(first + unit_size, end)}, scratch_,
-                                          mixer_.blocks_.in(scratch_) + block * block_size,
-                                          mixer_.evidence_.in(scratch_)[block]);
-                                    });
+    const bool has_threads = mixer_.has_threads_;
+    const size_t block_size = has_threads ? Trial::scratch_size(model.rank, unit_size) : 0;
+    return ranker_.stage.run_evenly(
+        mixer_.trial_block_count(), budget, has_threads ? workspace_.executor : nullptr,
+        {0, divide_up(end - begin, unit_size)},
+        [&](uint32_t block, uint32_t unit, uint32_t /*worker*/) {
+          const uint32_t first = begin + unit * unit_size;
+          return trial.run({first, std::min(first + unit_size, end)}, scratch_,
+                           mixer_.blocks_.in(scratch_) + block * block_size,
+                           mixer_.evidence_.in(scratch_)[block]);
+        });
   }
 
   Mixer& mixer_;
@@ -256,7 +256,11 @@ void Mixer::lay_out(const lorank_ranker_input& input, uint32_t rank, uint32_t wo
   item_parts_ = scratch.take<ItemParts>(item_count);
   fit_ = scratch.take<WeightFit>(1);
   evidence_ = scratch.take<Evidence>(trial_block_count());
-  blocks_ = scratch.take<char>(trial_block_count(), Trial::scratch_size(rank, cases_per_unit_));
+  has_threads_ = workers > 1;
+  const uint32_t room_count = HeldOut::most_cases(data, histories) == 0 ? 0
+                              : has_threads_                            ? trial_block_count()
+                                                                        : 1;
+  blocks_ = scratch.take<char>(room_count, Trial::scratch_size(rank, cases_per_unit_));
 }
 
 Past Mixer::all_of(const lorank_ranker_input& input) const {

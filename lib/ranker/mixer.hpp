@@ -43,6 +43,7 @@ class Mixer {
   bool is_ordered_;
   bool has_clock_;
   bool has_repeats_;
+  bool has_threads_;
   Phase phase_;
   uint32_t question_;
   uint32_t round_;
@@ -56,8 +57,8 @@ class Mixer {
   Slot<Mix> mix_;  // In the state.
   Slot<ItemParts> item_parts_;
   Slot<WeightFit> fit_;
-  Slot<Evidence> evidence_;  // These two are of each block.
-  Slot<char> blocks_;
+  Slot<Evidence> evidence_;  // Of each block.
+  Slot<char> blocks_;        // Each block's room to work in. Without threads they share one.
 };
 
 }  // namespace lorank

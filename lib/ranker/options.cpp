@@ -60,11 +60,10 @@ float entries_per(uint32_t count, DataSize data) {
 // histories make that rarer. Candidates are scored in fours.
 uint32_t default_candidates(DataSize data) {
   constexpr float items_per_candidate = 64;  // With one item a user.
-  constexpr uint32_t most_candidates = 96;   // More gained on one large set, and lost on another.
   const float history = std::max(1.0F, entries_per(data.users, data));
   const auto ideal = static_cast<uint32_t>(static_cast<float>(data.items) /
                                            (items_per_candidate * std::sqrt(history)));
-  return ideal == 0 ? 2 : round_up(std::min(ideal, most_candidates), 4);
+  return ideal == 0 ? 2 : round_up(std::min(ideal, most_default_candidates), 4);
 }
 
 // Quality still rises slowly at 48 epochs, but they should take less time than ALS would. Small

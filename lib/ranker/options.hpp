@@ -24,6 +24,9 @@ constexpr lorank_ranker_options default_ranker_options = {sizeof(lorank_ranker_o
                                                           /*neighbour_weight=*/LORANK_AUTO,
                                                           /*mix=*/0};
 
+// More gained on one large set, and lost on another.
+constexpr uint32_t most_default_candidates = 96;
+
 // Also chooses the instruction set, and whether there is a mix.
 [[nodiscard]] Status check_options(lorank_ranker_options& options, lorank_error* error);
 

@@ -31,7 +31,11 @@ RankerScratch lay_out_scratch(const lorank_ranker_options& options,
   scratch.item_blocks = arena.take<uint8_t>(item_count);
 
   const uint32_t block_count = most_blocks(options, data.entry_count);
-  const uint32_t list_size = item_count + block_count * list_room;
+  const uint32_t candidates =
+      options.candidates != 0 ? options.candidates : most_default_candidates;
+  scratch.list_room =
+      std::max({std::min(minibatch_goal, data.entry_count), candidates, width}) + list_slack;
+  const uint32_t list_size = item_count + block_count * scratch.list_room;
   const uint32_t climf_size = options.loss == LORANK_BPR ? 0 : list_size;
   scratch.user_edges = arena.take<uint32_t>(block_count + 1);
   scratch.blocks = arena.take<ItemBlock>(block_count);
@@ -111,6 +115,7 @@ Model Ranker::model(const Mix* mix) {
   model.kind = options.loss;
   model.rank = options.rank;
   model.isa = options.isa;
+  model.id = model_id;
   model.items = {column_count, stride, items().data, nullptr, {}, {}, norms, nullptr};
   model.users = {row_count, stride, users().data, nullptr, {}, {}, norms + column_count, nullptr};
   model.popularity = tables.popularity.in(this);
@@ -120,26 +125,41 @@ Model Ranker::model(const Mix* mix) {
   return model;
 }
 
-size_t Ranker::measure_row(uint32_t row) {
-  if (row == column_count + row_count) return tables.prior.fit(this, model(nullptr));
+size_t Ranker::measure(uint32_t unit) {
+  if (unit == 0) model_id = options.rank;
+  if (unit >= column_count + row_count)
+    return tables.prior.fit(unit - column_count - row_count, this, model(nullptr));
+  const uint32_t row = unit;
   float& norm = tables.norms.in(this)[row];
   norm = norm_of(row < column_count ? items()[row] : users()[row - column_count], options.rank);
   // Training notices a row that has blown up only when it next reads it.
   diverged |= !(norm <= LORANK_MAX_VALUE);
   if (row >= column_count) return 1;
+  model_id = checksum(items()[row], options.rank * sizeof(float), model_id);
   // Nothing is known of an item that no one has and nothing has placed, so no list is to hold it.
   if (norm == 0 && tables.user_counts.in(this)[row] == 0) norm = unlisted_norm;
   if (tables.retired.in(this)[row]) norm = retired_norm;
   return 1;
 }
 
+bool Ranker::measure_all(Budget& budget) {
+  const auto run_unit = [&](uint32_t /*block*/, uint32_t unit, uint32_t /*worker*/) -> size_t {
+    return is_measured ? 0 : measure(unit);
+  };
+  if (!stage.run_evenly(1, budget, nullptr, {0, measure_unit_count()}, run_unit)) return false;
+  is_measured = true;
+  return true;
+}
+
+// Measuring gives the same whenever it is done, so a view may do all of it in the middle of a
+// step's measuring, which then has no more to do.
 Status Ranker::view(lorank_model* given, lorank_error* error) {
   LORANK_TRY(check_sized(given, error));
-  for (uint32_t row = 0; row <= column_count + row_count && !diverged; ++row) measure_row(row);
+  for (uint32_t unit = 0; !is_measured && unit < measure_unit_count(); ++unit) measure(unit);
+  is_measured = true;
   LORANK_TRY(check_finite(error));
-  Model whole = model(has_mix() && progress.finished != 0 ? mixer.mix(this) : nullptr);
-  whole.id = id_of_factors(whole.items, whole.rank);
-  return publish(whole, given, error);
+  return publish(model(has_mix() && progress.finished != 0 ? mixer.mix(this) : nullptr), given,
+                 error);
 }
 
 }  // namespace lorank

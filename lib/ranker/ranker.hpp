@@ -31,6 +31,10 @@ enum class EpochPhase : uint32_t {
   copy_pulled
 };
 
+// A pass is an epoch, and whatever the mixer has to do after it. The last also makes the model
+// ready.
+enum class PassPart : uint32_t { epoch, mixer, measure };
+
 // What goes with one block of items through an epoch. In each round one task has it.
 struct ItemBlock {
   double loss;
@@ -59,6 +63,7 @@ struct RankerScratch {
   Slot<uint8_t> item_blocks;    // For each item, the block that has it in this epoch.
 
   // Each block has a part of these. Of a list, that is room for its items and list_room more.
+  uint32_t list_room;
   Slot<ItemBlock> blocks;
   Slot<uint32_t> sampler_lists;
   Slot<Triple> triple_lists;
@@ -70,8 +75,6 @@ struct RankerScratch {
   BackEdges given_back_edges;
   Slot<float> pulled;  // The active items after their step on the graphs.
 };
-
-constexpr uint32_t list_room = std::max(minibatch_goal, max_candidates) + list_slack;
 
 struct Ranker : Job {
   static constexpr uint32_t expected_signature = 0x4B4E4152;  // "RANK"
@@ -91,7 +94,9 @@ struct Ranker : Job {
   RankerTables tables;
   RankerScratch scratch;
   Mixer mixer;
-  bool is_mixers_turn;
+  PassPart pass_part;
+  bool is_measured;  // Since the factors last changed.
+  uint64_t model_id;
   bool diverged;
   float weight_scale;  // For weight_of.
 
@@ -116,10 +121,15 @@ struct Ranker : Job {
     return has_mix() ? mixer.interactions(input, memory) : *input.interactions;
   }
 
-  // Brings up to date what a model needs beside the factors: the norm of each item and then of each
-  // user, and after those the prior. Returns the work done.
-  size_t measure_row(uint32_t row);
-  // As those were last measured, and with no id.
+  // Brings up to date what a model needs beside the factors, in units that run in order: the norm
+  // of each item and of each user, the id and the prior. Returns the work done.
+  uint32_t measure_unit_count() const {
+    return column_count + row_count + tables.prior.unit_count();
+  }
+  size_t measure(uint32_t unit);
+  // Returns false if the budget ran out first.
+  bool measure_all(Budget& budget);
+  // As it was last measured.
   Model model(const Mix* mix);
 
   Status check_finite(lorank_error* error);

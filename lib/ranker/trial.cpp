@@ -12,6 +12,17 @@ namespace {
 // Half as many lost up to 6% where there is order, and twice as many gained nothing.
 constexpr uint32_t list_size = 64;
 
+// Room for a search to add up over a hundred links at a time.
+constexpr size_t tally_room = 3072;
+
+// The last cases of a round may be too few for a batch, whose scratch is enough for those too.
+size_t search_size_for(uint32_t rank, uint32_t case_count) {
+  if (takes_batches(case_count)) return batch_scratch_size(rank, case_count);
+  Arena arena(nullptr);
+  static_cast<void>(FinderSlots(arena, rank, 1, 0));
+  return arena.size() + tally_room;
+}
+
 struct Layout {
   Layout(uint32_t rank, uint32_t case_count, const void* scratch)
       : arena(scratch),
@@ -21,9 +32,7 @@ struct Layout {
         shown(arena.take<uint32_t>(case_count, newcomer_events)),
         parts(arena.take<float>(part::count + 2, list_size)),
         slots(arena, rank, 1, 0),
-        search_size(takes_batches(case_count)
-                        ? std::max(batch_scratch_size(rank, case_count), arena.size())
-                        : arena.size()),
+        search_size(search_size_for(rank, case_count)),
         search(arena.take<char>(search_size)) {}
 
   Arena arena;

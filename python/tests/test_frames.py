@@ -193,3 +193,16 @@ def test_a_grid_has_a_column_for_each_item():
     with pytest.raises(ValueError, match="user='Kunde'"):
         lorank.Events.from_grid(foreign)
     assert pairs(lorank.Events.from_grid(foreign, "Kunde")) == pairs(events)
+
+
+def test_of_a_users_ratings_of_an_item_the_latest_counts():
+    lines = (
+        "a,tent,1,2024-01-01",
+        "a,tent,5,2020-01-01",
+        "b,stove,2,2020-01-01",
+        "b,stove,4,2024-01-01",
+    )
+    frame = csv("user,item,rating,date", *lines)
+    assert pairs(lorank.Events(frame)) == {("a", "tent"): 1, ("b", "stove"): 4}
+    assert pairs(lorank.Events(frame, min_value=4)) == {("b", "stove"): 4}
+    assert pairs(lorank.Events(frame, time=False)) == {("a", "tent"): 5, ("b", "stove"): 4}

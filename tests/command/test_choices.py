@@ -301,3 +301,11 @@ def test_ordered_rows_have_their_numbers_for_times(lorank, write):
     assert image(lorank, "misdated" + split) != image(lorank, "numbered" + split)
     assert "--ordered" in lorank.fails(2, TRAIN + "numbered --ordered --time-column time")
     assert "no times" in lorank.fails(3, TRAIN + "numbered --ordered --half-life 5")
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_latest_rating_counts(lorank, write, step):
+    header, *rows = Path("rerated.csv").read_text().splitlines(keepends=True)
+    write("data", header + "".join(rows[::step]))
+    assert lorank(TRAIN + "data --min-rating 4")["entries"] == 2
+    assert lorank("info --data data")["total"] == 10

@@ -37,11 +37,11 @@ def test_a_shuffled_table_gives_the_same_model(lorank, write, line, seed):
     # Added in this order, even as doubles, these round to another float than in the reverse order.
     rows += ["u,a,16777216\n", "u,a,1\n"] + ["u,a,1e-9\n"] * 4
     tags = [f"{item},{draw.choice('pqrst')}\n" for item in ids * 2]
-    write("data", "user,item,rating\n" + "".join(rows[:20]))
+    write("data", "user,item,count\n" + "".join(rows[:20]))
     lorank("train data -k 4 -o start")
     images = set()
     for order in range(4):
-        write("data", "user,item,rating\n" + shuffled(rows, order))
+        write("data", "user,item,count\n" + shuffled(rows, order))
         write("tags", "item,tag\n" + shuffled(tags, order))
         lorank(line + " -o model")
         images.add(Path("model").read_bytes())
