@@ -44,10 +44,10 @@ class Tally {
   LORANK_ALWAYS_INLINE Entry& operator[](uint32_t item) {
     uint32_t slot = item * 0x9E3779B1U >> shift_;
     uint32_t number = index_[slot];
-    for (; (static_cast<uint32_t>(number != 0) &
-            static_cast<uint32_t>(entries_[number].item != item)) != 0;
-         number = index_[slot]) {
+    // One product, which compilers do not turn into two branches.
+    while (uint64_t{entries_[number].item ^ item} * number != 0) {
       slot = (slot + 1) & mask_;
+      number = index_[slot];
     }
     const auto is_new = static_cast<uint32_t>(number == 0);
     count_ += is_new;
