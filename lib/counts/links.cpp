@@ -21,6 +21,9 @@ constexpr uint32_t most_met = 128;
 // What an item counts that came earlier, or in the same basket, where there is order.
 constexpr float out_of_turn = 0.25F;
 
+// Where there is order, what a link counts that only one user made.
+constexpr float one_user_share = 0.6F;
+
 // Added to an item's events, as a few say little.
 constexpr uint32_t smoothing = 3;
 
@@ -132,25 +135,30 @@ size_t LinkCounter::link(uint32_t item, uint32_t worker, bool is_ordered, Mix& m
   }
 
   const float* const discounts = discounts_.in(scratch);
+  const auto count_of = [=](Cell cell) {
+    return cell.count * (is_ordered && cell.user != LORANK_NONE ? one_user_share : 1);
+  };
   const uint32_t room = mix.link_count / item_count_;
   uint32_t ends[most_links];
   float scores[most_links];
   TopK best(ends, scores, room);
   for (uint32_t place = 0; place < met_count; ++place) {
-    const float score = cells[met[place]].count * discounts[met[place]];
-    if (score >= best.threshold() && met[place] != item) best.offer(met[place], score);
+    const uint32_t other = met[place];
+    const float score = count_of(cells[other]) * discounts[other] * discounts[other];
+    if (score >= best.threshold() && other != item) best.offer(other, score);
   }
   const uint32_t count = best.count();
   heap_sort(ends, count, [](uint32_t a, uint32_t b) { return a < b; });
   Link* const links = mix.links().in(&mix) + size_t{item} * room;
   for (uint32_t place = 0; place < count; ++place) {
-    const auto [together, user] = cells[ends[place]];
+    const float together = count_of(cells[ends[place]]);
     const float from = discounts[item];
     const float to = discounts[ends[place]];
     const float share = together * from * from * from * to;
     const float strength = share / fourth_root(share);
     const float cosine = together * from * from * to * to;
-    links[place] = Link::of(ends[place], user != LORANK_NONE, strength, cosine * cosine);
+    links[place] =
+        Link::of(ends[place], cells[ends[place]].user != LORANK_NONE, strength, cosine * cosine);
   }
   mix.link_offsets().in(&mix)[item + 1] = count;  // Until it is gathered.
   for (uint32_t place = 0; place < met_count; ++place) cells[met[place]].count = 0;

@@ -7,7 +7,7 @@
 //     strength    G(a, b) = (c / (n_a^0.75 n_b^0.25))^0.75
 //     closeness   C(a, b) = c^2 / (n_a n_b)
 //
-// and each item keeps its strongest. An event meets a bounded number of others, so the time is in
+// and each item keeps its closest. An event meets a bounded number of others, so the time is in
 // proportion to the events, however long a history is.
 #pragma once
 
