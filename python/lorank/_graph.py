@@ -77,6 +77,7 @@ def item_graph(
     *,
     newcomers: "MatrixLike | None" = None,
     tf_idf: bool | None = None,
+    sharp: bool | None = None,
     search_limit: int | None = None,
     num_threads: int = 0,
 ) -> Sparse:
@@ -85,13 +86,14 @@ def item_graph(
     Sparse features are tags or counts, weighed by their rarity unless `tf_idf` is False. Dense ones
     are embeddings or topic mixtures, of either sign. With `newcomers`, the features of new items,
     the result is their neighbours among the old. A `search_limit` of 0 makes the search exact.
+    `sharp` cubes each weight, so that the nearest count most.
     """
     form = _form_of(features)
     parts = {"features": form(features)}
     if newcomers is not None:
         parts["newcomers"] = form(newcomers)
     settings = options(
-        "graph", neighbour_count=neighbours, tf_idf=tf_idf, search_limit=search_limit
+        "graph", neighbour_count=neighbours, tf_idf=tf_idf, sharp=sharp, search_limit=search_limit
     )
     return _build(settings, num_threads, parts)
 

@@ -114,11 +114,14 @@ class Log:
     def add(self, events: CData) -> None:
         self._add(lib.lorank_log_add, events)
 
+    def add_text(self, row: object, string: str) -> None:
+        name, text = ffi.from_buffer(encode(row)), ffi.from_buffer(encode(string))
+        self._add(lib.lorank_log_add_text, (name, len(name)), (text, len(text)), ffi.NULL)
+
     def add_texts(self, strings: Sequence[str]) -> None:
         """Their ids are their places from 1, as the command numbers the lines of a file."""
         for number, string in enumerate(strings, 1):
-            name, text = ffi.from_buffer(b"%d" % number), ffi.from_buffer(encode(string))
-            self._add(lib.lorank_log_add_text, (name, len(name)), (text, len(text)), ffi.NULL)
+            self.add_text(number, string)
 
     def view(self, start: Model | None = None, **options: Any) -> Dataset:
         if start is not None:

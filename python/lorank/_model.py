@@ -29,6 +29,16 @@ def encode(name: object) -> bytes:
     return str(name).encode(errors="surrogateescape")
 
 
+class Strings:
+    """A lorank_strings, as `c`, with its memory."""
+
+    def __init__(self, names: Iterable[object]) -> None:
+        texts = list(map(encode, names))
+        offsets, text = np.cumsum([0, *map(len, texts)], dtype=np.uint32), b"".join(texts)
+        self.count = len(texts)
+        self.c = ffi.from_buffer("uint32_t[]", offsets), ffi.from_buffer(text), len(text)
+
+
 class Model:
     """Never changes once it serves. To edit one, `draft` it, set its parts, and `freeze` that."""
 
@@ -164,12 +174,11 @@ class Model:
         if names is None:
             getattr(table, kind).offsets = ffi.NULL
             return
-        texts = list(map(encode, names))
-        if len(texts) != table.count:
-            raise ValueError(f"there are {len(texts)} {kind} for {table.count} rows")
-        offsets = np.cumsum([0, *map(len, texts)], dtype=np.uint32)
-        text = b"".join(texts)
-        setattr(table, kind, (self.hold("uint32_t", offsets), self.hold("char", text), len(text)))
+        strings = Strings(names)
+        if strings.count != table.count:
+            raise ValueError(f"there are {strings.count} {kind} for {table.count} rows")
+        self.keep(strings)
+        setattr(table, kind, strings.c)
 
     def inherit_names(self, side: int, source: "Model") -> None:
         """Takes the ids and labels of `source`, which may have fewer rows only if it has no ids."""

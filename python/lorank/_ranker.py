@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ._abi import ffi, lib
 from ._calls import CData, Job, Seed, budgets, options, seed_of
+from ._catalogue import Catalogue
 from ._estimator import exclusive
 from ._events import Events
 from ._matrix import Matrix, MatrixLike, dense, interactions
@@ -106,9 +107,12 @@ class Ranker(Recommender):
         *,
         start: Recommender | None = None,
         add: bool = False,
+        items: Any = None,
     ) -> Self:
         """Trains on Events, whose ids the model keeps, or on users x items.
 
+        `items` is a catalogue: a frame with ids, and labels, tags, text or numbers. Items that are
+        alike are drawn together, and those that no one has yet join the model. Or else
         `item_graph` is items x items weights, which draw neighbours' factors together.
         `callback(epoch, seconds, loss)` follows each epoch. It may use the model, and returns True
         to stop.
@@ -125,11 +129,16 @@ class Ranker(Recommender):
             raise TypeError("the second argument is item_graph: pass show_progress by name")
         if add and start is None:
             raise ValueError("add needs start=, the model whose events these join")
+        if items is not None and not (isinstance(user_items, Events) and item_graph is None):
+            raise TypeError("items goes by id: it needs lorank.Events, and no item_graph")
         graph = None if item_graph is None else Matrix(item_graph)
+        catalogue = None if items is None else Catalogue(items)
+        if add and start and start._catalogue and not graph and isinstance(user_items, Events):
+            catalogue = start._catalogue.with_rows_of(catalogue)
         with exclusive(self):
             first = None if start is None else start._fitted
             source = (
-                FromEvents(user_items, graph, first, add)
+                FromEvents(user_items, catalogue or graph, first, add, self.num_threads)
                 if isinstance(user_items, Events)
                 else FromMatrix(interactions(user_items), graph, first, add)
             )
@@ -146,6 +155,7 @@ class Ranker(Recommender):
                 model = snapshot()
             finally:
                 self._model = model
+            self._catalogue = catalogue
             self._sorts_items = isinstance(user_items, Events)
             self.update_count: int = job.progress.update_count
             self.skipped_users: int = job.progress.skipped_rows

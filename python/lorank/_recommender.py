@@ -9,6 +9,7 @@ from scipy import sparse
 
 from ._abi import ffi, lib
 from ._calls import Floats, copy_out, sized
+from ._catalogue import Catalogue, with_items
 from ._cells import spell
 from ._estimator import Estimator, StoredNames, exclusive
 from ._files import PathLike, replace_file
@@ -32,6 +33,7 @@ class Recommender(Estimator):
     """
 
     num_threads: int
+    _catalogue: Catalogue | None = None
     _sorts_items = False  # Not where the caller has chosen the rows, and may go by them.
 
     user_ids = StoredNames(USERS, "ids")
@@ -229,6 +231,19 @@ class Recommender(Estimator):
         if own is not None and np.array_equal(own, liked.columns):
             return _explain(model, userid, None, item, N)
         return _explain(model, None, Histories.of_matrix(liked), item, N)
+
+    def add_items(self, items: Any) -> None:
+        """Adds the items of a catalogue that have no vector, each placed by the most alike.
+
+        Items of the model that `items` does not describe are known by the catalogue of the last
+        `fit` or `add_items`, which a file does not hold, or else by their labels.
+        """
+        catalogue = Catalogue(items)
+        with exclusive(self):
+            if self._catalogue:
+                catalogue = self._catalogue.with_rows_of(catalogue)
+            self._model = with_items(self._fitted, catalogue, self.num_threads)
+            self._catalogue = catalogue
 
     def retire(self, ids: Ids) -> None:
         """Keeps items out of every list, here and in warm starts and exports of this model.

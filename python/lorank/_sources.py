@@ -7,11 +7,13 @@ from scipy import sparse
 
 from ._abi import ffi, lib
 from ._calls import CData
+from ._catalogue import Catalogue
 from ._cells import with_tidy_ids
 from ._events import Events
+from ._graph import item_graph
 from ._log import Dataset, id_list
 from ._matrix import Matrix, to_scipy
-from ._model import ITEMS, USERS, Model
+from ._model import ITEMS, USERS, Model, Strings
 
 
 def _input(matrix: CData, graph: Matrix | None, histories: CData = ffi.NULL) -> CData:
@@ -22,29 +24,54 @@ class FromEvents:
     """Everything goes by id."""
 
     def __init__(
-        self, events: Events, graph: Matrix | None, start: Model | None, add: bool
+        self,
+        events: Events,
+        alike: Catalogue | Matrix | None,
+        start: Model | None,
+        add: bool,
+        threads: int,
     ) -> None:
-        if start is None:
+        start = start and with_tidy_ids(start)
+        options: dict[str, Any] = {"add": True} if add else {}
+        graph = alike if isinstance(alike, Matrix) else None
+        order = _order_of(graph, events, start) if graph and start else None
+        if isinstance(alike, Catalogue):
+            options |= _listing(alike, events, start if add else None)
+        elif start and order and order != events.item_ids:  # The graph keeps its cold items.
+            options["columns"] = id_list(start, ITEMS, lib.LORANK_ALSO)
+        if start is None and not options:
             dataset = events._dataset
         else:
-            start = with_tidy_ids(start)
-            options: dict[str, Any] = {"add": bool(add)}
-            order = graph and _order_of(graph, events, start)
-            if order and order != events.item_ids:  # The graph keeps the start's cold items.
-                options["columns"] = id_list(start, ITEMS, lib.LORANK_ALSO)
             dataset = (events._alone() if add else events)._view(start, **options)
-            if not add and dataset.c.shared_columns == 0:
-                raise ValueError("the events have no item of start")
-            if graph and order:
-                graph = _moved(graph, order, dataset)
         if dataset.c.matrix.entry_count == 0:
             raise ValueError(f"there is nothing to train on in {events}")
+        if start and not add and dataset.c.shared_columns == 0:
+            raise ValueError("the events have no item of start")
+        if isinstance(alike, Catalogue):
+            features = alike.features(dataset.ids(ITEMS))
+            graph = Matrix(item_graph(features, sharp=True, num_threads=threads))
+        elif graph and order:
+            graph = _moved(graph, order, dataset)
         self._dataset, self._graph, self.start = dataset, graph, dataset.c.start
         matrix, histories = map(ffi.addressof, (dataset.c.matrix, dataset.c.histories))
         self.input = _input(matrix, graph, histories)
 
     def name(self, draft: Model) -> None:
         self._dataset.apply(draft)
+
+
+def _listing(catalogue: Catalogue, events: Events, added: Model | None) -> dict[str, Any]:
+    """The options of a view that has the catalogue's items and labels too."""
+    known = (*events.item_ids, *((added and added.names(ITEMS, "ids")) or ()))
+    if catalogue.cells.keys().isdisjoint(known):
+        raise ValueError(f"the catalogue has none of the events' items, such as {known[:3]}")
+    ids, labels = Strings([*catalogue.cells, *events.item_ids]), catalogue.labels
+    return {
+        "columns": (ids.c, ids.count, lib.LORANK_ALSO),
+        "label_count": len(labels),
+        "labels": Strings(labels.values()).c,
+        "label_ids": Strings(labels).c,
+    }
 
 
 def _order_of(graph: Matrix, events: Events, start: Model) -> tuple[str, ...]:
