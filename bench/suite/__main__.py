@@ -9,13 +9,25 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import features, quality, scaling, speed, thin, topics
+from . import features, one_person, quality, scaling, score, speed, thin, topics
 from .report import Report, describe_machine, draw_chart
 from .setting import Setting
 
 GROUPS = {
-    "speed": [*speed.SECTIONS, *scaling.SECTIONS, *features.SECTIONS, *topics.PEER_SECTIONS],
-    "quality": [*quality.SECTIONS, *thin.SECTIONS, *topics.SECTIONS],
+    "speed": [
+        *speed.SECTIONS,
+        *score.SPEED_SECTIONS,
+        *scaling.SECTIONS,
+        *features.SECTIONS,
+        *topics.PEER_SECTIONS,
+    ],
+    "quality": [
+        *score.SECTIONS,
+        *one_person.SECTIONS,
+        *quality.SECTIONS,
+        *thin.SECTIONS,
+        *topics.SECTIONS,
+    ],
     "untimed-peers": thin.PEER_SECTIONS,
 }
 SECTIONS = {section.__name__: section for group in GROUPS.values() for section in group}
@@ -23,7 +35,7 @@ SECTIONS = {section.__name__: section for group in GROUPS.values() for section i
 
 def parse_arguments() -> argparse.Namespace:
     listing = "\n".join(
-        f"{name}:\n" + "".join(f"  {each.__name__:18}{each.__doc__}\n" for each in group)
+        f"{name}:\n" + "".join(f"  {each.__name__:20}{each.__doc__}\n" for each in group)
         for name, group in GROUPS.items()
     )
     parser = argparse.ArgumentParser(
@@ -31,9 +43,10 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("sections", nargs="*", default=list(GROUPS), help="sections or groups, as below [all]")
-    add("--data", type=Path, required=True, help="holds SET/{train,test,features,counts}.mtx.gz")
+    add("--data", type=Path, required=True, help="has a folder for each set; see README.md")
     add("--libmf", type=Path, help="LIBMF's mf-train, built with AVX on")
     add("--buffalo", type=Path, help="a Python that has buffalo")
+    add("--release", type=Path, help="a Python that has an earlier lorank, to compare with")
     add("--build", type=Path, help="a build folder with the command and the benchmarks")
     add("--out", type=Path, help="a folder for SECTION.md and speed.svg")
     add("--sets", nargs="+", help="only these; a bound on the mean needs all of its sets")
@@ -54,7 +67,7 @@ def main() -> None:
     print(machine, end="\n\n")
     missed = []
     with tempfile.TemporaryDirectory() as scratch:
-        programs = arguments.build, arguments.libmf, arguments.buffalo
+        programs = arguments.build, arguments.libmf, arguments.buffalo, arguments.release
         setting = Setting(
             arguments.data, Path(scratch), *programs, arguments.sets, arguments.rounds
         )

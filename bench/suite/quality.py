@@ -5,13 +5,17 @@ from statistics import mean
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 import lorank
 
 from .report import Report
 from .setting import INTERACTION_SETS, Setting, Sparse, hold_out_documents, planted_topics
 
-QUICK_SETS = "lastfm", "ap", "classic3", "planted"
+QUICK_SETS = (
+    *("lastfm", "groceries", "instacart", "yoochoose", "lastfm-tagging", "one-apps", "one-music"),
+    *("ap", "classic3", "planted"),
+)
 CLUSTERS = 10
 CUTOFF = 20
 STREAM_BATCH = 128
@@ -178,12 +182,12 @@ def new_users(setting: Setting, report: Report) -> None:
                 for kept in (tenth >= 0, ~new, tenth != 9 - seed)
             )
             device, theirs = stored(rest, setting, items_only=True), (train[new], test[new])
-            for key, model, rows in (
-                ("trained in", whole, new),
-                ("same size", same_size, new[tenth != 9 - seed]),
+            for key, model, kept in (
+                ("trained in", whole, tenth >= 0),
+                ("same size", same_size, tenth != 9 - seed),
             ):
-                trained = lorank.BPR.from_factors(model.user_factors[rows], model.item_factors)
-                scores[key].append(lorank.evaluate(trained, *theirs).ndcg)
+                wanted = sparse.csr_matrix(test.multiply(new[:, None]))[kept]
+                scores[key].append(lorank.evaluate(model, train[kept], wanted).ndcg)
             scores["folded in"].append(lorank.evaluate(device, *theirs).ndcg)
             scores["by clicks"].append(ndcg_by_clicks(device, *theirs))
             scores["float32"].append(lorank.evaluate(whole, train, test).ndcg)

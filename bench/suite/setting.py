@@ -34,6 +34,7 @@ class Setting:
     build: Path | None
     libmf: Path | None
     buffalo: Path | None
+    release: Path | None
     only_sets: Sequence[str] | None
     rounds: int
 

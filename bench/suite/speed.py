@@ -190,8 +190,9 @@ def als(setting: Setting, report: Report) -> None:
             )
             for key, model in ("BPR", ours), ("ALS", peer):
                 times[key].append(seconds(partial(model.fit, train, show_progress=False)))
-                served = lorank.BPR.from_factors(model.user_factors, model.item_factors)
-                scores[key].append(ndcg(served, train, test))
+            served = lorank.BPR.from_factors(peer.user_factors, peer.item_factors)
+            for key, model in ("BPR", ours), ("ALS", served):
+                scores[key].append(ndcg(model, train, test))
         row: dict[str, object] = {"set": name, "alpha, regularization": f"{alpha}, {penalty}"}
         row |= {f"{key} NDCG": f"{mean(scores[key]):.4f}" for key in scores}
         report.rows.append(row | {f"{key} seconds": median(times[key]) for key in times})
@@ -211,9 +212,11 @@ def als(setting: Setting, report: Report) -> None:
 
 
 def joined_fits(train: Sparse, count: int) -> lorank.BPR:
-    """Default fits from several seeds, side by side, so that a score is the sum of theirs."""
+    """A default fit, or the factors of several seeds side by side, so that their scores add up."""
+    if count == 1:
+        return lorank.BPR(num_threads=1).fit(train, show_progress=False)
     fits = [
-        lorank.BPR(random_state=seed, num_threads=1).fit(train, show_progress=False)
+        lorank.BPR(random_state=seed, num_threads=1, mix=False).fit(train, show_progress=False)
         for seed in range(count)
     ]
     users = np.hstack([fit.user_factors for fit in fits])
@@ -222,10 +225,12 @@ def joined_fits(train: Sparse, count: int) -> lorank.BPR:
 
 def record(setting: Setting, report: Report) -> None:
     """Gowalla beside published figures."""
-    report.method = f"One default fit, and {RECORD_SEEDS} of them with their factors side by side."
+    report.method = (
+        f"One default fit, and {RECORD_SEEDS} with no mix, whose factors are side by side."
+    )
     for name in setting.sets("gowalla"):
         train, test = setting.parts(name)
-        for label, count in ("default", 1), (f"{RECORD_SEEDS} default fits joined", RECORD_SEEDS):
+        for label, count in ("default", 1), (f"{RECORD_SEEDS} fits joined", RECORD_SEEDS):
             start = time.process_time()
             model = joined_fits(train, count)
             taken = time.process_time() - start
@@ -245,10 +250,10 @@ def ask(model: Any, queries: list[tuple[Any, Sparse]]) -> float:
     return taken / sum(rows.shape[0] for _, rows in queries)
 
 
-def served_model(setting: Setting, name: str) -> tuple[lorank.BPR, Sparse, Any]:
+def served_model(setting: Setting, name: str, mix: bool = True) -> tuple[lorank.BPR, Sparse, Any]:
     """A default fit on one thread, its data, and 1,000 evenly spaced users."""
     train = lorank.split(dense_million())[0] if name == DENSE else setting.matrix(name, "train")
-    model = lorank.BPR(64).fit(train, show_progress=False)
+    model = lorank.BPR(64, mix=mix).fit(train, show_progress=False)
     model.num_threads = 1
     return model, train, np.linspace(0, train.shape[0] - 1, 1000).astype(np.int32)
 
@@ -259,8 +264,8 @@ def top(setting: Setting, report: Report) -> None:
 
     report.method = (
         "CPU microseconds per user at rank 64, with seen items left out, for 1,000 users one at a "
-        "time or in one batch. Both sides serve the same trained factors, and SciPy's slicing of "
-        "the users' rows is not counted."
+        "time or in one batch. Both sides serve the same trained factors, to which lorank adds "
+        "the rest of its score. SciPy's slicing of the users' rows is not counted."
     )
     speed_ups = defaultdict(list)
     for name in setting.sets(*ALS_SETTINGS):
@@ -289,11 +294,12 @@ def indexes(setting: Setting, report: Report) -> None:
     report.method = (
         "CPU microseconds per user at rank 64, for a batch of 1,000, with no item left out. In "
         "brackets is the share of the exact top ten that was found. Building an index is not "
-        "counted. The two approximate ones score their best 100 again exactly."
+        "counted. The two approximate ones score their best 100 again exactly. All rank by the "
+        "dot product alone."
     )
     speed_ups = defaultdict(list)
     for name in setting.sets("citeulike", "gowalla"):
-        model, _, users = served_model(setting, name)
+        model, _, users = served_model(setting, name, mix=False)
         ours = partial(model.recommend, users, filter_already_liked_items=False)
         sides: dict[str, Any] = {"lorank": lambda ours=ours: ours()[0]}
         for key, search in peers.item_searches(model.item_factors.copy()).items():

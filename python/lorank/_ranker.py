@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from itertools import product
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -24,7 +25,7 @@ Self = TypeVar("Self", bound="Ranker")
 
 _NOT_OURS = {"learning_rate": "step_size", "regularization": "weight_decay"}
 _PARTS = [name for name, _ in ffi.typeof("lorank_weights").fields]
-_QUESTIONS = "", "next_", "visitor_", "visitor_next_"  # In the order of lorank_mix.
+_SUBJECTS = [name for name, _ in ffi.typeof("lorank_mix").fields]
 
 
 class _Mix:
@@ -33,13 +34,13 @@ class _Mix:
     def __get__(self, ranker: "Ranker | None", owner: type) -> Any:
         if ranker is None or (model := ranker._model) is None:
             return ranker and vars(ranker).get("mix")
-        mix = model.c.mix
-        questions = [*mix.known, *mix.visitor] if mix else [None] * len(_QUESTIONS)
-        return {
-            prefix + part: getattr(weights, part, float(part == "taste"))
-            for prefix, weights in zip(_QUESTIONS, questions, strict=True)
-            for part in _PARTS
-        }
+        weights = {}
+        for subject, keeps_seen, part in product(_SUBJECTS, (0, 1), _PARTS):
+            name = f"{subject}_".removeprefix("known_") + "next_" * keeps_seen + part
+            weights[name] = float(part == "taste")
+            if model.c.mix:
+                weights[name] = getattr(getattr(model.c.mix, subject)[keeps_seen], part)
+        return weights
 
     def __set__(self, ranker: "Ranker", wanted: bool | None) -> None:
         vars(ranker)["mix"] = wanted
@@ -223,7 +224,8 @@ class BPR(Ranker):
     mix           False makes a score the factors' dot product alone, as it is in textbook BPR
 
     Once fitted, `mix` has the weight of each part of the score. Plain names are for a known user's
-    "what new". Those for "what next" and for a visitor start with next_, visitor_ or visitor_next_.
+    "what new", and next_ is before those for "what next". Before either, visitor_ is for someone
+    who is known only by a history, and newcomer_ for one whose history is very short.
     """
 
     def _loss(self) -> dict[str, Any]:

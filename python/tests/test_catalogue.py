@@ -17,7 +17,7 @@ FORMS = {
     "tags": {"title": "Thing", "tags": [f"{kind}|sale" for kind in KINDS]},
     "lists": {"genres": [[kind, "sale"] for kind in KINDS]},
     "codes": {"category_id": np.where(ITEMS == 0, np.nan, 1000 + ITEMS % 4)},
-    "flags": {kind: kind == KINDS for kind in KINDS[:4]},  # noqa: SIM300
+    "flags": {kind: kind == KINDS for kind in KINDS[:4]},
     "price": {"price": 30.0 ** (ITEMS % 4) + NOISE[:, 0]},
     "numbers": dict(zip("wxyz", (np.eye(4)[ITEMS % 4] - 0.25 + NOISE).T, strict=True)),
     "vectors": {"embedding": list(np.eye(4)[ITEMS % 4] - 0.25 + NOISE)},
@@ -99,6 +99,16 @@ def test_adding_changes_no_item_that_has_a_vector_and_brings_back_none(events):
     warm = lorank.BPR(8).fit(events, items=catalogue(), start=model)
     for each in model, warm:
         assert set(each.item_ids) - set(each.recommend_ids(history=[], N=99)) == {"1", "61"}
+
+
+def test_an_item_that_a_fit_left_with_no_vector_is_placed(likes):
+    users, items = likes.nonzero()
+    events = lorank.Events(
+        user=[*users, *[0] * 8], item=[*items, *ITEMS[60:]], time=[0] * len(users) + [1] * 8
+    )
+    model = lorank.BPR(8).fit(lorank.split(events, last="each")[0])
+    model.add_items(catalogue())
+    assert places_cold_items(model)
 
 
 def test_the_ids_may_be_an_index_a_plain_id_or_repeated(events):

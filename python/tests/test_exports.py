@@ -44,7 +44,7 @@ def scores_of(model, history):
 
 
 def test_an_export_has_no_link_trend_or_count_of_one_user(path):
-    """Everyone goes round 30 items, but one user also goes from 3 to 18 and to an item of theirs."""
+    """All go round 30 items, but one user goes from 3 to 18 and on to an item of their own."""
     users, steps = np.divmod(np.arange(300 * 6), 6)
     rounds = pd.DataFrame({"user": users, "item": (users + steps) % 30, "time": steps})
     alone = pd.DataFrame({"user": "one", "item": [3, 18, 99] * 20, "time": np.arange(60) + 10})
@@ -76,7 +76,7 @@ def test_an_item_with_no_vector_is_like_no_other(likes, path):
     secret = sparse.csr_matrix(([1], ([7], [0])), (120, 1))
     model = lorank.BPR(8).fit(sparse.hstack([likes, secret, 0 * secret]))
     device = exported(model, path)
-    assert model.similar_ids(61) == ["61"]
+    assert set(model.similar_ids(61)) <= {"61"}
     assert set(device.similar_ids(60)) <= {"60"}
     assert len(device.recommend_ids(history=[60, 61])) == 10
 

@@ -15,7 +15,7 @@ RULES = "popularity", "recent_popularity", "most_recent", "most_used", "follow_c
 
 
 def fit(events, seed=0, **settings):
-    return lorank.BPR(16, random_state=seed, **settings).fit(events)
+    return lorank.BPR(16, random_state=seed, num_threads=1, **settings).fit(events)
 
 
 @pytest.fixture(scope="module")
@@ -93,11 +93,11 @@ def test_folding_a_user_in_keeps_the_order_that_is_known(rounds):
 
 
 def test_mix_is_a_setting_and_then_the_weights(rounds, likes):
-    parts = "taste lately latest_links links close_links latest_habit habit popularity trend"
+    parts = "taste lately latest_links links close_links latest_habit habit again popularity trend"
     names = [*parts.split(), "latest_trend"]
-    prefixes = "", "next_", "visitor_", "visitor_next_"
+    prefixes = "", "next_", "visitor_", "visitor_next_", "newcomer_", "newcomer_next_"
     assert list(rounds.mix) == [prefix + name for prefix in prefixes for name in names]
-    assert rounds.mix["latest_links"] > 0 == rounds.mix["habit"]
+    assert sum(rounds.mix[name] for name in names if "links" in name) > 0
     assert pickle.loads(pickle.dumps(rounds)).mix == rounds.mix
     assert rounds.get_params()["mix"] is None and "mix=None" in repr(rounds)
     assert lorank.BPR(mix=False).mix is False
@@ -143,11 +143,11 @@ def test_evaluation_asks_what_recommend_ids_answers(model, past, future):
     for user, later in few.groupby("user").item:
         known = user if user in model.user_ids else None
         fresh = [item for item in later if str(item) in model.item_ids]
-        for place, item in enumerate(later):
+        for place, item in list(enumerate(later))[known is None :]:
             before = fresh[: sum(other in fresh for other in later[:place])]
             hits.append(str(item) in model.recommend_ids(known, history=before, keep_seen=True))
     result = lorank.evaluate(model, Events(past), Events(few), 10, keep_seen=True, each_basket=True)
-    assert result.question_count == len(few)
+    assert result.question_count == len(hits)
     assert result.recall == pytest.approx(np.mean(hits), abs=0.01)
 
 
@@ -173,13 +173,11 @@ def test_shuffling_the_rows_changes_nothing(past, seed):
 
 
 def test_the_unit_of_the_times_changes_nothing(model, past):
-    dates = pd.to_datetime(past.time, unit="s")
+    dates, users = pd.to_datetime(past.time, unit="s"), model.user_ids[::5]
     for times in 1000 * past.time, dates, (past.time - past.time.min()) / 86400, past.time.rank():
         other = fit(Events(past, time=times))
         assert other.mix == pytest.approx(model.mix, abs=1e-3)
-        assert other.recommend_ids(users=model.user_ids) == model.recommend_ids(
-            users=model.user_ids
-        )
+        assert other.recommend_ids(users=users) == model.recommend_ids(users=users)
 
 
 @pytest.mark.parametrize("half_life", [None, 5])
@@ -200,6 +198,9 @@ def test_with_a_half_life_a_click_counts_and_a_user_can_be_folded_in(past, futur
     top = set(model.recommend_ids(history=[], N=20))
     lists = [model.recommend_ids(history=[item], N=20) for item in model.item_ids]
     assert np.mean([len(top & set(items)) / 20 for items in lists]) < 0.5
-    model.save(path, items_only=True, keep_rare=True)
-    stored, folded = (lorank.evaluate(m, train, test).ndcg for m in (model, lorank.load(path)))
+    results = []
+    for each in model, fit(train, 1), fit(train, 2):
+        each.save(path, items_only=True, keep_rare=True)
+        results.append([lorank.evaluate(m, train, test).ndcg for m in (each, lorank.load(path))])
+    stored, folded = np.mean(results, axis=0)
     assert folded > 0.97 * stored

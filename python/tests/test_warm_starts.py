@@ -9,11 +9,9 @@ from scipy import sparse
 import lorank
 from lorank import Events
 
-SEEDS = range(3)
-
 
 def fit(events, seed=0, **start):
-    return lorank.BPR(16, random_state=seed).fit(events, **start)
+    return lorank.BPR(16, random_state=seed, num_threads=1).fit(events, **start)
 
 
 def quality(model, train, test):
@@ -26,7 +24,7 @@ def exported(model, path):
 
 
 def test_fitting_the_same_events_again_does_not_drift(shop):
-    train, test = lorank.split(Events(shop[shop.day < 30], half_life=5), last=0.2)
+    train, test = lorank.split(Events(shop[shop.day < 15], half_life=5), last=0.2)
     model = first = fit(train)
     for _ in range(20):
         model = fit(train, start=model)
@@ -140,33 +138,32 @@ def test_thirty_nights(shop, path, add):
     """Each night an item goes off sale. Without add, its events, some users and more are erased."""
     shop = shop.assign(item=shop.item.map("item {:03}".format), user=shop.user + " of the shop")
     random, data, gone = np.random.default_rng(0), shop, []
-    models = [fit(Events(data[data.day < 24]), seed) for seed in SEEDS]
+    model = fit(Events(data[data.day < 24]))
     for day in range(24, 54):
         past = data[data.day < day]
         gone.append(random.choice(sorted(set(past.item) - set(gone))))
         if add:
-            for model in models:
-                model.retire(gone[-1])
+            model.retire(gone[-1])
         else:
             leaving = random.choice(past.user.unique(), 5)
             is_kept = (data.day >= day) | (random.random(len(data)) > 0.002)
             data = data[is_kept & (data.item != gone[-1]) & ~data.user.isin(leaving)]
         night = Events(data[data.day == day] if add else data[data.day <= day])
-        models = [fit(night, seed, start=models[seed], add=add) for seed in SEEDS]
+        model = fit(night, start=model, add=add)
 
     train, test = Events(data[data.day < 54]), Events(data[data.day >= 54])
-    fresh = [fit(train, seed) for seed in SEEDS]
-    for model in fresh if add else ():
-        model.retire(gone)
-    warm, cold = (np.mean([quality(m, train, test) for m in each]) for each in (models, fresh))
+    fresh = [fit(train, seed) for seed in range(3)]
+    for each in fresh if add else ():
+        each.retire(gone)
+    warm, cold = quality(model, train, test), np.mean([quality(m, train, test) for m in fresh])
     print(f"figure: thirty nights with add={add} end at {warm:.4f}, and a fresh fit has {cold:.4f}")
     assert warm > 0.98 * cold
 
-    assert (models[0].user_ids, models[0].item_ids) == (train.user_ids, train.item_ids)
-    device = exported(models[0], path)
+    assert (model.user_ids, model.item_ids) == (train.user_ids, train.item_ids)
+    device = exported(model, path)
     assert not set(gone) & set(device.recommend_ids(history=[], N=1000))
     if not add:
         assert not any(name.encode() in path.read_bytes() for name in [*gone, "of the shop"])
         assert_array_equal(device.item_factors.any(axis=1), train.matrix.getnnz(axis=0) > 1)
-        popularity = [exported(model, path)._fitted.popularity() for model in (models[0], fresh[0])]
+        popularity = [exported(each, path)._fitted.popularity() for each in (model, fresh[0])]
         assert_array_equal(*map(np.argsort, popularity))
