@@ -12,6 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import estimator_checks
 
 import lorank
+from lorank._abi import lib
 
 SAMPLE = Path(__file__).parents[2] / "tools/sample/documents.txt"
 DOCUMENTS = SAMPLE.read_text().splitlines()  # Line n is about theme n % 4.
@@ -147,6 +148,26 @@ def test_a_streams_limits_span_its_batches(length):
     texts = ["und rare", "und pair", "und trio", "und pair trio", "und", "und trio"]
     assert set(streamed(texts, length, min_documents=2, max_share=0.7).term_ids) == {"pair", "trio"}
     assert len(streamed(texts, length, max_terms=2).term_ids) == 2
+
+
+def test_a_warm_start_has_the_terms_of_a_fit_from_scratch(path):
+    old = lorank.PLSA(4).fit([*DOCUMENTS, "rumpelstiltskin dough", "rumpelstiltskin oven"])
+    warm = lorank.PLSA(4, more_stop_words=["flour"]).fit(DOCUMENTS, start=old)
+    assert warm.term_ids == lorank.PLSA(4, more_stop_words=["flour"]).fit(DOCUMENTS).term_ids
+    assert {"flour", "rumpelstiltskin"} == set(old.term_ids) - set(warm.term_ids)
+    assert_array_equal(warm.transform(DOCUMENTS).argmax(1), old.transform(DOCUMENTS).argmax(1))
+    # A word that one of its two documents has left is now one document's, which no export has.
+    warm.fit([*DOCUMENTS, "rumpelstiltskin dough"], start=old).save(path, items_only=True)
+    assert b"rumpelstiltskin" not in path.read_bytes()
+
+
+def test_a_model_of_an_earlier_rule_splits_text_as_it_was_trained(path):
+    old = lorank.PLSA(1).fit(["amp crust", "https crumb"])
+    draft = old._fitted.draft()
+    draft.c.tokens = lib.LORANK_WORDS
+    path.write_bytes(draft.image().tobytes())
+    text = ["crust &amp; https://crumb"]
+    assert (old.count(text).sum(), lorank.load(path).count(text).sum()) == (1, 4)
 
 
 def test_a_warm_start_on_a_few_documents_is_refused():
