@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +13,6 @@ from ._log import Texts, pointer_to, texts_at, texts_of
 from ._model import ITEMS, USERS, Model, encode
 
 _NARROW = np.float16, np.float32
-_TIDIED: WeakKeyDictionary[Model, Model] = WeakKeyDictionary()
 
 
 def array_of(column: Any) -> NDArray[Any]:
@@ -85,14 +83,7 @@ def tidy(names: Sequence[Any]) -> list[str]:
 
 
 def with_tidy_ids(model: Model) -> Model:
-    """For matching with events. It lives as long as `model`, since a view borrows from it."""
-    if model not in _TIDIED and (tidied := _tidied(model)) is not model:
-        _TIDIED[model] = tidied
-    return _TIDIED.get(model, model)
-
-
-def _tidied(model: Model) -> Model:
-    """An id stays as it is if another has its new spelling."""
+    """For matching with events. An id stays as it is if another has its new spelling."""
     for side in ITEMS, USERS:
         table = model.table(side)
         if not table.ids.offsets:
