@@ -1,1 +1,1 @@
-suite_sources += files('metrics.cpp', 'split.cpp')
+suite_sources += files('metrics.cpp', 'rules.cpp', 'split.cpp')

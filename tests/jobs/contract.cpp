@@ -115,6 +115,22 @@ TEST_CASE("bad data, and a step on other data, are refused, and nothing changes"
   });
 }
 
+TEST_CASE("a job is safe where a row changes between steps to another that is sound") {
+  for_each_kind([](const Kind& kind, const Matrix& data) {
+    for (uint32_t row = 1; row < kinds::row_count; row += 17) {
+      Matrix changing = data;
+      Run run(kind, changing);
+      REQUIRE(run.step(40 * row) == LORANK_OK);
+      for (uint32_t entry = data.offsets[row]; entry < data.offsets[row + 1]; ++entry) {
+        changing.columns[entry] = entry - data.offsets[row];
+      }
+      const int32_t status = run.step(LORANK_UNTIL_FINISHED);
+      CHECK((status == LORANK_OK || status == LORANK_BAD_ARGUMENT));
+      if (status == LORANK_OK) CHECK(!run.finish().empty());
+    }
+  });
+}
+
 TEST_CASE("a buffer that overlaps the input is refused, and nothing changes") {
   for_each_kind([](const Kind& kind, const Matrix& data) {
     for (const bool in_state : {false, true}) {

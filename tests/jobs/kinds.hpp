@@ -87,6 +87,13 @@ inline int32_t evaluator_defaults(lorank_evaluation_options* options, uint32_t s
   return LORANK_OK;
 }
 
+// Each entry is an event, and a basket of its own. The result holds until the next call.
+inline const lorank_histories* in_order(Data data) {
+  static lorank_histories histories;
+  histories = {data.row_count, data.entry_count, data.offsets, data.columns, nullptr, nullptr, 0};
+  return &histories;
+}
+
 constexpr uint32_t row_count = 120;
 constexpr uint32_t column_count = 70;
 
@@ -124,6 +131,13 @@ inline const std::vector<Kind>& all() {
             options.rank = options.epoch_count = options.block_count = 3;
           }),
       kind(
+          "ranker with histories", lorank_ranker_defaults, lorank_ranker_measure,
+          lorank_ranker_init, lorank_ranker_step, lorank_ranker_view,
+          +[](Data data) {
+            return lorank_ranker_input{&data, nullptr, in_order(data)};
+          },
+          +[](lorank_ranker_options& options) { options.rank = options.epoch_count = 4; }),
+      kind(
           "co-clusters", lorank_cocluster_defaults, lorank_cocluster_measure, lorank_cocluster_init,
           lorank_cocluster_step, lorank_cocluster_view, itself,
           +[](lorank_cocluster_options& options) {
@@ -142,7 +156,17 @@ inline const std::vector<Kind>& all() {
           +[](Data data) {
             return lorank_evaluation_input{&model, &data, &test_view, nullptr, nullptr};
           },
-          +[](lorank_evaluation_options& options) { options.cutoff = 5; })};
+          +[](lorank_evaluation_options& options) { options.cutoff = 5; }),
+      kind(
+          "evaluator with histories", evaluator_defaults, lorank_evaluator_measure,
+          lorank_evaluator_init, lorank_evaluator_step, lorank_evaluator_view,
+          +[](Data data) {
+            static const lorank_histories later = *in_order(test_view);
+            return lorank_evaluation_input{&model, &data, &test_view, in_order(data), &later};
+          },
+          +[](lorank_evaluation_options& options) {
+            options.each_basket = options.keep_seen = 1;
+          })};
   return kinds;
 }
 

@@ -131,9 +131,13 @@ TEST_CASE("no step of the smallest budget writes more as the data grows") {
   Trainer trainer(trainer::options(2, 1), data, &graph);
   trainer.options.block_count = 2;
   trainer.options.neighbour_weight = 1;
-  REQUIRE(trainer.init() == LORANK_OK);
-  CHECK(support::most_written_by_a_step(trainer.scratch, [&] {
-          REQUIRE(trainer.step(1) == LORANK_OK);
-          return trainer.progress.finished == 0;
-        }) < 1500);
+  // A mix has many more units of work, each too small to be worth a copy of the scratch.
+  for (const auto& [mix, budget] : {std::pair(LORANK_NO_MIX, 1), {LORANK_MIX, 16}}) {
+    trainer.options.mix = mix;
+    REQUIRE(trainer.init() == LORANK_OK);
+    CHECK(support::most_written_by_a_step(trainer.scratch, [&trainer, work = budget] {
+            REQUIRE(trainer.step(work) == LORANK_OK);
+            return trainer.progress.finished == 0;
+          }) < 1500);
+  }
 }

@@ -1,1 +1,1 @@
-suite_sources += files('faults.cpp', 'refusals.cpp', 'training.cpp')
+suite_sources += files('faults.cpp', 'logs.cpp', 'mix.cpp', 'refusals.cpp', 'training.cpp')

@@ -1,1 +1,1 @@
-suite_sources += files('fold.cpp', 'profile.cpp', 'similar.cpp', 'sketch.cpp', 'top.cpp')
+suite_sources += files('fold.cpp', 'profile.cpp', 'score.cpp', 'similar.cpp', 'sketch.cpp', 'top.cpp')

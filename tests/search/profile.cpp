@@ -155,7 +155,7 @@ TEST_CASE("an explanation names the liked items that add most") {
 
 TEST_CASE("keep_seen keeps a profile's history, and repeated clicks count for more") {
   const served::Model model(Compass().source());
-  Profile profile(model, 128, LORANK_OLDEST_OUT);
+  Profile profile(model, 4);
   REQUIRE(profile.update({0, 3}) == LORANK_OK);
   auto query = served::sized<lorank_query>();
   query.count = query.keep_seen = 1;
@@ -163,7 +163,7 @@ TEST_CASE("keep_seen keeps a profile's history, and repeated clicks count for mo
   CHECK(served::top(model, query, 8)[0].size() == 8);
   REQUIRE(profile.update(Ids(100, 0)) == LORANK_OK);
   CHECK(profile.top(1)[0][0] < 3);
-  REQUIRE(profile.update(Ids(100, 3)) == LORANK_OK);
+  REQUIRE(profile.update(Ids(10000, 3)) == LORANK_OK);
   CHECK(profile.top(1)[0][0] > 3);
 }
 

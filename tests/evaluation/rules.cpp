@@ -1,0 +1,182 @@
+// Each kind of question, put to the whole score and to the simple rules, against a plain sort.
+#include <set>
+#include <tuple>
+
+#include "evaluation/evaluate.hpp"
+#include "ranker/fitted.hpp"
+#include "search/reference.hpp"
+
+using namespace served;
+
+namespace {
+
+constexpr uint32_t item_count = 90;
+constexpr uint32_t column_count = item_count + 3;  // The tests have items that the model lacks.
+constexpr uint32_t user_count = 30;                // Most are visitors.
+constexpr uint32_t cutoff = 7;
+constexpr double present = 100;
+constexpr double half_life = 40;
+
+using Items = std::set<uint32_t>;
+
+// Sorts by two keys, with wanted items last among equals, and walks down the list.
+void add_metrics(const Doubles& first, const Doubles& second, const Items& left_out,
+                 const Items& wanted, Figures& sums) {
+  std::vector<std::tuple<double, double, bool>> list;
+  double others = 0;
+  for (uint32_t item = 0; item < item_count; ++item) {
+    if (left_out.count(item) != 0) continue;
+    list.emplace_back(-first[item], -second[item], wanted.count(item) != 0);
+    others += wanted.count(item) == 0 ? 1 : 0;
+  }
+  std::sort(list.begin(), list.end());
+  const auto relevant = static_cast<double>(wanted.size());
+  double best_gain = 0;
+  for (uint32_t i = 0; i < cutoff && i < relevant; ++i) best_gain += 1 / std::log2(i + 2);
+  double found = 0;
+  for (uint32_t i = 0; i < list.size(); ++i) {
+    if (!std::get<2>(list[i])) {
+      sums[5] += found / relevant / others;
+      continue;
+    }
+    if (++found == 1) sums[4] += 1.0 / (i + 1);
+    if (i >= cutoff) continue;
+    sums[0] += 1.0 / cutoff;
+    sums[1] += 1 / relevant;
+    sums[2] += found / (i + 1) / std::min<double>(relevant, cutoff);
+    sums[3] += 1 / std::log2(i + 2) / best_gain;
+  }
+}
+
+class PlainExam {
+ public:
+  PlainExam(const lorank_model& model, const Stories& train, bool keeps_seen)
+      : reference_(model, item_count, Mixed::user_count),
+        train_(train),
+        counted_(trainer::counting_only(), train),
+        keeps_seen_(keeps_seen) {
+    for (const Story& story : train.rows) {
+      Doubles fading(item_count);
+      for (const Event& event : story) {
+        if (event.value > 0) fading[event.item] = std::pow(0.5, (present - event.time) / half_life);
+      }
+      for (uint32_t item = 0; item < item_count; ++item) {
+        if (fading[item] == 0) continue;
+        ++users_[item];
+        recent_[item] += train.has_times ? fading[item] / 5 + std::pow(fading[item], 5) + 1e-6 : 1;
+      }
+    }
+  }
+
+  void ask(uint32_t user, const Story& fresh, const Story& later) {
+    const Story story = joined(train_.rows[user], fresh);
+    Items had;
+    Items liked;
+    Items wanted;
+    for (const Event& event : story) had.insert(event.item);
+    for (const Event& event : later) {
+      if (event.value > 0) liked.insert(event.item);
+    }
+    for (const uint32_t item : liked) {
+      repeat_count_ += static_cast<uint32_t>(had.count(item));
+      if (keeps_seen_ || had.count(item) == 0) wanted.insert(item);
+    }
+    if (wanted.empty()) return;
+    ++question_count_;
+    asked_.insert(user);
+
+    Doubles most_recent(column_count), most_used(column_count), follows(column_count);
+    const Ids ages = ages_of(story);
+    for (size_t i = 0; i < story.size(); ++i) {
+      if (!(story[i].value > 0) || story[i].item >= item_count) continue;
+      most_recent[story[i].item] = 1.0 / (1 + ages[i]);
+      ++most_used[story[i].item];
+      for (const lorank::Link& link : mix_of(counted_).links_from(story[i].item)) {
+        if (ages[i] < 8) follows[link.item()] += std::pow(0.5, ages[i]) * link.strength();
+      }
+    }
+    Person person = {user < Mixed::user_count ? user : LORANK_NONE, train_.rows[user], fresh,
+                     keeps_seen_};
+    for (Event& event : person.fresh) {
+      if (event.item >= item_count) event = {0, event.joins, 0};
+    }
+    const Doubles scores[] = {
+        reference_.scores(person), users_, recent_, most_recent, most_used, follows};
+    for (size_t ranking = 0; ranking < 6; ++ranking) {
+      add_metrics(scores[ranking],
+                  ranking == 0   ? scores[0]
+                  : ranking == 2 ? recent_
+                                 : users_,
+                  keeps_seen_ ? Items() : had, wanted, sums_[ranking]);
+    }
+  }
+
+  void check(const lorank_evaluation& result) {
+    CHECK(result.question_count == question_count_);
+    CHECK(result.user_count == asked_.size());
+    CHECK(result.repeat_count == repeat_count_);
+    CHECK(repeat_count_ > 0);
+    const lorank_metrics actual[] = {
+        result.model,       result.popularity, result.recent_popularity,
+        result.most_recent, result.most_used,  result.follow_counts};
+    for (size_t ranking = 0; ranking < 6; ++ranking) {
+      CAPTURE(ranking);
+      for (double& sum : sums_[ranking]) sum /= question_count_;
+      check_figures(actual[ranking], sums_[ranking], 1e-9);
+    }
+  }
+
+ private:
+  Reference reference_;
+  const Stories& train_;
+  trainer::Fitted counted_;  // For its links, which have tests of their own.
+  bool keeps_seen_;
+  Doubles users_ = Doubles(item_count);
+  Doubles recent_ = Doubles(item_count);
+  Figures sums_[6] = {};
+  Items asked_;
+  uint32_t question_count_ = 0;
+  uint32_t repeat_count_ = 0;
+};
+
+}  // namespace
+
+TEST_CASE("the model and the five rules match a plain sort, for each kind of question") {
+  lorank::Random random(1);
+  std::vector<Story> before;
+  std::vector<Story> after;
+  for (uint32_t user = 0; user < user_count; ++user) {
+    Story story = random_story(1 + random.below(25), item_count, random);
+    story[0].value = 1;
+    double time = present;
+    for (size_t i = story.size(); i-- > 0;) {
+      story[i].time = time;
+      if (!story[i].joins) time -= 5 * random.unit();
+    }
+    before.push_back(story);
+    after.push_back(random_story(random.below(9), column_count, random));
+  }
+  Stories train(before, item_count);
+  train.half_life = half_life;
+  const Stories test(after, column_count);
+  const Model model(Mixed(item_count, 7));
+  for (uint32_t variant = 0; variant < 8; ++variant) {
+    CAPTURE(variant);
+    const lorank_evaluation_options options = {sizeof options, cutoff, variant % 2,
+                                               variant / 2 % 2};
+    train.has_times = variant < 4;
+    PlainExam plain(model, train, options.keep_seen != 0);
+    for (uint32_t user = 0; user < user_count; ++user) {
+      const Story& later = test.rows[user];
+      if (options.each_basket == 0) plain.ask(user, {}, later);
+      for (auto begin = later.begin(), end = begin;
+           options.each_basket != 0 && begin != later.end(); begin = end) {
+        end = std::find_if(begin + 1, later.end(), [](const Event& event) { return !event.joins; });
+        plain.ask(user, {later.begin(), begin}, {begin, end});
+      }
+    }
+    const lorank_matrix matrices[] = {train.liked.view(), test.liked.view()};
+    const lorank_histories histories[] = {train.view(), test.view()};
+    plain.check(evaluate(options, {&model, matrices, matrices + 1, histories, histories + 1}, 50));
+  }
+}
