@@ -146,7 +146,8 @@ void split_and_score(Input& input, const Matrix& counts) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   Input input(data, size);
   const uint32_t job = input.up_to(4);
-  const uint32_t row_count = input.up_to(12);
+  // A mix holds events out only where there are enough of them.
+  const uint32_t row_count = input.up_to(job == 1 ? 40 : 12);
   const Matrix matrix(input, row_count, input.up_to(40));
   if (job == 0) fit_topics(input, matrix);
   if (job == 1) train_ranker(input, matrix, nullptr);

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "core/random.hpp"
 #include "lorank.h"
 #include "model/model.hpp"
 
@@ -70,22 +71,27 @@ struct Histories : lorank_histories {
   std::vector<double> clock;
 
   Histories(Input& input, const Matrix& matrix) : lorank_histories() {
+    // From a seed, as the input is too short to choose each event.
+    lorank::Random random(input.up_to(255));
     const uint32_t longest = input.up_to(60);
     for (uint32_t row = 0; row < matrix.row_count; ++row) {
       const uint32_t begin = matrix.starts[row];
       const uint32_t end = std::min<uint32_t>(matrix.starts[row + 1], matrix.entry_count);
-      for (uint32_t left = input.up_to(longest); begin < end && left > 0; --left) {
-        const uint32_t item = input.rarely() ? input.up_to(matrix.column_count)
-                                             : matrix.entries[begin + input.up_to(end - begin - 1)];
-        words.push_back(item | (input.up_to(3) == 3 ? LORANK_SAME_BASKET : 0));
+      for (uint32_t left = random.below(longest + 1); begin < end && left > 0; --left) {
+        const uint32_t item = matrix.entries[begin + random.below(end - begin)];
+        words.push_back(item | (random.below(4) == 0 ? LORANK_SAME_BASKET : 0));
       }
       starts.push_back(static_cast<uint32_t>(words.size()));
     }
     if (input.ConsumeBool()) numbers.resize(words.size());
-    for (float& number : numbers) number = input.number() - 1;
+    for (float& number : numbers) number = static_cast<float>(random.below(6)) - 1;
     if (input.ConsumeBool()) clock.resize(words.size());
-    for (size_t event = 0; event < clock.size(); ++event) {
-      clock[event] = input.rarely() ? input.number() : static_cast<double>(event % (1 + longest));
+    for (size_t event = 0; event < clock.size(); ++event) clock[event] = event % (1 + longest);
+    for (uint32_t left = words.empty() ? 0 : input.up_to(3); left > 0; --left) {
+      const uint32_t event = random.below(static_cast<uint32_t>(words.size()));
+      words[event] = input.up_to(matrix.column_count);
+      if (!numbers.empty()) numbers[event] = input.number();
+      if (!clock.empty()) clock[event] = input.number();
     }
     if (input.rarely()) starts[input.up_to(matrix.row_count)] = input.up_to(999);
     static_cast<lorank_histories&>(*this) = {matrix.row_count,
