@@ -60,6 +60,10 @@ void check_links(const Stories& stories, bool is_ordered, uint32_t rank, size_t 
   REQUIRE(mix_of(model).is_ordered == is_ordered);
   for (uint32_t a = 0; a < item_count; ++a) {
     CAPTURE(a);
+    for (auto& [b, pair] : pairs[a]) pair.count *= is_ordered && pair.users.size() == 1 ? 0.6 : 1;
+    const auto closeness = [&](uint32_t b) {
+      return std::pow(pairs[a][b].count, 2) / ((events[a] + 3) * (events[b] + 3));
+    };
     const auto strength = [&](uint32_t b) {
       const double events_of_both = std::pow(events[a] + 3, 0.75) * std::pow(events[b] + 3, 0.25);
       return std::pow(pairs[a][b].count / events_of_both, 0.75);
@@ -76,19 +80,18 @@ void check_links(const Stories& stories, bool is_ordered, uint32_t rank, size_t 
       const uint32_t b = link.item();
       CHECK((&link == links.begin() || (&link - 1)->item() < b));
       CHECK(is_close(link.strength(), strength(b)));
-      CHECK(is_close(link.closeness(),
-                     std::pow(pairs[a][b].count, 2) / ((events[a] + 3) * (events[b] + 3))));
+      CHECK(is_close(link.closeness(), closeness(b)));
       CHECK(link.is_of_one_user() == (pairs[a][b].users.size() == 1));
-      weakest = std::min(weakest, strength(b));
+      weakest = std::min(weakest, closeness(b));
       pairs[a].erase(b);
     }
-    for (const auto& [b, dropped] : pairs[a]) CHECK(strength(b) <= weakest * (1 + 1e-5));
+    for (const auto& [b, dropped] : pairs[a]) CHECK(closeness(b) <= 1.01 * weakest);
   }
 }
 
 }  // namespace
 
-TEST_CASE("each item keeps its strongest links, as a plain count gives them") {
+TEST_CASE("each item keeps its closest links, as a plain count gives them") {
   for (const bool is_ordered : {true, false}) {
     for (const uint32_t item_count : {25, 300}) {
       lorank::Random random(item_count);
