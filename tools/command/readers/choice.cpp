@@ -29,20 +29,21 @@ std::optional<size_t> claim_best(Table& table, std::initializer_list<uint32_t> r
                                  const char* option) {
   const std::vector<Column>& columns = table.layout().columns;
   for (const uint32_t role : roles) {
-    std::vector<size_t> found = table.unclaimed([&](const Column& one) {
+    const std::vector<size_t> found = table.unclaimed([&](const Column& one) {
       return one.role == role && (!one.cells.empty() || one.merit >= 2 || columns[0].cells.empty());
     });
     if (found.empty()) continue;
-    std::stable_sort(found.begin(), found.end(),
-                     [&](size_t a, size_t b) { return columns[a].merit > columns[b].merit; });
+    const size_t best = *std::max_element(found.begin(), found.end(), [&](size_t a, size_t b) {
+      return columns[a].merit < columns[b].merit;
+    });
     for (const size_t other : found) {
-      const Column& best = columns[found[0]];
-      if (!option || columns[other].merit < best.merit || columns[other].subject == best.subject)
-        continue;
-      table.ask("either ", table.name(found[0]), " or ", table.name(other),
-                " may be meant; choose with ", option);
+      const bool is_rival = columns[other].merit == columns[best].merit &&
+                            columns[other].subject != columns[best].subject;
+      if (is_rival && option != nullptr)
+        table.ask("either ", table.name(best), " or ", table.name(other),
+                  " may be meant; choose with ", option);
     }
-    return table.claim_at(found[0]);
+    return table.claim_at(best);
   }
   return std::nullopt;
 }

@@ -126,11 +126,11 @@ std::vector<std::string> files_in(const std::string& folder, uint64_t& skipped_c
     for (std::set<fs::path> left{folder}; !left.empty();) {
       const fs::directory_iterator entries(left.extract(left.begin()).value());
       for (const fs::path& path : std::set<fs::path>(entries, {})) {
-        if (is_bookkeeping(path.filename().string())) {
-          ++skipped_count;
-        } else if (fs::is_regular_file(fs::canonical(path))) {
+        const bool is_data = !is_bookkeeping(path.filename().string());
+        if (is_data && fs::is_regular_file(fs::canonical(path))) {
           files.push_back(path.string());
-        } else if (fs::is_directory(path) && entered.insert(fs::canonical(path)).second) {
+        } else if (is_data && fs::is_directory(path) &&
+                   entered.insert(fs::canonical(path)).second) {
           left.insert(path);
         } else {
           ++skipped_count;
