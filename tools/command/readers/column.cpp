@@ -13,13 +13,6 @@
 namespace command {
 namespace {
 
-bool is_event_type(std::string_view cell) {
-  return is_among(plain_name(cell),
-                  " view pv pageview impression click clicks cart carts addtocart removefromcart"
-                  " buy purchase order orders transaction fav favorite wishlist like dislike"
-                  " bookmark follow share play skip ");
-}
-
 // In any common form, even one such as 01/02/2024 that is not read. A number passes only if few ids
 // would: as a date such as 20240131, or as a count that falls from 1990 to 2040.
 bool looks_like_time(std::string_view text) {
@@ -144,6 +137,9 @@ Column::Column(std::string_view heading, std::vector<std::string> first_cells)
   has_numbers = kinds[kinds.size() / 2] >= Kind::number;
   has_flags = share([](std::string_view cell) { return truth_of(cell) >= 0; }) == 1;
   has_times = share(looks_like_time) >= 0.9;
+  const auto is_event_type = [](std::string_view cell) {
+    return heading_of(cell).names_event != 0;
+  };
   has_types =
       role == LORANK_TYPE_COLUMN || (role <= LORANK_ID_COLUMN && share(is_event_type) > 0.5);
   const std::set<std::string_view> different(cells.begin(), cells.end());

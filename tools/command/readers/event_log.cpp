@@ -7,6 +7,8 @@
 
 namespace command {
 
+constexpr uint64_t most_trusted = uint64_t{1} << 24;
+
 void EventLog::Batch::grow(size_t more) {
   std::vector<char> larger(2 * (byte_count + more));
   std::copy_n(bytes.begin(), byte_count, larger.begin());
@@ -32,6 +34,11 @@ void EventLog::Store::grow_until(Add add) {
     lorank_error error{};
     const int32_t status = add(log.as<lorank_log>(), &larger, &error);
     if (status != LORANK_FULL) return check(status, error);
+    // Each growth copies the events, so while most are still to come the ids get room to spare.
+    const uint64_t spare = std::clamp<uint64_t>(expected / (count + batch_size), 1, 8);
+    for (const auto ids : {&lorank_log_options::row_capacity, &lorank_log_options::id_bytes}) {
+      if (larger.*ids > room.*ids && larger.*ids < most_trusted) larger.*ids *= spare;
+    }
   }
 }
 
@@ -98,11 +105,11 @@ EventLog::Store& EventLog::wait() {
 
 // An estimate may be far too high, so it is trusted only so far. Unused room is never touched.
 void EventLog::expect(uint64_t event_count, uint32_t flags) {
-  constexpr uint64_t most_trusted = uint64_t{1} << 24;
   lorank_log_options larger = wait().room;
   larger.event_capacity =
       std::max(larger.event_capacity,
                static_cast<uint32_t>(std::min(event_count + event_count / 8, most_trusted)));
+  store_->expected = event_count;
   if (store_->count == 0) store_->reopen(larger, flags);
 }
 

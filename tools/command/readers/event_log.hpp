@@ -99,6 +99,7 @@ class EventLog {
     Buffer log;
     lorank_log_options room{};
     uint64_t count = 0;
+    uint64_t expected = 0;
     Times times{sized<lorank_times>(), true, ""};
     std::vector<double> seconds;
     Batch batch;

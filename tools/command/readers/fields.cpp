@@ -77,7 +77,15 @@ bool Fields::unquote(std::string_view line, const std::function<bool(std::string
 void Fields::tidy_all() {
   tidied_.clear();
   for (size_t index = 0; index < size_; ++index) {
-    if (!is_ascii(fields_[index])) fields_[index] = tidied_.emplace_back(tidy(fields_[index]));
+    std::string_view& field = fields_[index];
+    if (is_ascii(field)) continue;
+    // Ids come again and again, so those that were found to be tidy are remembered.
+    constexpr size_t longest_remembered = 128;
+    known_tidy_.resize(size_t{1} << 15);
+    std::string& known = known_tidy_[std::hash<std::string_view>()(field) % known_tidy_.size()];
+    if (known == field) continue;
+    field = tidied_.emplace_back(tidy(field));
+    if (field.size() <= longest_remembered) known = field;
   }
 }
 

@@ -49,6 +49,7 @@ class Fields {
   size_t size_ = 0;
   std::string unquoted_;  // Each field, and a NUL.
   std::deque<std::string> tidied_;
+  std::vector<std::string> known_tidy_;  // By their hashes.
 };
 
 }  // namespace command

@@ -102,6 +102,7 @@ class Rows : public nlohmann::json_sax<Json>, std::streambuf {
     size_t object = levels_.empty() ? none : levels_.back().object;
     if (!is_array && (levels_.empty() || levels_.back().is_array)) {
       objects_.push_back({object, lines_.number(), false, {}});
+      if (!is_sample_) objects_.back().cells.reserve(columns.size());
       object = objects_.size() - 1;
     }
     levels_.push_back({object, path_.size(), is_array});

@@ -54,8 +54,9 @@ void append_character(std::string& text, int32_t character) {
 
 std::string tidy(std::string_view text) {
   const lorank_text name = as_text(text);
+  std::string memory(3 * text.size(), ' ');  // NFC makes nothing longer than that.
   lorank_text id{};
-  const Buffer memory = call_into_buffer("", lorank_names_read, &name, 1U, &id, nullptr);
+  call(lorank_names_read, &name, 1U, &id, nullptr, memory.data(), memory.size());
   return {id.bytes, id.size};
 }
 
