@@ -1002,8 +1002,9 @@ LORANK_API int32_t lorank_ranker_measure(const lorank_ranker_options* options,
                                          lorank_sizes* sizes, lorank_error* error);
 
 /* `start` is NULL, or a model of the same rank whose vectors start the first users and items; it
- * may be filled in as for an import. The data is everything: a row with no entry is zeros, start or
- * not, and data with under half of the start's entries is refused. Retired items stay retired. */
+ * may be filled in as for an import. The data is everything: a row with no entry is zeros, unless
+ * it is an item that never had a user. Data with under half of the start's entries is refused.
+ * Retired items stay retired. */
 LORANK_API int32_t lorank_ranker_init(lorank_ranker* ranker, uint64_t state_size,
                                       const lorank_ranker_options* options,
                                       const lorank_ranker_input* input, const lorank_model* start,

@@ -62,6 +62,7 @@ WarmStart::WarmStart(const Model& model, const Axis& rows, const Axis& columns, 
   }
   norms_ = arena.take<float>(counts_[LORANK_ITEMS] > 0 ? columns.capacity() : 0);
   popularity_ = arena.take<float>(model.popularity != nullptr ? columns.capacity() : 0);
+  user_counts_ = arena.take<float>(model.seen.offsets != nullptr ? columns.capacity() : 0);
   term_sources_ = arena.take<uint32_t>(model.term_sources != nullptr ? columns.capacity() : 0);
   matched_ = arena.take<lorank_model>(1);
 }
@@ -117,6 +118,9 @@ void WarmStart::write(const IdTable& log_ids, lorank_dataset& dataset) const {
   }
   matched.users = write_factors(LORANK_USERS);
   matched.popularity = move(model_.popularity, popularity_.in(memory_));
+  // With `add`, these tell the trainer which items have no users to lose.
+  if (model_.seen.offsets != nullptr)
+    matched.user_counts = move(model_.user_counts, user_counts_.in(memory_));
   matched.term_sources = move(model_.term_sources, term_sources_.in(memory_));
   lorank_model* const start = matched_.in(memory_);
   start->size = sizeof *start;

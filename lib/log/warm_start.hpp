@@ -67,6 +67,7 @@ class WarmStart {
   Slot<float> factors_[2];
   Slot<float> norms_;  // Which say only whether an item is retired.
   Slot<float> popularity_;
+  Slot<float> user_counts_;
   Slot<uint32_t> term_sources_;
   Slot<lorank_model> matched_;
 };

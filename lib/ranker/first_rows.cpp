@@ -57,9 +57,14 @@ void start_users(Ranker& ranker, const lorank_matrix& data, void* memory) {
   }
 }
 
+// Whether the start placed an item by other means than its users.
+bool was_cold(const Model& start, uint32_t item) {
+  return start.user_counts != nullptr && user_count_of(start, item) == 0;
+}
+
 // `graph` is null if it has no say.
 void start_items(Ranker& ranker, const lorank_matrix& data, const lorank_matrix* graph,
-                 void* memory) {
+                 const Model& start, void* memory) {
   const RankerScratch& scratch = ranker.scratch;
   // The list first holds each item's number of users, and is then filled from the front.
   uint32_t* const list = scratch.active_items.in(memory);
@@ -81,8 +86,8 @@ void start_items(Ranker& ranker, const lorank_matrix& data, const lorank_matrix*
     ranker.tables.popularity.in(&ranker)[item] = user_count;
     scratch.item_blocks.in(memory)[item] = 0;
     float* const row = ranker.items()[item];
-    // What a start knew of an item that no one has now came from users who are gone.
-    if (list[item] == 0) clear(row, rank);
+    // Otherwise, what a start knew of an item that no one has now came from users who are gone.
+    if (list[item] == 0 && !was_cold(start, item)) clear(row, rank);
     if (list[item] == 0 && !has_edge(item)) continue;
     const bool trained = is_trained(row, rank);
     Random random(ranker.options.seed, ranker.active.items);
@@ -119,7 +124,8 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
   std::fill(users()[0], users()[row_count], 0.0F);
   std::fill(items()[0], items()[column_count], 0.0F);
   std::fill_n(tables.retired.in(this), column_count, false);
-  if (input.start != nullptr) copy_start(*this, model_of(*input.start));
+  const Model first = input.start == nullptr ? Model{} : model_of(*input.start);
+  copy_start(*this, first);
 
   const lorank_matrix* graph = options.graph_weight == 0 ? nullptr : input.graph;
   if (graph != nullptr) {
@@ -127,7 +133,7 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
     transpose(back.matrix, back.offsets, back.columns, back.values);
   }
   start_users(*this, data, memory);
-  start_items(*this, data, graph, memory);
+  start_items(*this, data, graph, first, memory);
   settle(options, active, graph);
   if (has_mix()) mixer.start(*this, input, memory);
   tables.prior.draw(this, data, tables.user_counts.in(this));

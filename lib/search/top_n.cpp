@@ -10,6 +10,11 @@ TopK Request::list_for(uint32_t index, const Question& question) const {
   if (merges) {
     if (list.counts[index] > 0 && best.row(0) == question.self) best.score(0) = self_cosine;
     best.resume(list.counts[index]);
+  } else if (const uint32_t item = question.self;
+             item != LORANK_NONE && search.metric == LORANK_SIMILAR &&
+             search.side == LORANK_ITEMS && !is_listed(model, item) && !is_retired(model, item) &&
+             search.allows(item) && !contains(search.deny, item)) {
+    best.offer(item, self_cosine);  // It has no vector, so no search will meet it.
   }
   return best;
 }
