@@ -288,6 +288,7 @@ int32_t lorank_log_view(const lorank_log* handle, const lorank_view_options* giv
   LORANK_TRY(check_segmented(*log, error));
   LORANK_TRY(read_start(options, *log, start, error));
   LORANK_TRY(check_limits(*log, options, start, error));
+  if (options.half_life == 0) options.half_life = start.histories.half_life;
 
   Arena arena(memory);
   const Model none = {};

@@ -10,6 +10,26 @@ uint32_t matched_count(const Model& model, uint32_t side) {
   return side == LORANK_USERS && model.kind == LORANK_PLSA ? 0 : row_count(model, side);
 }
 
+// A start that has ratings which were only seen had a threshold, and its lowest liked one is not
+// under that. A lower one that the log takes for a like shows that the log had none.
+Status check_threshold(const lorank_histories& histories, const Log& log, lorank_error* error) {
+  if (!log.has_ratings() || histories.values == nullptr) return LORANK_OK;
+  bool had_threshold = false;
+  float lowest = HUGE_VALF;
+  for (uint32_t event = 0; event < histories.event_count; ++event) {
+    had_threshold = had_threshold || !is_liked(histories, event);
+    if (is_liked(histories, event)) lowest = std::min(lowest, histories.values[event]);
+  }
+  bool has_lower = false;
+  for (uint32_t index = 0; had_threshold && index < log.count; ++index) {
+    if (log.event(index).value == 0) return LORANK_OK;
+    has_lower = has_lower || log.event(index).value < lowest;
+  }
+  return require(!has_lower,
+                 "the start left its low ratings out: give the events to add the same threshold",
+                 error);
+}
+
 }  // namespace
 
 Status read_start(const lorank_view_options& options, const Log& log, Model& model,
@@ -34,6 +54,8 @@ Status read_start(const lorank_view_options& options, const Log& log, Model& mod
     return fail(error, LORANK_WRONG_MODEL,
                 "add needs a recommender that holds its users' histories");
   }
+  LORANK_TRY(require(options.by_content == 0,
+                     "add needs users with ids, and these rows have only their places", error));
   if (model.histories.times != nullptr && log.notes.is_timed == 0 && log.count > 0) {
     return fail(error, LORANK_WRONG_MODEL,
                 "the start's events have times, so those to add need them too");
@@ -46,6 +68,7 @@ Status read_start(const lorank_view_options& options, const Log& log, Model& mod
     LORANK_TRY(check_histories(model.histories, std::min(model.histories.row_count, user_count),
                                item_count, error));
   }
+  LORANK_TRY(check_threshold(model.histories, log, error));
   LORANK_TRY(check_matrix(&seen, error));
   return check_shape(seen, std::min(seen.row_count, user_count),
                      std::min(seen.column_count, item_count), error);

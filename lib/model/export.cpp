@@ -241,6 +241,7 @@ class Export {
         std::clamp(histories.row_count, model_.users.count, row_count(model_, LORANK_USERS));
     LORANK_TRY(check_histories(histories, rows, row_count(model_, LORANK_ITEMS), error));
     header_.event_count = histories.event_count;
+    header_.half_life = histories.half_life;
     header_.flags |= ImageHeader::histories_flag |
                      (histories.values != nullptr ? ImageHeader::values_flag : 0) |
                      (histories.times != nullptr ? ImageHeader::times_flag : 0);
@@ -329,6 +330,16 @@ class Export {
         return fail_at(error, LORANK_BAD_ARGUMENT, "item {}: popularity is not finite", item);
       }
     }
+    bool hides_any = false;
+    bool lists_any = is_topic_model();
+    for (uint32_t item = 0; item < row_count(model_, LORANK_ITEMS) && !lists_any; ++item) {
+      hides_any = hides_any || is_hidden(LORANK_ITEMS, item);
+      lists_any = is_listed(model_, item) && !is_hidden(LORANK_ITEMS, item);
+    }
+    LORANK_TRY(require(
+        lists_any || !hides_any,
+        "every item has only one user, so an items-only image would list none: set keep_rare",
+        error));
     const bool named =
         model_.items.ids.offsets != nullptr || model_.items.labels.offsets != nullptr;
     return require(

@@ -132,7 +132,7 @@ void read_image(const ImageHeader& header, const ImageLayout& layout, const void
                        layout.events.in(image),
                        layout.event_values.read(image),
                        layout.event_times.read(image),
-                       0};
+                       header.half_life};
   }
   model.mix = layout.mix.read(image);
   model.sketch = layout.sketch.read(image);

@@ -55,8 +55,9 @@ struct ImageHeader {
   uint32_t bias_row_count;
   uint32_t link_count;
   uint32_t padding;
+  double half_life;
 };
-static_assert(sizeof(ImageHeader) == 112);
+static_assert(sizeof(ImageHeader) == 120);
 
 // An array of an image. An offset of 0 means that it is absent.
 template <class Element>

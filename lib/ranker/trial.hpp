@@ -26,7 +26,7 @@ struct Trial {
   static size_t scratch_size(uint32_t rank, uint32_t case_count);
 
   // Case numbers wrap around. Returns the work done.
-  size_t run(Range cases, const void* job_scratch, void* own_scratch, Evidence& evidence) const;
+  size_t run(Range numbers, const void* job_scratch, void* scratch, Evidence& evidence) const;
 };
 
 }  // namespace lorank
