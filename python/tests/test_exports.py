@@ -99,10 +99,10 @@ def test_old_items_are_not_taken_for_rare_ones(films):
     assert scores[1:] == pytest.approx(expected, rel=1e-4)
 
 
-@pytest.mark.parametrize("time", [False, None])
-def test_low_ratings_stay_out_of_lists(films, time):
-    films = films.assign(rating=np.where(films.index % 3 == 0, 2, 5), time=films.index)
-    events = Events(films, value="rating", time=time, min_value=4)
+@pytest.mark.parametrize("has_times", [False, True])
+def test_low_ratings_stay_out_of_lists(films, has_times):
+    films = films.assign(rating=np.where(films.index % 3 == 0, 2, 5))
+    events = Events(films, value="rating", time=films.index if has_times else None, min_value=4)
     model = lorank.BPR(8).fit(events)
 
     def lists_low(*user_items):

@@ -184,7 +184,7 @@ def test_the_unit_of_the_times_changes_nothing(model, past):
 @pytest.mark.parametrize("days", [365, -7000])
 def test_one_wild_date_changes_little(past, future, half_life, days):
     def quality(frame):
-        train = Events(frame, half_life=half_life)
+        train = Events(frame, time="time", half_life=half_life)
         models = (fit(train, seed) for seed in range(3))
         return np.mean([lorank.evaluate(model, train, Events(future)).ndcg for model in models])
 
@@ -192,15 +192,18 @@ def test_one_wild_date_changes_little(past, future, half_life, days):
     assert quality(wild) == pytest.approx(quality(past), rel=0.02)
 
 
-def test_with_a_half_life_a_click_counts_and_a_user_can_be_folded_in(past, future, path):
-    train, test = Events(past, half_life=5), Events(future)
-    model = fit(train)
+def test_with_a_half_life_one_click_counts(past):
+    model = fit(Events(past, time="time", half_life=2))
     top = set(model.recommend_ids(history=[], N=20))
     lists = [model.recommend_ids(history=[item], N=20) for item in model.item_ids]
-    assert np.mean([len(top & set(items)) / 20 for items in lists]) < 0.5
-    results = []
-    for each in model, fit(train, 1), fit(train, 2):
+    assert np.mean([len(top & set(items)) / 20 for items in lists]) < 0.25
+
+
+def test_with_a_half_life_a_user_can_be_folded_in(past, future, path):
+    train, test, results = Events(past, time="time", half_life=5), Events(future), []
+    for each in (fit(train, seed) for seed in range(3)):
         each.save(path, items_only=True, keep_rare=True)
         results.append([lorank.evaluate(m, train, test).ndcg for m in (each, lorank.load(path))])
     stored, folded = np.mean(results, axis=0)
+    print(f"figure: folded in, users have {folded / stored:.1%} of their NDCG")
     assert folded > 0.97 * stored

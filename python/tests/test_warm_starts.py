@@ -24,7 +24,7 @@ def exported(model, path):
 
 
 def test_fitting_the_same_events_again_does_not_drift(shop):
-    train, test = lorank.split(Events(shop[shop.day < 15], half_life=5), last=0.2)
+    train, test = lorank.split(Events(shop[shop.day < 15], time="time", half_life=5), last=0.2)
     model = first = fit(train)
     for _ in range(20):
         model = fit(train, start=model)
