@@ -62,7 +62,8 @@ bool add_amount(uint64_t column, double amount, Add add) {
   constexpr uint32_t widest_shift = 25;
   constexpr uint32_t range_count = 6;
   constexpr float weight = 0.408F;  // One over the root of that.
-  const auto narrow = static_cast<float>(std::clamp<double>(amount, -FLT_MAX, FLT_MAX));
+  constexpr auto largest = static_cast<double>(FLT_MAX);
+  const auto narrow = static_cast<float>(std::clamp(amount, -largest, largest));
   for (uint32_t range = 0; narrow != 0 && range < range_count; ++range) {
     const uint32_t leading_bits = load<uint32_t>(&narrow) >> (widest_shift - 2 * range);
     if (!add_hashed(mix(mix(column + range) + leading_bits), weight, add)) return false;
