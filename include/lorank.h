@@ -672,7 +672,7 @@ typedef struct lorank_view_options {
   lorank_strings label_ids;
   lorank_id_list rows;
   lorank_id_list columns;
-  /* NULL, or a model with ids, which lends its vectors and its retirements and nothing else. A log
+  /* NULL, or a model with ids, which lends its vectors, weights and retirements, and no more. A log
    * with under half of a recommender's entries is refused, unless `add` is set. */
   const lorank_model* start;
   uint32_t add;           /* The log has only new events, which join those that the start holds. */

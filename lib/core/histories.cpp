@@ -15,6 +15,22 @@ uint32_t basket_end(const lorank_histories& histories, Range events, uint32_t ev
   return event;
 }
 
+// Counts of steps all start from the same number.
+bool shares_a_clock(const lorank_histories& histories) {
+  if (histories.times == nullptr || histories.event_count == 0) return false;
+  if (histories.half_life > 0) return true;
+  uint32_t user_count = 0;
+  uint32_t same_count = 0;
+  double last_start = 0;
+  for (uint32_t user = 0; user < histories.row_count; ++user) {
+    if (events_of(histories, user).size() == 0) continue;
+    const double start = time_of(histories, histories.offsets[user]);
+    same_count += user_count++ == 0 || start == last_start ? 1 : 0;
+    last_start = start;
+  }
+  return 2 * same_count <= user_count;
+}
+
 Status check_events(const lorank_histories& histories, uint32_t row_count, uint32_t item_count,
                     lorank_error* error) {
   if (histories.row_count != row_count) {

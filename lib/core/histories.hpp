@@ -37,6 +37,9 @@ inline double time_of(const lorank_histories& histories, uint32_t event) {
 // Not NaN or infinite, nor so large that the span between two of them is.
 inline bool is_sound_time(double time) { return time >= -1e300 && time <= 1e300; }
 
+// Whether the times are those of one calendar, and not each history's own count of steps.
+bool shares_a_clock(const lorank_histories& histories);
+
 // The same arrays as a matrix, to count, sample and hold against other memory.
 inline lorank_matrix as_matrix(const lorank_histories& histories) {
   return {histories.row_count, 0, histories.event_count, histories.offsets, histories.events,

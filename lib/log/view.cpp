@@ -160,8 +160,11 @@ class View {
       return;
     }
     if (!are_written) write_histories(ages);
-    // Each row's last basket has a present of its own, so there is no trend to follow.
-    if (!is_timed() || options_.hold_out_each != 0) dataset_.histories.times = nullptr;
+    // On a calendar, each row's last basket has a present of its own, so there is no trend to
+    // follow.
+    if (!is_timed() || (options_.hold_out_each != 0 && shares_a_clock(dataset_.histories))) {
+      dataset_.histories.times = nullptr;
+    }
     if (!is_timed()) dataset_.held_out_histories.times = nullptr;
     dataset_.histories.half_life = options_.half_life;
   }

@@ -87,6 +87,7 @@ WarmStart::WarmStart(const Model& model, const Axis& rows, const Axis& columns, 
   popularity_ = arena.take<float>(model.popularity != nullptr ? columns.capacity() : 0);
   user_counts_ = arena.take<float>(model.seen.offsets != nullptr ? columns.capacity() : 0);
   term_sources_ = arena.take<uint32_t>(model.term_sources != nullptr ? columns.capacity() : 0);
+  mix_ = arena.take<Mix>(model.mix != nullptr ? 1 : 0);
   matched_ = arena.take<lorank_model>(1);
 }
 
@@ -145,6 +146,12 @@ void WarmStart::write(const IdTable& log_ids, lorank_dataset& dataset) const {
   if (model_.seen.offsets != nullptr)
     matched.user_counts = move(model_.user_counts, user_counts_.in(memory_));
   matched.term_sources = move(model_.term_sources, term_sources_.in(memory_));
+  if (model_.mix != nullptr) {  // Only its weights go on.
+    Mix& mix = *mix_.in(memory_) = *model_.mix;
+    mix.item_count = matched.items.count;
+    mix.bias_row_count = mix.link_count = 0;
+    matched.mix = &mix;
+  }
   lorank_model* const start = matched_.in(memory_);
   start->size = sizeof *start;
   static_cast<void>(publish(matched, start, nullptr));

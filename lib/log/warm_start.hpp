@@ -69,6 +69,7 @@ class WarmStart {
   Slot<float> popularity_;
   Slot<float> user_counts_;
   Slot<uint32_t> term_sources_;
+  Slot<Mix> mix_;
   Slot<lorank_model> matched_;
 };
 

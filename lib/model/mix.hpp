@@ -98,6 +98,10 @@ struct Mix {
   uint32_t item_count;
   uint32_t bias_row_count;
   uint32_t link_count;  // That there is room for. With none, there are no offsets either.
+  // What the weights were chosen on, for a warm start to judge them by: its entries, or 0 if they
+  // are the usual ones, and a bit for each part that the data allowed.
+  uint32_t entry_count;
+  uint32_t usable_parts;
 
   // In 64 bits, which no counts can overflow.
   static constexpr uint64_t size_for(uint32_t item_count, uint32_t bias_row_count,
@@ -123,7 +127,7 @@ struct Mix {
     return {links().in(this) + offset[0], links().in(this) + offset[1]};
   }
 };
-static_assert(sizeof(Mix::weights) == sizeof(lorank_mix) && sizeof(Mix) == 304);
+static_assert(sizeof(Mix::weights) == sizeof(lorank_mix) && sizeof(Mix) == 312);
 
 constexpr uint64_t Mix::size_for(uint32_t item_count, uint32_t bias_row_count,
                                  uint32_t link_count) {

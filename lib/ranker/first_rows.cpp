@@ -33,10 +33,8 @@ float starting_squares(bool trained, float entry_count) {
 void copy_start(Ranker& ranker, const Model& start) {
   for (const uint32_t side : {LORANK_USERS, LORANK_ITEMS}) {
     const Rows<float> rows = side == LORANK_USERS ? ranker.users() : ranker.items();
-    for (uint32_t row = 0; row < row_count(start, side); ++row) {
+    for (uint32_t row = 0; row < row_count(start, side); ++row)
       copy_row(start, side, row, rows[row]);
-      if (side == LORANK_ITEMS) ranker.tables.retired.in(&ranker)[row] = is_retired(start, row);
-    }
   }
 }
 
@@ -123,9 +121,17 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
   void* const memory = workspace.scratch;
   std::fill(users()[0], users()[row_count], 0.0F);
   std::fill(items()[0], items()[column_count], 0.0F);
-  std::fill_n(tables.retired.in(this), column_count, false);
   const Model first = input.start == nullptr ? Model{} : model_of(*input.start);
-  copy_start(*this, first);
+  for (uint32_t item = 0; item < column_count; ++item) {
+    tables.retired.in(this)[item] =
+        item < lorank::row_count(first, LORANK_ITEMS) && is_retired(first, item);
+  }
+  if (has_mix()) mixer.start(*this, input, memory);
+  // New weights need new vectors, which take no longer if the run has all its epochs.
+  const bool is_warm =
+      input.start != nullptr && !(has_mix() && options.epoch_count == 0 && first.mix != nullptr &&
+                                  mixer.has_outgrown(*first.mix, *this, input));
+  if (is_warm) copy_start(*this, first);
 
   const lorank_matrix* graph = options.graph_weight == 0 ? nullptr : input.graph;
   if (graph != nullptr) {
@@ -135,7 +141,8 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
   start_users(*this, data, memory);
   start_items(*this, data, graph, first, memory);
   settle(options, active, graph);
-  if (has_mix()) mixer.start(*this, input, memory);
+  if (has_mix() && is_warm) mixer.take_weights(*this, first.mix);
+  if (has_mix() && !is_warm) mixer.hold_out(*this, input, memory);
   tables.prior.draw(this, data, tables.user_counts.in(this));
   divide_users(*this, data, memory);
   if (options.weighted != 0) weight_scale = find_weight_scale(entries_of(data, {0, entry_count}));
@@ -143,7 +150,7 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
   phase = options.neighbour_weight == 0 ? EpochPhase::deal : EpochPhase::find_neighbours;
   if (phase == EpochPhase::find_neighbours) {
     scratch.neighbours.start(interactions(input, memory), options.isa, workspace);
-    smoothings_left = input.start == nullptr ? smoothing_count : 0;
+    smoothings_left = is_warm ? 0 : smoothing_count;
   }
   progress.pass_limit = options.epoch_count;
   progress.block_count = options.block_count;

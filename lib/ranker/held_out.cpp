@@ -36,22 +36,6 @@ uint32_t round_at_random(float number, Random& random) {
 
 }  // namespace
 
-// Counts of steps all start from the same number.
-bool shares_a_clock(const lorank_histories& histories) {
-  if (histories.times == nullptr || histories.event_count == 0) return false;
-  if (histories.half_life > 0) return true;
-  uint32_t user_count = 0;
-  uint32_t same_count = 0;
-  double last_start = 0;
-  for (uint32_t user = 0; user < histories.row_count; ++user) {
-    if (events_of(histories, user).size() == 0) continue;
-    const double start = time_of(histories, histories.offsets[user]);
-    same_count += user_count++ == 0 || start == last_start ? 1 : 0;
-    last_start = start;
-  }
-  return 2 * same_count <= user_count;
-}
-
 uint32_t HeldOut::most_cases(const lorank_matrix& matrix, const lorank_histories& histories) {
   const uint32_t count = std::max(matrix.entry_count, histories.event_count);
   if (count / least_events_per_case < least_cases) return 0;

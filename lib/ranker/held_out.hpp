@@ -49,7 +49,4 @@ class HeldOut {
   Slot<uint32_t> ends_;
 };
 
-// Whether the times are those of one calendar, and not each history's own count of steps.
-bool shares_a_clock(const lorank_histories& histories);
-
 }  // namespace lorank

@@ -272,9 +272,14 @@ void Mixer::start(Ranker& ranker, const lorank_ranker_input& input, void* scratc
   const Past all = all_of(input);
   has_clock_ = shares_a_clock(all.histories);
   has_repeats_ = is_ordered_ && has_repeats(all);
-  Mix& mix = *mix_.in(&ranker) = {
-      {},         {0, 1, 2, 3, 4, 5}, is_ordered_ ? 1U : 0U, ranker.column_count, question_count,
-      link_count_};
+  Mix& mix = *mix_.in(&ranker) = {{},
+                                  {0, 1, 2, 3, 4, 5},
+                                  is_ordered_ ? 1U : 0U,
+                                  ranker.column_count,
+                                  question_count,
+                                  link_count_,
+                                  0,
+                                  usable_parts(question_for(Asker::known, true), all)};
   for (uint32_t question = 0; question < question_count; ++question) {
     for (uint32_t number = 0; number < part::count; ++number) {
       if ((usable_parts(question, all) & bit(number)) != 0)
@@ -282,7 +287,31 @@ void Mixer::start(Ranker& ranker, const lorank_ranker_input& input, void* scratc
     }
   }
   counts_.start(all.histories, scratch);
-  if (ranker.options.epoch_count > 1) held_out_.choose(all, counts_, ranker.options.seed, scratch);
+}
+
+void Mixer::hold_out(Ranker& ranker, const lorank_ranker_input& input, void* scratch) {
+  if (ranker.options.epoch_count > 1)
+    held_out_.choose(all_of(input), counts_, ranker.options.seed, scratch);
+  if (held_out_.case_count() > 0) mix_.in(&ranker)->entry_count = ranker.active.entries;
+}
+
+// A damaged image may hold any weights.
+void Mixer::take_weights(Ranker& ranker, const Mix* first) const {
+  Mix& mix = *mix_.in(&ranker);
+  if (first == nullptr || first->usable_parts != mix.usable_parts) return;
+  for (const Weights& weights : first->weights) {
+    if (check_vector(weights.values, part::count, 0, nullptr) != LORANK_OK) return;
+  }
+  std::copy_n(first->weights, question_count, mix.weights);
+  mix.entry_count = first->entry_count;
+}
+
+bool Mixer::has_outgrown(const Mix& first, const Ranker& ranker,
+                         const lorank_ranker_input& input) const {
+  const lorank_matrix& data = *input.interactions;
+  return HeldOut::most_cases(data, or_none(input.histories)) > 0 &&
+         (first.usable_parts != mix(&ranker)->usable_parts ||
+          first.entry_count < count_held(entries_of(data, {0, data.entry_count})) / 2);
 }
 
 lorank_matrix Mixer::interactions(const lorank_ranker_input& input, const void* scratch) const {

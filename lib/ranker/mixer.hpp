@@ -18,7 +18,15 @@ class Mixer {
  public:
   void lay_out(const lorank_ranker_input& input, uint32_t rank, uint32_t workers, Arena& state,
                Arena& scratch);
+  // Notes what kind of data it is, and sets the usual weights. One of the next two follows.
   void start(Ranker& ranker, const lorank_ranker_input& input, void* scratch);
+  void hold_out(Ranker& ranker, const lorank_ranker_input& input, void* scratch);
+  // Vectors that have seen the held-out events would foresee them too well, so a warm start takes
+  // the weights that go with them. `first` may be null.
+  void take_weights(Ranker& ranker, const Mix* first) const;
+
+  // Whether a trial would choose better weights: these are for other data, or under half as much.
+  bool has_outgrown(const Mix& first, const Ranker& ranker, const lorank_ranker_input& input) const;
 
   // The interactions that the epochs may see for now.
   lorank_matrix interactions(const lorank_ranker_input& input, const void* scratch) const;

@@ -35,7 +35,7 @@ Bytes mixed_image() {
 
   const uint32_t count = model.items.count;
   Ids words(lorank::Mix::size_for(count, 2, 2 * count) / sizeof(uint32_t));
-  auto& mix = *new (words.data()) lorank::Mix{{}, {0, 1}, 1, count, 2, 2 * count};
+  auto& mix = *new (words.data()) lorank::Mix{{}, {0, 1}, 1, count, 2, 2 * count, 0, 0};
   for (lorank::Weights& weights : mix.weights) std::fill_n(weights.values, lorank::part::count, 1);
   for (uint32_t link = 0; link < 2 * count; ++link) {
     mix.links().in(&mix)[link] = lorank::Link::of(link % count, link % 3 == 0, 1, 0.5F);
