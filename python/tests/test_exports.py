@@ -48,7 +48,8 @@ def test_an_export_has_no_link_trend_or_count_of_one_user(path):
     users, steps = np.divmod(np.arange(300 * 6), 6)
     rounds = pd.DataFrame({"user": users, "item": (users + steps) % 30, "time": steps})
     alone = pd.DataFrame({"user": "one", "item": [3, 18, 99] * 20, "time": np.arange(60) + 10})
-    model = lorank.BPR(8).fit(Events(pd.concat([rounds, alone])))
+    # One epoch keeps the fixed weights, which have links whatever the factors explain.
+    model = lorank.BPR(8, iterations=1).fit(Events(pd.concat([rounds, alone])))
     whole, device = exported(model, path, keep_rare=True), exported(model, path)
     everything, safe = scores_of(whole, [3]), scores_of(device, [3])
     assert "99" in everything and "99" not in safe
