@@ -71,6 +71,7 @@ struct Evaluator : Job {
     }
     LORANK_TRY(require(options.each_basket == 0 || is_present(input.test_histories),
                        "asking for each basket needs test events in order", error));
+    if (options.each_basket != 0) LORANK_TRY(read_ranking_model(input.model, model, error));
     item_count = lorank::row_count(model, LORANK_ITEMS);
     widest_count = std::max(column_count, input.test->column_count);
     // A topic model has no visitors.

@@ -187,7 +187,7 @@ bool has_sound_settings(const Model& model) {
   const FoldSettings& settings = model.settings;
   return model.kind >= LORANK_BPR && model.kind <= LORANK_PLSA && model.rank >= 1 &&
          model.rank <= LORANK_MAX_RANK && in_range(settings.document_prior) &&
-         in_range(settings.count_unit);
+         in_range(settings.count_unit) && (model.kind != LORANK_PLSA || model.mix == nullptr);
 }
 
 bool overlaps(Region region, const Model& model) {

@@ -180,3 +180,21 @@ TEST_CASE("the model and the five rules match a plain sort, for each kind of que
     plain.check(evaluate(options, {&model, matrices, matrices + 1, histories, histories + 1}, 50));
   }
 }
+
+TEST_CASE("a topic model is not asked for each basket, and cannot have a mix") {
+  const Floats rows = {1, 1};
+  lorank_model topics = import(1, rows, {});
+  topics.kind = LORANK_PLSA;
+  const Model model(topics);
+  const Stories stories({}, 2);
+  const lorank_matrix matrix = stories.liked.view();
+  const lorank_histories histories = stories.view();
+  const lorank_evaluation_options options = {sizeof options, cutoff, 0, 1};
+  const lorank_evaluation_input input = {&model, &matrix, &matrix, nullptr, &histories};
+  lorank_sizes sizes;
+  CHECK(lorank_evaluator_measure(&options, &input, 1, &sizes, nullptr) == LORANK_WRONG_MODEL);
+
+  const Mixed mixed(2, 1);
+  topics.mix = mixed.mix;
+  CHECK(lorank_image_write(&topics, nullptr, nullptr, 0, nullptr) == LORANK_BAD_ARGUMENT);
+}
