@@ -15,8 +15,9 @@ static uint64_t state[WORDS], scratch[WORDS], image[WORDS];
 static const lorank_workspace workspace = {scratch, sizeof scratch, NULL, NULL};
 static lorank_error error;
 
-static int train(const lorank_matrix* likes, lorank_model* model) {
-  const lorank_ranker_input input = {likes, NULL};
+static int train(const lorank_matrix* likes, const lorank_histories* histories,
+                 lorank_model* model) {
+  const lorank_ranker_input input = {likes, NULL, histories};
   lorank_ranker* ranker = (lorank_ranker*)state;
   lorank_ranker_options options;
   lorank_progress progress;
@@ -42,13 +43,13 @@ static int write_model(FILE* file, lorank_model* model) {
     offsets[user + 1] = entry + 1;
   }
   const lorank_matrix likes = {USERS, ITEMS, USERS * EACH, offsets, columns, NULL};
-  if (train(&likes, model)) return 1;
+  if (train(&likes, NULL, model)) return 1;
   model->seen = likes;
   return save(file, model);
 }
 
 static int learn_model(FILE* file, lorank_model* model) {
-  static uint64_t memory[WORDS], arrays[WORDS], leaning[WORDS];
+  static uint64_t memory[WORDS], arrays[WORDS];
   lorank_log* log = (lorank_log*)memory;
   const lorank_log_options room = {sizeof room, 5000, 500, 500, 5000, 0, LORANK_WORDS};
   if (lorank_log_open(log, sizeof memory, &room, NULL, 0, &error)) return 1;
@@ -63,8 +64,8 @@ static int learn_model(FILE* file, lorank_model* model) {
   const lorank_view_options view = {.size = sizeof view, .half_life = 5 * 86400};
   lorank_dataset data = {.size = sizeof data};
   return lorank_log_view(log, &view, &data, arrays, sizeof arrays, &error) ||
-         train(&data.matrix, model) ||
-         lorank_dataset_apply(&data, model, leaning, sizeof leaning, &error) || save(file, model);
+         train(&data.matrix, &data.histories, model) ||
+         lorank_dataset_apply(&data, model, NULL, 0, &error) || save(file, model);
 }
 
 static int list_items(FILE* file, lorank_model* model) {
