@@ -963,7 +963,7 @@ typedef struct lorank_ranker lorank_ranker;
    (uint64_t)(30600u + 48u * LORANK_PADDED(rank)) * (1u + (entries) / 65536u) +             \
    ((entries) < 32768u                                                                      \
         ? 0u                                                                                \
-        : 204800u + 1600u * LORANK_PADDED(rank) + (uint64_t)8 * (users) +                   \
+        : 270336u + 1600u * LORANK_PADDED(rank) + (uint64_t)8 * (users) +                   \
               (uint64_t)16 * (entries) + (uint64_t)(4u * LORANK_PADDED(rank) + 72u) * (items)))
 
 /* A ranker's `mix`. On auto there is one, but for textbook BPR and published CLiMF. */

@@ -12,6 +12,9 @@ namespace {
 // Half as many lost up to 6% where there is order, and twice as many gained nothing.
 constexpr uint32_t list_size = 64;
 
+// The most events that a visitor shows.
+constexpr uint32_t most_shown = 128;
+
 // Room for a search to add up over a hundred links at a time.
 constexpr size_t tally_room = 3072;
 
@@ -29,7 +32,7 @@ struct Layout {
         rows(arena.take<uint32_t>(case_count, list_size)),
         scores(arena.take<float>(case_count, list_size)),
         counts(arena.take<uint32_t>(case_count)),
-        shown(arena.take<uint32_t>(case_count, newcomer_events)),
+        shown(arena.take<uint32_t>(case_count, most_shown)),
         parts(arena.take<float>(part::count + 2, list_size)),
         slots(arena, rank, 1, 0),
         search_size(search_size_for(rank, case_count)),
@@ -65,10 +68,15 @@ class Cases {
     History history = {kept.events_by(user), {}};
     if (kept.is_ordered) history.fresh = Events::of(kept.histories, {kept.ends[user], event});
     Random random(first_ + index);
-    if (asker == Asker::newcomer) {
-      // One event is the commonest, and the least like the others.
-      shorten(history, std::max<uint32_t>(random.below(newcomer_events + 1), 1), random,
-              layout_.shown.in(scratch_) + index * newcomer_events);
+    if (asker != Asker::known) {
+      // Of a newcomer, one event is the commonest, and the least like the others.
+      const uint32_t count = asker == Asker::visitor
+                                 ? most_shown
+                                 : std::max<uint32_t>(random.below(newcomer_events + 1), 1);
+      uint32_t* const shown = layout_.shown.in(scratch_) + index * most_shown;
+      history = {kept.is_ordered ? show_last(history, count, shown)
+                                 : show_some(history.trained, count, random, shown),
+                 {}};
     }
     question = {{asker == Asker::known ? user : LORANK_NONE, nullptr, history, keeps},
                 true,
@@ -109,24 +117,39 @@ class Cases {
     return trial_.held_out.at((first_ + index) % trial_.held_out.case_count(), job_scratch_);
   }
 
-  // Leaves the last `count` events or, with no order, as many at random.
-  void shorten(History& history, uint32_t count, Random& random, uint32_t* shown) const {
-    if (!trial_.kept.is_ordered) {
-      const SparseRow row = {history.trained.words, history.trained.values, history.trained.size};
-      uint32_t taken = 0;
-      for (uint32_t entry = 0, left = count_held(row); left > 0; ++entry) {
-        if (row.holds(entry) && random.below(left--) < count - taken)
-          shown[taken++] = row.columns[entry];
+  // A real visitor's items have not learnt from them. One that has had no other user would tell of
+  // this one alone, and make visitors look better known than they are. With too few users for a
+  // prior, such items may be all there is.
+  bool can_show(const Events& events, uint32_t event) const {
+    return (events.values == nullptr || events.values[event] > 0) &&
+           (trial_.model.prior == nullptr ||
+            user_count_of(trial_.model, item_of(events.words[event])) > 1);
+  }
+
+  Events show_some(const Events& events, uint32_t count, Random& random, uint32_t* shown) const {
+    uint32_t left = 0;
+    uint32_t taken = 0;
+    for (uint32_t event = 0; event < events.size; ++event) left += can_show(events, event) ? 1 : 0;
+    for (uint32_t event = 0; left > 0; ++event) {
+      if (can_show(events, event) && random.below(left--) < count - taken)
+        shown[taken++] = events.words[event];
+    }
+    return Events::of(SparseRow{shown, nullptr, taken});
+  }
+
+  Events show_last(const History& history, uint32_t count, uint32_t* shown) const {
+    uint32_t first = count;
+    for (const Events* events : {&history.fresh, &history.trained}) {
+      for (uint32_t event = events->size; event-- > 0 && first > 0;) {
+        const uint32_t word = events->words[event];
+        if (can_show(*events, event)) {
+          shown[--first] = word;
+        } else if (first < count && !joins_basket(word)) {
+          shown[first] = item_of(shown[first]);  // Its basket now begins with the next.
+        }
       }
-      history.trained = Events::of(SparseRow{shown, nullptr, taken});
-      return;
     }
-    for (Events* events : {&history.fresh, &history.trained}) {
-      const uint32_t dropped = events->size - std::min(events->size, count);
-      events->words += dropped;
-      if (events->values != nullptr) events->values += dropped;
-      count -= events->size -= dropped;
-    }
+    return {shown + first, nullptr, nullptr, count - first, false};
   }
 
   float* place_in(float* values, uint32_t item) const {
