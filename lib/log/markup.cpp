@@ -8,7 +8,7 @@ namespace lorank {
 namespace {
 
 struct Named {
-  char name[7];
+  std::string_view name;
   char16_t character;
 };
 
