@@ -168,6 +168,20 @@ TEST_CASE("a start's factors follow their ids, and it lends no event") {
   CHECK(view.shared_columns == 1);
 }
 
+TEST_CASE("a topic model's start keeps no stop word, and no word whose documents are gone") {
+  const Saved start(LORANK_PLSA, {"fern", "moss", "secret"});
+  Log log;
+  CHECK(log.add_text("1", "fern moss") == LORANK_OK);
+  const std::string more = "fern";
+  auto options = sized<lorank_view_options>();
+  options.start = &start.model;
+  options.stop_words = text(more);
+  const View view(log, options);
+  CHECK(view.columns() == Ids{"moss"});
+  REQUIRE(view.start->items.count == 1);
+  CHECK(*static_cast<const float*>(view.start->items.rows) == 2);
+}
+
 TEST_CASE("a view refuses memory that is short or that overlaps its log") {
   Log log;
   CHECK(log.add("u", "i") == LORANK_OK);

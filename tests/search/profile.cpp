@@ -184,6 +184,7 @@ TEST_CASE("a profile keeps its items on an export without ids, or is refused") {
   compass.items[0] = 4;
   const served::Model retrained(served::import(2, compass.items, {}));
   CHECK(Profile(retrained, 4).open(LORANK_CARRY_OVER, profile.save()) == LORANK_WRONG_MODEL);
+  CHECK(Profile(retrained, 4).open(LORANK_CARRY_OVER, restored.save()) == LORANK_WRONG_MODEL);
 }
 
 TEST_CASE("carrying a profile over counts the items that it lost") {
