@@ -359,9 +359,14 @@ LORANK_API int32_t lorank_model_read(const lorank_model* model, uint32_t side, u
 #define LORANK_PADDED(rank) (((rank) + 15u) / 16u * 16u)
 
 /* Scratch that is enough for any call on one query, one history or one document. With 64 bits it
- * has room to add up a long history's links in one go, which is quicker. */
+ * has room to add up a long history's links in one go, which is quicker. Elsewhere, give more. */
+#if defined(__unix__) || defined(__APPLE__) || defined(_WIN32) || defined(__wasm__) || \
+    defined(__ARM_NEON) || defined(__riscv_vector) || SIZE_MAX > UINT32_MAX
 #define LORANK_SERVING_SCRATCH(rank) \
-  ((sizeof(void*) > 4 ? 50000u : 1408u) + 32u * LORANK_PADDED(rank))
+  ((sizeof(void*) > 4 ? 50000u : 2000u) + 32u * LORANK_PADDED(rank))
+#else /* A microcontroller. */
+#define LORANK_SERVING_SCRATCH(rank) (704u + 32u * LORANK_PADDED(rank))
+#endif
 
 enum {
   /* The whole score of docs/score.md, where a user ranks items. Otherwise, and in a model with no

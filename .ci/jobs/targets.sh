@@ -95,7 +95,8 @@ job_cortex_m4() {
 on_cortex_m55() {
   cross "$1" cortex-m4 --cross-file=tools/cross/cortex-m55.ini "${@:2}"
   on "$1" 'plain helium x4'
-  LORANK_BOARD_BUILD=build/$1 check "firmware on $1" pytest-3 -qs --tb=short tests/examples/test_firmware.py
+  LORANK_BOARD_BUILD=build/$1 check "firmware on $1" \
+    pytest-3 -qs --tb=short tests/examples/test_firmware.py -k "${ONLY:-test}"
 }
 
 job_cortex_m55() {
@@ -103,7 +104,8 @@ job_cortex_m55() {
   build_cortex_m4 # To compare with.
   export CHIP=cortex-m55 LORANK_M4_BUILD=$LORANK_BOARD_BUILD PATH=$root/tools/cross:$PATH
   on_cortex_m55 cortex-m55
-  on_cortex_m55 cortex-m55-clang --cross-file=tools/cross/clang.ini
+  # The budgets are those of the manual's flags, and Clang's objects are linked without -flto.
+  ONLY='not budgets and not cheap' on_cortex_m55 cortex-m55-clang --cross-file=tools/cross/clang.ini
 }
 
 # The firmware examples on the other microcontrollers, but for the longest.

@@ -13,6 +13,8 @@ static uint64_t scratch[LORANK_SERVING_SCRATCH(CATALOGUE_RANK) / 8];
 static lorank_profile* const profile = (lorank_profile*)profile_memory;
 static const lorank_workspace workspace = {.scratch = scratch, .scratch_size = sizeof scratch};
 static lorank_model model;
+static uint32_t items[LIST_SIZE], item_count;
+static float scores[LIST_SIZE];
 
 /* Each click is on another item, of one of two tastes. */
 static int32_t click(void) {
@@ -23,10 +25,8 @@ static int32_t click(void) {
 }
 
 static int32_t list(void) {
-  uint32_t items[LIST_SIZE], count;
-  float scores[LIST_SIZE];
   const lorank_query query = {.size = sizeof query, .count = 1, .profile = profile};
-  const lorank_list best = {LIST_SIZE, items, scores, &count};
+  const lorank_list best = {LIST_SIZE, items, scores, &item_count};
   return lorank_model_top(&model, &query, &best, &workspace, NULL);
 }
 
@@ -45,5 +45,10 @@ int main(void) {
   for (int i = 0; i < SHORT_HISTORY; ++i) status = status || click();
   status = status || measure("list", list);
   for (int i = SHORT_HISTORY; i < HISTORY_CAPACITY; ++i) status = status || click();
-  return status || measure("click", click) || measure("later_list", list);
+  status = status || measure("click", click) || measure("later_list", list);
+  for (uint32_t place = 0; place < item_count; ++place) {
+    board_report("item", (int32_t)items[place]);
+    board_report("millionths", (int32_t)(scores[place] * 1e6F));
+  }
+  return status;
 }

@@ -28,7 +28,7 @@ if trainer.found()
     output: 'model.h',
     command: [trainer, 'export', '@INPUT@', '--int8', '--items-only', '--c-array', '--name', 'catalogue', '-o', '@OUTPUT@'],
   )
-  programs += {'serve': {'sources': ['serve.c', model_header], 'ram': '4K'}}
+  programs += {'serve': {'sources': ['serve.c', model_header], 'ram': '5K'}}
   programs += {'costs': {'sources': ['costs.c', model_header], 'ram': '8K'}}
 
   topics = custom_target(

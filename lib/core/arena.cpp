@@ -15,7 +15,7 @@ namespace {
 constexpr size_t array_alignment = sizeof(uint64_t);
 constexpr size_t red_zone = 16;
 #else
-constexpr size_t array_alignment = cache_line;
+constexpr size_t array_alignment = is_microcontroller ? sizeof(uint64_t) : cache_line;
 constexpr size_t red_zone = 0;
 #endif
 

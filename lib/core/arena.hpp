@@ -101,7 +101,8 @@ class Claim {
 class Arena {
  public:
   // The first `header_size` bytes are kept for the object itself. Arrays start on cache lines of
-  // this buffer, which is a matter of speed alone. It may be null, to measure.
+  // this buffer, which is a matter of speed alone and not done on a microcontroller. It may be
+  // null, to measure.
   explicit Arena(const void* buffer, size_t header_size = 0);
 
   template <class Element>

@@ -106,6 +106,9 @@ constexpr bool for_speed = true;
 // Always inlined, or GCC sees no effect in the call and drops it.
 LORANK_ALWAYS_INLINE void prefetch_line(const void* memory) { __builtin_prefetch(memory); }
 
+// Stops a rare branch from becoming conditional instructions, which Arm pays for every time.
+LORANK_ALWAYS_INLINE void keep_as_branch() { asm volatile(""); }
+
 // The place of the lowest bit that is set. `long` has 32 bits on 64-bit Windows, so the type's own
 // width picks the built-in.
 template <class Bits>
@@ -134,6 +137,8 @@ inline void prefetch_line(const void* memory) {
   __prefetch(memory);
 #endif
 }
+
+inline void keep_as_branch() {}
 
 // In two halves, as 32-bit targets have no _BitScanForward64.
 inline uint32_t lowest_bit(uint64_t bits) {

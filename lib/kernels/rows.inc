@@ -7,8 +7,14 @@ constexpr uint32_t row_group = 4;
 
 LORANK_INLINE float dot(const float* a, const float* b, size_t width) {
   Floats total = zero();
-  for (size_t k = 0; k < width; k += lanes()) {
-    total = mul_add(load(a + k, width - k), load(b + k, width - k), total);
+  // A granule a trip, or the loop would cost a narrow vector as much as its arithmetic.
+  constexpr size_t parts = has_fpu ? divide_up(row_granule, max_lanes) : 1;
+  for (size_t k = 0; k < width; k += parts * lanes()) {
+    LORANK_ALWAYS_UNROLL(8)
+    for (size_t part = 0; part < parts; ++part) {
+      const size_t at = k + part * lanes();
+      total = mul_add(load(a + at, width - k), load(b + at, width - k), total);
+    }
   }
   return sum(total);
 }

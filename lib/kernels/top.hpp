@@ -7,6 +7,7 @@
 
 #include "core/matrix.hpp"
 #include "core/rows.hpp"
+#include "kernels/integer_bound.hpp"
 
 namespace lorank {
 
@@ -20,10 +21,13 @@ inline Rows<const char> bytes_of(const lorank_table& table) {
 
 // Rows that are waiting for their scores. Kernels may fill both arrays past `count`.
 struct Candidates {
-  static constexpr uint32_t capacity = 128;
+  static constexpr uint32_t capacity = is_microcontroller ? 56 : 128;
 
   uint32_t rows[capacity];
-  float scores[capacity];
+  union {
+    float scores[capacity];
+    int32_t totals[capacity];  // While a scan chooses the rows.
+  };
   uint32_t count;
 };
 
@@ -92,6 +96,10 @@ struct TopKernels {
   // quicker.
   void (*select_by_sketch)(const Sketch& sketch, const Probe& probe, uint32_t metric, Reach reach,
                            Range& panels, Candidates& candidates);
+
+  // The same from an int8 table, keeping few rows that cannot enter. It is for microcontrollers.
+  void (*scan)(const Probe& probe, const lorank_table& table, Reach reach, Range& rows,
+               Candidates& candidates);
 
   // Each candidate's dot product with the probe, which does not depend on the other candidates,
   // plus its bias unless those are null. Keeps only those that reach `threshold`.

@@ -1,5 +1,7 @@
 #include "kernels/rows.inc"
 #include "simd/int8.inc"
+// This builds on those.
+#include "kernels/scan.inc"
 
 // Calls keep(i) where factor values[i] + addends[i] >= least, for up to norm_block values, or with
 // no addends where values[i] >= least. Vectors first gather a bit for each, so that only one loop's
@@ -197,7 +199,7 @@ void score(const Probe& probe, const lorank_table& table, const float* biases, f
       for (size_t i = 0; i < count; ++i) {
         float product = dot_int8(query, rows[chosen[i]], rows.stride) * unit * scales[chosen[i]];
         if (biases != nullptr) product += biases[chosen[i]];
-        if (product >= threshold) keep(i, product);
+        if (as_stored(product) >= threshold) keep(i, product);
       }
       candidates.count = kept;
       return;
@@ -215,5 +217,6 @@ void score(const Probe& probe, const lorank_table& table, const float* biases, f
   candidates.count = kept;
 }
 
-constexpr TopKernels table = {dot, combine, select, max_lanes > 1 ? select_by_sketch : nullptr,
-                              score};
+constexpr bool has_sketches = max_lanes > 1 && !is_microcontroller;
+constexpr TopKernels table = {dot,  combine, select, has_sketches ? select_by_sketch : nullptr,
+                              scan, score};

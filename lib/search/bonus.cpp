@@ -1,6 +1,7 @@
 #include "search/bonus.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace lorank {
 
@@ -37,12 +38,16 @@ template <class AddLink, class AddHabit>
 LORANK_ALWAYS_INLINE void Bonus::for_each_term(Range items, AddLink add_link,
                                                AddHabit add_habit) const {
   const uint32_t oldest = std::max(link_age_, habit_age_);
+  uint32_t age = LORANK_NONE;
+  float of_strength = 0, of_closeness = 0;
   for (Walk walk(model_, history_); oldest > 0 && walk.next_liked(oldest);) {
     if (walk.age < habit_age_ && items.holds(walk.item)) add_habit(walk);
     if (walk.age >= link_age_) continue;
-    const float of_strength =
-        weights_[part::latest_links] * latest_share(walk) + weights_[part::links] * share(walk);
-    const float of_closeness = weights_[part::close_links] * share(walk);
+    if (std::exchange(age, walk.age) != walk.age) {
+      of_strength =
+          weights_[part::latest_links] * latest_share(walk) + weights_[part::links] * share(walk);
+      of_closeness = weights_[part::close_links] * share(walk);
+    }
     const LinkRow links = model_.mix->links_from(walk.item);
     const Link* link = links.begin();
     if (items.begin > 0) {

@@ -43,6 +43,10 @@ Finder::Finder(const Model& model, const Search& search, const Question& questio
     copy_row(model, question.side, subject.user, probe.floats);
   }
   prepare_probe();
+  for (uint32_t event = 0; event < subject.history.fresh.size; ++event) {
+    const uint32_t word = subject.history.fresh.words[event];
+    fresh_bits_[word / 8 % 32] |= 1 << word % 8;
+  }
   if (scoring_.weights == nullptr) return;
   Bonus(model, *scoring_.weights, subject.history)
       .add_up(search.rows, scratch.tally,
@@ -113,9 +117,11 @@ void Finder::bound(float& slope, float& floor) const {
 // Seen rows, and items that the image does not list, never come this far.
 bool Finder::is_left_out(uint32_t row, bool is_own) const {
   const Subject& subject = question_.subject;
-  if (contains(search_.deny, row)) return true;
+  if (search_.deny.size > 0 && contains(search_.deny, row)) return true;
   const History& history = subject.history;
-  if (!subject.keeps_seen && (history.fresh.has(model_, row) || history.trained.has_unliked(row)))
+  const bool may_be_fresh = (fresh_bits_[row / 8 % 32] >> row % 8 & 1) != 0;
+  if (!subject.keeps_seen &&
+      ((may_be_fresh && history.fresh.has(model_, row)) || history.trained.has_unliked(row)))
     return true;
   const Overlay* overlay = model_.overlay;
   return is_own && overlay != nullptr &&
@@ -137,7 +143,8 @@ void Finder::try_bonus_in_overlay(const Tally::Entry& entry, uint32_t place) {
   candidates_.rows[0] = place;
   candidates_.count = 1;
   kernels_.score(probe_, table, nullptr, -HUGE_VALF, candidates_);
-  const float score = candidates_.scores[0] + scoring_.bias_of(model_, entry.item) + entry.sum;
+  const float score =
+      as_stored(candidates_.scores[0] + scoring_.bias_of(model_, entry.item) + entry.sum);
   if (table.norms[place] >= 0 && !std::isnan(score) && search_.allows(entry.item) &&
       !contains(question_.seen, entry.item) && !is_left_out(entry.item, false)) {
     best_.offer(entry.item, score);
@@ -173,7 +180,7 @@ void Finder::try_bonuses(Tally::Entry* entries, uint32_t count) {
     kernels_.score(probe_, table, bar.biases, -HUGE_VALF, candidates_);
     for (uint32_t i = 0; i < candidates_.count; ++i) {
       const uint32_t row = candidates_.rows[i];
-      const float score = candidates_.scores[i] + chosen[i].sum;
+      const float score = as_stored(candidates_.scores[i] + chosen[i].sum);
       if (score >= best_.threshold() && best_.admits(row, score) &&
           !contains(question_.seen, row) && search_.allows(row) && !is_left_out(row, true)) {
         best_.offer(row, score);
@@ -182,9 +189,8 @@ void Finder::try_bonuses(Tally::Entry* entries, uint32_t count) {
   }
 }
 
-void Finder::try_candidates(const Overlay* overlay) {
+void Finder::try_candidates(const lorank_table& table, const Overlay* overlay) {
   const uint32_t side = search_.side;
-  const lorank_table& table = overlay == nullptr ? table_of(model_, side) : overlay->table(side);
   const bool cosine = search_.by_cosine();
   const float least = best_.threshold();
   kernels_.score(probe_, table, overlay == nullptr ? scoring_.biases : nullptr,
@@ -204,10 +210,11 @@ void Finder::try_candidates(const Overlay* overlay) {
       // Nothing is similar to a row that has no vector.
       if (search_.metric == LORANK_SIMILAR && length_ == 0 && row != question_.self) continue;
     }
+    score = as_stored(score);
     if (!(score >= least)) continue;
     candidates_.rows[count] = row;
     candidates_.scores[count] = score;
-    count += contains(question_.seen, row) ? 0 : 1;
+    count += question_.seen.size > 0 && contains(question_.seen, row) ? 0 : 1;
   }
   for (uint32_t i = 0; i < count; ++i) {
     const uint32_t row = candidates_.rows[i];
@@ -233,7 +240,7 @@ void Finder::try_allowed() {
   }
 }
 
-void Finder::try_overlay(const Overlay& overlay) {
+LORANK_NEVER_INLINE void Finder::try_overlay(const Overlay& overlay) {
   const lorank_table table = overlay.table(search_.side);
   for (uint32_t place = 0; place < table.count;) {
     uint32_t count = 0;
@@ -244,7 +251,7 @@ void Finder::try_overlay(const Overlay& overlay) {
       }
     }
     candidates_.count = count;
-    try_candidates(&overlay);
+    try_candidates(table, &overlay);
   }
 }
 
@@ -262,10 +269,14 @@ void Finder::search_sketch() {
 void Finder::run() {
   if (uses_sketch()) return search_sketch();
   if (search_.allow.columns != nullptr) return try_allowed();
+  const lorank_table& table = table_of(model_, search_.side);
   for (Range rows = search_.own_rows(model_); rows.begin < rows.end;) {
-    kernels_.select(table_of(model_, search_.side).norms,
-                    search_.by_cosine() ? Reach{-HUGE_VALF, 1, nullptr} : reach(), rows,
-                    candidates_);
+    if (is_microcontroller && table.scales != nullptr && !search_.by_cosine()) {
+      kernels_.scan(probe_, table, reach(), rows, candidates_);
+    } else {
+      kernels_.select(table.norms, search_.by_cosine() ? Reach{-HUGE_VALF, 1, nullptr} : reach(),
+                      rows, candidates_);
+    }
     try_candidates();
   }
 }

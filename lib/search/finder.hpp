@@ -55,7 +55,7 @@ struct Question {
 // Memory that the finders of one thread share.
 struct FinderScratch {
   Candidates& candidates;
-  float* rows;  // For RowWork.
+  float* rows;  // For RowWork. They share the candidates' memory.
   Tally tally;
 };
 
@@ -86,11 +86,13 @@ class Finder {
   float least_norm(float bias) const;
   // No row can enter unless dot + bias + slope * norm >= floor, however it is rounded.
   void bound(float& slope, float& floor) const;
-  // Offers the candidates, which are the model's own rows, or else places in an overlay.
-  void try_candidates(const Overlay* overlay = nullptr);
+  // Offers the candidates, which are the model's own rows.
+  void try_candidates() { try_candidates(table_of(model_, search_.side), nullptr); }
 
  private:
   void prepare_probe();
+  // With an overlay, the table is its own and the candidates are places in it.
+  void try_candidates(const lorank_table& table, const Overlay* overlay);
   void try_bonuses(Tally::Entry* entries, uint32_t count);
   void try_bonus_in_overlay(const Tally::Entry& entry, uint32_t place);
   void search_sketch();
@@ -112,6 +114,7 @@ class Finder {
   const TopKernels& kernels_;
   float length_ = 0;  // Of the probe.
   bool has_bonuses_ = false;
+  uint8_t fresh_bits_[32] = {};  // One for each fresh event, by its item's low 8 bits.
 };
 
 }  // namespace lorank

@@ -15,8 +15,15 @@ SparseRow sound_row(const lorank_matrix& matrix, uint32_t row) {
 }  // namespace
 
 bool Events::has(const Model& model, uint32_t item) const {
-  for (uint32_t event = 0; event < size; ++event) {
-    if (item_of(words[event]) == item && is_current(model, event)) return true;
+  // Shifting a word drops its basket's bit. Four are passed over at once.
+  const auto is_other = [&](uint32_t word) { return word << 2 != item << 2; };
+  static_assert(LORANK_SAME_BASKET == 1 << 30);
+  for (const uint32_t *word = words, *const end = words + size; word != end; ++word) {
+    while (end - word > 4 && is_other(word[0]) && is_other(word[1]) && is_other(word[2]) &&
+           is_other(word[3]))
+      word += 4;
+    if (item_of(*word) == item && is_current(model, static_cast<uint32_t>(word - words)))
+      return true;
   }
   return false;
 }

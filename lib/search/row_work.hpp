@@ -24,6 +24,20 @@ class RowWork {
   float* result() const { return scratch_[0]; }
   float* spare() const { return scratch_[1]; }
 
+  // Adds items, each at length 1 times a weight, to a result that it first clears.
+  // A microcontroller adds int8 rows in fixed point, in the spare row.
+  class DirectionSum {
+   public:
+    explicit DirectionSum(const RowWork& work);
+    // Returns the item's length. One of length 0 adds nothing.
+    float add(uint32_t item, float weight);
+    void finish();
+
+   private:
+    const RowWork& work_;
+    uint32_t pending_ = 0;  // Rows in the fixed-point sum.
+  };
+
   float length(const float* row) const;
   void clear(float* row) const;
   // y = a x + b y.

@@ -22,7 +22,8 @@ class Tally {
   static constexpr uint32_t least_capacity = 32;
   static constexpr uint32_t most_capacity = 2048;
 
-  // Entries are found through a hash table that is at most a quarter full.
+  // Entries are found through a hash table that is at most a quarter full, or on a microcontroller
+  // half.
   class Slots {
    public:
     // The largest capacity that leaves the arena within `room` bytes, or else the least.
@@ -59,7 +60,7 @@ class Tally {
   }
 
  private:
-  static constexpr uint32_t slots_per_entry = 4;
+  static constexpr uint32_t slots_per_entry = is_microcontroller ? 2 : 4;
 
   Tally(Entry* entries, uint16_t* index, uint32_t capacity)
       : entries_(entries), index_(index), capacity_(capacity) {}

@@ -23,17 +23,16 @@ float weight_of(const Walk& walk) {
 // Leaves the weighted sum of the items, each at length 1, in the result.
 Taste::Evidence Taste::add_up(const History& history) const {
   Evidence evidence = {};
-  clear(result());
+  DirectionSum sum(*this);
   for (Walk walk(model_, history); walk.next();) {
-    const float* const row = read(LORANK_ITEMS, walk.item);
-    const float item_length = length(row);
-    if (!(item_length > 0)) continue;
     const float weight = weight_of(walk);
-    combine(weight / item_length, row, 1, result());
+    const float item_length = sum.add(walk.item, weight);
+    if (!(item_length > 0)) continue;
     evidence.weight += std::abs(weight);
     evidence.signed_weight += weight;
     evidence.length_sum += std::abs(weight) * item_length;
   }
+  sum.finish();
   return evidence;
 }
 
@@ -74,13 +73,12 @@ const float* Taste::closed_form(const History& history) const {
 
 const float* Taste::lately(const History& history) const {
   float total = 0;
-  clear(result());
+  DirectionSum sum(*this);
   for (Walk walk(model_, history); walk.next_liked(latest_age_limit);) {
-    const float* const row = read(LORANK_ITEMS, walk.item);
-    const float item_length = length(row);
-    if (item_length > 0) combine(walk.latest_weight / item_length, row, 1, result());
+    sum.add(walk.item, walk.latest_weight);
     total += walk.latest_weight;
   }
+  sum.finish();
   if (total > 0) combine(0, result(), 1 / total, result());
   return finite_result();
 }

@@ -29,8 +29,8 @@ class FinderSlots {
         floats_(arena.take<float>(count, width_)),
         units_(arena.take<int16_t>(count, width_)),
         weights_(arena.take<uint32_t>(is_microcontroller ? 0 : count, width_)),
-        candidates_(arena.take<Candidates>(1)),
-        rows_(arena.take<float>(RowWork::scratch_rows, padded(rank))),
+        rows_(arena.take<float>(std::max<size_t>(RowWork::scratch_rows * padded(rank),
+                                                 sizeof(Candidates) / sizeof(float)))),
         tally_(arena, room) {}
 
   Probe probe(void* scratch, size_t index) const {
@@ -39,7 +39,7 @@ class FinderSlots {
             0, 0};
   }
   FinderScratch shared(void* scratch) const {
-    return {*candidates_.in(scratch), rows_.in(scratch), tally_.in(scratch)};
+    return {*Slot<Candidates>{rows_.offset}.in(scratch), rows_.in(scratch), tally_.in(scratch)};
   }
 
  private:
@@ -47,8 +47,7 @@ class FinderSlots {
   Slot<float> floats_;
   Slot<int16_t> units_;
   Slot<uint32_t> weights_;
-  Slot<Candidates> candidates_;
-  Slot<float> rows_;
+  Slot<float> rows_;  // And the candidates.
   Tally::Slots tally_;
 };
 

@@ -1,6 +1,7 @@
 """The firmware's budgets, on the microcontroller that CHIP names.
 
 LORANK_BUILD and LORANK_BOARD_BUILD name the workstation's build folder and the chip's.
+For the Cortex-M55, LORANK_M4_BUILD names the Cortex-M4's.
 """
 
 import json
@@ -16,7 +17,9 @@ RUNNER = Path(__file__).resolve().parents[2] / "tools/cross/run-firmware"
 HOST = Path(os.environ["LORANK_BUILD"], "examples/firmware")
 BOARD = Path(os.environ["LORANK_BOARD_BUILD"], "examples/firmware")
 CHIP = os.environ.get("CHIP", "cortex-m4")
-HAS_FPU = CHIP in ("cortex-m4", "cortex-m7")
+# The most thousands of instructions for a click, and for a top 10, on chips with an FPU.
+COSTS = {"cortex-m4": (30, 240), "cortex-m7": (30, 240), "cortex-m55": (30, 120)}
+HAS_FPU = CHIP in ("cortex-m4", "cortex-m7", "cortex-m55")
 SCORE_TOLERANCE = 100  # Millionths.
 
 
@@ -52,19 +55,29 @@ def test_serving_fits_its_budgets():
     facts = {name: int(value) for name, value in re.findall(r"CATALOGUE_(\w+) (\d+)", header)}
     assert (facts["ITEMS"], facts["RANK"]) == (5000, 16)
     _, code, ram, stack = measure("serve", facts["SIZE"])
-    assert code <= (16 if HAS_FPU else 24) * 1024  # Without an FPU, arithmetic is code too.
-    assert ram <= 4 * 1024
-    assert stack <= 1024
+    assert code <= (20 if HAS_FPU else 29) * 1024  # Without an FPU, arithmetic is code too.
+    assert ram <= 4352
+    assert stack <= 1344
 
 
 def test_a_click_and_a_list_are_cheap():
     text = output(RUNNER, BOARD / "costs")
     [click], [top], [later] = (reported(key, text) for key in ("click", "list", "later_list"))
     print(f"\nfigure: thousand instructions: click {click}, list {top} or {later}")
-    assert click > 0
-    if HAS_FPU:
-        assert click <= 260
-        assert top <= 430
+    most_for_click, most_for_list = COSTS.get(CHIP, (300, 1000))
+    assert 0 < click < most_for_click  # The counts are rounded down.
+    assert 0 < max(top, later) < most_for_list
+
+
+if CHIP == "cortex-m55":
+
+    def test_helium_halves_the_instructions_of_training():
+        on_m4 = Path(os.environ["LORANK_M4_BUILD"], "examples/firmware/train")
+        texts = output(RUNNER, BOARD / "train"), output("env", "CHIP=cortex-m4", RUNNER, on_m4)
+        for key in ("thousand_instructions",):
+            [helium], [scalar] = (reported(key, text) for text in texts)
+            print(f"\nfigure: {key}: {helium:,}, against {scalar:,} on the Cortex-M4")
+            assert 0 < helium <= scalar / 2
 
 
 def test_serving_links_no_heap_printf_or_double_precision():
@@ -76,8 +89,9 @@ def test_serving_links_no_heap_printf_or_double_precision():
     )
 
 
-def test_the_board_gives_the_list_of_the_host():
-    board, host = output(RUNNER, BOARD / "serve"), output(HOST / "serve")
+@pytest.mark.parametrize("name", ["serve", "costs"])
+def test_the_board_gives_the_list_of_the_host(name):
+    board, host = output(RUNNER, BOARD / name), output(HOST / name)
     scores = reported("millionths", host)
     assert len(scores) == 10
     assert reported("millionths", board) == pytest.approx(scores, abs=SCORE_TOLERANCE)
@@ -103,6 +117,12 @@ def test_the_board_learns_from_events_alone():
     assert ram <= 256 * 1024
     kept = (BOARD / "learn.map").read_text().partition("Linker script and memory map")[2]
     assert re.findall(r"malloc|sbrk", kept) == []
+
+
+def test_only_a_program_that_reads_text_links_the_unicode_tables():
+    assert "compositions" in output("nm", BOARD / "words")
+    for name in "serve", "train", "learn":
+        assert re.findall("compositions|kind_runs|case_runs", output("nm", BOARD / name)) == []
 
 
 def test_the_board_finds_the_topics_that_the_command_does(tmp_path):

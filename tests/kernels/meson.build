@@ -1,1 +1,1 @@
-suite_sources += files('em.cpp', 'pairwise.cpp', 'spectral.cpp', 'top.cpp')
+suite_sources += files('scan.cpp', 'em.cpp', 'pairwise.cpp', 'spectral.cpp', 'top.cpp')
