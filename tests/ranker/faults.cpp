@@ -22,8 +22,12 @@ Matrix spread_out(const Matrix& data) {
   return wide;
 }
 
-lorank_sizes sizes_for(const lorank_ranker_options& options, const lorank_matrix& counts) {
-  const lorank_ranker_input input = {&counts, nullptr, nullptr};
+// With histories, each entry is an event.
+lorank_sizes sizes_for(const lorank_ranker_options& options, const lorank_matrix& counts,
+                       bool has_histories = false) {
+  const uint32_t unread = 0;
+  const lorank_histories events = {counts.row_count, counts.entry_count, &unread, {}, {}, {}, 0};
+  const lorank_ranker_input input = {&counts, nullptr, has_histories ? &events : nullptr};
   lorank_sizes sizes;
   REQUIRE(lorank_ranker_measure(&options, &input, 1, &sizes, nullptr) == LORANK_OK);
   return sizes;
@@ -82,9 +86,10 @@ TEST_CASE("the sizes for a shape, and the header's constants, bound those of eve
     const uint32_t users = up_to_bits(16), items = up_to_bits(16), entries = up_to_bits(25);
     const auto less = [&](uint32_t count) { return count - random.below(count / 8 + 1); };
     const lorank_sizes large =
-        sizes_for(options, {users, items, entries, nullptr, nullptr, nullptr});
+        sizes_for(options, {users, items, entries, nullptr, nullptr, nullptr}, trial % 2 != 0);
     const lorank_sizes small =
-        sizes_for(options, {less(users), less(items), less(entries), nullptr, nullptr, nullptr});
+        sizes_for(options, {less(users), less(items), less(entries), nullptr, nullptr, nullptr},
+                  trial % 4 == 1);
     CHECK(small.state <= large.state);
     CHECK(small.scratch <= large.scratch);
     CHECK(large.state <= LORANK_RANKER_STATE(rank, users, items));

@@ -74,7 +74,7 @@ struct Shop {
 
   Lists check(const lorank_query& query, const People& people, uint32_t capacity = 10) const {
     const Reference plain = reference();
-    const Lists lists = top(model, query, capacity);
+    Lists lists = top(model, query, capacity);
     for (size_t index = 0; index < people.size(); ++index) {
       CAPTURE(index);
       check_head(lists, index, candidates(plain.scores(people[index]), people[index], query));

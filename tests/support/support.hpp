@@ -128,12 +128,20 @@ class Buffer {
 template <class Step>
 size_t most_written_by_a_step(const Buffer& buffer, Step step) {
   const auto* words = buffer.as<const uint32_t>();
+  std::vector<uint32_t> before(words, words + buffer.size() / 4);
   size_t most = 0;
   for (bool more = true; more;) {
-    const std::vector<uint32_t> before(words, words + buffer.size() / 4);
     more = step();
     size_t changed = 0;
-    for (size_t i = 0; i < before.size(); ++i) changed += before[i] != words[i] ? 1 : 0;
+    // Most pages are untouched, and memcmp is quick even in a build with sanitizers.
+    for (size_t first = 0, page = 1024; first < before.size(); first += page) {
+      const size_t end = std::min(first + page, before.size());
+      if (std::memcmp(&before[first], words + first, 4 * (end - first)) == 0) continue;
+      for (size_t i = first; i < end; ++i) {
+        changed += before[i] != words[i] ? 1 : 0;
+        before[i] = words[i];
+      }
+    }
     most = std::max(most, changed);
   }
   return most;
