@@ -11,15 +11,15 @@ HERE = Path(__file__).resolve().parent
 SAMPLE = HERE.parents[1] / "tools/sample"
 
 
-def first_two_columns(name: str) -> list[list[str]]:
-    return [row[:2] for row in csv.reader((SAMPLE / name).read_text("utf-8").splitlines()[1:])]
+def rows_of(name: str) -> list[list[str]]:
+    return list(csv.reader((SAMPLE / name).read_text("utf-8").splitlines()[1:]))
 
 
 module, output = map(Path, sys.argv[1:])
 bundle = {
     "module": base64.b64encode(module.read_bytes()).decode(),
-    "items": first_two_columns("items.csv"),
-    "likes": first_two_columns("interactions.csv"),
+    "items": rows_of("items.csv"),
+    "likes": rows_of("interactions.csv"),
     "documents": (SAMPLE / "documents.txt").read_text("utf-8"),
 }
 literal = json.dumps(bundle).replace("<", r"\u003c")  # So that no text can end the script.

@@ -24,6 +24,7 @@ static uint64_t profile_memory[LORANK_PROFILE_SIZE(RANK, HISTORY) / 8];
 
 static lorank_log* const shop = (lorank_log*)logs[0];
 static lorank_log* const documents = (lorank_log*)logs[1];
+static lorank_profile* const visitor = (lorank_profile*)profile_memory;
 static const lorank_workspace workspace = {.scratch = scratch, .scratch_size = sizeof scratch};
 static lorank_dataset data = {.size = sizeof data};
 static lorank_model model = {.size = sizeof model};
@@ -48,17 +49,18 @@ static const char* empty(lorank_log* log) {
 const char* EXPORT(empty_shop)(void) { return empty(shop); }
 
 const char* EXPORT(add_like)(const char* user, uint32_t user_size, const char* item,
-                             uint32_t item_size) {
+                             uint32_t item_size, double time) {
   const lorank_text row = {user, user_size}, column = {item, item_size};
   const lorank_events events = {
-      .size = sizeof events, .count = 1, .rows = &row, .columns = &column};
+      .size = sizeof events, .count = 1, .rows = &row, .columns = &column, .times = &time};
   TRY(lorank_log_add(shop, &events, NULL, &error));
   return NULL;
 }
 
-static const char* train_recommender(void) {
+/* Learns from the whole log, in place of any topic model, and starts a visitor with no clicks. */
+const char* EXPORT(train_shop)(void) {
   lorank_ranker* ranker = (lorank_ranker*)state;
-  const lorank_ranker_input input = {.interactions = &data.matrix};
+  const lorank_ranker_input input = {.interactions = &data.matrix, .histories = &data.histories};
   lorank_ranker_options options;
   TRY(lorank_log_view(shop, NULL, &data, arrays, sizeof arrays, &error));
   TRY(lorank_ranker_defaults(&options, sizeof options, &error));
@@ -66,38 +68,33 @@ static const char* train_recommender(void) {
   TRY(lorank_ranker_init(ranker, sizeof state, &options, &input, NULL, &workspace, &error));
   TRY(lorank_ranker_step(ranker, &input, LORANK_UNTIL_FINISHED, &workspace, NULL, &error));
   TRY(lorank_ranker_view(ranker, &model, &error));
-  model.items.ids = data.column_ids;
-  model.users.ids = data.row_ids;
+  TRY(lorank_dataset_apply(&data, &model, NULL, 0, &error));
+  TRY(lorank_profile_open(visitor, sizeof profile_memory, &model, HISTORY, LORANK_OLDEST_OUT, NULL,
+                          0, NULL, &error));
   return NULL;
 }
 
-/* Trains on the whole log, and shows a user's list. One who is not in the log gets what is popular.
- */
-const char* EXPORT(recommend)(const char* user_id, uint32_t user_size) {
-  const char* reason = train_recommender();
-  if (reason != NULL) return reason;
+/* The visitor's clicks come oldest first, and each counts at once. */
+const char* EXPORT(click)(const char* id, uint32_t id_size) {
+  uint32_t item;
+  TRY(lorank_model_find(&model, LORANK_ITEMS, (lorank_text){id, id_size}, &item, &error));
+  TRY(lorank_profile_update(visitor, &model, &item, 1, LORANK_LIKE, &workspace, &error));
+  return NULL;
+}
 
-  lorank_profile* profile = (lorank_profile*)profile_memory;
-  uint32_t user;
-  TRY(lorank_profile_open(profile, sizeof profile_memory, &model, HISTORY, LORANK_OLDEST_OUT, NULL,
-                          0, NULL, &error));
-  if (lorank_model_find(&model, LORANK_USERS, (lorank_text){user_id, user_size}, &user, NULL) ==
-      LORANK_OK) {
-    const uint32_t* range = data.matrix.offsets + user;
-    TRY(lorank_profile_update(profile, &model, data.matrix.columns + range[0], range[1] - range[0],
-                              LORANK_LIKE, &workspace, &error));
-  }
-  const lorank_query query = {.size = sizeof query, .count = 1, .profile = profile};
+/* Shows the visitor's list. Before any click, it is what has been popular of late. */
+const char* EXPORT(recommend)(void) {
+  const lorank_query query = {.size = sizeof query, .count = 1, .profile = visitor};
   TRY(lorank_model_top(&model, &query, &list, &workspace, &error));
 
   for (uint32_t place = 0; place < counts[0]; ++place) {
-    uint32_t nearest, found;
-    float cosine;
-    const lorank_list because = {1, &nearest, &cosine, &found};
+    uint32_t cause, found;
+    float amount;
+    const lorank_list because = {1, &cause, &amount, &found};
     lorank_text id, liked = {"", 0};
     TRY(lorank_model_name(&model, LORANK_ITEMS, rows[place], &id, NULL, &error));
-    TRY(lorank_profile_explain(profile, &model, rows[place], &because, &workspace, &error));
-    if (found > 0) TRY(lorank_model_name(&model, LORANK_ITEMS, nearest, &liked, NULL, &error));
+    TRY(lorank_profile_explain(visitor, &model, rows[place], &because, &workspace, &error));
+    if (found > 0) TRY(lorank_model_name(&model, LORANK_ITEMS, cause, &liked, NULL, &error));
     show_item(id.bytes, id.size, liked.bytes, liked.size);
   }
   return NULL;

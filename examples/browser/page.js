@@ -1,6 +1,5 @@
 // The page's behaviour. bundle.py puts `bundle` before it: learn.c, compiled, and the sample.
 // Text reaches the page only as text nodes, so none of it is ever read as markup.
-const VISITOR = "you";
 const LONGEST_TEXT = 1 << 20;
 const titles = new Map(bundle.items);
 const byId = (id) => document.getElementById(id);
@@ -49,7 +48,7 @@ function report(status, work) {
 
 // ---- The shop ----
 
-const liked = new Set();
+const liked = new Set(); // In the order of the clicks.
 
 function showItem(id, idSize, reason, reasonSize) {
   const why = reasonSize ? `because you liked ${titles.get(text(reason, reasonSize))}` : "popular";
@@ -59,11 +58,12 @@ function showItem(id, idSize, reason, reasonSize) {
 function recommend() {
   byId("list").replaceChildren();
   report(byId("shop-status"), () => {
-    const likes = [...bundle.likes, ...[...liked].map((item) => [VISITOR, item])];
     call("empty_shop");
-    for (const [user, item] of likes) call("add_like", user, item);
-    call("recommend", VISITOR);
-    return `${likes.length} likes`;
+    for (const [user, item, , day] of bundle.likes) call("add_like", user, item, Date.parse(day));
+    call("train_shop");
+    for (const item of liked) call("click", item);
+    call("recommend");
+    return `${bundle.likes.length} likes`;
   });
 }
 

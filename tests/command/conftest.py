@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import random
 import shlex
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 
 SAMPLE = Path(__file__).resolve().parents[2] / "tools" / "sample"
 DATA = Path(__file__).resolve().parent / "data"
+NEW_YEAR = 1704067200
 
 
 def rows_of(name):
@@ -47,6 +49,9 @@ class Command:
         assert not done.stdout
         return done.stderr.decode().splitlines()[-1]
 
+    def ndcg(self, model, train="past", test="future"):
+        return self("evaluate", model, train, test)["metrics"][0]["ndcg"]
+
     def ids(self, line, *more):
         return [item["id"] for item in self("recommend " + line, *more)["items"]]
 
@@ -56,6 +61,9 @@ def lorank(tmp_path, monkeypatch):
     command = Command()
     shutil.copytree(SAMPLE, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+    # The sample is `timed.csv` here, and `interactions.csv` is the same without its times.
+    lines = Path("interactions.csv").rename("timed.csv").read_text().splitlines()
+    Path("interactions.csv").write_text("".join(line.rpartition(",")[0] + "\n" for line in lines))
     return command
 
 
@@ -87,3 +95,28 @@ def matrix(write):
         write(name, "%%MatrixMarket matrix coordinate real general\n" + size + "".join(entries))
 
     return write_matrix
+
+
+@pytest.fixture
+def events(write):
+    def write_events(name, rows):
+        """Each row is a user, an item and a day of 2024, from 0."""
+        lines = (f"{user},{item},{NEW_YEAR + round(86400 * day)}\n" for user, item, day in rows)
+        write(name, "user,item,time\n" + "".join(lines))
+
+    return write_events
+
+
+@pytest.fixture
+def season(events):
+    """A shop's rows in the order of time. Users keep to one of 8 tastes, and each item is in
+    fashion for some weeks. The file `past` has 95 days, and `future` the next 5."""
+    draw = random.Random(1)
+    rows = []
+    for day in sorted(100 * draw.random() for _ in range(12_000)):
+        user, fashion = draw.randrange(1200), round(day / 2 + draw.gauss(0, 4))
+        rows.append((f"u{user}", f"i{user % 8}-{fashion}", day))
+    past = [row for row in rows if row[2] < 95]
+    events("past", past)
+    events("future", rows[len(past) :])
+    return past

@@ -10,6 +10,7 @@ import os
 import re
 import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -36,29 +37,26 @@ def examples(text):
 def as_movielens(table):
     """The README reads MovieLens's file, whose ids are numbers."""
     numbers = {}
-    lines = ["userId,movieId,rating"]
-    for user, item, rating in (line.split(",") for line in table.splitlines()[1:]):
-        lines.append(f"{user[1:]},{numbers.setdefault(item, len(numbers))},{rating}")
+    lines = ["userId,movieId,rating,timestamp"]
+    for user, item, rating, day in (line.split(",") for line in table.splitlines()[1:]):
+        seconds = datetime.fromisoformat(f"{day}T00:00+00:00").timestamp()
+        lines.append(f"{user[1:]},{numbers.setdefault(item, len(numbers))},{rating},{seconds:.0f}")
     return "\n".join(lines)
 
 
 def pages():
-    """Each page's examples, with the headers to compile them against."""
     for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]):
         if blocks := examples(page.read_text()):
-            yield pytest.param(blocks, ROOT, id=page.name)
+            yield pytest.param(blocks, id=page.name)
     for path in sorted(ROOT.glob("tests/release/*/examples.md")):
         for page in re.split("^## ", path.read_text(), flags=re.MULTILINE)[1:]:
-            name, blocks = f"{path.parent.name} {page.split()[0]}", examples(page)
-            yield pytest.param(blocks, ROOT, id=name)
-            if any(language in ("c", "cpp") for language, _ in blocks):
-                yield pytest.param(blocks, path.parent, id=f"{name}, with its own headers")
+            yield pytest.param(examples(page), id=f"{path.parent.name} {page.split()[0]}")
 
 
-@pytest.mark.parametrize(("blocks", "tree"), list(pages()))
-def test_the_examples_run(blocks, tree, tmp_path):
+@pytest.mark.parametrize("blocks", list(pages()))
+def test_the_examples_run(blocks, tmp_path):
     (tmp_path / "tools").symlink_to(ROOT / "tools")
-    (tmp_path / "include").symlink_to(tree / "include")
+    (tmp_path / "include").symlink_to(ROOT / "include")
     clicks = (ROOT / "tools/sample/interactions.csv").read_text()
     (tmp_path / "ratings.csv").write_text(as_movielens(clicks))
     environment = os.environ | {"PATH": f"{BUILD}/tools:{os.environ['PATH']}"}

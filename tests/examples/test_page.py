@@ -107,6 +107,15 @@ def test_the_list_follows_the_clicks(page):
         assert page.texts("li b") == popular
 
 
+def test_the_latest_click_leads(page):
+    for titles in ["Two-person tent", "Bread flour"], ["Bread flour", "Two-person tent"]:
+        for title in titles:
+            page.click(title)
+        assert PASTIME[page.texts("li b")[0]] == PASTIME[titles[-1]]
+        for title in titles:
+            page.click(title)
+
+
 def test_the_sample_has_its_four_topics(page):
     topics = page.topics()
     subjects = [{"oven", "flour", "dough"}, {"moon", "sun"}, {"soil", "roots"}, {"bicycle", "tyre"}]
