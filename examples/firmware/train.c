@@ -68,6 +68,7 @@ static int train_recommender(const lorank_matrix* data, lorank_model* model) {
   lorank_progress progress;
   if (lorank_ranker_defaults(&options, sizeof options, &error)) return 1;
   options.rank = 16;
+  options.mix = LORANK_NO_MIX; /* The factors alone take two thirds of the memory. */
   return lorank_ranker_init(ranker, sizeof state, &options, &input, NULL, &workspace, &error) ||
          lorank_ranker_step(ranker, &input, LORANK_UNTIL_FINISHED, &workspace, &progress, &error) ||
          lorank_ranker_view(ranker, model, &error);
