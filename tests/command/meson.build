@@ -7,7 +7,7 @@ if not pytest.found()
   subdir_done()
 endif
 
-foreach part : ['reading', 'formats', 'choices', 'time', 'limits', 'topics', 'recommenders', 'output', 'faults', 'faults_saving']
+foreach part : ['reading', 'formats', 'choices', 'time', 'limits', 'topics', 'recommenders', 'order', 'updates', 'catalogue', 'output', 'faults', 'faults_saving']
   test(
     'command_' + part,
     pytest,

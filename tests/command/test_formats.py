@@ -168,9 +168,10 @@ def test_what_cannot_be_read_is_refused(lorank):
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("comma-tags.csv", "4 x 4, 8"), ("recbole.item", "4 x 4, 8"), ("flags.item", "4 x 3, 5")],
+    [("comma-tags.csv", "4 x 8, 16"), ("recbole.item", "4 x 8, 12"), ("flags.item", "4 x 18, 30")],
 )
 def test_features(lorank, name, expected):
+    """A tag also gives its words, and a flag that is set gives six ranges."""
     assert f"{expected} entries" in lorank.run(TRAIN + "likes.csv --features", name).stderr.decode()
 
 

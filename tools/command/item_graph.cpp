@@ -7,24 +7,6 @@
 namespace command {
 namespace {
 
-// Each item's row of numbers, or zeros. `places` has the number of that row in the file.
-lorank_matrix dense_features(const Data& file, const lorank_matrix& places,
-                             std::vector<float>& values) {
-  const size_t width = file.column_count;
-  if (width * places.row_count > LORANK_MAX_ENTRIES) {
-    throw Failure(Exit::limit, "the features are past the limit of ", LORANK_MAX_ENTRIES,
-                  " values");
-  }
-  values.resize(width * places.row_count);
-  for (uint32_t item = 0; item < places.row_count; ++item) {
-    if (places.offsets[item] == places.offsets[item + 1]) continue;
-    std::copy_n(&file.dense[width * places.columns[places.offsets[item]]], width,
-                &values[width * item]);
-  }
-  return {places.row_count, file.column_count, static_cast<uint32_t>(values.size()),
-          nullptr,          nullptr,           values.data()};
-}
-
 // Whether it says anything of an item that someone has.
 bool reaches_data(const lorank_matrix& file, bool is_graph, const lorank_matrix& data) {
   const std::vector<uint32_t> user_counts = column_sizes(data);
@@ -37,13 +19,46 @@ bool reaches_data(const lorank_matrix& file, bool is_graph, const lorank_matrix&
 
 }  // namespace
 
+// Each item has its row of numbers, or zeros. The view has the number of that row in the file.
+lorank_matrix features_of(const Data& file, const lorank_matrix& view, std::vector<float>& values) {
+  if (file.dense.empty()) return view;
+  const size_t width = file.column_count;
+  if (width * view.row_count > LORANK_MAX_ENTRIES) {
+    throw Failure(Exit::limit, "the features are past the limit of ", LORANK_MAX_ENTRIES,
+                  " values");
+  }
+  values.resize(width * view.row_count);
+  for (uint32_t item = 0; item < view.row_count; ++item) {
+    if (view.offsets[item] == view.offsets[item + 1]) continue;
+    std::copy_n(&file.dense[width * view.columns[view.offsets[item]]], width,
+                &values[width * item]);
+  }
+  return {view.row_count, file.column_count, static_cast<uint32_t>(values.size()),
+          nullptr,        nullptr,           values.data()};
+}
+
+Matrix graph_of(const Session& session, const lorank_graph_options& options,
+                const lorank_graph_input& input) {
+  const Finished job = session.run("building the graph", lorank_graph_measure, lorank_graph_init,
+                                   lorank_graph_step, options, input);
+  lorank_matrix weights{};
+  call(lorank_graph_view, job.state.as<lorank_graph>(), &weights);
+  return Matrix(weights);
+}
+
+void declare_feature_columns(Options& options, std::vector<std::string>& columns) {
+  options.add("--feature-columns", "COLUMN,...", "The columns of that table to use",
+              [&columns](const std::string& list) {
+                for (const std::string& name : comma_list(list)) columns.push_back(name);
+              });
+}
+
 void ItemGraph::declare(Options& options) {
   options.group("Keeping similar items close");
-  options.text("--features", "FILE", features_path_, "Tags or numbers for each item");
-  options.add("--feature-columns", "COLUMN,...", "The columns of that table to use",
-              [this](const std::string& list) {
-                for (const std::string& name : comma_list(list)) feature_columns_.push_back(name);
-              });
+  options.text("--catalogue", "FILE", catalogue_path_,
+               "Each item's label, and tags, text or numbers");
+  options.text("--features", "FILE", features_path_, "The same without the labels");
+  declare_feature_columns(options, feature_columns_);
   options.text("--graph", "FILE", graph_path_, "Pairs of similar items, with optional weights");
   options.number("--coclusters", cluster_count_, "Join items inside this many co-clusters", 1);
   options.choice(
@@ -54,8 +69,11 @@ void ItemGraph::declare(Options& options) {
 
 void ItemGraph::read(const Session& session, const Data& data, const std::string& encoding,
                      Strings& items) {
-  if (is_given() && (!features_path_.empty() || cluster_count_)) {
-    throw Failure(Exit::usage, "--graph cannot be used with --features or --coclusters");
+  const std::initializer_list<bool> files{is_given(), !catalogue_path_.empty(),
+                                          !features_path_.empty()};
+  if (std::count(files.begin(), files.end(), true) > 1 || (is_given() && cluster_count_)) {
+    throw Failure(Exit::usage, "--graph, --catalogue and --features cannot be used together, nor ",
+                  "--graph with --coclusters");
   }
   if (path().empty()) return;
   ReadOptions options;
@@ -100,9 +118,8 @@ std::optional<Matrix> ItemGraph::build(const Session& session, const View& view,
   if (is_given()) return Matrix(file.matrix);
 
   std::vector<float> values;
-  const bool is_dense = file_ && !file_->dense.empty();
-  const lorank_matrix features =
-      is_dense ? dense_features(*file_, file.matrix, values) : file.matrix;
+  const lorank_matrix features = file_ ? features_of(*file_, file.matrix, values) : file.matrix;
+  options_.sharp = file_ ? 1 : 0;
   lorank_graph_input input{};
   if (file_) input.features = &features;
   Finished clustering;
@@ -117,11 +134,7 @@ std::optional<Matrix> ItemGraph::build(const Session& session, const View& view,
     input.clusters = &clusters;
     input.interactions = &interactions;
   }
-  const Finished job = session.run("building the graph", lorank_graph_measure, lorank_graph_init,
-                                   lorank_graph_step, options_, input);
-  lorank_matrix weights{};
-  call(lorank_graph_view, job.state.as<lorank_graph>(), &weights);
-  return Matrix(weights);
+  return graph_of(session, options_, input);
 }
 
 }  // namespace command

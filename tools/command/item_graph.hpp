@@ -11,6 +11,14 @@
 
 namespace command {
 
+void declare_feature_columns(Options& options, std::vector<std::string>& columns);
+
+// The features in a view of a file. If they are dense, they then lie in `values`.
+lorank_matrix features_of(const Data& file, const lorank_matrix& view, std::vector<float>& values);
+
+Matrix graph_of(const Session& session, const lorank_graph_options& options,
+                const lorank_graph_input& input);
+
 class ItemGraph {
  public:
   void declare(Options& options);
@@ -23,15 +31,20 @@ class ItemGraph {
   std::optional<Matrix> build(const Session& session, const View& view,
                               const lorank_matrix& interactions, uint64_t seed);
 
+  // Null unless the file is a catalogue.
+  [[nodiscard]] const Labels* labels() const {
+    return catalogue_path_.empty() ? nullptr : &file_->labels;
+  }
   [[nodiscard]] bool is_wanted() const { return !path().empty() || cluster_count_; }
   [[nodiscard]] const std::string& path() const {
-    return is_given() ? graph_path_ : features_path_;
+    return is_given() ? graph_path_ : features_path_.empty() ? catalogue_path_ : features_path_;
   }
 
  private:
   [[nodiscard]] bool is_given() const { return !graph_path_.empty(); }
   View match(const Session& session, const View& view);
 
+  std::string catalogue_path_;
   std::string features_path_;
   std::string graph_path_;
   std::vector<std::string> feature_columns_;

@@ -39,6 +39,7 @@ command_sources = files(
   'item_list.cpp',
   'main.cpp',
   'model.cpp',
+  'new_items.cpp',
   'report_json.cpp',
   'report_text.cpp',
   'save.cpp',

@@ -9,6 +9,9 @@
 
 namespace command {
 
+Model::Model(std::string path, Buffer image)
+    : path_(std::move(path)), image_(std::move(image)), model_(opened(image_)) {}
+
 Model::Model(const std::string& path, uint32_t isa) : path_(path) {
   const File file(std::fopen(path.c_str(), "rb"), std::fclose);
   if (!file) throw Failure(Exit::bad_input, path, ": ", std::strerror(errno));
@@ -82,12 +85,16 @@ void report_mix(const lorank_model& model, Report& report) {
                    {"new", "what new"},
                    {"next", "what next"},
                    {"visitor_new", "visitor's new"},
-                   {"visitor_next", "visitor's next"}},
+                   {"visitor_next", "visitor's next"},
+                   {"newcomer_new", "newcomer's new"},
+                   {"newcomer_next", "newcomer's next"}},
                   {}};
   const lorank_mix& mix = *model.mix;
   const auto add = [&](std::string name, float lorank_weights::*part) {
-    listing.rows.push_back({std::move(name), double{mix.known[0].*part}, double{mix.known[1].*part},
-                            double{mix.visitor[0].*part}, double{mix.visitor[1].*part}});
+    std::vector<Cell>& row = listing.rows.emplace_back(1, std::move(name));
+    for (const lorank_weights* pair : {mix.known, mix.visitor, mix.newcomer}) {
+      row.insert(row.end(), {double{pair[0].*part}, double{pair[1].*part}});
+    }
   };
   add("taste", &lorank_weights::taste);
   add("lately", &lorank_weights::lately);
@@ -96,6 +103,7 @@ void report_mix(const lorank_model& model, Report& report) {
   add("close_links", &lorank_weights::close_links);
   add("latest_habit", &lorank_weights::latest_habit);
   add("habit", &lorank_weights::habit);
+  add("again", &lorank_weights::again);
   add("popularity", &lorank_weights::popularity);
   add("trend", &lorank_weights::trend);
   add("latest_trend", &lorank_weights::latest_trend);
@@ -104,6 +112,21 @@ void report_mix(const lorank_model& model, Report& report) {
 
 Buffer image_of(const lorank_model& model, const lorank_image_options* options) {
   return call_into_buffer("", lorank_image_write, &model, options);
+}
+
+lorank_model opened(const Buffer& image) {
+  auto model = sized<lorank_model>();
+  call(lorank_model_open, &model, image.as(), image.size(), uint32_t{LORANK_ISA_BEST});
+  return model;
+}
+
+Buffer open_overlay(lorank_model& model, size_t item_count, size_t retired_count) {
+  const lorank_overlay_options room{sizeof room, static_cast<uint32_t>(item_count), 0,
+                                    static_cast<uint32_t>(retired_count)};
+  Buffer overlay(LORANK_OVERLAY_SIZE(model.rank, item_count, 0, retired_count));
+  call(lorank_overlay_open, overlay.as<lorank_overlay>(), overlay.size(), &model, &room, nullptr,
+       uint64_t{0});
+  return overlay;
 }
 
 void save_image(const Session& session, const std::string& path, const lorank_model& model) {

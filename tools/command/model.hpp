@@ -18,6 +18,7 @@ namespace command {
 class Model {
  public:
   Model(const std::string& path, uint32_t isa);
+  Model(std::string path, Buffer image);  // What has been made of that file.
 
   [[nodiscard]] const lorank_model& view() const { return model_; }
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -55,6 +56,11 @@ Name name_of(const lorank_model& model, uint32_t side, uint32_t row);
 void report_mix(const lorank_model& model, Report& report);
 
 Buffer image_of(const lorank_model& model, const lorank_image_options* options = nullptr);
+
+lorank_model opened(const Buffer& image);
+
+// Attaches an empty overlay with room for that many items and retirements, and returns its memory.
+Buffer open_overlay(lorank_model& model, size_t item_count, size_t retired_count);
 
 void save_image(const Session& session, const std::string& path, const lorank_model& model);
 

@@ -53,6 +53,11 @@ struct ReadOptions : LogOptions {
   }
 };
 
+struct Labels {
+  Strings ids;
+  Strings labels;
+};
+
 struct Data {
   explicit Data(const ReadOptions& options = {}) : log(options) {}
 
@@ -69,6 +74,7 @@ struct Data {
   std::string place_prefix;          // With several files, it tells one's places from another's.
 
   Strings empty_rows;  // Rows that a file names, and that may have no entry.
+  Labels labels;       // A catalogue's.
 
   // The shape that a file states. Its ids are then the positions 1, 2 and so on.
   uint32_t row_count = 0;
@@ -97,11 +103,6 @@ Data read_data(const std::vector<std::string>& paths, const ReadOptions& options
 // Items x features. `choices` are the columns to use, or empty.
 Data read_features(const std::string& path, const std::vector<std::string>& choices,
                    const ReadOptions& options);
-
-struct Labels {
-  Strings ids;
-  Strings labels;
-};
 
 // From a table keyed by id or, if the columns of `data` are positions, from a list.
 Labels read_labels(Lines& lines, const Data& data);

@@ -45,7 +45,7 @@ void EventLog::Store::grow_until(Add add) {
 bool EventLog::Store::read_times() {
   const auto size = static_cast<uint32_t>(batch.values.size());
   seconds.resize(size);
-  if (is_ordered) std::iota(seconds.begin(), seconds.end(), double(count));
+  if (is_ordered) std::iota(seconds.begin(), seconds.end(), first_time + double(count));
   if (is_ordered || batch.times.size() != size) return is_ordered;
   times.format = as_text(time_format);
   lorank_error error{};

@@ -26,7 +26,8 @@ struct LogOptions {
   uint32_t tokens = LORANK_PROSE;
   std::optional<float> least_value;
   std::string time_format;
-  bool is_ordered = false;   // Each event's number is its time.
+  bool is_ordered = false;   // Each event's number is its time,
+  double first_time = 0;     // counted from this.
   bool uses_thread = false;  // One batch is added while the caller reads the next.
 };
 

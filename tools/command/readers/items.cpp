@@ -77,6 +77,8 @@ Labels read_label_table(Table& table, bool positional) {
 struct FeatureColumns {
   std::vector<size_t> features;
   std::optional<size_t> weight;
+  size_t key = 0;
+  std::optional<size_t> label = std::nullopt;
 };
 
 bool is_numeric(const Column& column) {
@@ -99,10 +101,12 @@ FeatureColumns claim_features(Table& table, size_t key, const std::vector<std::s
     if (!columns[2].has_numbers) return {{2}, std::nullopt};
     if (columns[1].kind != Kind::number) return {{1}, 2};
   }
-  features = table.unclaimed([](const Column& one) { return one.role == LORANK_FEATURE_COLUMN; });
-  if (!features.empty()) return chosen;
-  features = table.unclaimed(
-      [](const Column& one) { return one.role == LORANK_UNKNOWN_COLUMN && !one.has_times; });
+  const bool has_tags = layout.has([](auto& one) { return one.role == LORANK_FEATURE_COLUMN; });
+  features = table.unclaimed([&](const Column& one) {
+    const bool is_other = one.role == LORANK_UNKNOWN_COLUMN || one.role == LORANK_OTHER_COLUMN;
+    return one.role == LORANK_FEATURE_COLUMN || one.role == LORANK_TEXT_COLUMN ||
+           (!has_tags && is_other && !one.has_times);
+  });
   if (features.empty()) features.push_back(next_column(table, "features; see --feature-columns"));
   const auto has_numbers = [&](size_t column) { return is_numeric(columns[column]); };
   if (layout.has_header || features.size() == 1 ||
@@ -115,48 +119,78 @@ FeatureColumns claim_features(Table& table, size_t key, const std::vector<std::s
   return chosen;
 }
 
-void read_numbers(Table& table, size_t key, const std::vector<size_t>& chosen, Data& data) {
+// Moves to the next row, and notes its label.
+bool next_item(Table& table, const FeatureColumns& chosen, Data& data) {
+  if (!table.next()) return false;
+  if (chosen.label && !is_missing(table.text(*chosen.label))) {
+    data.labels.ids.append(table.id(chosen.key));
+    data.labels.labels.append(table.text(*chosen.label));
+  }
+  return true;
+}
+
+void read_numbers(Table& table, const FeatureColumns& chosen, Data& data) {
+  const size_t key = chosen.key;
   std::unordered_set<std::string> items;
-  while (table.next()) {
+  while (next_item(table, chosen, data)) {
     if (!items.emplace(table.id(key)).second) {
       table.lines().refuse("item ", excerpt(table.id(key)), " has a second row of numbers; if ",
                            "they are tags, name their column with --feature-columns");
     }
     data.log.add(table.id(key), std::to_string(items.size()), 1);
-    for (const size_t column : chosen)
+    for (const size_t column : chosen.features)
       data.dense.push_back(static_cast<float>(table.number(column)));
   }
-  data.column_count = static_cast<uint32_t>(chosen.size());
-  data.reading = concat("a table of ", table.name(key), " and ", chosen.size(), " numbers");
+  data.column_count = static_cast<uint32_t>(chosen.features.size());
+  data.reading =
+      concat("a table of ", table.name(key), " and ", chosen.features.size(), " numbers");
 }
 
-// A flag that is set is one tag. With a row for each tag, a space is part of it.
-std::vector<std::string_view> tags_in(std::string_view cell, const Column& column,
-                                      const Column& key) {
-  if (column.has_flags && (column.has_false || !key.repeats))
-    return parts_of(truth_of(cell) == 1 ? "yes" : "", '|');
-  const bool is_list = column.list_separator == ' '
-                           ? !key.repeats
-                           : column.has_lists || column.role == LORANK_FEATURE_COLUMN;
-  return list_in(cell, is_list ? column.list_separator : '|');
+// The library reads a cell by its heading, and takes the numbers under one of ids for tags.
+std::string heading_for(const Layout& layout, size_t column, size_t key) {
+  const Column& one = layout.columns[column];
+  const bool has_codes =
+      one.has_numbers && !(one.has_flags && one.has_false) &&
+      (layout.columns[key].repeats || (!layout.has_header && !one.has_fractions && !one.has_flags));
+  return concat(layout.has_header ? one.name : concat("column ", column),
+                has_codes ? " id\t" : "\t");
 }
 
-void read_tags(Table& table, size_t key, const FeatureColumns& chosen, const ReadOptions& options,
-               Data& data) {
-  const std::vector<Column>& columns = table.layout().columns;
-  while (table.next()) {
-    const double value =
-        chosen.weight ? checked_amount(table.number(*chosen.weight), options, table.lines()) : 1;
-    for (const size_t column : chosen.features) {
-      for (const std::string_view tag :
-           tags_in(table.text(column), columns[column], columns[key])) {
-        data.log.add(table.id(key), std::to_string(column) + ':' + ascii_lower(tag), value);
+void read_cells(Table& table, const FeatureColumns& chosen, const ReadOptions& options,
+                Data& data) {
+  std::vector<std::string> headings;
+  data.reading = concat("a table of ", table.name(chosen.key), " with features in");
+  for (const size_t column : chosen.features) {
+    headings.push_back(heading_for(table.layout(), column, chosen.key));
+    data.reading += ' ' + table.name(column);
+  }
+  data.log.expect(0, LORANK_CATALOGUE);
+  while (next_item(table, chosen, data)) {
+    const std::string_view id = table.id(chosen.key);
+    for (size_t place = 0; place < headings.size(); ++place) {
+      const std::string_view cell = table.text(chosen.features[place]);
+      std::string text = headings[place] + std::string(is_missing(cell) ? "" : cell);
+      std::replace(text.begin(), text.end(), json_list_separator, '|');
+      if (!chosen.weight) {
+        data.log.add_text(id, text);
+      } else if (!is_missing(cell)) {
+        data.log.add(id, ascii_lower(text),
+                     checked_amount(table.number(*chosen.weight), options, table.lines()));
       }
     }
-    data.empty_rows.append(table.id(key));
+    data.empty_rows.append(id);
   }
-  data.reading = concat("a table of ", table.name(key), " with tags in");
-  for (const size_t column : chosen.features) data.reading += ' ' + table.name(column);
+}
+
+// The label of a catalogue, if it has one, may be a feature too.
+std::optional<size_t> label_of(const Layout& layout, size_t key) {
+  for (const uint32_t role : {LORANK_LABEL_COLUMN, LORANK_ITEM_COLUMN, LORANK_TEXT_COLUMN}) {
+    for (size_t column = 0; column < layout.columns.size(); ++column) {
+      const Column& one = layout.columns[column];
+      if (column != key && one.role == role && one.names_id == 0) return column;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -182,19 +216,23 @@ Data read_features(const std::string& path, const std::vector<std::string>& choi
   }
   Table table(lines, layout_of(lines, choices));
   const size_t key = claim_key(table);
-  const FeatureColumns chosen = claim_features(table, key, choices);
+  FeatureColumns chosen = claim_features(table, key, choices);
+  chosen.key = key;
+  chosen.label = label_of(table.layout(), key);
   const std::vector<size_t>& features = chosen.features;
   for (const size_t column : choices.empty() ? features : std::vector<size_t>{})
     table.claim_at(column);
+  if (chosen.label && std::count(features.begin(), features.end(), *chosen.label) == 0)
+    table.claim_at(*chosen.label);
   const auto all = [&](auto test) {
     return std::all_of(features.begin(), features.end(),
                        [&](size_t column) { return test(table.layout().columns[column]); });
   };
   if (features.size() > 1 && all(is_numeric) &&
       !all([](const Column& one) { return one.has_flags; })) {
-    read_numbers(table, key, features, data);
+    read_numbers(table, chosen, data);
   } else {
-    read_tags(table, key, chosen, options, data);
+    read_cells(table, chosen, options, data);
   }
   return data;
 }

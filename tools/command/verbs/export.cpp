@@ -1,17 +1,13 @@
 #include "c_array.hpp"
+#include "item_graph.hpp"
 #include "item_list.hpp"
 #include "model.hpp"
+#include "new_items.hpp"
 #include "save.hpp"
 #include "verbs/verbs.hpp"
 
 namespace command {
 namespace {
-
-lorank_model opened(const Buffer& image) {
-  auto model = sized<lorank_model>();
-  call(lorank_model_open, &model, image.as(), image.size(), uint32_t{LORANK_ISA_BEST});
-  return model;
-}
 
 class Export : public Verb {
  public:
@@ -23,6 +19,10 @@ class Export : public Verb {
     options.flag("--items-only", options_.items_only, "Leave out the users and what they have");
     options.flag("--keep-rare", options_.keep_rare,
                  "With that, keep what one user or document alone has");
+    options.text("--catalogue", "FILE", catalogue_path_,
+                 "Add its items, placed by those like them");
+    declare_feature_columns(options, feature_columns_);
+    options.text("--encoding", "NAME", encoding_, "Of the catalogue [UTF-8]");
     retired_.declare(options, "--retire", "Keep these items out of every list");
     options.flag("--no-labels", keeps_labels_, "Leave out the labels", false);
     options.flag("--no-ids", keeps_ids_, "Leave out the ids; rows then go by 0, 1 and so on",
@@ -33,7 +33,7 @@ class Export : public Verb {
     options.text("--name", "NAME", name_, "Of the array [lorank_image]");
     return {"export", "Write a model for a device: smaller, or as a C array",
             "  lorank export model.lorank -o small.lorank --int8 --items-only\n"
-            "  lorank export model.lorank -o new.lorank --retire 318,296\n"
+            "  lorank export model.lorank -o new.lorank --catalogue movies.csv --retire 318,296\n"
             "  lorank export model.lorank -o model.c --int8 --c-array",
             options};
   }
@@ -48,10 +48,20 @@ class Export : public Verb {
     }
     // Whoever holds a device can read its program.
     if (c_array_ && !keeps_users_) options_.items_only = 1;
-    check_output(output_, {path_});
-    const Model file(path_, session.isa());
+    check_output(output_, {path_, catalogue_path_});
+    Model file(path_, session.isa());
+    if (retired_.given() || !catalogue_path_.empty()) file.require_topics(false);
+    if (!catalogue_path_.empty()) {
+      ReadOptions options;
+      options.content = Content::features;
+      options.encoding = encoding_;
+      Data catalogue = read_features(catalogue_path_, feature_columns_, options);
+      file = Model(path_, with_new_items(session, file, catalogue));
+    }
     lorank_model model = file.view();
-    const Buffer overlay = retired_.given() ? retire(file, model) : Buffer();
+    const std::vector<uint32_t> retired = retired_.sequence(file, ItemList::Unknown::refused);
+    const Buffer overlay = retired.empty() ? Buffer() : open_overlay(model, 0, retired.size());
+    for (const uint32_t item : retired) call(lorank_overlay_retire, &model, item);
     if (!keeps_ids_ && options_.items_only != 0) require_sorted(model);
     if (!keeps_labels_) model.items.labels = model.users.labels = {};
     if (!keeps_ids_) model.items.ids = model.users.ids = {};
@@ -76,19 +86,6 @@ class Export : public Verb {
   }
 
  private:
-  // Returns the overlay that `model` then borrows.
-  Buffer retire(const Model& file, lorank_model& model) const {
-    file.require_topics(false);
-    const std::vector<uint32_t> items = retired_.sequence(file, ItemList::Unknown::refused);
-    auto room = sized<lorank_overlay_options>();
-    room.retired_capacity = static_cast<uint32_t>(items.size());
-    Buffer overlay(LORANK_OVERLAY_SIZE(model.rank, 0, 0, items.size()));
-    call(lorank_overlay_open, overlay.as<lorank_overlay>(), overlay.size(), &model, &room, nullptr,
-         uint64_t{0});
-    for (const uint32_t item : items) call(lorank_overlay_retire, &model, item);
-    return overlay;
-  }
-
   void require_sorted(const lorank_model& model) const {
     auto sorting = sized<lorank_image_options>();
     sorting.items_only = sorting.keep_rare = sorting.sort_items = 1;
@@ -101,6 +98,9 @@ class Export : public Verb {
   std::string path_;
   std::string output_;
   std::string name_;
+  std::string catalogue_path_;
+  std::string encoding_;
+  std::vector<std::string> feature_columns_;
   ItemList retired_;
   lorank_image_options options_ = sized<lorank_image_options>();
   bool keeps_labels_ = true;

@@ -186,6 +186,12 @@ class Similar : public Verb {
   Report run(Session& session) override {
     const Model model(path_, session.isa());
     const uint32_t row = model.row(side_, id_);
+    std::vector<float> vector(model.view().rank);
+    call(lorank_model_read, &model.view(), side_, row, 1U, vector.data());
+    if (std::all_of(vector.begin(), vector.end(), [](float value) { return value == 0; })) {
+      throw Failure(Exit::not_found, path_, " has no vector for ", excerpt(id_),
+                    ": nothing was learnt of it, or an export left it out as private");
+    }
     lorank_query query = one_query();
     (side_ == LORANK_USERS ? query.users : query.items) = &row;
     query.side = side_;

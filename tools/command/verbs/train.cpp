@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 
 #include "evaluation.hpp"
 #include "input.hpp"
@@ -94,7 +95,7 @@ class Train : public Verb {
     input_.declare(options);
     return {"train", "Train a recommender",
             "  lorank train ratings.csv --min-rating 4 --labels movies.csv -o model.lorank\n"
-            "  lorank train ratings.csv --features movies.csv --hold-out 0.2\n"
+            "  lorank train ratings.csv --catalogue movies.csv --hold-out 0.2\n"
             "  lorank train orders.csv --hold-out-last each --keep-seen\n"
             "  lorank train today.csv --warm-start model.lorank --add -o model.lorank\n"
             "  lorank train train.mtx.gz --test test.mtx.gz --loss climf -o model.lorank",
@@ -105,6 +106,7 @@ class Train : public Verb {
     check_options();
     if (!start_path_.empty()) start_.emplace(start_path_, session.isa()).require_topics(false);
     options_.rank = rank_.value_or(start_ ? start_->view().rank : options_.rank);
+    if (adds_) number_events_after(start_->view().histories);
 
     // Every file is read before the long work starts.
     Data data = read(session);
@@ -151,7 +153,7 @@ class Train : public Verb {
     };
     require(test_count() <= 1, "--test, --hold-out and --hold-out-last cannot be used together");
     require(options_.graph_weight == LORANK_AUTO || graph_.is_wanted(),
-            "--graph-weight needs --features, --graph or --coclusters");
+            "--graph-weight needs --catalogue, --features, --graph or --coclusters");
     require(half_life_ != 0.0 && (last_share_ != 0.0F || holds_each_),
             "--half-life and --hold-out-last must be above 0");
     require(!half_life_ || !held_share_,
@@ -166,6 +168,16 @@ class Train : public Verb {
     // The start may be the only record of the events that are held out.
     if (held_share_ || last_share_) inputs.push_back(start_path_);
     if (!output_.empty()) check_output(output_, inputs);
+  }
+
+  // Events that have only an order come after all of the start's.
+  void number_events_after(const lorank_histories& past) {
+    for (uint32_t event = 0; past.times != nullptr && event < past.event_count; ++event) {
+      double time = 0;  // An image aligns it to only 4 bytes.
+      std::memcpy(&time, reinterpret_cast<const char*>(past.times) + event * sizeof time,
+                  sizeof time);
+      input_.options.first_time = std::max(input_.options.first_time, time + 1);
+    }
   }
 
   Data read(const Session& session) {
@@ -192,6 +204,11 @@ class Train : public Verb {
     Strings items;
     graph_.read(session, data, input_.options.encoding, items);
     options.columns = items.list(LORANK_ALSO);
+    if (const Labels* const labels = graph_.labels(); labels != nullptr && labels_path_.empty()) {
+      options.label_count = labels->ids.size();
+      options.label_ids = labels->ids.view();
+      options.labels = labels->labels.view();
+    }
     View view = filled_view(session, data, options);
     if (start_ && !adds_ && view.shared_columns == 0) {
       throw Failure(Exit::bad_input, data.name, " has no item of ", start_path_);
