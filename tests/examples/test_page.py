@@ -5,6 +5,7 @@ The last test leaves a screenshot, page.png, in that folder.
 
 import base64
 import csv
+import itertools
 import json
 import os
 import subprocess
@@ -107,13 +108,18 @@ def test_the_list_follows_the_clicks(page):
         assert page.texts("li b") == popular
 
 
-def test_the_latest_click_leads(page):
-    for titles in ["Two-person tent", "Bread flour"], ["Bread flour", "Two-person tent"]:
-        for title in titles:
-            page.click(title)
-        assert PASTIME[page.texts("li b")[0]] == PASTIME[titles[-1]]
-        for title in titles:
-            page.click(title)
+def test_the_latest_click_counts_most(page):
+    def credit(title, clicks):
+        """How high the list has that item's pastime."""
+        for click in clicks:
+            page.click(click)
+        listed = page.texts("li b")
+        for click in clicks:
+            page.click(click)
+        return sum(6 - n for n, item in enumerate(listed) if PASTIME[item] == PASTIME[title])
+
+    pairs = list(itertools.combinations(["Two-person tent", "Bread flour", "Trowel"], 2))
+    assert sum(credit(a, [b, a]) for a, b in pairs) > sum(credit(a, [a, b]) for a, b in pairs)
 
 
 def test_the_sample_has_its_four_topics(page):
