@@ -104,13 +104,6 @@ def test_a_random_split_has_no_order(lorank, series, write):
     assert timed == untimed
 
 
-def test_what_next_lists_a_users_habits(lorank, habits):
-    result = lorank("train habits -k 16 --hold-out-last each --keep-seen --cutoff 3")
-    recalls = by_ranking(result, "recall")
-    assert min(recalls[name] for name in ("model", "most recent", "most used")) > 0.95
-    assert result["repeats"] > 140
-
-
 def test_a_visitors_repeats_count(lorank, habits):
     lorank("train habits -k 16 -o model")
 

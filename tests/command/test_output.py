@@ -170,7 +170,7 @@ def test_a_header_replaces_only_an_earlier_export(lorank, shop, write):
 
 
 def test_a_c_array_holds_nothing_of_the_users(lorank, write):
-    write("data", "user,item\nsecret-one,tea\nsecret-two,jam\n")
+    write("data", "user,item\nsecret-one,tea\nsecret-two,tea\nsecret-two,jam\n")
     lorank("train data -o model")
     assert lorank("export model --c-array -o model.h")["users"] == 0
     lorank("export model --items-only -o small")
