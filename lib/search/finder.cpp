@@ -120,9 +120,8 @@ bool Finder::is_left_out(uint32_t row, bool is_own) const {
   if (search_.deny.size > 0 && contains(search_.deny, row)) return true;
   const History& history = subject.history;
   const bool may_be_fresh = (fresh_bits_[row / 8 % 32] >> row % 8 & 1) != 0;
-  if (!subject.keeps_seen &&
-      ((may_be_fresh && history.fresh.has(model_, row)) || history.trained.has_unliked(row)))
-    return true;
+  if (may_be_fresh && history.fresh.has(model_, row, subject.keeps_seen)) return true;
+  if (!subject.keeps_seen && history.trained.has_unliked(row)) return true;
   const Overlay* overlay = model_.overlay;
   return is_own && overlay != nullptr &&
          (overlay->find_place(search_.side, row) != LORANK_NONE ||

@@ -14,7 +14,8 @@ SparseRow sound_row(const lorank_matrix& matrix, uint32_t row) {
 
 }  // namespace
 
-bool Events::has(const Model& model, uint32_t item) const {
+bool Events::has(const Model& model, uint32_t item, bool only_disliked) const {
+  if (only_disliked && values == nullptr) return false;
   // Shifting a word drops its basket's bit. Four are passed over at once.
   const auto is_other = [&](uint32_t word) { return word << 2 != item << 2; };
   static_assert(LORANK_SAME_BASKET == 1 << 30);
@@ -22,8 +23,9 @@ bool Events::has(const Model& model, uint32_t item) const {
     while (end - word > 4 && is_other(word[0]) && is_other(word[1]) && is_other(word[2]) &&
            is_other(word[3]))
       word += 4;
-    if (item_of(*word) == item && is_current(model, static_cast<uint32_t>(word - words)))
-      return true;
+    const auto event = static_cast<uint32_t>(word - words);
+    if (item_of(*word) != item || (only_disliked && !(values[event] < 0))) continue;
+    if (is_current(model, event)) return true;
   }
   return false;
 }

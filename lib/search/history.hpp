@@ -31,8 +31,8 @@ struct Events {
             (keys == nullptr || keys[event] == key_of(model, LORANK_ITEMS, item)));
   }
 
-  // Whether any event is of this item, liked or not.
-  bool has(const Model& model, uint32_t item) const;
+  // Whether any event is of this item, or only whether a dislike is.
+  bool has(const Model& model, uint32_t item, bool only_disliked = false) const;
   // Whether one is that was not liked. A matrix's stored zero is no event.
   bool has_unliked(uint32_t item) const;
 };

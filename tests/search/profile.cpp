@@ -199,3 +199,17 @@ TEST_CASE("carrying a profile over counts the items that it lost") {
   REQUIRE(carried.open(LORANK_CARRY_OVER, profile.save()) == LORANK_OK);
   CHECK((carried.history().count == 2 && carried.history().lost_count == 1));
 }
+
+TEST_CASE("a list that keeps seen items still leaves out a disliked one") {
+  const Floats items = {1, 0, 1, 0.1F, 0, 1};
+  const served::Model model(served::import(2, items, {}));
+  Profile profile(model, 4);
+  REQUIRE(profile.update({0}) == LORANK_OK);
+  REQUIRE(profile.update({1}, LORANK_DISLIKE) == LORANK_OK);
+  auto query = served::sized<lorank_query>();
+  query.count = query.keep_seen = 1;
+  query.profile = profile.handle();
+  Ids listed = served::top(model, query, 3)[0];
+  std::sort(listed.begin(), listed.end());
+  CHECK(listed == Ids{0, 2});
+}

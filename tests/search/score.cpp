@@ -42,6 +42,9 @@ struct Shop {
     for (const Event& event : joined(person.trained, person.fresh)) {
       if (!person.keeps_seen || query.seen != nullptr) scores[event.item] = NAN;
     }
+    for (const Event& event : person.fresh) {
+      if (event.value < 0) scores[event.item] = NAN;
+    }
     for (const uint32_t item : retired) scores[item] = NAN;
     for (uint32_t i = 0; i < query.deny_count; ++i) scores[query.deny[i]] = NAN;
     for (uint32_t item = 0; query.allow != nullptr && item < item_count; ++item) {
