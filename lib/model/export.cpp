@@ -372,7 +372,7 @@ class Export {
     const lorank_table table = table_holding(model_, side, row);
     const size_t source = size_t{row} * table.stride;
     if (table.scales == nullptr) {
-      scale = quantise(static_cast<const float*>(table.rows) + source, rank, units);
+      scale = as_stored(quantise(static_cast<const float*>(table.rows) + source, rank, units));
     } else {
       std::copy_n(static_cast<const int8_t*>(table.rows) + source, rank, units);
       scale = table.scales[row];
