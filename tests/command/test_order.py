@@ -102,6 +102,7 @@ def test_a_random_split_has_no_order(lorank, series, write):
         lorank(f"train {name} -k 16 --hold-out 0.2") for name in ("series", "untimed")
     )
     assert timed == untimed
+    assert "--hold-out-last" in lorank.fails(2, "train series --hold-out 0.2 --keep-seen")
 
 
 def test_a_visitors_repeats_count(lorank, habits):

@@ -54,6 +54,34 @@ def test_rows_without_ids_cannot_be_added(lorank, write):
     )
 
 
+def test_other_users_do_not_replace_the_start(lorank, shop, write):
+    write("others", "".join(f"new-{','.join(row)}\n" for row in rows_of("interactions.csv")))
+    before = shop.read_bytes()
+    assert "--add" in lorank.fails(2, "train others --warm-start shop -o shop")
+    assert shop.read_bytes() == before
+    lorank("train others --warm-start shop -o new")
+
+
+def test_a_start_gives_its_loss_and_its_mix(lorank):
+    def form(more):
+        lorank(f"train timed.csv -k 4 -o model {more}")
+        facts = lorank("info model")
+        return facts["kind"], "mix" in facts
+
+    assert form("--loss climf --no-mix") == form("--warm-start model") == ("climf", False)
+    assert (
+        form("--warm-start model --loss bpr --mix") == form("--warm-start model") == ("bpr", True)
+    )
+
+
+@pytest.mark.parametrize("split", ["--hold-out 0.2", "--hold-out-last each", "--hold-out-last 0.1"])
+def test_a_start_must_not_know_what_is_held_out(lorank, split):
+    lorank("train timed.csv -k 4 -o all")
+    assert "held-out" in lorank.fails(2, f"train timed.csv --warm-start all {split}")
+    lorank(f"train timed.csv -k 4 -o part {split}")
+    lorank(f"train timed.csv --warm-start part {split}")
+
+
 def test_a_start_lends_only_vectors(lorank, write):
     rows = rows_of("interactions.csv")
     private = [["u2", "diary", "5"], ["u2", "ring", "5"], ["u3", "ring", "5"]]

@@ -18,6 +18,7 @@ struct Part {
 class Evaluation {
  public:
   void declare(Options& options);
+  [[nodiscard]] bool keeps_seen() const { return options_.keep_seen != 0; }
   [[nodiscard]] bool needs_order() const { return options_.each_basket != 0; }
 
   // A test item that the model lacks is a miss, and a test user whom it lacks is a visitor.

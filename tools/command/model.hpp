@@ -23,6 +23,8 @@ class Model {
   [[nodiscard]] const lorank_model& view() const { return model_; }
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] uint64_t byte_count() const { return image_.size(); }
+  // At byte 16 of an image: docs/format.md.
+  [[nodiscard]] uint32_t format_version() const { return image_.as<uint32_t>()[4]; }
   [[nodiscard]] bool is_topics() const { return model_.kind == LORANK_PLSA; }
   void require_topics(bool wanted) const;
 

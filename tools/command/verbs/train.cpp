@@ -15,7 +15,8 @@ namespace {
 float value_at(const lorank_matrix& matrix, uint32_t row, uint32_t column) {
   const uint32_t* const end = matrix.columns + matrix.offsets[row + 1];
   const uint32_t* const found = std::lower_bound(matrix.columns + matrix.offsets[row], end, column);
-  return found != end && *found == column ? matrix.values[found - matrix.columns] : 0;
+  if (found == end || *found != column) return 0;
+  return matrix.values == nullptr ? 1 : matrix.values[found - matrix.columns];
 }
 
 // Moves random entries of a dataset to its `held_out`, and owns the arrays that it then has. Such a
@@ -50,6 +51,22 @@ class RandomSplit {
   std::vector<float> values_;
 };
 
+// Whether a start has learnt from most of the held-out entries that training now lacks.
+bool has_seen_held_out(const Model& start, const View& view) {
+  const lorank_matrix &seen = start.view().seen, &held = view.held_out;
+  int64_t balance = 0;
+  for (uint32_t row = 0; row < held.row_count; ++row) {
+    const uint32_t user = start.find(LORANK_USERS, string_at(view.row_ids, row));
+    for (uint32_t entry = held.offsets[row]; entry < held.offsets[row + 1]; ++entry) {
+      if (value_at(view.matrix, row, held.columns[entry]) > 0) continue;
+      const uint32_t item =
+          start.find(LORANK_ITEMS, string_at(view.column_ids, held.columns[entry]));
+      balance += user < seen.row_count && value_at(seen, user, item) > 0 ? 1 : -1;
+    }
+  }
+  return balance > 0;
+}
+
 class Train : public Verb {
  public:
   Usage usage() override {
@@ -69,8 +86,8 @@ class Train : public Verb {
     options.group("Time");
     options.number("--half-life", half_life_, "Of the trend, in days [from the data]");
     options.group("Training (where no default is shown, it follows the data)");
-    options.choice(
-        "--loss", options_.loss,
+    options.choice<std::optional<uint32_t>, uint32_t>(
+        "--loss", loss_,
         {{"bpr", LORANK_BPR}, {"climf", LORANK_CLIMF}, {"climf-published", LORANK_CLIMF_PUBLISHED}},
         "[bpr]");
     options.number("-k,--rank", rank_, concat("Factors [", options_.rank, "]").c_str(), 1);
@@ -104,9 +121,9 @@ class Train : public Verb {
 
   Report run(Session& session) override {
     check_options();
-    if (!start_path_.empty()) start_.emplace(start_path_, session.isa()).require_topics(false);
-    options_.rank = rank_.value_or(start_ ? start_->view().rank : options_.rank);
-    if (adds_) number_events_after(start_->view().histories);
+    if (!start_path_.empty()) follow(start_.emplace(start_path_, session.isa()));
+    options_.rank = rank_.value_or(options_.rank);
+    options_.loss = loss_.value_or(options_.loss);
 
     // Every file is read before the long work starts.
     Data data = read(session);
@@ -115,6 +132,10 @@ class Train : public Verb {
     data = Data();
     std::optional<RandomSplit> split;
     if (held_share_) split.emplace(view, *held_share_, options_.seed);
+    if (start_ && has_seen_held_out(*start_, view)) {
+      throw Failure(Exit::usage, start_path_, " has learnt from most of the held-out part, which ",
+                    "would flatter the model; score it on later events, or without --warm-start");
+    }
 
     const Finished ranker = train(session, view);
     auto model = sized<lorank_model>();
@@ -160,6 +181,8 @@ class Train : public Verb {
             "--half-life would learn from what --hold-out keeps back; use --hold-out-last");
     require(!evaluation_.needs_order() || last_share_ || !test_path_.empty(),
             "--each-basket needs --hold-out-last or --test");
+    require(!evaluation_.keeps_seen() || !held_share_,
+            "--hold-out leaves no repeats for --keep-seen to score; use --hold-out-last");
     require(!adds_ || !start_path_.empty(), "--add needs --warm-start");
     require(!output_.empty() || test_count() > 0,
             "train needs -o MODEL to save to, or --test or --hold-out");
@@ -170,8 +193,16 @@ class Train : public Verb {
     if (!output_.empty()) check_output(output_, inputs);
   }
 
-  // Events that have only an order come after all of the start's.
-  void number_events_after(const lorank_histories& past) {
+  // A start sets the defaults. One from before the mix had no choice of it.
+  void follow(const Model& file) {
+    file.require_topics(false);
+    const lorank_model& start = file.view();
+    options_.rank = start.rank;
+    options_.loss = start.kind;
+    if (options_.mix == 0 && file.format_version() >= 3)
+      options_.mix = start.mix != nullptr ? LORANK_MIX : LORANK_NO_MIX;
+    // Added events that have only an order come after all of the start's.
+    const lorank_histories past = adds_ ? start.histories : lorank_histories{};
     for (uint32_t event = 0; past.times != nullptr && event < past.event_count; ++event) {
       double time = 0;  // An image aligns it to only 4 bytes.
       std::memcpy(&time, reinterpret_cast<const char*>(past.times) + event * sizeof time,
@@ -213,6 +244,11 @@ class Train : public Verb {
     if (start_ && !adds_ && view.shared_columns == 0) {
       throw Failure(Exit::bad_input, data.name, " has no item of ", start_path_);
     }
+    if (start_ && view.absent_rows > start_->view().users.count / 2 &&
+        is_same_file(output_, start_path_)) {
+      throw Failure(Exit::usage, data.name, " lacks ", view.absent_rows, " users of ", start_path_,
+                    ", whose histories would be lost; pass --add, or another name to -o");
+    }
     if (view.absent_rows > 0) {
       session.note(concat("the data lacks ", counted(view.absent_rows, "user"), " of ", start_path_,
                           ", whom the new model forgets"));
@@ -251,6 +287,7 @@ class Train : public Verb {
   bool adds_ = false;
   std::optional<double> half_life_;
   std::optional<uint32_t> rank_;
+  std::optional<uint32_t> loss_;
   std::optional<Model> start_;
   lorank_ranker_options options_ = defaults(lorank_ranker_defaults);
   Evaluation evaluation_;
