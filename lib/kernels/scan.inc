@@ -23,7 +23,9 @@ LORANK_NEVER_INLINE void multiply_wide(const int16_t* query, const int8_t* rows,
                                        size_t count, int32_t* totals) {
   constexpr int32_t slack = 1024;
   const int32_t* const end = totals + count;
-  std::fill_n(totals, count, slack);
+  for (int32_t* total = totals; total != end; total += 4) {
+    total[0] = total[1] = total[2] = total[3] = slack;
+  }
   for (size_t k = 0; k < width; k += strip_width) {
     const Strip strip(query + k);
     const int8_t* row = rows + k;
