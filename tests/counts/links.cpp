@@ -26,6 +26,7 @@ std::vector<Ids> baskets_of(const Story& story, bool is_ordered) {
     }
   }
   std::vector<Ids> baskets;
+  baskets.reserve(by_age.size());
   for (const auto& [age, basket] : by_age) baskets.push_back(basket);
   return baskets;
 }

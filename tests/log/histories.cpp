@@ -95,7 +95,7 @@ TEST_CASE("adding events to a start gives the view of all the events") {
       const std::string user = std::to_string(random.below(4 + event / 20));
       const std::string item = "i" + std::to_string(random.below(5 + event / 10));
       const auto value = static_cast<float>(variant < 4 ? 1 + random.below(5) : 2);
-      const double time = (event + 1) / 3;
+      const double time = std::floor((event + 1) / 3.0);
       for (Log* log : {&all, event < 101 ? &early : &late}) {
         REQUIRE(log->add(user, item, value, is_timed ? &time : nullptr, &least) == LORANK_OK);
       }
