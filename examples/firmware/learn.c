@@ -7,7 +7,14 @@
 #include "lorank.h"
 #include "owner.h"
 
-enum { EVENTS = REMEMBERED_USES, ID_BYTES = 8 * APPS, RANK = 8, HISTORY = 128, STEP_BUDGET = 8000 };
+enum {
+  EVENTS = REMEMBERED_USES,
+  ID_BYTES = 8 * APPS,
+  RANK = 8,
+  HISTORY = 128,
+  STEP_BUDGET = 40000
+};
+enum { USES_A_MODEL = 100 };
 
 static struct {
   uint64_t log[LORANK_LOG_SIZE(EVENTS, 1, APPS, ID_BYTES) / 8];
@@ -18,6 +25,7 @@ static struct {
   uint64_t profile[LORANK_PROFILE_SIZE(RANK, HISTORY) / 8];
   lorank_dataset data;
   lorank_model model; /* Its rank is 0 until there is one. */
+  uint32_t new_uses;  /* Since the last view. */
   int is_training;
 } ram;
 
@@ -67,6 +75,7 @@ static int start_training(void) {
   if (lorank_ranker_defaults(&options, sizeof options, &error)) return 1;
   options.rank = RANK;
   ram.is_training = 1;
+  ram.new_uses = 0;
   return lorank_log_view(events, NULL, &ram.data, ram.view, sizeof ram.view, &error) ||
          lorank_ranker_init(ranker, sizeof ram.ranker, &options, &input, NULL, &training, &error);
 }
@@ -88,8 +97,12 @@ static int save_and_serve(void) {
          serve_from_flash();
 }
 
+/* While the log is short, a few uses are worth a new model. */
 static int learn_a_little(void) {
   lorank_progress progress;
+  ++ram.new_uses;
+  if (!ram.is_training && ram.new_uses < USES_A_MODEL && ram.new_uses < ram.data.event_count / 4)
+    return 0;
   return (!ram.is_training && start_training()) ||
          lorank_ranker_step(ranker, &input, STEP_BUDGET, &training, &progress, &error) ||
          (progress.finished && save_and_serve());
@@ -126,7 +139,7 @@ static int use(lorank_text app, double time) {
 }
 
 int main(void) {
-  enum { LIFE = 3600, POWER_CUT = 2400 };
+  enum { LIFE = 2400, POWER_CUT = 1800 };
   static const char* const rule_names[RULES] = {"most_recent_hits", "most_used_hits",
                                                 "frecency_hits", "follow_counts_hits"};
   char name[] = "app-??";
