@@ -110,9 +110,12 @@ def test_both_models_train_on_the_board():
 
 def test_the_board_learns_from_events_alone():
     text, _, ram, _ = measure("learn")
-    [hits], [most_used_hits] = reported("hits", text), reported("most_used_hits", text)
-    print(f"figure: learn: {hits} hits, against {most_used_hits} for the most used")
-    assert hits > 1.3 * most_used_hits
+    [hits] = reported("hits", text)
+    rules = {rule: int(count) for rule, count in re.findall(r"^(\w+)_hits (\d+)$", text, re.M)}
+    print(f"figure: learn: {hits} hits, against {rules}")
+    assert hits > 1.3 * rules["most_used"]
+    assert hits > max(rules["most_recent"], rules["frecency"])
+    assert hits > 0.95 * rules["follow_counts"]
     assert min(reported("models_before_cut", text) + reported("models_after_cut", text)) >= 2
     assert ram <= 256 * 1024
     kept = (BOARD / "learn.map").read_text().partition("Linker script and memory map")[2]
