@@ -235,6 +235,7 @@ uint32_t Mixer::usable_parts(uint32_t question, const Past& all) const {
   if (!keeps_seen(question) || !has_repeats_)
     parts &= ~(bit(part::latest_habit) | bit(part::habit) | bit(part::again));
   if (all.histories.times == nullptr) parts &= ~(bit(part::trend) | bit(part::latest_trend));
+  if (!has_clock_) parts &= ~bit(part::latest_trend);  // The held-out events would be most of it.
   if (!is_ordered_) parts &= ~bit(part::lately);
   return parts;
 }

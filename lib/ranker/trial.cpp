@@ -74,14 +74,16 @@ class Cases {
                                  ? most_shown
                                  : std::max<uint32_t>(random.below(newcomer_events + 1), 1);
       uint32_t* const shown = layout_.shown.in(scratch_) + index * most_shown;
-      history = {kept.is_ordered ? show_last(history, count, shown)
-                                 : show_some(history.trained, count, random, shown),
-                 {}};
+      history = kept.is_ordered ? History{{}, show_last(history, count, shown)}
+                                : History{show_some(history.trained, count, random, shown), {}};
     }
+    // With order, what came before a visitor's events is a candidate, or nothing need tell it from
+    // what comes after. With none, it is as good an answer as the held-out item, and is left out.
+    const bool knows_all = asker == Asker::known || !kept.is_ordered;
     question = {{asker == Asker::known ? user : LORANK_NONE, nullptr, history, keeps},
                 true,
                 LORANK_USERS,
-                keeps ? SparseRow{} : row_of(kept.matrix, user),
+                keeps || !knows_all ? SparseRow{} : row_of(kept.matrix, user),
                 LORANK_NONE};
   }
 

@@ -26,6 +26,7 @@ constexpr float most_needed_gain = 0.01F;
 // weight would only magnify noise, as in the factors of one user.
 constexpr float most_link_weight = 1e6F;
 constexpr float most_weight = 8;
+constexpr float most_bias_weight = 2;
 
 // Taste is what chose the lists. It stays even where it tells nothing within them.
 constexpr float least_taste = 0.25F;
@@ -34,11 +35,14 @@ bool is_link(uint32_t number) {
   return number >= part::latest_links && number <= part::close_links;
 }
 
-float most_for(uint32_t number) { return is_link(number) ? most_link_weight : most_weight; }
+float most_for(uint32_t number) {
+  if (number >= part::popularity) return most_bias_weight;
+  return is_link(number) ? most_link_weight : most_weight;
+}
 
 float least_for(uint32_t number) {
   if (number == part::taste) return least_taste;
-  return number == part::again || number == part::popularity ? -most_weight : 0;
+  return number == part::again || number == part::popularity ? -most_for(number) : 0;
 }
 
 using Square = float[part::count][part::count];
@@ -78,6 +82,7 @@ void Evidence::add(const Weights& weights, Rows<float> parts, const float* wante
   for (uint32_t i = 0; i < count; ++i) {
     chances[i] /= total;
     wanted_total += wanted[i];
+    foreseen += wanted[i] * chances[i];
   }
   weight += wanted_total;
   for (uint32_t a = 0; a < part::count; ++a) {
@@ -104,6 +109,7 @@ void WeightFit::start(const Weights& usual, uint32_t usable, float history_size)
 
 void WeightFit::add(const Evidence& evidence, const Weights& weights) {
   sum_.weight += evidence.weight;
+  sum_.foreseen += evidence.foreseen;
   for (uint32_t a = 0; a < part::count; ++a) {
     sum_.slopes[a] += evidence.slopes[a];
     for (uint32_t b = 0; b < part::count; ++b) {
@@ -116,6 +122,7 @@ void WeightFit::add(const Evidence& evidence, const Weights& weights) {
 void WeightFit::fade() {
   constexpr float share = 0.3F;
   sum_.weight *= share;
+  sum_.foreseen *= share;
   for (uint32_t a = 0; a < part::count; ++a) {
     sum_.slopes[a] *= share;
     for (float& curvature : sum_.curvatures[a]) curvature *= share;
@@ -132,6 +139,9 @@ float WeightFit::needed_gain(uint32_t number) const {
 // would leave its range stays at the end of it, and one that gains too little goes.
 void WeightFit::solve(Weights& weights, bool prunes) const {
   if (!(sum_.weight > 0)) return;
+  // Where most cases are foreseen the likelihood is nearly flat, which says nothing of how far it
+  // would fall without a part.
+  prunes = prunes && sum_.foreseen < sum_.weight / 2;
   const float usual_share = usual_cases / sum_.weight;
   const float last_share = prunes ? 0 : damping;
   float spreads[part::count];

@@ -17,6 +17,7 @@ namespace lorank {
 // The slope and curvature of the likelihood of some cases.
 struct Evidence {
   float weight;
+  float foreseen;  // The weight times the mean chance that the wanted items were given.
   float slopes[part::count];
   float curvatures[part::count][part::count];  // Only the lower triangle is used.
 

@@ -42,6 +42,16 @@ def habits(events):
     return owned
 
 
+def test_a_history_has_an_order(lorank, series):
+    lorank("train series -k 16 -o model")
+    lorank("export model --items-only --int8 -o small")
+    for model in "model", "small":
+        for history, last, then in ("e10,e30", "e30", "e31"), ("e30,e10", "e10", "e11"):
+            [item] = lorank(f"recommend {model} -n 1 --items {history}")["items"]
+            assert (item["id"], item["because"]) == (then, last)
+        assert lorank.ids(model + " -n 1 --items e10,e30 --items e10") == ["e11"]
+
+
 def test_a_known_user_has_fresh_events(lorank, series):
     lorank("train series -k 16 -o model")
     had = [int(item[1:]) for user, item, _ in series if user == "u0"]
@@ -103,6 +113,17 @@ def test_a_random_split_has_no_order(lorank, series, write):
     )
     assert timed == untimed
     assert "--hold-out-last" in lorank.fails(2, "train series --hold-out 0.2 --keep-seen")
+
+
+def test_what_next_lists_a_users_habits(lorank, habits):
+    result = lorank("train habits -k 16 --hold-out-last each --keep-seen --cutoff 3")
+    recalls = by_ranking(result, "recall")
+    assert min(recalls[name] for name in ("model", "most recent", "most used")) > 0.95
+    assert result["repeats"] > 140
+    lorank("train habits -k 16 -o model")
+    own = {f"i{item}" for item in habits[0]}
+    assert set(lorank.ids("model --user u0 --keep-seen -n 3")) == own
+    assert not own & set(lorank.ids("model --user u0"))
 
 
 def test_a_visitors_repeats_count(lorank, habits):
