@@ -151,6 +151,10 @@ void WeightFit::solve(Weights& weights, bool prunes) const {
     if ((usable_ >> a & 1) != 0 && spreads[a] > 1 / most_link_weight) free |= 1U << a;
   }
   const auto is_free = [&](uint32_t a) { return (free >> a & 1) != 0; };
+  // The trends offset popularity and share its row of biases, so to drop one would save nothing.
+  const auto may_drop = [has_trend = is_free(part::latest_trend)](uint32_t a) {
+    return a != part::taste && !(has_trend && a >= part::popularity);
+  };
   Weights best = weights;
   for (;;) {
     Square matrix = {};
@@ -179,9 +183,9 @@ void WeightFit::solve(Weights& weights, bool prunes) const {
       const float distance = (best[a] - end) * spreads[a];
       const float gain = distance * distance / matrix[a][a] / 2;
       // Those that are out of range come first, the furthest before the others.
-      const float worth = allowed != best[a]           ? -1 - gain
-                          : prunes && a != part::taste ? gain / needed_gain(a) - 1
-                                                       : 0;
+      const float worth = allowed != best[a]      ? -1 - gain
+                          : prunes && may_drop(a) ? gain / needed_gain(a) - 1
+                                                  : 0;
       if (worth >= least) continue;
       least = worth;
       weakest = a;
