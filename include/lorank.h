@@ -392,8 +392,8 @@ typedef struct lorank_query {
   /* Filters, which combine. `seen` has a row for each query, which is also the history of a vector,
    * or of a user whose own the model lacks. When it is NULL, users who rank items have the model's
    * own `seen` left out. A profile's items and those of `histories` are left out too. `keep_seen`
-   * keeps all but dislikes and the query's own `seen`, and asks "what next". The two lists rise
-   * strictly. */
+   * asks "what next", and keeps all of those but the query's own `seen` and the dislikes of its
+   * profile or `histories`. The two lists rise strictly. */
   const lorank_matrix* seen;
   const uint32_t* allow; /* NULL: everything. */
   const uint32_t* deny;
