@@ -16,7 +16,7 @@ constexpr float damping = 0.1F;
 // A part costs memory and time, so it must add this much likelihood, in nats a case. Links cost as
 // much again for each so many items of a history.
 constexpr float least_gain = 0.002F;
-constexpr float items_per_cost = 20;
+constexpr float items_per_cost = 4;
 
 // It must also add more than chance would, in nats, unless the cases are too few to show that.
 constexpr float chance_gain = 2;
