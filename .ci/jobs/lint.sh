@@ -2,6 +2,7 @@
 # Format, lint and types, on all the code.
 
 on_files() { git ls-files -z -- "${patterns[@]}" | xargs -0 "$@"; }
+lacks() { ! git grep -n "$@"; }
 
 job_lint() {
   need clang-format-14 clang-tidy-14 shellcheck libxsimd-dev libbenchmark-dev libopenmpi-dev
@@ -28,8 +29,8 @@ job_lint() {
       -Ilib -march=haswell "-D$back_end"
   done
 
-  check "built-ins are behind lib/core/compiler.hpp" test -z \
-    "$(git grep -n __builtin_ -- lib ':!lib/core/compiler.hpp' ':!lib/simd/isa.cpp' ':!lib/simd/xsimd*' | tee /dev/stderr)"
+  check "built-ins are behind lib/core/compiler.hpp" lacks __builtin_ -- lib \
+    ':!lib/core/compiler.hpp' ':!lib/simd/isa.cpp' ':!lib/simd/xsimd*'
 
   check ruff build/venv/bin/ruff check
   check 'ruff format' build/venv/bin/ruff format --check
