@@ -5,20 +5,18 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from ._abi import lib
-from ._calls import Floats, copy_out
+from ._calls import Floats
 from ._cells import spell, text_of, tidy, with_tidy_ids
 from ._graph import item_graph
 from ._log import Log
 from ._matrix import Matrix, MatrixLike, to_scipy
 from ._model import ITEMS, Model, Strings
 from ._table import Column, Table
-from ._update import updated
+from ._update import retired, updated
 
-_RETIRED_NORM = -2  # See docs/format.md.
 _LABELS = lib.LORANK_LABEL_COLUMN, lib.LORANK_ITEM_COLUMN, lib.LORANK_TEXT_COLUMN
 _NOT_OF_ITEMS = lib.LORANK_UNNAMED_COLUMN, lib.LORANK_USER_COLUMN, lib.LORANK_TIME_COLUMN
 
@@ -116,14 +114,6 @@ def _text(cell: Any) -> str:
     return spell(cell) if is_whole else text_of(cell)
 
 
-def _retired(model: Model) -> NDArray[np.bool_]:
-    current = model.freeze()  # Earlier formats have no mark for that alone.
-    marks: NDArray[np.bool_] = (
-        copy_out(current.c.items.norms, model.c.items.count, np.float32) == _RETIRED_NORM
-    )
-    return marks
-
-
 def with_items(model: Model, catalogue: Catalogue, threads: int) -> Model:
     """`model` with the catalogue's labels, and with a vector for each of its items."""
     model = with_tidy_ids(model)
@@ -132,7 +122,7 @@ def with_items(model: Model, catalogue: Catalogue, threads: int) -> Model:
     new = sorted(catalogue.cells.keys() - set(old))
     ids, labels = [*old, *new], model.names(ITEMS, "labels") or ("",) * len(old)
     has_vector = model.factors(ITEMS).any(axis=1)
-    is_cold = np.pad(~has_vector & ~_retired(model), (0, len(new)), constant_values=True)
+    is_cold = np.pad(~has_vector & ~retired(model), (0, len(new)), constant_values=True)
     cold = np.flatnonzero(is_cold & [name in catalogue.cells for name in ids])
     if len(cold):
         warm = np.flatnonzero(has_vector)

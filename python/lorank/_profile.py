@@ -1,5 +1,6 @@
 """One user who keeps learning, click by click, beside a model that does not change."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from ._matrix import row_numbers
 from ._model import ITEMS, Model
 from ._recommender import Recommender
 from ._top import Ranking, items_by_score, one_list
+from ._update import retired, without
 
 
 def _handle(memory: NDArray[np.uint64]) -> CData:
@@ -32,8 +34,11 @@ class Profile:
     The `_ids` calls take and give the ids of items, and the others their row numbers.
 
     `saved` is what `bytes(profile)` gave. It is refused for any other model, unless `carry_over`
-    is set, which matches the history by item ids. The profile serves the model as it is now.
+    is set, which matches the history by item ids. The profile serves the model as it is now, but
+    leaves out any item that the model retires later.
     """
+
+    _source: Recommender | None = None  # A pickle has only the model that it serves.
 
     def __init__(
         self,
@@ -43,6 +48,7 @@ class Profile:
         carry_over: bool = False,
     ) -> None:
         self._open(model._fitted, capacity, saved, carry_over)
+        self._source, self._followed = model, self._model
 
     @property
     def history(self) -> dict[int, float]:
@@ -103,7 +109,7 @@ class Profile:
     ) -> Ranking:
         """As `Recommender.recommend`, with the history for `user_items`."""
         memory = self._memory
-        search = items_by_score(self._model, items, filter_items)
+        search = items_by_score(self._follow_retirements(), items, filter_items)
         search.query.profile = _handle(memory)
         search.query.keep_seen = not filter_already_liked_items
         return search.one(None, N)
@@ -120,7 +126,7 @@ class Profile:
         return bytes(ffi.buffer(saved, size[0]))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._model, self._capacity, bytes(self)
+        return self._follow_retirements(), self._capacity, bytes(self)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._open(*state)
@@ -135,6 +141,15 @@ class Profile:
         state = (ffi.NULL, 0) if saved is None else (ffi.from_buffer(saved), len(saved))
         arguments = _handle(memory), memory.nbytes, model.c, capacity, flags, *state
         self._workspace.call(lib.lorank_profile_open, *arguments)
+
+    def _follow_retirements(self) -> Model:
+        if self._source is not None and (latest := self._source._fitted) is not self._followed:
+            rows = []
+            for row in np.flatnonzero(retired(latest)).tolist():
+                with suppress(KeyError):
+                    rows.append(self._model.find(ITEMS, latest.id_of(ITEMS, row)))
+            self._model, self._followed = without(self._model, rows), latest
+        return self._model
 
     def _update(self, items: ArrayLike, feedback: int) -> None:
         """Works on a copy, so that no reader and no forked child meets half an update."""

@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ._abi import ffi, lib
-from ._calls import Floats, allocate, bytes_needed, call, floats, sized
+from ._calls import Floats, allocate, bytes_needed, call, copy_out, floats, sized
 from ._histories import Histories
 from ._matrix import Matrix, Rows, row_numbers, to_scipy
 from ._model import ITEMS, USERS, Model
+
+_RETIRED_NORM = -2  # See docs/format.md.
 
 
 def updated(
@@ -30,6 +32,14 @@ def updated(
     if links is not None and model.c.seen.offsets:
         _replace_events(draft, side, rows, links)
     return draft.freeze()
+
+
+def retired(model: Model) -> NDArray[np.bool_]:
+    current = model.freeze()  # Earlier formats have no mark for that alone.
+    marks: NDArray[np.bool_] = (
+        copy_out(current.c.items.norms, model.c.items.count, np.float32) == _RETIRED_NORM
+    )
+    return marks
 
 
 def without(model: Model, items: Sequence[int]) -> Model:

@@ -1,5 +1,7 @@
 """A start lends only its vectors, unless new events are added to it."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -87,6 +89,19 @@ def test_a_matrix_forgets_too(likes):
     warm = lorank.BPR(8).fit(rest, start=lorank.BPR(8).fit(likes))
     assert not warm.item_factors[5].any()
     assert_array_equal(warm.recommend(range(120), N=60), warm.recommend(range(120), rest, N=60))
+
+
+def test_a_live_profile_leaves_out_what_is_retired_later(shop):
+    model = fit(Events(shop))
+    visitor = lorank.Profile(model)
+    visitor.like_ids(model.item_ids[:2])
+    before = visitor.recommend_ids(N=5)
+    model.retire(before[:2])
+    assert pickle.loads(pickle.dumps(visitor)).recommend_ids(N=3) == before[2:]
+    assert visitor.recommend_ids(N=3) == before[2:]
+    visitor.like_ids(before[2])
+    assert not set(before[:3]) & set(visitor.recommend_ids(N=1000))
+    assert lorank.Profile(model, saved=bytes(visitor)).history == visitor.history
 
 
 @pytest.mark.parametrize("add", [False, True])
