@@ -49,7 +49,7 @@ void tally_at(Key key, const Key* thresholds, uint32_t count, uint32_t* tallies,
 }
 
 // Floats that are not negative are in the order of their bits.
-uint64_t key_of(float score, float tie_breaker) {
+uint64_t order_of(float score, float tie_breaker) {
   return uint64_t{load<uint32_t>(&score)} << 32 | load<uint32_t>(&tie_breaker);
 }
 
@@ -236,7 +236,7 @@ class Examiner {
   // the items that reach a threshold on the shared scores alone, and puts the marked ones right.
   void rank_by_rule(uint32_t count, const float* own, const SharedScores& shared) {
     const auto key = [&](uint32_t item) {
-      return key_of((marks_[item] & scored) != 0 ? own[item] : 0, shared.by_item[item]);
+      return order_of((marks_[item] & scored) != 0 ? own[item] : 0, shared.by_item[item]);
     };
     for (uint32_t place = 0, taken = 0; taken < count; ++place) {
       if (is_ranked(marked_[place])) keys_[taken++] = key(marked_[place]);
@@ -246,13 +246,13 @@ class Examiner {
     for (uint32_t place = 0; place < marked_count_; ++place) {
       const uint32_t item = marked_[place];
       if (!exam_.is_offered(item)) continue;
-      tally_at(key_of(0, shared.by_item[item]), keys_, count, above_, ~uint32_t{0});
+      tally_at(order_of(0, shared.by_item[item]), keys_, count, above_, ~uint32_t{0});
       if (is_other(item)) tally_at(key(item), keys_, count, above_);
     }
     std::partial_sum(above_, above_ + count, above_);
     for (uint32_t place = 0; place < count; ++place) {
       above_[place] += lower_bound(exam_.offered_count, [&](uint32_t at) {
-        return key_of(0, shared.falling[at]) >= keys_[place];
+        return order_of(0, shared.falling[at]) >= keys_[place];
       });
     }
   }

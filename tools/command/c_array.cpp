@@ -60,7 +60,8 @@ void save_c_array(const std::string& path, const std::string& name, std::string_
   define("_RANK", model.rank);
   define("_ITEMS", model.items.count);
   define("_USERS", model.users.count);
-  define("_SCRATCH", LORANK_SERVING_SCRATCH(model.rank));
+  // The size depends on the target, so the target's compiler works it out.
+  start += concat("#define ", macro, "_SCRATCH LORANK_SERVING_SCRATCH(", macro, "_RANK)\n");
   const std::string declarator = concat("const unsigned char ", name, '[', macro, "_SIZE]");
 
   std::filesystem::path header_path = path;
