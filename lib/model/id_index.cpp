@@ -59,9 +59,10 @@ Status check_ids_differ(const Model& model, uint32_t side_count, void* buffer, u
   IndexEntry stack[on_stack];
   IndexEntry* index = stack;
   uint32_t block_size = on_stack;
+  const uint32_t most_ids = std::max(model.items.count, model.users.count);
   const auto take_if_larger = [&](size_t offset, size_t most_entries) {
     const size_t count = std::min(most_entries, (room - std::min(offset, room)) / sizeof *index);
-    if (count <= block_size) return false;
+    if (count <= block_size || block_size >= most_ids) return false;
     index = Slot<IndexEntry>{offset}.in(buffer);
     block_size = static_cast<uint32_t>(count);
     return true;

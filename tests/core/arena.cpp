@@ -15,8 +15,8 @@ TEST_CASE("arrays start on cache lines, and fit the measured size wherever the b
     CHECK(reinterpret_cast<const char*>(floats) >= bytes + 3);
     CHECK(reinterpret_cast<const char*>(floats + 32) <= start + arena.size());
 #if !defined(LORANK_RED_ZONES)  // Those take the room that cache lines would.
-    CHECK(reinterpret_cast<uintptr_t>(floats) % cache_line == 0);
-    CHECK(arena.size() == 312);
+    CHECK(reinterpret_cast<uintptr_t>(floats) % (is_microcontroller ? 8 : cache_line) == 0);
+    CHECK(arena.size() == (is_microcontroller ? 160 : 312));
 #endif
   }
 }
