@@ -138,6 +138,7 @@ TEST_CASE("no step of the smallest budget writes more as the data grows") {
   trainer.options.neighbour_weight = 1;
   // A mix has many more units of work, each too small to be worth a copy of the scratch.
   for (const auto& [mix, budget] : {std::pair(LORANK_NO_MIX, 1), {LORANK_MIX, 16}}) {
+    if (lorank::is_microcontroller && mix == LORANK_MIX) break;  // The board's 4 MB are too few.
     trainer.options.mix = mix;
     REQUIRE(trainer.init() == LORANK_OK);
     CHECK(support::most_written_by_a_step(trainer.scratch, [&trainer, work = budget] {
