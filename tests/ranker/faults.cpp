@@ -1,4 +1,5 @@
 // What must not sway a model or a size.
+#include "core/compiler.hpp"
 #include "ranker/trainer.hpp"
 
 using support::Matrix;
