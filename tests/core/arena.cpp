@@ -17,7 +17,7 @@ TEST_CASE("arrays start on cache lines, and fit the measured size wherever the b
 #if !defined(LORANK_RED_ZONES)  // Those take the room that cache lines would.
     // On 32-bit x86 a buffer may be 4 bytes off, and its arrays then are too.
     const size_t alignment = is_microcontroller ? 8 : cache_line;
-    CHECK((reinterpret_cast<uintptr_t>(floats) - shift % 8) % alignment == 0);
+    CHECK((reinterpret_cast<uintptr_t>(floats) + shift % 8) % alignment == 0);
     CHECK(arena.size() == (is_microcontroller ? 160 : 312));
 #endif
   }
