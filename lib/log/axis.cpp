@@ -42,12 +42,14 @@ uint64_t size_of_ids(const Model& model, uint32_t side) {
 }
 
 Axis::Axis(const IdTable& table, uint32_t side, const lorank_id_list& list, const Model& model,
-           void* memory, Arena& arena)
+           bool adds, void* memory, Arena& arena)
     : table_(table),
       side_(side),
       list_(list),
       model_(model),
+      adds_(adds),
       model_count_(row_count(model, side)),
+      given_count_(count_given()),
       memory_(memory),
       log_ids_(table.slot_count(side), table.byte_count(side), arena),
       ids_(capacity(),
@@ -59,10 +61,19 @@ Axis::Axis(const IdTable& table, uint32_t side, const lorank_id_list& list, cons
       origins_(arena.take<uint32_t>(capacity())),
       new_numbers_(arena.take<uint32_t>(capacity())) {}
 
+uint32_t Axis::count_given() const {
+  uint32_t count = 0;
+  for (uint32_t row = 0; row < model_count_; ++row) count += gives(row) ? 1 : 0;
+  return count;
+}
+
 lorank_text Axis::text(uint32_t origin) const {
   if (origin < list_.count) return text_of(list_.ids, origin);
   const uint32_t first_row = origin_count() - model_count_;
-  if (origin >= first_row) return id_of(model_, side_, origin - first_row);
+  if (origin >= first_row) {
+    return gives(origin - first_row) ? id_of(model_, side_, origin - first_row)
+                                     : lorank_text{"", 0};
+  }
   const uint32_t* const start = log_ids_.offsets.in(memory_) + (origin - list_.count);
   return {log_ids_.bytes.in(memory_) + start[0], start[1] - start[0]};
 }

@@ -39,14 +39,15 @@ struct StringSlots {
 };
 
 // An id's origin is its place in the caller's list, or its slot in the log after all of those, or
-// its row in a model after those in turn.
+// its row in a model after those in turn. Unless the model is added, it gives only its retired
+// items.
 class Axis {
  public:
   Axis(const IdTable& table, uint32_t side, const lorank_id_list& list, const Model& model,
-       void* memory, Arena& arena);
+       bool adds, void* memory, Arena& arena);
 
   // The most ids that it can have.
-  uint32_t capacity() const { return list_.count + table_.count(side_) + model_count_; }
+  uint32_t capacity() const { return list_.count + table_.count(side_) + given_count_; }
   uint32_t count() const { return count_; }
 
   void number();
@@ -70,6 +71,10 @@ class Axis {
 
   uint32_t origin_count() const { return list_.count + table_.slot_count(side_) + model_count_; }
   lorank_text text(uint32_t origin) const;
+  bool gives(uint32_t row) const {
+    return adds_ || (side_ == LORANK_ITEMS && is_retired(model_, row));
+  }
+  uint32_t count_given() const;
   void copy_log_ids() const;
   void sort_names();
 
@@ -77,7 +82,9 @@ class Axis {
   uint32_t side_;
   lorank_id_list list_;
   const Model& model_;
+  bool adds_;
   uint32_t model_count_;
+  uint32_t given_count_;
   void* memory_;
   StringSlots log_ids_;
   StringSlots ids_;

@@ -27,16 +27,15 @@ uint64_t added_count(const Model& start) {
 
 class View {
  public:
-  // `added` is the start if its events join the log's, and otherwise empty.
-  View(const Log& log, const lorank_view_options& options, const Model& start, const Model& added,
-       void* memory, Arena& arena)
+  View(const Log& log, const lorank_view_options& options, const Model& start, void* memory,
+       Arena& arena)
       : log_(log),
         options_(options),
         start_(start),
         memory_(memory),
         capacity_(log.count + static_cast<uint32_t>(added_count(start))),
-        rows_(log.ids, LORANK_USERS, options.rows, added, memory, arena),
-        columns_(log.ids, LORANK_ITEMS, options.columns, added, memory, arena),
+        rows_(log.ids, LORANK_USERS, options.rows, start, options.add != 0, memory, arena),
+        columns_(log.ids, LORANK_ITEMS, options.columns, start, options.add != 0, memory, arena),
         entries_(rows_.capacity(), capacity_, memory, arena),
         timeline_(rows_.capacity(), columns_.capacity(), log.notes.has_text != 0 ? 0 : capacity_,
                   memory, arena),
@@ -244,11 +243,8 @@ Status check_options(const Log& log, const lorank_view_options& options, lorank_
 Status check_limits(const Log& log, const lorank_view_options& options, const Model& start,
                     lorank_error* error) {
   const auto fits = [&](uint32_t side, const lorank_id_list& list) {
-    const bool adds = options.add != 0;
-    return uint64_t{list.count} + log.ids.count(side) + (adds ? row_count(start, side) : 0) <=
-               LORANK_MAX_ROWS &&
-           size_of(list.ids, list.count) + log.ids.byte_count(side) +
-                   (adds ? size_of_ids(start, side) : 0) <=
+    return uint64_t{list.count} + log.ids.count(side) + row_count(start, side) <= LORANK_MAX_ROWS &&
+           size_of(list.ids, list.count) + log.ids.byte_count(side) + size_of_ids(start, side) <=
                UINT32_MAX;
   };
   if (fits(LORANK_USERS, options.rows) && fits(LORANK_ITEMS, options.columns) &&
@@ -294,8 +290,7 @@ int32_t lorank_log_view(const lorank_log* handle, const lorank_view_options* giv
   if (options.half_life == 0) options.half_life = start.histories.half_life;
 
   Arena arena(memory);
-  const Model none = {};
-  View view(*log, options, start, options.add != 0 ? start : none, memory, arena);
+  View view(*log, options, start, memory, arena);
   const Region log_region = log->region();  // Red zones may land on the log, if it overlaps.
   LORANK_TRY(arena.check(memory_size, error));
   LORANK_TRY(check_apart(arena.region(), log_region, error));
