@@ -1135,7 +1135,8 @@ typedef struct lorank_evaluation_options {
 
 /* `train` has the model's rows first, and `test` has the same rows. A user whom the model does not
  * hold is a visitor. Columns past the model's items count as misses. Each of the histories is NULL
- * or empty, or has its matrix's events in order. */
+ * or empty, or has its matrix's events in order. A model whose own `seen` has most of the test
+ * entries that `train` lacks was fitted on them, and is refused with LORANK_WRONG_MODEL. */
 typedef struct lorank_evaluation_input {
   const lorank_model* model;
   const lorank_matrix* train;
