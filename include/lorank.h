@@ -215,6 +215,40 @@ typedef struct lorank_progress {
   double objective;      /* As the last whole pass saw it; each job says what it is. */
 } lorank_progress;
 
+/* ---- Pages (docs/log.md) ---------------------------------------------------------------------
+ *
+ * lorank_image_write, lorank_log_save and lorank_image_verify can go a page at a time, so that the
+ * whole need never be in RAM. Pass `&pages, LORANK_PAGED` in place of the bytes and their size:
+ *
+ *     lorank_pages pages = {sizeof pages, sizeof page, page, scratch, sizeof scratch};
+ *     do {
+ *       lorank_image_write(&model, NULL, &pages, LORANK_PAGED, &error);
+ *       write_flash(pages.offset, page, pages.count);
+ *     } while (pages.unfinished);
+ *
+ * Pages come in order. If the model or the log changes meanwhile, the last page is never given: a
+ * call refuses instead. After a refusal, `unfinished` is 0. */
+
+#define LORANK_PAGED ((uint64_t)1 << 63)
+
+/* For an image with that many rows. For a log, and to verify, both are 0. */
+#define LORANK_PAGES_SCRATCH(items, users) (1024u + (uint64_t)16 * (items) + (uint64_t)8 * (users))
+
+typedef struct lorank_pages {
+  uint32_t size;
+  uint32_t page_size; /* A multiple of 8 from 128 on, the same in each call. */
+  /* To verify, give each call the bytes from offset + count on. The last page may be short. */
+  void* page;
+  void* scratch; /* Aligned to 8 bytes. Leave it alone while `unfinished`. */
+  uint64_t scratch_size;
+  /* As a view's. With 0 each call gives a page. Otherwise a call may leave one half made. */
+  uint64_t budget;
+  uint32_t unfinished; /* Call again. A call that finds 0 here starts from the beginning. */
+  uint32_t count;      /* Of the bytes that this call gave or read. It may be 0. */
+  uint64_t offset;     /* Of those bytes in the whole. */
+  uint64_t total;      /* The size of the whole. */
+} lorank_pages;
+
 /* ---- Models ----------------------------------------------------------------------------------
  *
  * A lorank_model is a borrowed view: of an image (lorank_model_open), or of a trainer
@@ -683,6 +717,11 @@ typedef struct lorank_view_options {
   const lorank_model* start;
   uint32_t add;           /* The log has only new events, which join those that the start holds. */
   uint32_t hold_out_each; /* The last basket of each row that has several goes to `held_out`. */
+  /* 0: one call does all. Otherwise a call visits about this many entries and rows, and at least
+   * 1,024; call again while `dataset->unfinished`. The first call copies the log, which may then
+   * change. Later calls read only this option: the start, lists and labels must stay as they are.
+   */
+  uint64_t budget;
 } lorank_view_options;
 
 typedef struct lorank_dataset {
@@ -707,6 +746,9 @@ typedef struct lorank_dataset {
   uint32_t absent_rows;     /* The start's users that the view lacks. */
   uint32_t shared_columns;  /* The start's items that the log has. */
   uint64_t forgotten_count; /* Events that LORANK_OLDEST_OUT has dropped, up to 2^32 - 1. */
+  /* With a budget: call again, and use no other field yet. A call that finds 0 here starts anew. */
+  uint32_t unfinished;
+  uint32_t unused; /* Padding. */
 } lorank_dataset;
 
 /* Builds a dataset in `memory`. It borrows nothing from the log, which may therefore change while a

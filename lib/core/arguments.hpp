@@ -28,6 +28,7 @@ template <class Sized>
 constexpr size_t first_new_field() {
   if (std::is_same_v<Sized, lorank_model>) return offsetof(lorank_model, term_sources);
   if (std::is_same_v<Sized, lorank_image_options>) return offsetof(lorank_image_options, keep_rare);
+  if (std::is_same_v<Sized, lorank_view_options>) return offsetof(lorank_view_options, add);
   if (std::is_same_v<Sized, lorank_dataset>) return offsetof(lorank_dataset, forgotten_count);
   if (std::is_same_v<Sized, lorank_query>) return offsetof(lorank_query, unused);
   if (std::is_same_v<Sized, lorank_plsa_options>) return offsetof(lorank_plsa_options, unused);
