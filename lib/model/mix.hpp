@@ -2,6 +2,7 @@
 // for each item, and the links between items. They lie together, in a trainer and in an image.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 
@@ -113,6 +114,12 @@ struct Mix {
   }
   Slot<uint32_t> link_offsets() const { return {bias_row(bias_row_count).offset}; }
   Slot<Link> links() const { return {link_offsets().offset + (item_count + 1) * sizeof(uint32_t)}; }
+
+  // A trainer has room for links even if no question has a use for them, and then counts none.
+  bool has_links() const {
+    return link_count > 0 && std::any_of(weights, weights + question_count,
+                                         [](const Weights& own) { return own.has_links(); });
+  }
 
   // Null if there are none.
   const float* biases_for(uint32_t question) const {

@@ -97,16 +97,22 @@ bool Bonus::covers(uint32_t item) const {
 }
 
 void Bonus::share_out(uint32_t item, FunctionRef<void(uint32_t, float)> add) const {
-  float latest_sum = 0;
-  float sum = 0;
-  for_each_term(
-      {item, item + 1}, [&](uint32_t from, uint32_t /*item*/, float amount) { add(from, amount); },
-      [&](const Walk& walk) {
-        latest_sum += walk.latest_habit_weight;
-        sum += walk.habit_weight;
-        if (walk.age == 0) add(item, weights_[part::again]);
-      });
-  if (sum > 0) add(item, habit_bonus(latest_sum, sum));
+  const auto share = [&](FunctionRef<void(uint32_t, float)> take) {
+    float latest_sum = 0;
+    float sum = 0;
+    for_each_term(
+        {item, item + 1},
+        [&](uint32_t from, uint32_t /*item*/, float amount) { take(from, amount); },
+        [&](const Walk& walk) {
+          latest_sum += walk.latest_habit_weight;
+          sum += walk.habit_weight;
+          if (walk.age == 0) take(item, weights_[part::again]);
+        });
+    if (sum > 0) take(item, habit_bonus(latest_sum, sum));
+  };
+  float total = 0;
+  share([&](uint32_t /*from*/, float amount) { total += amount; });
+  if (total > 0) share(add);
 }
 
 }  // namespace lorank

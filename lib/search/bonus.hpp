@@ -38,7 +38,8 @@ class Bonus {
   // Whether add_up would give this item.
   bool covers(uint32_t item) const;
 
-  // Calls add(h, amount) with what each event adds to an item's bonus.
+  // Calls add(h, amount) with what each event adds to an item's bonus. To one that has stopped at
+  // 0, none adds anything.
   void share_out(uint32_t item, FunctionRef<void(uint32_t item, float amount)> add) const;
 
  private:

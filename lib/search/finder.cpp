@@ -118,10 +118,15 @@ void Finder::bound(float& slope, float& floor) const {
 bool Finder::is_left_out(uint32_t row, bool is_own) const {
   const Subject& subject = question_.subject;
   if (search_.deny.size > 0 && contains(search_.deny, row)) return true;
-  const History& history = subject.history;
+  const auto& [trained, fresh] = subject.history;
   const bool may_be_fresh = (fresh_bits_[row / 8 % 32] >> row % 8 & 1) != 0;
-  if (may_be_fresh && history.fresh.has(model_, row, subject.keeps_seen)) return true;
-  if (!subject.keeps_seen && history.trained.has_unliked(row)) return true;
+  uint32_t last = may_be_fresh ? fresh.last_of(model_, row) : LORANK_NONE;
+  if (last != LORANK_NONE) {
+    if (!subject.keeps_seen || !fresh.is_liked(last)) return true;
+  } else if (trained.values != nullptr && !trained.is_one_basket) {  // A stored zero is no event.
+    last = trained.last_of(model_, row);
+    if (last != LORANK_NONE && !trained.is_liked(last)) return true;
+  }
   const Overlay* overlay = model_.overlay;
   return is_own && overlay != nullptr &&
          (overlay->find_place(search_.side, row) != LORANK_NONE ||
@@ -239,6 +244,21 @@ void Finder::try_allowed() {
   }
 }
 
+// The root of a link's closeness is the cosine of its two items' counts.
+void Finder::try_links() {
+  const auto offer = [&](uint32_t item, float score) {
+    if (search_.rows.holds(item) && is_listed(model_, item) && search_.allows(item) &&
+        !contains(question_.seen, item) && !is_left_out(item, false)) {
+      best_.offer(item, score);
+    }
+  };
+  offer(question_.self, self_cosine);
+  for (const Link& link : model_.mix->links_from(question_.self)) {
+    if (link.item() == question_.self || !(link.closeness() > 0)) continue;
+    offer(link.item(), std::sqrt(std::min(link.closeness(), 1.0F)));
+  }
+}
+
 LORANK_NEVER_INLINE void Finder::try_overlay(const Overlay& overlay) {
   const lorank_table table = overlay.table(search_.side);
   for (uint32_t place = 0; place < table.count;) {
@@ -266,6 +286,7 @@ void Finder::search_sketch() {
 }
 
 void Finder::run() {
+  if (search_.by_links) return try_links();
   if (uses_sketch()) return search_sketch();
   if (search_.allow.columns != nullptr) return try_allowed();
   const lorank_table& table = table_of(model_, search_.side);
@@ -281,7 +302,7 @@ void Finder::run() {
 }
 
 uint32_t Finder::finish() {
-  if (model_.overlay != nullptr) try_overlay(*model_.overlay);
+  if (model_.overlay != nullptr && !search_.by_links) try_overlay(*model_.overlay);
   const uint32_t count = best_.finish();
   if (count > 0 && best_.row(0) == question_.self) best_.score(0) = length_;  // 1, or else 0.
   return count;

@@ -23,6 +23,7 @@ struct Search {
   SparseRow deny;   // Rising.
   SparseRow allow;  // Rising. With null columns, everything is allowed.
   Range rows;
+  bool by_links = false;  // Similar items are those that the query's own links lead to.
 
   bool by_cosine() const { return metric != LORANK_DOT; }
   bool allows(uint32_t row) const { return allow.columns == nullptr || contains(allow, row); }
@@ -42,8 +43,9 @@ struct Search {
 
 // What differs between the queries of a call.
 struct Question {
-  Subject
-      subject;  // Unless it keeps what it has seen, its fresh and its unliked items are left out.
+  // Items whose last event it did not like are left out. So are all its fresh ones, unless it keeps
+  // what it has seen.
+  Subject subject;
   // A user asks for the items' scores. Otherwise the query is only the subject's vector, or its row
   // on `side`, and there is no more to a score than the product.
   bool is_of_user;
@@ -77,7 +79,9 @@ class Finder {
   // The rest is for a batch, which picks the candidates itself.
 
   // Whether run() would score all rows, but for those that a bound rules out.
-  bool scans() const { return search_.allow.columns == nullptr && length_ > 0; }
+  bool scans() const {
+    return search_.allow.columns == nullptr && !search_.by_links && length_ > 0;
+  }
   const float* query() const { return probe_.floats; }
   const float* biases() const { return scoring_.biases; }
   // Which of the mix's rows those are, or LORANK_NONE.
@@ -97,6 +101,7 @@ class Finder {
   void try_bonus_in_overlay(const Tally::Entry& entry, uint32_t place);
   void search_sketch();
   void try_allowed();
+  void try_links();
   void try_overlay(const Overlay& overlay);
   bool is_left_out(uint32_t row, bool is_own) const;
   bool has_had_bonus(uint32_t row) const;

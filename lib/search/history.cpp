@@ -14,27 +14,18 @@ SparseRow sound_row(const lorank_matrix& matrix, uint32_t row) {
 
 }  // namespace
 
-bool Events::has(const Model& model, uint32_t item, bool only_disliked) const {
-  if (only_disliked && values == nullptr) return false;
+uint32_t Events::last_of(const Model& model, uint32_t item) const {
   // Shifting a word drops its basket's bit. Four are passed over at once.
   const auto is_other = [&](uint32_t word) { return word << 2 != item << 2; };
   static_assert(LORANK_SAME_BASKET == 1 << 30);
-  for (const uint32_t *word = words, *const end = words + size; word != end; ++word) {
-    while (end - word > 4 && is_other(word[0]) && is_other(word[1]) && is_other(word[2]) &&
-           is_other(word[3]))
-      word += 4;
-    const auto event = static_cast<uint32_t>(word - words);
-    if (item_of(*word) != item || (only_disliked && !(values[event] < 0))) continue;
-    if (is_current(model, event)) return true;
+  for (const uint32_t* word = words + size; word != words;) {
+    while (word - words > 4 && is_other(word[-1]) && is_other(word[-2]) && is_other(word[-3]) &&
+           is_other(word[-4]))
+      word -= 4;
+    const auto event = static_cast<uint32_t>(--word - words);
+    if (item_of(*word) == item && is_current(model, event)) return event;
   }
-  return false;
-}
-
-bool Events::has_unliked(uint32_t item) const {
-  for (uint32_t event = 0; values != nullptr && !is_one_basket && event < size; ++event) {
-    if (item_of(words[event]) == item && !(values[event] > 0)) return true;
-  }
-  return false;
+  return LORANK_NONE;
 }
 
 bool Walk::next(uint32_t age_limit) {

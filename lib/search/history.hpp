@@ -31,10 +31,10 @@ struct Events {
             (keys == nullptr || keys[event] == key_of(model, LORANK_ITEMS, item)));
   }
 
-  // Whether any event is of this item, or only whether a dislike is.
-  bool has(const Model& model, uint32_t item, bool only_disliked = false) const;
-  // Whether one is that was not liked. A matrix's stored zero is no event.
-  bool has_unliked(uint32_t item) const;
+  bool is_liked(uint32_t event) const { return values == nullptr || values[event] > 0; }
+
+  // The newest event of this item, or LORANK_NONE.
+  uint32_t last_of(const Model& model, uint32_t item) const;
 };
 
 struct History {

@@ -78,7 +78,7 @@ bool has_room_for(const Profile& profile, const Model& model, const uint32_t* it
   const uint32_t room = profile.capacity - profile.count;
   for (uint32_t place = room; !profile.oldest_out && place < count; ++place) {
     if (std::count(items, items + room, items[place]) == 0 &&
-        !profile.events().has(model, items[place])) {
+        profile.events().last_of(model, items[place]) == LORANK_NONE) {
       return false;
     }
   }

@@ -16,6 +16,13 @@ Status check_filter(const Model& model, uint32_t side, SparseRow rows, lorank_er
   return check_in_range(model, side, rows.columns[rows.size - 1], error);
 }
 
+// Vectors learn what is alike from items that share their users. A model of one person has none.
+bool shares_no_item(const Model& model) {
+  const float* const counts = model.user_counts;
+  return counts != nullptr &&
+         std::none_of(counts, counts + model.items.count, [](float count) { return count > 1; });
+}
+
 Status read_search(const Model& model, const lorank_query& query, Search& search,
                    lorank_error* error) {
   LORANK_TRY(check_side(query.side, error));
@@ -28,6 +35,12 @@ Status read_search(const Model& model, const lorank_query& query, Search& search
             {query.deny, nullptr, query.deny_count},
             {query.allow, nullptr, query.allow_count},
             {first, to_end ? count : first + query.row_count}};
+  if (query.metric == LORANK_SIMILAR && query.items != nullptr && query.side == LORANK_ITEMS &&
+      model.mix != nullptr && shares_no_item(model)) {
+    search.by_links = true;
+    LORANK_TRY(require(model.mix->has_links(),
+                       "no item has two users or a link, so none is known to be similar", error));
+  }
   if (query.allow_count > 0) LORANK_TRY(check_filter(model, query.side, search.allow, error));
   if (query.deny_count > 0) LORANK_TRY(check_filter(model, query.side, search.deny, error));
   if (query.seen == nullptr) return LORANK_OK;

@@ -25,6 +25,16 @@ inline Story joined(Story first, const Story& second) {
   return first;
 }
 
+// The items whose last event was only seen, or was disliked.
+inline Ids last_unliked(const Story& story) {
+  Ids items;
+  for (const Event& event : story) {
+    items.erase(std::remove(items.begin(), items.end(), event.item), items.end());
+    if (event.value <= 0) items.push_back(event.item);
+  }
+  return items;
+}
+
 // With repeats, baskets, and a few events that are only seen or are disliked.
 inline Story random_story(uint32_t length, uint32_t item_count, lorank::Random& random) {
   Story story;

@@ -58,6 +58,9 @@ class Reference {
   Doubles amounts(const Person& person, uint32_t target) const {
     const Story story = joined(person.trained, person.fresh);
     Doubles amounts(item_count_, NAN);
+    Doubles bonuses = habits(person);
+    for (const Term& term : terms(person)) add_links(term, bonuses);
+    const bool has_bonus = bonuses[target] > 0;
     for (const Term& term : terms(person)) {
       Doubles moved(rank_);
       add(weights_for(person).taste, pull(term.item, evidence(story)), moved);
@@ -65,9 +68,9 @@ class Reference {
       Doubles links(item_count_);
       add_links(term, links);
       if (std::isnan(amounts[term.item])) amounts[term.item] = 0;
-      amounts[term.item] += product(moved, target) + links[target];
+      amounts[term.item] += product(moved, target) + (has_bonus ? links[target] : 0);
     }
-    amounts[target] += habits(person)[target];
+    if (has_bonus) amounts[target] += habits(person)[target];
     return amounts;
   }
 

@@ -42,9 +42,8 @@ struct Shop {
     for (const Event& event : joined(person.trained, person.fresh)) {
       if (!person.keeps_seen || query.seen != nullptr) scores[event.item] = NAN;
     }
-    for (const Event& event : person.fresh) {
-      if (event.value < 0) scores[event.item] = NAN;
-    }
+    for (const uint32_t item : last_unliked(joined(person.trained, person.fresh)))
+      scores[item] = NAN;
     for (const uint32_t item : retired) scores[item] = NAN;
     for (uint32_t i = 0; i < query.deny_count; ++i) scores[query.deny[i]] = NAN;
     for (uint32_t item = 0; query.allow != nullptr && item < item_count; ++item) {
@@ -311,6 +310,55 @@ TEST_CASE("an explanation has the items that add most to a score, with what each
       shop.check_head(reasons, 0, amounts);
     }
   });
+}
+
+TEST_CASE("what next leaves out what was not liked, until it has been liked since") {
+  Mixed source(30, 3);
+  std::vector<Story> all(Mixed::user_count, Story{{9}});
+  all[0] = {{1, false, 0}, {2, false, -1}, {3, false, -1}, {3}, {4}, {4, false, 0}, {5}};
+  const Stories trained(all, 30);
+  source.seen = trained.seen.view();
+  source.histories = trained.view();
+  const Model model(source);
+  const Ids user = {0};
+  lorank_query query = asking(user, true);
+  const auto missing = [&] {
+    Ids items = up_to(30);
+    for (const uint32_t item : top(model, query, 30)[0]) {
+      items.erase(std::find(items.begin(), items.end(), item));
+    }
+    return items;
+  };
+  CHECK(missing() == Ids{1, 2, 4});
+  const Stories fresh({{{2}, {5, false, 0}, {6, false, -1}, {6}}}, 30);
+  const lorank_histories histories = fresh.view();
+  query.histories = &histories;
+  CHECK(missing() == Ids{1, 4, 5});
+}
+
+TEST_CASE("no event adds to a bonus that has stopped at 0") {
+  Mixed source(30, 3);
+  const uint32_t target = source.parts().links_from(1).end()[-1].item();
+  REQUIRE(target != 1);
+  const Stories events({{{1}, {target}}}, 30);
+  const lorank_histories histories = events.view();
+  auto query = sized<lorank_query>();
+  query.count = query.keep_seen = 1;
+  query.histories = &histories;
+  const support::Buffer scratch(LORANK_SERVING_SCRATCH(3));
+  const lorank_workspace workspace = scratch.workspace();
+  // The score, less the sum of its reasons, is what no event accounts for.
+  const auto rest_with = [&](float again) {
+    source.parts().weights[5][lorank::part::again] = again;
+    const Model model(source);
+    Lists reasons(1, 2);
+    const lorank_list list = reasons.view();
+    REQUIRE(lorank_model_explain(&model, &query, target, &list, &workspace, nullptr) == LORANK_OK);
+    const Lists all = top(model, query, 30);
+    const auto place = std::find(all.rows.begin(), all.rows.end(), target) - all.rows.begin();
+    return all.scores[place] - reasons.scores[0] - reasons.scores[1];
+  };
+  CHECK(support::near(rest_with(-100), rest_with(1), 1e-4));
 }
 
 TEST_CASE("bad histories in a query are refused with their cause") {

@@ -1,5 +1,5 @@
 // Similar items that allow for how little is known of a rare one.
-#include "model/served.hpp"
+#include "model/mixed.hpp"
 
 using namespace served;
 
@@ -48,4 +48,46 @@ TEST_CASE("pruning loses no similar item, alone or in a batch, down to negative 
       CHECK(batch[item] == whole);
     }
   }
+}
+
+TEST_CASE("where no item has two users, similar items are those that links lead to") {
+  Mixed source(100, 3);
+  std::fill(source.counts.begin(), source.counts.end(), 1.0F);
+  const Model model(source);
+  const Ids deny = {source.parts().links_from(1).begin()->item()};
+  const Ids items = up_to(100);
+  lorank_query query = like(items, LORANK_SIMILAR);
+  query.deny = deny.data();
+  query.deny_count = 1;
+  const Lists lists = top(model, query, 30);
+  for (const uint32_t item : items) {
+    std::vector<std::pair<float, uint32_t>> links = {{-2, item}};
+    for (const lorank::Link& link : source.parts().links_from(item)) {
+      if (link.item() != item) links.emplace_back(-std::sqrt(link.closeness()), link.item());
+    }
+    std::sort(links.begin(), links.end());
+    Ids expected;
+    for (const auto& link : links) {
+      if (link.second != deny[0]) expected.push_back(link.second);
+    }
+    CHECK(lists[item] == expected);
+  }
+
+  source.counts[99] = 2;
+  CHECK(top(Model(source), like({1}, LORANK_SIMILAR), 100)[0].size() == 100);
+}
+
+TEST_CASE("with no links either, similar items are refused, and the cosine is not") {
+  Mixed source(100, 3);
+  std::fill(source.counts.begin(), source.counts.end(), 1.0F);
+  for (lorank::Weights& weights : source.parts().weights) weights = {{1}};
+  const Model model(source);
+  const Ids items = {1};
+  const lorank_query query = like(items, LORANK_SIMILAR);
+  Lists lists(1, 5);
+  const lorank_list list = lists.view();
+  lorank_error error;
+  CHECK(lorank_model_top(&model, &query, &list, nullptr, &error) == LORANK_BAD_ARGUMENT);
+  CHECK(support::says(error, "no item has two users"));
+  CHECK(top(model, like(items, LORANK_COSINE), 5)[0].size() == 5);
 }
