@@ -26,6 +26,29 @@ constexpr lorank_metrics lorank_evaluation::*rankings[] = {&lorank_evaluation::m
                                                            &lorank_evaluation::most_used,
                                                            &lorank_evaluation::follow_counts};
 
+// A model that was fitted on the test part would be flattered. It gives itself away by holding most
+// of the test entries that `train` lacks. What it holds as only seen, it has not learnt from.
+Status check_test_is_unseen(const Model& model, const lorank_matrix& train,
+                            const lorank_matrix& test, lorank_error* error) {
+  uint32_t new_count = 0;
+  uint32_t learnt_count = 0;
+  for (uint32_t user = 0; user < test.row_count; ++user) {
+    const SparseRow wanted = row_of(test, user);
+    const SparseRow seen = seen_by(model, user);
+    const Events events = events_by(model, user, seen);
+    for (uint32_t entry = 0; entry < wanted.size; ++entry) {
+      const uint32_t item = wanted.columns[entry];
+      if (!wanted.holds(entry) || contains(row_of(train, user), item)) continue;
+      ++new_count;
+      if (contains(seen, item) && !events.has_unliked(item)) ++learnt_count;
+    }
+  }
+  if (learnt_count <= new_count / 2) return LORANK_OK;
+  return fail(error, LORANK_WRONG_MODEL,
+              "the model has learnt from {} of the {} test entries that the training part lacks",
+              learnt_count, new_count);
+}
+
 struct Evaluator : Job {
   static constexpr uint32_t expected_signature = 0x4C415645;  // "EVAL"
 
@@ -109,7 +132,9 @@ struct Evaluator : Job {
       LORANK_TRY(buffers.check_apart_from(*histories, error));
       LORANK_TRY(check_histories(*histories, row_count, widest_count, error));
     }
-    return buffers.check_apart_from(model_of(*input.model), error);
+    const Model model = model_of(*input.model);
+    LORANK_TRY(buffers.check_apart_from(model, error));
+    return check_test_is_unseen(model, *input.train, *input.test, error);
   }
 
   void start(const Input& input, const lorank_workspace& workspace) {

@@ -1,5 +1,7 @@
 """Holding data out, and ranking it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any, Literal, overload
 
@@ -11,7 +13,7 @@ from ._cells import with_tidy_ids
 from ._events import Events
 from ._log import id_list
 from ._matrix import Matrix, MatrixLike, Sparse, interactions, to_scipy
-from ._model import ITEMS, USERS
+from ._model import ITEMS, USERS, Model
 from ._recommender import Recommender
 
 
@@ -113,35 +115,15 @@ def evaluate(
     too, and repeats count. `each_basket` asks for each basket of `test` from all that came before.
 
     Users whom the model does not hold are known by `train` alone. Events are matched to the model
-    by id, and a test item that it lacks is a miss.
+    by id, and a test item that it lacks is a miss. A model that was fitted on `test` is refused.
     """
     if K is not None and K < 1:
         raise ValueError("K must be at least 1")
-    fitted, data = model._fitted, ffi.new("lorank_evaluation_input*")
-    if isinstance(train, Events) and isinstance(test, Events):
-        fitted = with_tidy_ids(fitted)
-        first = lib.LORANK_FIRST
-        wanted = test._view(
-            rows=id_list(fitted, USERS, first), columns=id_list(fitted, ITEMS, first)
-        )
-        had = train._view(rows=wanted.id_list(USERS, first), columns=wanted.id_list(ITEMS, first))
-        parts = wanted.c.matrix, wanted.c.histories
-        _offsets = [_lengthen(part, had.c.matrix.row_count) for part in parts if part.offsets]
-        data.train, data.train_histories = map(ffi.addressof, (had.c.matrix, had.c.histories))
-        data.test, data.test_histories = map(ffi.addressof, parts)
-    elif isinstance(train, Events) or isinstance(test, Events):
-        raise TypeError("train and test must both be Events, or both be matrices")
-    else:
-        known, held = interactions(train), interactions(test)
-        if known.shape[1] > fitted.c.items.count:  # Only ids can say that these are other items.
-            shapes = *known.shape, fitted.c.users.count, fitted.c.items.count
-            raise ValueError("train is {} x {} and the model {} x {}".format(*shapes))
-        data.train, data.test = known.c, held.c
-    data.model = fitted.c
     settings = sized("lorank_evaluation_options", cutoff=K or 0)
     settings.keep_seen, settings.each_basket = bool(keep_seen), bool(each_basket)
-    job = Job("evaluator", settings, data, model.num_threads)
-    job.finish()
+    with _input(model._fitted, train, test) as data:
+        job = Job("evaluator", settings, data, model.num_threads)
+        job.finish()
     result = job.view(ffi.new("lorank_evaluation*"))
     if result.question_count == 0:
         hint = "; keep_seen=True counts repeats" if result.repeat_count else ""
@@ -154,6 +136,42 @@ def evaluate(
             for name, figure in figures.items()
         },  # type: ignore[arg-type]  # Each name has its own type.
     )
+
+
+def check_start(start: Model, events: Events) -> None:
+    """Refuses a start that has learnt from the other part of a split, as evaluation would."""
+    if start.c.seen.offsets and (whole := events._before_split()):
+        with _input(start, events, whole) as data:
+            try:
+                Job("evaluator", sized("lorank_evaluation_options"), data, 1)
+            except ValueError as error:
+                raise ValueError(f"this start would flatter the result, as {error}") from None
+
+
+@contextmanager
+def _input(
+    model: Model, train: "MatrixLike | Events", test: "MatrixLike | Events"
+) -> Iterator[CData]:
+    """A lorank_evaluation_input, whose memory lasts as long as the context."""
+    data = ffi.new("lorank_evaluation_input*")
+    if isinstance(train, Events) and isinstance(test, Events):
+        model, first = with_tidy_ids(model), lib.LORANK_FIRST
+        wanted = test._view(rows=id_list(model, USERS, first), columns=id_list(model, ITEMS, first))
+        had = train._view(rows=wanted.id_list(USERS, first), columns=wanted.id_list(ITEMS, first))
+        parts = wanted.c.matrix, wanted.c.histories
+        _offsets = [_lengthen(part, had.c.matrix.row_count) for part in parts if part.offsets]
+        data.train, data.train_histories = map(ffi.addressof, (had.c.matrix, had.c.histories))
+        data.test, data.test_histories = map(ffi.addressof, parts)
+    elif isinstance(train, Events) or isinstance(test, Events):
+        raise TypeError("train and test must both be Events, or both be matrices")
+    else:
+        known, held = interactions(train), interactions(test)
+        if known.shape[1] > model.c.items.count:  # Only ids can say that these are other items.
+            shapes = *known.shape, model.c.users.count, model.c.items.count
+            raise ValueError("train is {} x {} and the model {} x {}".format(*shapes))
+        data.train, data.test = known.c, held.c
+    data.model = model.c
+    yield data
 
 
 def _lengthen(part: CData, row_count: int) -> CData:

@@ -136,6 +136,14 @@ class Events:
         _ = train._dataset
         return train, test
 
+    def _before_split(self) -> "Events | None":
+        """All the events that these are a part of, if they are one."""
+        if not self._is_cut:
+            return self._whole
+        whole = copy.copy(self)
+        whole._options, whole._part = {}, "matrix"
+        return whole
+
     def _alone(self) -> "Events":
         """The same events in a log that has no others, as one that a model's will join must be."""
         if not self._is_cut:

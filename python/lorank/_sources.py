@@ -9,6 +9,7 @@ from ._abi import ffi, lib
 from ._calls import CData
 from ._catalogue import Catalogue
 from ._cells import with_tidy_ids
+from ._evaluation import check_start
 from ._events import Events
 from ._graph import item_graph
 from ._log import Dataset, id_list
@@ -47,6 +48,8 @@ class FromEvents:
             raise ValueError(f"there is nothing to train on in {events}")
         if start and not add and dataset.c.shared_columns == 0:
             raise ValueError("the events have no item of start")
+        if start and not add:  # With add, the new model holds the start's events, and so tells.
+            check_start(start, events)
         if isinstance(alike, Catalogue):
             features = alike.features(dataset.ids(ITEMS))
             graph = Matrix(item_graph(features, sharp=True, num_threads=threads))

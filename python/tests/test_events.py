@@ -140,6 +140,28 @@ def test_evaluation_matches_by_id(frame):
     assert lorank.evaluate(model, train, other).recall == 0.25
 
 
+@pytest.mark.parametrize("cut", [{}, {"last": 0.2}, {"last": "each"}])
+def test_a_model_that_has_learnt_from_the_test_part_is_refused(shop, cut):
+    events = lorank.Events(shop[shop.day < 5])
+    train, test = lorank.split(events, **cut)
+    leaked = lorank.BPR(8).fit(events)
+    for parts in (train, test), (train.matrix, test.matrix):
+        with pytest.raises(ValueError, match=r"learnt from (\d+) of the \1 test entries"):
+            lorank.evaluate(leaked, *parts, keep_seen=True)
+    with pytest.raises(ValueError, match="start would flatter"):
+        lorank.BPR(8).fit(train, start=leaked)
+    honest = lorank.BPR(8).fit(train, start=lorank.BPR(8).fit(train))
+    assert lorank.evaluate(honest, train, test, keep_seen=True).question_count > 0
+
+
+def test_an_item_that_was_only_seen_may_be_a_test_item(frame):
+    train, test = lorank.split(lorank.Events(frame))
+    rows, columns = (train.matrix + test.matrix).nonzero()
+    ids = {"user": np.take(train.user_ids, rows), "item": np.take(train.item_ids, columns)}
+    viewed = lorank.Events(**ids, value=train.matrix.toarray()[rows, columns], min_value=1)
+    assert lorank.evaluate(lorank.BPR(8).fit(viewed), viewed.matrix, test.matrix).ndcg > 0.5
+
+
 def test_a_half_life_follows_the_fashion(fashions):
     def result(mix=None, **settings):
         train, test = lorank.split(lorank.Events(fashions, time="time", **settings), last=0.05)

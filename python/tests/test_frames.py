@@ -59,15 +59,16 @@ def test_ids_that_look_the_same_are_one_and_are_found_in_any_spelling():
 
 
 def test_a_model_whose_ids_are_spelled_otherwise_still_matches(likes):
-    model = lorank.BPR(8).fit(likes)
+    train, test = lorank.split(likes)
+    model = lorank.BPR(8).fit(train)
     model.user_ids = [f" {user}" for user in range(120)]
     model.item_ids = [f"{DECOMPOSED} {item}" for item in range(60)]
     assert model.find_item(f"{DECOMPOSED} 7") == 7
-    users, items = likes.nonzero()
-    events = lorank.Events(
-        user=np.array(model.user_ids)[users], item=np.array(model.item_ids)[items]
+    events, later = (
+        lorank.Events(user=np.array(model.user_ids)[users], item=np.array(model.item_ids)[items])
+        for users, items in (train.nonzero(), test.nonzero())
     )
-    assert lorank.evaluate(model, *lorank.split(events)).ndcg > 0.5
+    assert lorank.evaluate(model, events, later).ndcg > 0.5
     warm = lorank.BPR(8, iterations=1, step_size=1e-6).fit(events, start=model)
     assert len(warm.item_ids) == 60
     moved = warm.item_factors[warm.find_item(f"{DECOMPOSED} 7")]

@@ -1,53 +1,30 @@
 #include "evaluation/evaluate.hpp"
+#include "evaluation/plain_metrics.hpp"
 
 using namespace served;
 using support::Matrix;
 
 namespace {
 
-std::vector<bool> dense_row(const Matrix& matrix, uint32_t row) {
-  std::vector<bool> has(matrix.column_count);
+Items items_of(const Matrix& matrix, uint32_t row) {
+  Items items;
   for (uint32_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
-    has[matrix.columns[entry]] = matrix.values[entry] != 0;
+    if (matrix.values[entry] != 0) items.insert(matrix.columns[entry]);
   }
-  return has;
+  return items;
 }
 
-// Sorts each user's candidates, with relevant items last among equals, and walks down the list.
 template <class Score>
 Figures reference(const Matrix& train, const Matrix& test, uint32_t cutoff, Score score) {
-  Figures sums{};
-  double user_count = 0;
+  PlainMetrics metrics(cutoff);
   for (uint32_t user = 0; user < train.row_count(); ++user) {
-    const std::vector<bool> had = dense_row(train, user);
-    const std::vector<bool> wanted = dense_row(test, user);
-    std::vector<std::pair<double, bool>> list;
-    double relevant = 0;
-    for (uint32_t item = 0; item < train.column_count; ++item) {
-      if (!had[item]) list.emplace_back(-score(user, item), wanted[item]);
-      relevant += !had[item] && wanted[item] ? 1 : 0;
-    }
-    if (relevant == 0) continue;
-    ++user_count;
-    std::sort(list.begin(), list.end());
-    double best_gain = 0;
-    for (uint32_t i = 0; i < cutoff && i < relevant; ++i) best_gain += 1 / std::log2(i + 2);
-    double found = 0;
-    for (uint32_t i = 0; i < list.size(); ++i) {
-      if (!list[i].second) {
-        sums[5] += found / relevant / (list.size() - relevant);
-        continue;
-      }
-      if (++found == 1) sums[4] += 1.0 / (i + 1);
-      if (i >= cutoff) continue;
-      sums[0] += 1.0 / cutoff;
-      sums[1] += 1 / relevant;
-      sums[2] += found / (i + 1) / std::min<double>(relevant, cutoff);
-      sums[3] += 1 / std::log2(i + 2) / best_gain;
-    }
+    const Items had = items_of(train, user);
+    Items wanted = items_of(test, user);
+    for (const uint32_t item : had) wanted.erase(item);
+    if (wanted.empty()) continue;
+    metrics.ask(train.column_count, had, wanted, [&](uint32_t item) { return score(user, item); });
   }
-  for (double& sum : sums) sum /= user_count;
-  return sums;
+  return metrics.means();
 }
 
 // Small whole numbers: every score is exact in float32, and many are tied.
@@ -144,7 +121,7 @@ TEST_CASE("threads and budgets do not alter a bit, and int8 is scored as it is s
 }
 
 TEST_CASE("a refused evaluation gives the cause and changes nothing") {
-  const Model model(import(1, {3, 2, 1}, {1, 1}));
+  Model model(import(1, {3, 2, 1}, {1, 1}));
   const support::Buffer state(1 << 16);
   const support::Buffer scratch(1 << 17);
   const lorank_workspace workspace = scratch.workspace();
@@ -163,8 +140,22 @@ TEST_CASE("a refused evaluation gives the cause and changes nothing") {
   refused({{1, 0}, {0, 1}}, sound, LORANK_SHAPE_MISMATCH, "2 x 2 where 2 x 3");
   refused(sound, {{1, 0}, {0, 1}, {1, 1}}, LORANK_SHAPE_MISMATCH, "3 x 2 where 2 x 3");
   refused(sound, {{1, 0, 0}, {0, -1, 0}}, LORANK_BAD_MATRIX, "row 1");
+  const Matrix everything = {{1, 1, 0}, {0, 1, 1}};
+  model.seen = everything.view();
+  refused(sound, {{1, 1, 1}, {0, 1, 1}}, LORANK_WRONG_MODEL, "learnt from 2 of the 3 test entries");
   options.each_basket = 1;
   refused(sound, sound, LORANK_BAD_ARGUMENT, "in order");
+}
+
+TEST_CASE("a model may hold repeats, half of the new test entries, and what was only seen") {
+  Model model(import(1, {4, 3, 2, 1}, one));
+  const Matrix seen = {{1, 1, 1, 0}};
+  model.seen = seen.view();
+  CHECK(evaluate(model, {{1, 1, 0, 0}}, {{1, 1, 0, 1}}, 2).repeat_count == 2);
+  CHECK(evaluate(model, {{1, 1, 0, 0}}, {{0, 0, 1, 1}}, 2).question_count == 1);
+  const Floats values = {1, 1, 0};
+  model.histories = {1, 3, seen.offsets.data(), seen.columns.data(), values.data(), nullptr, 0};
+  CHECK(evaluate(model, {{1, 1, 0, 0}}, {{0, 0, 1, 0}}, 2).question_count == 1);
 }
 
 TEST_CASE("users whom the model lacks are folded in") {

@@ -1,8 +1,6 @@
 // Each kind of question, put to the whole score and to the simple rules, against a plain sort.
-#include <set>
-#include <tuple>
-
 #include "evaluation/evaluate.hpp"
+#include "evaluation/plain_metrics.hpp"
 #include "ranker/fitted.hpp"
 #include "search/reference.hpp"
 
@@ -16,37 +14,6 @@ constexpr uint32_t user_count = 30;                // Most are visitors.
 constexpr uint32_t cutoff = 7;
 constexpr double present = 100;
 constexpr double half_life = 40;
-
-using Items = std::set<uint32_t>;
-
-// Sorts by two keys, with wanted items last among equals, and walks down the list.
-void add_metrics(const Doubles& first, const Doubles& second, const Items& left_out,
-                 const Items& wanted, Figures& sums) {
-  std::vector<std::tuple<double, double, bool>> list;
-  double others = 0;
-  for (uint32_t item = 0; item < item_count; ++item) {
-    if (left_out.count(item) != 0) continue;
-    list.emplace_back(-first[item], -second[item], wanted.count(item) != 0);
-    others += wanted.count(item) == 0 ? 1 : 0;
-  }
-  std::sort(list.begin(), list.end());
-  const auto relevant = static_cast<double>(wanted.size());
-  double best_gain = 0;
-  for (uint32_t i = 0; i < cutoff && i < relevant; ++i) best_gain += 1 / std::log2(i + 2);
-  double found = 0;
-  for (uint32_t i = 0; i < list.size(); ++i) {
-    if (!std::get<2>(list[i])) {
-      sums[5] += found / relevant / others;
-      continue;
-    }
-    if (++found == 1) sums[4] += 1.0 / (i + 1);
-    if (i >= cutoff) continue;
-    sums[0] += 1.0 / cutoff;
-    sums[1] += 1 / relevant;
-    sums[2] += found / (i + 1) / std::min<double>(relevant, cutoff);
-    sums[3] += 1 / std::log2(i + 2) / best_gain;
-  }
-}
 
 class PlainExam {
  public:
@@ -103,11 +70,10 @@ class PlainExam {
     const Doubles scores[] = {
         reference_.scores(person), users_, recent_, most_recent, most_used, follows};
     for (size_t ranking = 0; ranking < 6; ++ranking) {
-      add_metrics(scores[ranking],
-                  ranking == 0   ? scores[0]
-                  : ranking == 2 ? recent_
-                                 : users_,
-                  keeps_seen_ ? Items() : had, wanted, sums_[ranking]);
+      const Doubles& tie_breakers = ranking == 0 ? scores[0] : ranking == 2 ? recent_ : users_;
+      metrics_[ranking].ask(item_count, keeps_seen_ ? Items() : had, wanted, [&](uint32_t item) {
+        return std::pair(scores[ranking][item], tie_breakers[item]);
+      });
     }
   }
 
@@ -121,8 +87,7 @@ class PlainExam {
         result.most_recent, result.most_used,  result.follow_counts};
     for (size_t ranking = 0; ranking < 6; ++ranking) {
       CAPTURE(ranking);
-      for (double& sum : sums_[ranking]) sum /= question_count_;
-      check_figures(actual[ranking], sums_[ranking], 1e-9);
+      check_figures(actual[ranking], metrics_[ranking].means(), 1e-9);
     }
   }
 
@@ -133,7 +98,7 @@ class PlainExam {
   bool keeps_seen_;
   Doubles users_ = Doubles(item_count);
   Doubles recent_ = Doubles(item_count);
-  Figures sums_[6] = {};
+  std::vector<PlainMetrics> metrics_{6, PlainMetrics(cutoff)};
   Items asked_;
   uint32_t question_count_ = 0;
   uint32_t repeat_count_ = 0;
