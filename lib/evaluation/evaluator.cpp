@@ -40,7 +40,9 @@ Status check_test_is_unseen(const Model& model, const lorank_matrix& train,
       const uint32_t item = wanted.columns[entry];
       if (!wanted.holds(entry) || contains(row_of(train, user), item)) continue;
       ++new_count;
-      if (contains(seen, item) && !events.has_unliked(item)) ++learnt_count;
+      if (!contains(seen, item)) continue;
+      const uint32_t last = events.last_of(model, item);
+      if (last != LORANK_NONE && events.is_liked(last)) ++learnt_count;
     }
   }
   if (learnt_count <= new_count / 2) return LORANK_OK;

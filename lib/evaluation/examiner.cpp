@@ -95,8 +95,9 @@ class Examiner {
     Scoring scoring;
   };
 
-  // What an item is to the question in hand. A rule has given a `scored` one a score of its own.
-  enum Mark : uint8_t { had = 1, wanted = 2, scored = 4 };
+  // What an item is to the question in hand. The last event of an `unliked` one was not liked, and
+  // a rule has given a `scored` one a score of its own.
+  enum Mark : uint8_t { had = 1, wanted = 2, unliked = 4, scored = 8 };
 
   Events trained_events(uint32_t user) const {
     const Past& train = exam_.train;
@@ -137,7 +138,8 @@ class Examiner {
     marks_[item] |= kind;
   }
   bool is_candidate(uint32_t item) const {
-    return exam_.is_offered(item) && (exam_.options.keep_seen != 0 || (marks_[item] & had) == 0);
+    const Mark barred = exam_.options.keep_seen != 0 ? unliked : had;
+    return exam_.is_offered(item) && (marks_[item] & barred) == 0;
   }
   bool is_ranked(uint32_t item) const { return (marks_[item] & wanted) != 0 && is_candidate(item); }
   bool is_other(uint32_t item) const { return (marks_[item] & wanted) == 0 && is_candidate(item); }
@@ -149,8 +151,10 @@ class Examiner {
     }
     for (const Events& events : {question.history.trained, question.history.fresh}) {
       for (uint32_t event = 0; !events.is_one_basket && event < events.size; ++event) {
-        if (item_of(events.words[event]) < exam_.item_count)
-          mark(item_of(events.words[event]), had);
+        const uint32_t item = item_of(events.words[event]);
+        if (item >= exam_.item_count) continue;
+        mark(item, had);
+        marks_[item] = events.is_liked(event) ? had : had | unliked;
       }
     }
     const Events& later = question.wanted;
@@ -161,7 +165,7 @@ class Examiner {
     Standing standing = {0, 0, exam_.offered_count, above_};
     for (uint32_t place = 0; place < marked_count_; ++place) {
       const uint32_t item = marked_[place];
-      const bool is_repeat = marks_[item] == (had | wanted);
+      const bool is_repeat = (marks_[item] & ~unliked) == (had | wanted);
       sums_.repeat_count += is_repeat ? 1 : 0;
       standing.wanted_count +=
           marks_[item] == wanted || (is_repeat && exam_.options.keep_seen != 0) ? 1 : 0;
@@ -269,7 +273,7 @@ class Examiner {
       rank_by_rule(count, own, shared);
       note(sum);
       for (uint32_t place = 0; place < marked_count_; ++place)
-        marks_[marked_[place]] &= had | wanted;
+        marks_[marked_[place]] &= had | wanted | unliked;
       while (marked_count_ > 0 && marks_[marked_[marked_count_ - 1]] == 0) --marked_count_;
     };
     Model counted = exam_.model;

@@ -67,11 +67,13 @@ class PlainExam {
     for (Event& event : person.fresh) {
       if (event.item >= item_count) event = {0, event.joins, 0};
     }
+    const Ids unliked = last_unliked(story);
+    const Items left_out = keeps_seen_ ? Items(unliked.begin(), unliked.end()) : had;
     const Doubles scores[] = {
         reference_.scores(person), users_, recent_, most_recent, most_used, follows};
     for (size_t ranking = 0; ranking < 6; ++ranking) {
       const Doubles& tie_breakers = ranking == 0 ? scores[0] : ranking == 2 ? recent_ : users_;
-      metrics_[ranking].ask(item_count, keeps_seen_ ? Items() : had, wanted, [&](uint32_t item) {
+      metrics_[ranking].ask(item_count, left_out, wanted, [&](uint32_t item) {
         return std::pair(scores[ranking][item], tie_breakers[item]);
       });
     }
