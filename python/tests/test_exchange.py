@@ -130,3 +130,37 @@ def test_the_command_serves_known_scores(tmp_path):
     assert listed(falling, "recommend", *user, "--exclude", "0,4", "-n", "2") == [(1, 4), (2, 3)]
     assert listed([[1], [2], [2]], "recommend", *user) == [(1, 2), (2, 2), (0, 1)]
     assert listed([[3, 4], [6, 8], [0, 0]], "similar", "0") == [(1, 1), (2, 0)]
+
+
+def exported_by_command(model, folder):
+    model.save(folder / "whole")
+    command("export", folder / "whole", "--items-only", "-o", folder / "device")
+    return lorank.load(folder / "device")
+
+
+def test_the_commands_export_does_not_take_a_popularity_of_one_for_one_user(tmp_path):
+    model = lorank.BPR.from_factors(None, np.eye(3), popularity=np.array([2, 8, 4]) / 8)
+    assert exported_by_command(model, tmp_path).recommend_ids(history=[]) == ["1", "2", "0"]
+
+
+def test_the_commands_export_leaves_out_an_item_folded_in_from_one_user(bpr, tmp_path):
+    bpr.partial_fit_items([60, 61], np.array([np.arange(120) == 1, np.arange(120) % 40 == 1]))
+    device = exported_by_command(bpr, tmp_path)
+    assert device.item_factors[60:].any(axis=1).tolist() == [False, True]
+
+
+def test_the_command_lists_new_items_as_like_each_other(bpr, path):
+    tags = np.eye(4)[np.arange(60) % 4]
+    bpr.partial_fit_items([60, 61], neighbours=lorank.item_graph(tags, 15, newcomers=tags[[1, 1]]))
+    bpr.save(path)
+    assert "61" in [item["id"] for item in command("similar", path, "60", "-n", "2")["similar"]]
+
+
+def test_the_command_matches_text_to_ids_and_not_to_labels(tmp_path):
+    plsa = lorank.PLSA(2).fit(["apple pear plum apple", "steel iron zinc iron"] * 5)
+    expected = plsa.transform(["apple pear"])[0]
+    plsa.term_labels = [f"Term {term}" for term in range(len(plsa.term_ids))]
+    plsa.save(tmp_path / "topics")
+    (tmp_path / "new.txt").write_text("apple pear\n")
+    (document,) = command("infer", tmp_path / "topics", tmp_path / "new.txt")["documents"]
+    assert_allclose(document["mixture"], expected, atol=1e-4)

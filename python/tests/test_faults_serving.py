@@ -28,6 +28,12 @@ def test_a_profile_has_the_same_items_or_is_refused(bpr, likes, carry_over):
         assert sorted(restored.explain(0)[0]) == [1, 5, 9]
 
 
+def test_a_profile_is_not_carried_between_two_models_without_ids(bpr, likes):
+    other = lorank.BPR(8).fit(likes[:, 4:])
+    with pytest.raises(ValueError, match="id"):
+        lorank.Profile(other, saved=saved_profile(bpr, [1, 5, 9]), carry_over=True)
+
+
 def test_carrying_over_says_what_it_kept(bpr, likes):
     bpr.item_ids = [f"sku-{item}" for item in range(60)]
     retrained = lorank.BPR(8).fit(likes[:, 4:])
