@@ -199,8 +199,9 @@ def test_with_a_half_life_one_click_counts(past):
     assert np.mean([len(top & set(items)) / 20 for items in lists]) < 0.25
 
 
-def test_with_a_half_life_a_user_can_be_folded_in(past, future, path):
-    train, test, results = Events(past, time="time", half_life=5), Events(future), []
+@pytest.mark.parametrize("half_life", [1, 5])
+def test_with_a_half_life_a_user_can_be_folded_in(past, future, path, half_life):
+    train, test, results = Events(past, time="time", half_life=half_life), Events(future), []
     for each in (fit(train, seed) for seed in range(3)):
         each.save(path, items_only=True, keep_rare=True)
         results.append([lorank.evaluate(m, train, test).ndcg for m in (each, lorank.load(path))])
