@@ -408,7 +408,7 @@ enum {
   LORANK_DOT = 0,
   LORANK_COSINE = 1, /* 0 where either vector is zero. A row comes first in its own list. */
   /* For "similar items": the cosine times n / (n + 3) for an item that n users have, as little is
-   * known of a rare one. */
+   * known of a rare one. Where no item has two users, the items that links lead to instead. */
   LORANK_SIMILAR = 2
 };
 
@@ -426,8 +426,8 @@ typedef struct lorank_query {
   /* Filters, which combine. `seen` has a row for each query, which is also the history of a vector,
    * or of a user whose own the model lacks. When it is NULL, users who rank items have the model's
    * own `seen` left out. A profile's items and those of `histories` are left out too. `keep_seen`
-   * asks "what next", and keeps all of those but the query's own `seen` and the dislikes of its
-   * profile or `histories`. The two lists rise strictly. */
+   * asks "what next", and keeps all of those but the query's own `seen` and the items whose last
+   * event was not liked. The two lists rise strictly. */
   const lorank_matrix* seen;
   const uint32_t* allow; /* NULL: everything. */
   const uint32_t* deny;
