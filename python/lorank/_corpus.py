@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from ._plsa import PLSA
 
 _TOKENS = {"words": lib.LORANK_PROSE, "spaces": lib.LORANK_SPACES}
+# A view's default for common words, which a stream holds against all its batches so far.
+_MAX_SHARE, _LEAST_PRUNED_DOCUMENTS, _LEAST_PRUNED_TERMS = 0.5, 50, 1000
+_SAMPLE = 256  # Documents that are enough to show which words most have.
 _FAMILIAR_WORDS = {
     "is negative": "Negative values in data",
     "not complex": "Complex data not supported",
@@ -121,12 +124,40 @@ class FromText:
         draft.set_names(USERS, "ids", range(1, table.count + 1))
 
 
+def _document_counts(dataset: Dataset, known: int) -> dict[str, int]:
+    """For each of the words that follow the known ones."""
+    having = to_scipy(dataset.c.matrix).getnnz(axis=0)[known:].tolist()
+    return dict(zip(dataset.ids(ITEMS, known), having, strict=True))
+
+
 @dataclass(frozen=True)
 class Waiting:
     """The words that a stream's limits have kept out so far, each with its count of documents."""
 
     words: Counter[str] = field(default_factory=Counter)
     document_count: int = 0
+
+    @staticmethod
+    def after_fit(strings: list[str], model: Model, settings: "PLSA") -> "Waiting":
+        """The common words that a fit has pruned, which a sample of its documents shows."""
+        sample = strings[:: len(strings) // _SAMPLE + 1]
+        dataset = _Text(sample, model, settings).view(min_documents=1, max_share=1, max_terms=0)
+        having = _document_counts(dataset, 0)
+        common = {word: count for word, count in having.items() if 4 * count > len(sample)}
+        pruned = common.keys() - set(model.names(ITEMS, "ids") or ())
+        return Waiting(Counter({word: common[word] for word in pruned}), len(sample))
+
+    def with_batch(
+        self, having: dict[str, int], document_count: int, term_count: int, settings: "PLSA"
+    ) -> "Waiting":
+        total, words = self.document_count + document_count, self.words.copy()
+        is_large = total >= _LEAST_PRUNED_DOCUMENTS and term_count >= _LEAST_PRUNED_TERMS
+        words.update(having)
+        for word in having:
+            share = settings.max_share or (_MAX_SHARE if is_large or word in self.words else 1)
+            if (settings.min_documents or 1) <= words[word] <= share * total:
+                del words[word]
+        return Waiting(words, total)
 
 
 class StreamOfText:
@@ -139,23 +170,13 @@ class StreamOfText:
         options: dict[str, Any] = {"min_documents": 1, "max_share": 1}
         if first is not None:
             options["columns"] = id_list(first, ITEMS, lib.LORANK_FIRST)
-        dataset, self.waiting = text.view(**options), waiting
-        if settings.min_documents or settings.max_share:
-            known = first.c.items.count if first else 0
-            having = to_scipy(dataset.c.matrix).getnnz(axis=0)[known:].tolist()
-            batch = dict(zip(dataset.ids(ITEMS)[known:], having, strict=True))
-            total, words = waiting.document_count + len(strings), waiting.words.copy()
-            words.update(batch)
-            for word in batch:
-                if (
-                    (settings.min_documents or 1)
-                    <= words[word]
-                    <= (settings.max_share or 1) * total
-                ):
-                    del words[word]
-                else:
-                    text.stop_words.append(word)
-            dataset, self.waiting = text.view(**options), Waiting(words, total)
+        dataset = text.view(**options)
+        having = _document_counts(dataset, first.c.items.count if first else 0)
+        term_count = dataset.c.matrix.column_count
+        self.waiting = waiting.with_batch(having, len(strings), term_count, settings)
+        if kept_out := having.keys() & self.waiting.words.keys():
+            text.stop_words += kept_out
+            dataset = text.view(**options)
         self._dataset, self.counts = dataset, Matrix(to_scipy(dataset.c.matrix))
         self._first = first and _widened(first, self.counts.shape[1])
         self._labels = first and first.names(ITEMS, "labels")

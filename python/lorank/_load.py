@@ -19,7 +19,8 @@ def load(path: PathLike, verify: bool = True, *, mmap: bool = False) -> BPR | CL
         raise ValueError(f"{path}: {error}") from None
     estimator: BPR | CLiMF | PLSA
     if model.c.kind == lib.LORANK_PLSA:
-        estimator = PLSA(model.rank, doc_topic_prior=model.c.document_prior)
+        tokens = "spaces" if model.c.tokens == lib.LORANK_SPACES else "words"
+        estimator = PLSA(model.rank, doc_topic_prior=model.c.document_prior, tokens=tokens)
     elif model.c.kind == lib.LORANK_BPR:
         estimator = BPR(model.rank)
     else:

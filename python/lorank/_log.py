@@ -68,10 +68,10 @@ class Dataset:
         offsets = copy_out(ids.offsets, count + 1, np.uint32)
         return texts_at(int(ffi.cast("uintptr_t", ids.bytes)), offsets[:-1], offsets[1:])
 
-    def ids(self, side: int) -> tuple[str, ...]:
+    def ids(self, side: int, first: int = 0) -> tuple[str, ...]:
         return tuple(
             ffi.unpack(text.bytes, text.size).decode(errors="surrogateescape")
-            for text in pointer_to(self.texts(side))
+            for text in pointer_to(self.texts(side)[first:])
         )
 
     def apply(self, draft: Model) -> None:

@@ -109,7 +109,8 @@ class PLSA(Estimator):
 
     def fit_transform(self, X: Documents, y: object = None, *, start: "PLSA | None" = None) -> Any:
         """Fits, and returns what `transform` then gives for X."""
-        documents = strings_of(X) or X  # An iterator is read only once.
+        strings = strings_of(X)
+        documents = X if strings is None else strings  # An iterator is read only once.
         model = self._fit(documents, start)
         return self._output(self._infer(model, counts_for(documents, model)), X)
 
@@ -222,7 +223,7 @@ class PLSA(Estimator):
                 _model=model,
                 _coherences=coherences,
                 _places=None,
-                _waiting=Waiting(),
+                _waiting=Waiting.after_fit(strings, model, self) if strings else Waiting(),
                 _had_text=strings is not None,
             )
             self.n_iter_: int = job.progress.pass_count

@@ -32,7 +32,7 @@ def strings_of(X: Any) -> list[str] | None:
     if is_sparse(X) or is_frame(X) or not hasattr(X, "__iter__") or getattr(X, "ndim", 1) != 1:
         return None
     documents = list(X)
-    if any(isinstance(document, str) for document in documents):
+    if not documents or any(isinstance(document, str) for document in documents):
         for place, document in enumerate(documents):
             if not isinstance(document, str):
                 raise TypeError(f"document {place} is {document!r}, not a string")

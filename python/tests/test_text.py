@@ -150,6 +150,33 @@ def test_a_streams_limits_span_its_batches(length):
     assert len(streamed(texts, length, max_terms=2).term_ids) == 2
 
 
+@pytest.mark.parametrize(("first", "length"), [("fit", 1), ("partial_fit", 1), ("load", 50)])
+def test_a_stream_lets_in_no_word_that_most_documents_have(first, length, path):
+    texts = [f"und {text}" for text in made_up_texts(300)]
+    plsa = lorank.PLSA(8).partial_fit(texts[:200])
+    if first != "partial_fit":
+        plsa.fit(texts[:200]).save(path)
+    plsa = lorank.load(path) if first == "load" else plsa
+    for place in range(200, 300, length):
+        plsa.partial_fit(texts[place : place + length])
+    assert "und" not in plsa.term_ids
+    assert set(" ".join(texts[200:]).split()) - set(plsa.term_ids) == {"und"}
+
+
+def test_no_documents_are_an_empty_batch():
+    plsa = lorank.PLSA(4).partial_fit([]).partial_fit(DOCUMENTS)
+    topics = plsa.components_
+    assert plsa.partial_fit([]).components_ == pytest.approx(topics, abs=1e-6)
+    assert plsa.transform([]).shape == (0, 4)
+    with pytest.raises(ValueError, match="nothing to fit"):
+        plsa.fit_transform(iter([]))
+
+
+def test_a_loaded_model_is_fitted_again_by_its_own_rule(path):
+    lorank.PLSA(1, tokens="spaces").fit(["new_york c#"]).save(path)
+    assert lorank.load(path).fit(["new_york f#"]).term_ids == ("f#", "new_york")
+
+
 def test_a_warm_start_has_the_terms_of_a_fit_from_scratch(path):
     old = lorank.PLSA(4).fit([*DOCUMENTS, "rumpelstiltskin dough", "rumpelstiltskin oven"])
     warm = lorank.PLSA(4, more_stop_words=["flour"]).fit(DOCUMENTS, start=old)
