@@ -100,11 +100,16 @@ def _numbers(columns: list[Column]) -> Floats | None:
     if len(columns) == 1 and len(cells := columns[0].cells) and np.ndim(cells[0]) == 1:
         is_vector = np.asarray(cells[0]).dtype.kind == "f" and len(cells[0]) > 1
         return np.array(list(cells), np.float32) if is_vector else None
-    if len(columns) < 2 or any(column.cells.dtype.kind not in "biuf" for column in columns):
+    if len(columns) < 2 or not all(map(_may_be_a_dimension, columns)):
         return None
     numbers = np.array([column.cells for column in columns], np.float32).T
     numbers[np.isnan(numbers)] = 0
     return None if np.isin(numbers, (0, 1)).all() else numbers
+
+
+def _may_be_a_dimension(column: Column) -> bool:
+    """A cosine would take a dear, heavy item for a cheap, light one, so a price is none."""
+    return column.cells.dtype.kind in "biuf" and column.role == lib.LORANK_UNKNOWN_COLUMN
 
 
 def _text(cell: Any) -> str:

@@ -85,17 +85,22 @@ class Ranker(Recommender):
         user_factors: ArrayLike | None,
         item_factors: ArrayLike,
         popularity: ArrayLike | None = None,
+        user_counts: ArrayLike | None = None,
     ) -> Self:
         """A model that serves factors trained elsewhere. A score is their dot product.
 
         `popularity`, a number for each item, orders the list of a user with no history.
+        `user_counts` says how many users each was learnt from, so that similar items allow for rare
+        ones, and an items-only save leaves out those of one user.
         """
         items = dense(item_factors)
         ranker = cls(items.shape[1])
         users = None if user_factors is None else dense(user_factors)
         draft = Model.imported(ranker._loss()["loss"], users, items)
-        if popularity is not None:
-            draft.c.popularity = draft.hold("float", dense(np.reshape(popularity, (1, len(items)))))
+        for name, given in ("popularity", popularity), ("user_counts", user_counts):
+            if given is not None:
+                numbers = dense(np.reshape(given, (1, len(items))))
+                setattr(draft.c, name, draft.hold("float", numbers))
         ranker._model = draft.freeze()
         return ranker
 

@@ -31,7 +31,9 @@ def updated(
         draft.set_names(side, "ids", [*(old_ids or ()), *_by_row(rows[rows >= count], ids)])
     if links is not None and model.c.seen.offsets:
         _replace_events(draft, side, rows, links)
-    return draft.freeze()
+    # An overlay lists a retired item again when it gets a vector.
+    relisted = np.intersect1d(rows, np.flatnonzero(retired(model))) if side == ITEMS else rows[:0]
+    return without(draft.freeze(), relisted.tolist())
 
 
 def retired(model: Model) -> NDArray[np.bool_]:

@@ -19,6 +19,7 @@ FORMS = {
     "codes": {"category_id": np.where(ITEMS == 0, np.nan, 1000 + ITEMS % 4)},
     "flags": {kind: kind == KINDS for kind in KINDS[:4]},
     "price": {"price": 30.0 ** (ITEMS % 4) + NOISE[:, 0]},
+    "measures": {"price": 30.0 ** (ITEMS % 4), "mass": 30.0 ** (ITEMS % 4) * (2 + NOISE[:, 0])},
     "numbers": dict(zip("wxyz", (np.eye(4)[ITEMS % 4] - 0.25 + NOISE).T, strict=True)),
     "vectors": {"embedding": list(np.eye(4)[ITEMS % 4] - 0.25 + NOISE)},
 }

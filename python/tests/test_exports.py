@@ -29,6 +29,11 @@ def test_a_popularity_of_one_is_not_one_user(path):
     assert exported(model, path).recommend_ids(history=[]) == ["1", "2", "0"]
 
 
+def test_an_import_may_say_which_items_have_one_user(path):
+    model = lorank.BPR.from_factors(None, np.eye(3), [1, 8, 4], user_counts=[1, 8, 4])
+    assert exported(model, path).recommend_ids(history=[]) == ["1", "2"]
+
+
 def test_an_item_folded_in_from_one_user_is_left_out(bpr, path):
     bpr.partial_fit_items([60, 61], np.array([np.arange(120) == 1, np.arange(120) % 40 == 1]))
     device = exported(bpr, path)

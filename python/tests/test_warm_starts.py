@@ -118,6 +118,21 @@ def test_a_retired_item_stays_out(shop, path, add):
         model.retire(["tent"])
 
 
+def test_a_retirement_outlasts_a_night_that_lacks_the_item(shop):
+    frame = shop[shop.day < 9]
+    model, best = fit(Events(frame)), frame.item.mode()[0]
+    model.retire(best)
+    for events in Events(frame[frame.item != best]), Events(frame):
+        model = fit(events, start=model)
+    assert str(best) not in model.recommend_ids(history=[], N=1000)
+
+
+def test_folding_a_retired_item_in_again_does_not_list_it(bpr, likes):
+    bpr.retire(7)
+    bpr.partial_fit_items(range(60), likes.T)
+    assert set(bpr.recommend_ids(history=[], N=100)) == set(map(str, range(60))) - {"7"}
+
+
 def test_a_graph_in_the_starts_order_is_matched_by_id_or_refused(likes):
     users, items = likes.nonzero()
     frame = pd.DataFrame({"user": users, "item": items + 100})
