@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/arguments.hpp"
+#include "core/logarithm.hpp"
 #include "core/order.hpp"
 #include "model/checksum.hpp"
 #include "model/model.hpp"
@@ -283,16 +284,17 @@ uint32_t Overlay::find_place(uint32_t side, uint32_t row) const {
   return entry(side, place).row == row ? place : LORANK_NONE;
 }
 
-}  // namespace lorank
+float added_bias_of(const Model& model, uint32_t question, uint32_t item) {
+  const float users = user_count_of(model, item);
+  const Overlay::Bias& bias = model.overlay->biases[question];
+  return users > 0 ? std::min(bias.base + bias.slope * log_one_plus(users), most_bias) : 0;
+}
 
-using namespace lorank;
-
-int32_t lorank_overlay_open(lorank_overlay* buffer, uint64_t size, lorank_model* given,
-                            const lorank_overlay_options* given_options, const void* saved,
-                            uint64_t saved_size, lorank_error* error) {
+Status open_overlay(lorank_overlay* buffer, uint64_t size, lorank_model* given,
+                    const lorank_overlay_options* given_options, const void* saved,
+                    uint64_t saved_size, Model& model, lorank_error* error) {
   lorank_model bare{};
   lorank_overlay_options options{};
-  Model model;
   LORANK_TRY(read_sized(given, bare, error));
   LORANK_TRY(read_sized(given_options, options, error));
   bare.overlay = nullptr;  // An earlier one may be gone.
@@ -324,7 +326,8 @@ int32_t lorank_overlay_open(lorank_overlay* buffer, uint64_t size, lorank_model*
 
   std::memset(buffer, 0, region.size);
   Overlay& overlay = *reinterpret_cast<Overlay*>(buffer);
-  overlay = {Overlay::expected_signature, model.rank, model.id, 0, options.retired_capacity, {}};
+  overlay = {Overlay::expected_signature, model.rank, model.id, 0,
+             options.retired_capacity,    {},         {}};
   size_t offset = sizeof overlay + size_t{options.retired_capacity} * sizeof(uint32_t);
   for (uint32_t side = LORANK_ITEMS; side <= LORANK_USERS; ++side) {
     overlay.sides[side] = {table_of(model, side).count, 0, 0, capacities[side], offset};
@@ -335,6 +338,10 @@ int32_t lorank_overlay_open(lorank_overlay* buffer, uint64_t size, lorank_model*
   given->overlay = buffer;
   return LORANK_OK;
 }
+
+}  // namespace lorank
+
+using namespace lorank;
 
 int32_t lorank_overlay_add(lorank_model* given, uint32_t side, lorank_text id, const float* vector,
                            uint32_t user_count, uint32_t* row, lorank_error* error) {

@@ -40,12 +40,21 @@ struct Overlay {
     Slot<float> vectors() const { return {norms().offset + capacity * sizeof(float)}; }
   };
 
+  // Of an item that was folded in from n users: base + slope log(1 + n).
+  struct Bias {
+    float base;
+    float slope;
+
+    bool operator==(const Bias& other) const { return base == other.base && slope == other.slope; }
+  };
+
   uint32_t signature;
   uint32_t rank;
   uint64_t model_id;
   uint32_t retired_count;
   uint32_t retired_capacity;
   Side sides[2];
+  Bias biases[question_count];
 
   // The vectors and norms, by place.
   lorank_table table(uint32_t side) const;
@@ -64,5 +73,13 @@ struct Overlay {
     return {this, last.vectors().offset + last.capacity * sizeof(float) * padded(rank)};
   }
 };
+
+// For an added item. It is 0 for one that did not come from users.
+float added_bias_of(const Model& model, uint32_t question, uint32_t item);
+
+// All of lorank_overlay_open but the biases, which stay 0. `model` is left without the overlay.
+[[nodiscard]] Status open_overlay(lorank_overlay* buffer, uint64_t size, lorank_model* given,
+                                  const lorank_overlay_options* given_options, const void* saved,
+                                  uint64_t saved_size, Model& model, lorank_error* error);
 
 }  // namespace lorank

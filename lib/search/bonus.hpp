@@ -14,6 +14,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "core/logarithm.hpp"
 #include "search/history.hpp"
 #include "search/tally.hpp"
 
@@ -29,7 +30,7 @@ class Bonus {
   float share(const Walk& walk) const { return walk.weight * scale_; }
 
   static float latest_habit(float sum) { return std::sqrt(sum); }
-  static float habit(float sum) { return std::log(1 + sum); }
+  static float habit(float sum) { return log_one_plus(sum); }
 
   // Calls take(entries, count), where each entry's `sum` is the bonus, until each of these items
   // that has one has been given once. The sums do not depend on the tally's capacity.

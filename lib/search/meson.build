@@ -1,4 +1,5 @@
 library_sources += files(
+  'added_biases.cpp',
   'batch.cpp',
   'bonus.cpp',
   'explain.cpp',

@@ -10,6 +10,7 @@
 #include <cstdint>
 
 #include "core/schedule.hpp"
+#include "model/overlay.hpp"
 #include "search/history.hpp"
 #include "search/row_work.hpp"
 
@@ -32,7 +33,8 @@ struct Scoring {
   // For any item, added or not.
   float bias_of(const Model& model, uint32_t item) const {
     if (question == LORANK_NONE) return popularity_of(model, item);
-    return biases != nullptr && item < model.items.count ? biases[item] : 0;
+    if (item < model.items.count) return biases != nullptr ? biases[item] : 0;
+    return weights != nullptr ? added_bias_of(model, question, item) : 0;
   }
 };
 
