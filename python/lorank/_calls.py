@@ -58,6 +58,14 @@ def allocate(size: int) -> NDArray[np.uint8]:
     return memory[start : start + size]
 
 
+def into_memory(function: Callable[..., int], *arguments: CData) -> CData:
+    """Makes a call that ends in memory and its size, and returns that memory."""
+    memory = ffi.from_buffer(allocate(bytes_needed(function, *arguments, ffi.NULL, 0)))
+    if len(memory):
+        call(function, *arguments, memory, len(memory))
+    return memory
+
+
 def floats(array: Floats) -> CData:
     return ffi.from_buffer("float[]", array)
 

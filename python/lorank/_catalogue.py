@@ -26,7 +26,7 @@ class Catalogue:
 
     def __init__(self, frame: Any) -> None:
         table = Table(frame)
-        ids = tidy(list(_ids_of(table, frame).cells))
+        ids = tidy(list(_ids_of(table).cells))
         if "" in ids:
             raise ValueError(f"row {ids.index('')} of the catalogue has no id")
         names = [name for role in _LABELS for name in table.named(role)]
@@ -81,12 +81,10 @@ class Catalogue:
         return to_scipy(log.view(rows=(rows.c, len(ids), lib.LORANK_ONLY)).c.matrix)
 
 
-def _ids_of(table: Table, frame: Any) -> Column:
-    """By the name of their column, or else pandas' index if that has a name or holds texts."""
-    if (found := table.find("item", "items")) is not None:
+def _ids_of(table: Table) -> Column:
+    """By the name of their column, or else pandas' index, or else the one column of ids."""
+    if found := table.find("item", "items") or table.index():
         return found
-    if hasattr(frame, "reset_index") and (frame.index.name or frame.index.dtype.kind not in "iu"):
-        return Column(frame.index)
     keys = table.named(lib.LORANK_ID_COLUMN, lib.LORANK_DOCUMENT_COLUMN)
     if len(keys) == 1 and (found := table.take(keys[0], "items")):
         return found

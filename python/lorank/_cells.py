@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._abi import ffi, lib
-from ._calls import CData, bytes_needed, call, copy_out, sized
-from ._log import Texts, pointer_to, texts_at, texts_of
+from ._calls import CData, call, into_memory, sized
+from ._log import Texts, decoded, pointer_to, texts_in, texts_of
 from ._model import ITEMS, USERS, Model, encode
 
 _NARROW = np.float16, np.float32
@@ -69,17 +69,14 @@ def id_texts(cells: NDArray[Any]) -> tuple[Texts, object]:
 
 def _respell(texts: Texts) -> CData:
     """In place. Returns the memory of those that are not ASCII."""
-    arguments = pointer_to(texts), len(texts), pointer_to(texts), ffi.NULL
-    composed = ffi.new("char[]", bytes_needed(lib.lorank_names_read, *arguments, ffi.NULL, 0))
-    if len(composed):
-        call(lib.lorank_names_read, *arguments, composed, len(composed))
-    return composed
+    cells = pointer_to(texts)
+    return into_memory(lib.lorank_names_read, cells, len(texts), cells, ffi.NULL)
 
 
 def tidy(names: Sequence[Any]) -> list[str]:
     """The same as strings."""
     texts, _memory = id_texts(np.fromiter(names, object))
-    return [text_of(ffi.unpack(text.bytes, text.size)) for text in pointer_to(texts)]
+    return decoded(texts)
 
 
 def with_tidy_ids(model: Model) -> Model:
@@ -88,9 +85,9 @@ def with_tidy_ids(model: Model) -> Model:
         table = model.table(side)
         if not table.ids.offsets:
             continue
-        offsets = copy_out(table.ids.offsets, table.count + 1, np.uint32)
-        texts = texts_at(int(ffi.cast("uintptr_t", table.ids.bytes)), offsets[:-1], offsets[1:])
-        if len(_respell(texts)) == 0 and np.array_equal(texts["size"], np.diff(offsets)):
+        texts = texts_in(table.ids, table.count)
+        sizes = texts["size"].copy()
+        if len(_respell(texts)) == 0 and np.array_equal(texts["size"], sizes):
             continue
         old = model.names(side, "ids") or ()
         taken, new = {"", *old}, list(old)

@@ -48,6 +48,7 @@ class Estimator:
 
     __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
     _model: Model | None = None
+    _sorts_items = False  # Not where the caller has chosen the rows, and may go by them.
 
     @property
     def _fitted(self) -> Model:
@@ -61,10 +62,11 @@ class Estimator:
         """Writes the model for C, the command or `load`. A failed save leaves an old file whole.
 
         `int8` takes a quarter of the space. `items_only` leaves out the users or documents, and
-        whatever comes from one of them alone, unless `keep_rare` is set.
+        whatever comes from one of them alone, unless `keep_rare` is set. It puts a recommender's
+        items in the order of their ids, unless it has just been made from a matrix or from factors.
         """
-        image = self._fitted.image(int8=int8, items_only=items_only, keep_rare=keep_rare)
-        replace_file(path, image.data)
+        form = {"int8": int8, "items_only": items_only, "keep_rare": keep_rare}
+        replace_file(path, self._fitted.image(**form, sort_items=self._sorts_items).data)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The settings by name, as in scikit-learn."""

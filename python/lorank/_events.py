@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from ._abi import ffi, lib
 from ._calls import Floats, floats, sized
-from ._cells import spell as spell
 from ._cells import with_tidy_ids
 from ._histories import Histories
 from ._log import Dataset, Log, pointer_to

@@ -25,7 +25,5 @@ def load(path: PathLike, verify: bool = True, *, mmap: bool = False) -> BPR | CL
         estimator = BPR(model.rank)
     else:
         estimator = CLiMF(model.rank, published=model.c.kind == lib.LORANK_CLIMF_PUBLISHED)
-    if not isinstance(estimator, PLSA):
-        estimator._sorts_items = True
-    estimator._model = model
+    estimator._model, estimator._sorts_items = model, model.c.kind != lib.LORANK_PLSA
     return estimator

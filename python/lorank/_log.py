@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._abi import ffi, lib
-from ._calls import CData, allocate, bytes_needed, call, copy_out, sized
-from ._model import ITEMS, Model, encode
+from ._calls import CData, allocate, bytes_needed, call, copy_out, into_memory, sized
+from ._model import ITEMS, Model, decode, encode
 
 Texts: TypeAlias = NDArray[np.void]
 
@@ -35,12 +35,14 @@ def pointer_to(texts: Texts) -> CData:
     return ffi.from_buffer("lorank_text[]", texts.view(np.uint8))
 
 
-def _into_memory(function: Callable[..., int], *arguments: CData) -> CData:
-    """Makes a call that ends in memory and its size, and returns that memory."""
-    memory = ffi.from_buffer(allocate(bytes_needed(function, *arguments, ffi.NULL, 0)))
-    if len(memory):
-        call(function, *arguments, memory, len(memory))
-    return memory
+def texts_in(strings: CData, count: int) -> Texts:
+    """Those of a lorank_strings, whose bytes they borrow."""
+    offsets = copy_out(strings.offsets, count + 1, np.uint32)
+    return texts_at(int(ffi.cast("uintptr_t", strings.bytes)), offsets[:-1], offsets[1:])
+
+
+def decoded(texts: Texts) -> list[str]:
+    return list(map(decode, pointer_to(texts)))
 
 
 def count_words(model: Model, strings: Sequence[str]) -> tuple[CData, object]:
@@ -48,7 +50,7 @@ def count_words(model: Model, strings: Sequence[str]) -> tuple[CData, object]:
     texts, _bytes = texts_of(strings)
     counts = ffi.new("lorank_matrix*")
     arguments = model.c, pointer_to(texts), len(texts), counts, ffi.NULL
-    return counts, _into_memory(lib.lorank_model_count, *arguments)
+    return counts, into_memory(lib.lorank_model_count, *arguments)
 
 
 class Dataset:
@@ -56,7 +58,7 @@ class Dataset:
 
     def __init__(self, log: CData, options: CData, start: Model | None) -> None:
         self.c, self._start = sized("lorank_dataset"), start  # `c.start` borrows from it.
-        self._memory = _into_memory(lib.lorank_log_view, log, options, self.c)
+        self._memory = into_memory(lib.lorank_log_view, log, options, self.c)
 
     def id_list(self, side: int, use: int) -> tuple[CData, int, int]:
         if side == ITEMS:
@@ -65,14 +67,10 @@ class Dataset:
 
     def texts(self, side: int) -> Texts:
         ids, count, _ = self.id_list(side, lib.LORANK_ALSO)
-        offsets = copy_out(ids.offsets, count + 1, np.uint32)
-        return texts_at(int(ffi.cast("uintptr_t", ids.bytes)), offsets[:-1], offsets[1:])
+        return texts_in(ids, count)
 
     def ids(self, side: int, first: int = 0) -> tuple[str, ...]:
-        return tuple(
-            ffi.unpack(text.bytes, text.size).decode(errors="surrogateescape")
-            for text in pointer_to(self.texts(side)[first:])
-        )
+        return tuple(decoded(self.texts(side)[first:]))
 
     def apply(self, draft: Model) -> None:
         """Gives a model that was trained on this its ids and histories."""

@@ -13,10 +13,10 @@ from ._calls import (
     Job,
     Workspace,
     allocate,
-    bytes_needed,
     call,
     copy_out,
     floats,
+    into_memory,
     sized,
 )
 from ._matrix import Matrix, batches
@@ -27,6 +27,11 @@ USERS: int = lib.LORANK_USERS
 
 def encode(name: object) -> bytes:
     return str(name).encode(errors="surrogateescape")
+
+
+def decode(text: CData) -> str:
+    """A lorank_text."""
+    return str(ffi.buffer(text.bytes, text.size)[:].decode(errors="surrogateescape"))
 
 
 class Strings:
@@ -86,9 +91,9 @@ class Model:
 
     def image(self, **options: bool) -> NDArray[np.uint8]:
         form = sized("lorank_image_options", **{name: 1 for name, on in options.items() if on})
-        image = allocate(bytes_needed(lib.lorank_image_write, self.c, form, ffi.NULL, 0))
-        call(lib.lorank_image_write, self.c, form, ffi.from_buffer(image), len(image))
-        return image
+        return np.frombuffer(
+            ffi.buffer(into_memory(lib.lorank_image_write, self.c, form)), np.uint8
+        )
 
     def table(self, side: int) -> CData:
         return self.c.users if side == USERS else self.c.items
@@ -117,7 +122,7 @@ class Model:
         text = ffi.new("lorank_text*")
         outputs = (text, ffi.NULL) if kind == "ids" else (ffi.NULL, text)
         call(lib.lorank_model_name, self.c, side, row, *outputs)
-        return str(ffi.buffer(text.bytes, text.size)[:].decode(errors="surrogateescape"))
+        return decode(text)
 
     def id_of(self, side: int, row: int) -> str:
         """Without stored ids, a row's id is its number."""
@@ -129,9 +134,7 @@ class Model:
         text, row = ffi.new("lorank_text*", (given, len(given))), ffi.new("uint32_t*")
         if not lib.lorank_model_find(self.c, side, text[0], row, ffi.NULL):
             return int(row[0])
-        arguments = lib.lorank_names_read, text, 1, text, ffi.NULL
-        memory = ffi.new("char[]", bytes_needed(*arguments, ffi.NULL, 0))
-        call(*arguments, memory, len(memory))
+        _spelling = into_memory(lib.lorank_names_read, text, 1, text, ffi.NULL)
         try:
             call(lib.lorank_model_find, self.c, side, text[0], row)
         except KeyError:

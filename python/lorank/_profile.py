@@ -17,6 +17,8 @@ from ._recommender import Recommender
 from ._top import Ranking, items_by_score, one_list
 from ._update import retired, without
 
+_USUAL_CAPACITY, _MOST_EVENTS = 256, 65536
+
 
 def _handle(memory: NDArray[np.uint64]) -> CData:
     return ffi.cast("lorank_profile*", ffi.from_buffer(memory))
@@ -31,6 +33,8 @@ def _view(memory: NDArray[np.uint64]) -> CData:
 class Profile:
     """A user's vector and their last `capacity` events, as a device keeps them.
 
+    The capacity is 256 by default, or as many more as `saved` holds.
+
     The `_ids` calls take and give the ids of items, and the others their row numbers.
 
     `saved` is what `bytes(profile)` gave. It is refused for any other model, unless `carry_over`
@@ -43,11 +47,15 @@ class Profile:
     def __init__(
         self,
         model: Recommender,
-        capacity: int = 256,
+        capacity: int | None = None,
         saved: bytes | None = None,
         carry_over: bool = False,
     ) -> None:
-        self._open(model._fitted, capacity, saved, carry_over)
+        fitted = model._fitted
+        if capacity is None and saved is not None:  # An event takes several bytes.
+            self._open(fitted, min(len(saved) // 4 + 1, _MOST_EVENTS), saved, carry_over)
+            capacity = max(_view(self._memory).count, _USUAL_CAPACITY)
+        self._open(fitted, _USUAL_CAPACITY if capacity is None else capacity, saved, carry_over)
         self._source, self._followed = model, self._model
 
     @property

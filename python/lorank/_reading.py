@@ -198,10 +198,7 @@ def grid_entries(frame: Any, user: Any) -> tuple[NDArray[Any], NDArray[Any], Flo
     roles = lib.LORANK_USER_COLUMN, lib.LORANK_ID_COLUMN, lib.LORANK_UNNAMED_COLUMN
     if users is None and table.names[0] in table.named(*roles):
         users = table.take(table.names[0], "user")
-    # An index of numbers that has no name may only count the rows.
-    if users is None and hasattr(frame, "reset_index"):
-        is_ids = frame.index.name is not None or frame.index.dtype.kind not in "iu"
-        users = Column(frame.index) if is_ids else None
+    users = users or table.index()
     if users is None:
         raise ValueError(
             f"the grid has no ids of users: pass user={table.names[0]!r} if that column has them, "

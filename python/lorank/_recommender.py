@@ -12,7 +12,6 @@ from ._calls import Floats, copy_out, sized
 from ._catalogue import Catalogue, with_items
 from ._cells import spell
 from ._estimator import Estimator, StoredNames, exclusive
-from ._files import PathLike, replace_file
 from ._histories import Histories
 from ._ids import Ids, baskets_of, each, ids_of, rows_of
 from ._matrix import Matrix, MatrixLike, Rows, histories, one_history, row_numbers
@@ -34,7 +33,6 @@ class Recommender(Estimator):
 
     num_threads: int
     _catalogue: Catalogue | None = None
-    _sorts_items = False  # Not where the caller has chosen the rows, and may go by them.
 
     user_ids = StoredNames(USERS, "ids")
     user_labels = StoredNames(USERS, "labels")
@@ -253,18 +251,6 @@ class Recommender(Estimator):
         with exclusive(self):
             model = self._fitted
             self._model = without(model, [model.find(ITEMS, spell(name)) for name in each(ids)])
-
-    def save(
-        self, path: PathLike, int8: bool = False, items_only: bool = False, keep_rare: bool = False
-    ) -> None:
-        """Writes the model for C, the command or `load`. A failed save leaves an old file whole.
-
-        `int8` takes a quarter of the space. `items_only` leaves out the users, and whatever comes
-        from one of them alone, unless `keep_rare` is set. It puts the items in the order of their
-        ids, as the command does, unless this model was made from a matrix or from factors.
-        """
-        form = {"int8": int8, "items_only": items_only, "keep_rare": keep_rare}
-        replace_file(path, self._fitted.image(**form, sort_items=self._sorts_items).data)
 
     def partial_fit_users(
         self, userids: ArrayLike, user_items: MatrixLike, *, ids: Sequence[str] = ()

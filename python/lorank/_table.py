@@ -76,6 +76,13 @@ class Table:
             raise ValueError(f"{argument} must be one column, or the name of one in a frame")
         return column
 
+    def index(self) -> Column | None:
+        """pandas' index, unless it is numbers with no name, which may only count the rows."""
+        if not hasattr(self._frame, "reset_index"):
+            return None
+        index = self._frame.index
+        return Column(index) if index.name is not None or index.dtype.kind not in "iu" else None
+
     def named(self, *roles: int) -> list[Any]:
         """The free columns that have any of these roles."""
         return [name for name, heading in self.free.items() if heading.role in roles]

@@ -42,6 +42,12 @@ def test_carrying_over_says_what_it_kept(bpr, likes):
     assert (profile.history, profile.lost_count) == ({1: 1, 5: 1}, 1)
 
 
+def test_a_restored_profile_has_room_for_what_was_saved(bpr):
+    profile = lorank.Profile(bpr, capacity=1000)
+    profile.like(list(range(50)) * 8)
+    assert lorank.Profile(bpr, saved=bytes(profile)).history == dict.fromkeys(range(50), 8)
+
+
 def test_a_profile_may_list_its_history(bpr):
     profile = lorank.Profile(bpr)
     profile.like([1, 5])
