@@ -1,70 +1,70 @@
 #include "log/ages.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
-#include "model/checksum.hpp"
-
 namespace lorank {
-namespace {
 
-// However old an event is, it stays an entry.
-constexpr float least_decayed_value = 1e-30F;
-
-// Bits that are in the order of the times.
-uint64_t ordered_bits(double time) {
-  const auto bits = load<uint64_t>(&time);
-  return bits >> 63 == 0 ? bits | uint64_t{1} << 63 : ~bits;
-}
-
-// The time that has `rank` others before it. It is found a few bits at a time, which needs no copy.
-double time_of_rank(const Log& log, uint32_t rank) {
-  constexpr uint32_t digit_bits = 6;
-  uint64_t found = 0;
-  uint64_t known = 0;
-  double time = 0;
-  for (int shift = 64 / digit_bits * digit_bits; shift >= 0; shift -= digit_bits) {
-    uint32_t counts[1 << digit_bits] = {};
-    for (uint32_t index = 0; index < log.count; ++index) {
-      const uint64_t bits = ordered_bits(log.time(index));
-      counts[bits >> shift & ((1 << digit_bits) - 1)] += (bits & known) == found ? 1 : 0;
-    }
+// The moment that has `rank_` others before it. It is found a digit at a time, which needs no copy.
+void Ages::find_rank(Steps& steps, const Record* records, uint32_t count, uint32_t* counts) {
+  constexpr uint32_t digit_count = 1 << digit_bits;
+  steps.nest(64 / digit_bits, [&](uint32_t round) {
+    const uint32_t shift = 64 - digit_bits * (round + 1);
+    const uint64_t found = ranked_ >> shift;
+    if (steps.once(digit_count / 8)) std::fill_n(counts, digit_count, 0);
+    steps.for_each(count, 1, [&](uint32_t index) {
+      const uint64_t digit = (records[index].moment >> shift) - found;
+      counts[digit % digit_count] += digit < digit_count ? 1 : 0;
+    });
+    if (!steps.once(digit_count / 8)) return;
     uint64_t digit = 0;
-    while (rank >= counts[digit]) rank -= counts[digit++];
-    found |= digit << shift;
-    known = ~uint64_t{0} << shift;
-  }
-  for (uint32_t index = 0; ordered_bits(time) != found; ++index) time = log.time(index);
-  return time;
+    while (rank_ >= counts[digit]) rank_ -= counts[digit++];
+    ranked_ |= digit << shift;
+  });
 }
-
-}  // namespace
 
 // Events of the same time stay together, as nothing but their arrival could tell them apart. A few
 // wild dates can move the present on by only a few half-lives.
-Ages::Ages(const Log& log, const lorank_view_options& options)
-    : holds_out_(options.hold_out_last > 0), half_life_(options.half_life) {
+void Ages::find(Steps& steps, const Record* records, uint32_t count, void* scratch) {
   constexpr uint32_t events_per_wild_date = 1000;
   constexpr double most_half_lives_ahead = 4;
-  if (log.count == 0 || !(holds_out_ || half_life_ > 0)) return;
-  const auto time_before_last = [&](uint32_t count) {
-    return time_of_rank(log, log.count - 1 - std::min(count, log.count - 1));
-  };
-  if (holds_out_) {
-    present_ = time_before_last(
-        static_cast<uint32_t>(std::round(static_cast<double>(options.hold_out_last) * log.count)));
-  } else {
-    present_ =
-        std::min(time_before_last(0), time_before_last(1 + log.count / events_per_wild_date) +
-                                          most_half_lives_ahead * half_life_);
+  steps.for_each(count, 1, [&](uint32_t index) {
+    earliest_ = std::min(earliest_, records[index].moment);
+    latest_ = std::max(latest_, records[index].moment);
+  });
+  if (count == 0 || !(held_share_ > 0 || decay())) return;
+  if (steps.once()) {
+    const auto held_count = std::round(static_cast<double>(held_share_) * count);
+    const uint32_t later_count =
+        held_share_ > 0 ? static_cast<uint32_t>(held_count) : 1 + count / events_per_wild_date;
+    rank_ = count - 1 - std::min(later_count, count - 1);
   }
+  find_rank(steps, records, count, static_cast<uint32_t*>(scratch));
+  if (!steps.once()) return;
+  const Moment furthest = moment_of(time_of(ranked_) + most_half_lives_ahead * half_life_);
+  present_ = held_share_ > 0 ? ranked_ : std::min(latest_, furthest);
 }
 
-float Ages::decay(float value, double time) const {
+double Ages::time_before_all() const {
+  if (earliest_ > latest_) return 0;
+  return time_of(earliest_) - 1 - std::abs(time_of(earliest_)) * DBL_EPSILON;
+}
+
+uint32_t Ages::kept_count(const Record* records, uint32_t count) const {
+  if (count == 0 || !(holds_each_ || held_share_ > 0)) return count;
+  const Moment last_kept =
+      holds_each_ ? std::max(records[0].moment, records[count - 1].moment - 1) : present_;
+  return lower_bound(count, [&](uint32_t place) { return records[place].moment <= last_kept; });
+}
+
+float Ages::decayed(float value, double time) const {
   constexpr double ln_2 = 0.6931471805599453;
   constexpr double most_halvings = 120;  // Floats have no more.
-  const double halvings = std::clamp((present_ - time) / half_life_, 0.0, most_halvings);
-  return std::max(value * std::exp(static_cast<float>(-ln_2 * halvings)), least_decayed_value);
+  constexpr float least_value = 1e-30F;  // However old an event is, it stays an entry.
+  if (value == 0) return 0;
+  const double halvings = std::clamp((time_of(present_) - time) / half_life_, 0.0, most_halvings);
+  return std::max(value * std::exp(static_cast<float>(-ln_2 * halvings)), least_value);
 }
 
 }  // namespace lorank

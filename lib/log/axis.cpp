@@ -1,7 +1,6 @@
 #include "log/axis.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/order.hpp"
 #include "log/merge_sort.hpp"
@@ -27,136 +26,136 @@ uint64_t sort_key(lorank_text id, uint32_t shared) {
   return no_number | key >> 1;
 }
 
+// Calls visit(id) for each. They stay in every view, or a night without one would bring it back.
+template <class Visit>
+void for_each_retired(const Model& start, uint32_t side, Visit visit) {
+  if (side != LORANK_ITEMS || start.kind == LORANK_PLSA) return;
+  for (uint32_t item = 0; item < row_count(start, side); ++item) {
+    if (is_retired(start, item)) visit(id_of(start, side, item));
+  }
+}
+
 }  // namespace
 
-uint64_t size_of(const lorank_strings& strings, uint32_t count) {
-  uint64_t size = 0;
-  for (uint32_t row = 0; row < count; ++row) size += text_of(strings, row).size;
-  return size;
-}
-
-uint64_t size_of_ids(const Model& model, uint32_t side) {
-  const lorank_table& own = table_of(model, side);
+uint64_t size_of_ids(const Model& start, uint32_t side) {
+  const lorank_table& own = table_of(start, side);
+  if (matched_count(start, side) == 0) return 0;
   return size_of(own.ids, own.count) +
-         uint64_t{LORANK_OVERLAY_ID_BYTES} * (row_count(model, side) - own.count);
+         uint64_t{LORANK_OVERLAY_ID_BYTES} * (row_count(start, side) - own.count);
 }
 
-Axis::Axis(const IdTable& table, uint32_t side, const lorank_id_list& list, const Model& model,
-           bool adds, void* memory, Arena& arena)
-    : table_(table),
-      side_(side),
-      list_(list),
-      model_(model),
-      adds_(adds),
-      model_count_(row_count(model, side)),
-      given_count_(count_given()),
-      memory_(memory),
-      log_ids_(table.slot_count(side), table.byte_count(side), arena),
-      ids_(capacity(),
-           table.byte_count(side) + size_of(list.ids, list.count) + size_of_ids(model, side),
-           arena),
-      names_(arena.take<Name>(capacity())),
-      spare_names_(arena.take<Name>(capacity())),
-      numbers_(arena.take<uint32_t>(origin_count())),
-      origins_(arena.take<uint32_t>(capacity())),
-      new_numbers_(arena.take<uint32_t>(capacity())) {}
+Axis::Axis(uint32_t side, const IdTable& table, const lorank_view_options& options,
+           const Model& start, bool needs_scratch, Room& room)
+    : side_(side),
+      list_(side == LORANK_USERS ? options.rows : options.columns),
+      adds_(options.add != 0) {
+  uint32_t spared_count = list_.count;
+  uint64_t byte_count = size_of(list_.ids, list_.count) + table.byte_count(side);
+  for_each_retired(start, side, [&](lorank_text id) {
+    ++spared_count;
+    byte_count += id.size;
+  });
+  start_rows_ = {spared_count, spared_count + matched_count(start, side)};
+  slots_ = {start_rows_.end, start_rows_.end + table.slot_count(side)};
+  name_capacity_ = start_rows_.end + table.count(side);
+  capacity_ = name_capacity_ - (adds_ ? 0 : start_rows_.size());
 
-uint32_t Axis::count_given() const {
-  uint32_t count = 0;
-  for (uint32_t row = 0; row < model_count_; ++row) count += gives(row) ? 1 : 0;
-  return count;
+  const uint64_t start_bytes = size_of_ids(start, side);
+  texts_ = {slots_.end, byte_count + start_bytes, room};
+  numbers_ = room.take<uint32_t>(slots_.end);
+  sorted_ = room.take<uint32_t>(name_capacity_);
+  origins_ = room.take<uint32_t>(capacity_);
+  scratch_ = room.take<uint32_t>(needs_scratch ? 3 : 0, capacity_);
+  ids_ = {capacity_, byte_count + (adds_ ? start_bytes : 0), room};
 }
 
-lorank_text Axis::text(uint32_t origin) const {
-  if (origin < list_.count) return text_of(list_.ids, origin);
-  const uint32_t first_row = origin_count() - model_count_;
-  if (origin >= first_row) {
-    return gives(origin - first_row) ? id_of(model_, side_, origin - first_row)
-                                     : lorank_text{"", 0};
-  }
-  const uint32_t* const start = log_ids_.offsets.in(memory_) + (origin - list_.count);
-  return {log_ids_.bytes.in(memory_) + start[0], start[1] - start[0]};
+void Axis::copy(const IdTable& table, const Model& start) {
+  uint32_t origin = 0;
+  texts_.begin();
+  ids_.begin();
+  for (; origin < list_.count; ++origin) texts_.write(origin, text_of(list_.ids, origin));
+  for_each_retired(start, side_, [&](lorank_text id) { texts_.write(origin++, id); });
+  for (uint32_t row = 0; row < start_rows_.size(); ++row)
+    texts_.write(origin++, id_of(start, side_, row));
+  for (uint32_t slot = 0; slot < slots_.size(); ++slot)
+    texts_.write(origin++, [&](char* bytes) { return table.read(side_, slot, bytes); });
 }
 
-void Axis::copy_log_ids() const {
-  uint32_t* const starts = log_ids_.offsets.in(memory_);
-  starts[0] = 0;
-  for (uint32_t slot = 0; slot < table_.slot_count(side_); ++slot) {
-    starts[slot + 1] =
-        starts[slot] + table_.read(side_, slot, log_ids_.bytes.in(memory_) + starts[slot]);
-  }
-}
-
-void Axis::sort_names() {
-  Name* const names = names_.in(memory_);
-  lorank_text shared = {nullptr, 0};  // Ids often start alike, as with "user_" or "https://".
-  for (uint32_t origin = 0; origin < origin_count(); ++origin) {
-    const lorank_text id = text(origin);
-    if (id.size == 0) continue;
+// Ids often start alike, as with "user_" or "https://", so the keys leave that prefix out.
+void Axis::sort_names(Steps& steps, Name* names) {
+  const uint32_t cost = texts_.cost();
+  steps.for_each(slots_.end, cost, [&](uint32_t origin) {
+    const lorank_text id = texts_[origin];
+    numbers_[origin] = LORANK_NONE;
+    if (id.size == 0) return;
     names[name_count_++].origin = origin;
-    if (is_plain_decimal(id)) continue;
-    if (shared.bytes == nullptr) shared = id;
-    const char* const end = id.bytes + std::min(id.size, shared.size);
-    shared.size =
-        static_cast<uint32_t>(std::mismatch(id.bytes, end, shared.bytes).first - id.bytes);
-  }
-  for (uint32_t place = 0; place < name_count_; ++place) {
-    names[place].key = sort_key(text(names[place].origin), shared.size);
-  }
-  merge_sort(names, spare_names_.in(memory_), name_count_, [&](const Name& a, const Name& b) {
-    return a.key != b.key ? a.key < b.key : comes_before(text(a.origin), text(b.origin));
+    if (is_plain_decimal(id)) return;
+    if (prefix_.bytes == nullptr) prefix_ = id;
+    const char* const end = id.bytes + std::min(id.size, prefix_.size);
+    prefix_.size =
+        static_cast<uint32_t>(std::mismatch(id.bytes, end, prefix_.bytes).first - id.bytes);
+  });
+  steps.for_each(name_count_, cost, [&](uint32_t place) {
+    names[place].key = sort_key(texts_[names[place].origin], prefix_.size);
+  });
+  steps.nest(1, [&](uint32_t) {
+    merge_sort(steps, names, names + name_count_, name_count_, cost,
+               [&](const Name& a, const Name& b) {
+                 if (a.key != b.key) return a.key < b.key;
+                 return comes_before(texts_[a.origin], texts_[b.origin]);
+               });
   });
 }
 
-void Axis::number() {
-  copy_log_ids();
-  sort_names();
-  uint32_t* const numbers = numbers_.in(memory_);
-  const auto add = [&](uint32_t origin) {
-    origins_.in(memory_)[count_] = origin;
-    numbers[origin] = count_++;
-  };
-  std::fill_n(numbers, origin_count(), LORANK_NONE);
-  while (list_.use != LORANK_ALSO && count_ < list_.count) add(count_);
-
-  const Name* const names = names_.in(memory_);
-  for (const Name* name = names; name != names + name_count_; ++name) {
-    if (name != names && name[-1].key == name->key &&
-        compare(text(name[-1].origin), text(name->origin)) == 0) {
-      numbers[name->origin] = numbers[name[-1].origin];
-    } else if (numbers[name->origin] == LORANK_NONE && list_.use != LORANK_ONLY) {
-      add(name->origin);
-    }
-  }
+void Axis::add(uint32_t origin) {
+  origins_[count_] = origin;
+  numbers_[origin] = count_++;
 }
 
-const uint32_t* Axis::renumber(const uint32_t* old_numbers, uint32_t count) {
-  uint32_t* const origins = origins_.in(memory_);
-  uint32_t* const numbers = numbers_.in(memory_);
-  uint32_t* const new_numbers = new_numbers_.in(memory_);
-  for (uint32_t number = 0; number < count; ++number)
-    new_numbers[number] = origins[old_numbers[number]];
-  std::copy_n(new_numbers, count, origins);
+void Axis::number(Steps& steps, void* sorting_room) {
+  auto* const names = static_cast<Name*>(sorting_room);
+  sort_names(steps, names);
+  steps.for_each(list_.use == LORANK_ALSO ? 0 : list_.count, 1, [&](uint32_t at) { add(at); });
+  steps.for_each(name_count_, texts_.cost(), [&](uint32_t place) {
+    const uint32_t origin = sorted_[place] = names[place].origin;
+    if (place > 0 && names[place - 1].key == names[place].key &&
+        compare(texts_[sorted_[place - 1]], texts_[origin]) == 0) {
+      numbers_[origin] = numbers_[sorted_[place - 1]];
+      shared_count_ += slots_.holds(origin) && start_rows_.holds(sorted_[place - 1]) ? 1 : 0;
+    } else {
+      first_equal_ = place;
+    }
+    if (numbers_[origin] != LORANK_NONE || list_.use == LORANK_ONLY) return;
+    if (start_rows_.holds(origin) && !adds_) return;
+    add(origin);
+    for (uint32_t at = first_equal_; at < place; ++at) numbers_[sorted_[at]] = numbers_[origin];
+  });
+}
 
-  std::fill_n(new_numbers, count_, LORANK_NONE);
-  for (uint32_t number = 0; number < count; ++number) new_numbers[old_numbers[number]] = number;
-  for (uint32_t origin = 0; origin < origin_count(); ++origin) {
-    if (numbers[origin] != LORANK_NONE) numbers[origin] = new_numbers[numbers[origin]];
-  }
-  count_ = count;
-  return new_numbers;
+void Axis::renumber(Steps& steps, uint32_t* old_numbers, uint32_t count) {
+  uint32_t* const new_numbers = scratch(2);
+  steps.for_each(count_, 1, [&](uint32_t number) { new_numbers[number] = LORANK_NONE; });
+  steps.for_each(count, 1, [&](uint32_t number) {
+    new_numbers[old_numbers[number]] = number;
+    old_numbers[number] = origins_[old_numbers[number]];
+  });
+  steps.for_each(count, 1, [&](uint32_t number) { origins_[number] = old_numbers[number]; });
+  steps.for_each(slots_.end, 1, [&](uint32_t origin) {
+    if (numbers_[origin] != LORANK_NONE) numbers_[origin] = new_numbers[numbers_[origin]];
+  });
+  if (steps.once()) count_ = count;
 }
 
 uint32_t Axis::find(lorank_text id) const {
-  const Name* const names = names_.in(memory_);
-  const uint32_t place = lower_bound(
-      name_count_, [&](uint32_t at) { return comes_before(text(names[at].origin), id); });
-  if (place == name_count_ || compare(text(names[place].origin), id) != 0) return LORANK_NONE;
-  return numbers_.in(memory_)[names[place].origin];
+  const uint32_t place =
+      lower_bound(name_count_, [&](uint32_t at) { return comes_before(texts_[sorted_[at]], id); });
+  if (place == name_count_ || compare(texts_[sorted_[place]], id) != 0) return LORANK_NONE;
+  return numbers_[sorted_[place]];
 }
 
-lorank_strings Axis::write_ids() const {
-  return ids_.write(memory_, count_, [&](uint32_t number) { return id(number); });
+void Axis::write_ids(Steps& steps) const {
+  steps.for_each(count_, texts_.cost(),
+                 [&](uint32_t number) { ids_.write(number, texts_[origins_[number]]); });
 }
 
 }  // namespace lorank

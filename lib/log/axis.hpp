@@ -2,66 +2,61 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 
-#include "core/arena.hpp"
 #include "log/id_table.hpp"
-#include "model/model.hpp"
+#include "log/room.hpp"
 
 namespace lorank {
 
-// The bytes of the first `count` strings. This does not rest on their offsets being sound.
-uint64_t size_of(const lorank_strings& strings, uint32_t count);
+// The rows of a start that a view matches. A topic model's documents are not among them, as one
+// pass finds their mixtures again.
+inline uint32_t matched_count(const Model& start, uint32_t side) {
+  return side == LORANK_USERS && start.kind == LORANK_PLSA ? 0 : row_count(start, side);
+}
 
-// Those of a model's ids, or more.
-uint64_t size_of_ids(const Model& model, uint32_t side);
+// The bytes of their ids, or more.
+uint64_t size_of_ids(const Model& start, uint32_t side);
 
-// Room for `count` strings of `byte_count` bytes, and how to fill it.
-struct StringSlots {
-  StringSlots(uint32_t count, uint64_t byte_count, Arena& arena)
-      : offsets(arena.take<uint32_t>(size_t{count} + 1)),
-        bytes(arena.take<char>(static_cast<size_t>(byte_count))) {}
-
-  template <class TextAt>
-  lorank_strings write(void* memory, uint32_t count, TextAt text_at) const {
-    uint32_t* const starts = offsets.in(memory);
-    starts[0] = 0;
-    for (uint32_t row = 0; row < count; ++row) {
-      const lorank_text text = text_at(row);
-      std::memcpy(bytes.in(memory) + starts[row], text.bytes, text.size);
-      starts[row + 1] = starts[row] + text.size;
-    }
-    return {starts, bytes.in(memory), starts[count]};
-  }
-
-  Slot<uint32_t> offsets;
-  Slot<char> bytes;
-};
-
-// An id's origin is its place in the caller's list, or its slot in the log after all of those, or
-// its row in a model after those in turn. Unless the model is added, it gives only its retired
-// items.
+// An id has one or more origins, which are numbered in this order: the places in the caller's list,
+// the start's retired items, the start's rows, and the log's slots. One sort brings them together.
+// A start's row only takes the number of another origin, unless the start is added.
 class Axis {
  public:
-  Axis(const IdTable& table, uint32_t side, const lorank_id_list& list, const Model& model,
-       bool adds, void* memory, Arena& arena);
+  Axis(uint32_t side, const IdTable& table, const lorank_view_options& options, const Model& start,
+       bool needs_scratch, Room& room);
 
-  // The most ids that it can have.
-  uint32_t capacity() const { return list_.count + table_.count(side_) + given_count_; }
+  // The most ids that it can have, and the bytes that number() borrows.
+  uint32_t capacity() const { return capacity_; }
+  uint64_t sorting_size() const { return uint64_t{2} * sizeof(Name) * name_capacity_; }
+
+  // One plain pass, after which neither the log nor the start's retirements matter.
+  void copy(const IdTable& table, const Model& start);
+  void number(Steps& steps, void* sorting_room);
+
+  // Keeps the ids that had these numbers, in this order. The array is spent.
+  void renumber(Steps& steps, uint32_t* old_numbers, uint32_t count);
+
+  // Three arrays of the capacity. After renumber(), the last has each old number's new one.
+  uint32_t* scratch(uint32_t which) const { return scratch_ + size_t{which} * capacity_; }
+
+  void write_ids(Steps& steps) const;
+  lorank_strings ids() const { return ids_.first(count_); }
+
   uint32_t count() const { return count_; }
+  uint32_t shared_count() const { return shared_count_; }  // Of the start's rows that the log has.
+  bool is_spared(uint32_t number) const { return origins_[number] < start_rows_.begin; }
 
-  void number();
+  // The origins of all but empty ids, in the order of the ids.
+  uint32_t name_count() const { return name_count_; }
+  uint32_t origin_at(uint32_t place) const { return sorted_[place]; }
+  Range start_rows() const { return start_rows_; }
+  Range slots() const { return slots_; }
 
-  // Keeps the ids that had these numbers, in this order. Returns each old number's new one.
-  const uint32_t* renumber(const uint32_t* old_numbers, uint32_t count);
-
-  // These two give LORANK_NONE for an id that is left out.
-  const uint32_t* numbers_of_slots() const { return numbers_.in(memory_) + list_.count; }
+  // These give LORANK_NONE for an id that is left out.
+  uint32_t number_of(uint32_t origin) const { return numbers_[origin]; }
+  const uint32_t* numbers_of(Range origins) const { return numbers_ + origins.begin; }
   uint32_t find(lorank_text id) const;
-
-  lorank_text id(uint32_t number) const { return text(origins_.in(memory_)[number]); }
-  bool is_listed(uint32_t number) const { return origins_.in(memory_)[number] < list_.count; }
-  lorank_strings write_ids() const;
+  uint32_t cost_of_find() const { return 16 * texts_.cost(); }
 
  private:
   struct Name {
@@ -69,32 +64,27 @@ class Axis {
     uint32_t origin;
   };
 
-  uint32_t origin_count() const { return list_.count + table_.slot_count(side_) + model_count_; }
-  lorank_text text(uint32_t origin) const;
-  bool gives(uint32_t row) const {
-    return adds_ || (side_ == LORANK_ITEMS && is_retired(model_, row));
-  }
-  uint32_t count_given() const;
-  void copy_log_ids() const;
-  void sort_names();
+  void sort_names(Steps& steps, Name* names);
+  void add(uint32_t origin);
 
-  const IdTable& table_;
   uint32_t side_;
   lorank_id_list list_;
-  const Model& model_;
   bool adds_;
-  uint32_t model_count_;
-  uint32_t given_count_;
-  void* memory_;
-  StringSlots log_ids_;
-  StringSlots ids_;
-  Slot<Name> names_;  // All but empty ids, in order. Of equal ones, the first listed comes first.
-  Slot<Name> spare_names_;
-  Slot<uint32_t> numbers_;  // Of each origin.
-  Slot<uint32_t> origins_;  // Of each number.
-  Slot<uint32_t> new_numbers_;
+  Range start_rows_;
+  Range slots_;
+  uint32_t capacity_;
+  uint32_t name_capacity_;
+  Texts texts_;        // Of each origin.
+  uint32_t* numbers_;  // Of each origin.
+  uint32_t* sorted_;
+  uint32_t* origins_;  // Of each number: the first that gave it.
+  uint32_t* scratch_;
+  Texts ids_;  // Of each number.
+  lorank_text prefix_ = {};
   uint32_t name_count_ = 0;
+  uint32_t first_equal_ = 0;  // The first place of the id that is being numbered.
   uint32_t count_ = 0;
+  uint32_t shared_count_ = 0;
 };
 
 }  // namespace lorank

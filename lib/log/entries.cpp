@@ -2,153 +2,147 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
 #include <utility>
 
 #include "log/merge_sort.hpp"
+#include "model/checksum.hpp"
 
 namespace lorank {
 namespace {
 
-// Returns where the sorted entries lie. In a short list each entry's place is the number of lower
-// columns, which vectors count with no branch. A repeat leaves a place out, and needs a real sort.
-const Entry* sort_list(Entry* entries, Entry* spare, uint32_t count) {
-  constexpr uint32_t longest_counted = for_speed ? 64 : 0;
-  if (count <= longest_counted) {
-    int32_t columns[longest_counted + 1];
-    std::fill_n(columns, longest_counted, INT32_MAX);
-    for (uint32_t at = 0; at < count; ++at)
-      columns[at] = static_cast<int32_t>(entries[at].column());
-    uint32_t place_sum = 0;
-    for (uint32_t at = 0; at < count; ++at) {
-      uint32_t place = 0;
-      for (uint32_t other = 0; other < round_up(count, 8); ++other)
-        place += columns[other] < columns[at] ? 1 : 0;
-      spare[place] = entries[at];
-      place_sum += place;
-    }
-    if (2 * place_sum == count * (count - 1)) return spare;
+constexpr uint32_t longest_counted = 64;
+
+// In a short list each entry's place is the number of lower columns, which vectors count with no
+// branch. A repeat leaves a place out, and then this gives up.
+bool sort_by_counting(Entry* entries, uint32_t count) {
+  int32_t columns[longest_counted];
+  Entry sorted[longest_counted];
+  std::fill_n(columns, longest_counted, INT32_MAX);
+  for (uint32_t at = 0; at < count; ++at) columns[at] = static_cast<int32_t>(entries[at].column());
+  uint32_t place_sum = 0;
+  for (uint32_t at = 0; at < count; ++at) {
+    uint32_t place = 0;
+    for (uint32_t other = 0; other < round_up(count, 8); ++other)
+      place += columns[other] < columns[at] ? 1 : 0;
+    sorted[place] = entries[at];
+    place_sum += place;
   }
-  merge_sort(entries, spare, count, std::less<>());
-  return entries;
+  if (2 * place_sum != count * (count - 1)) return false;
+  std::copy_n(sorted, count, entries);
+  return true;
 }
 
 }  // namespace
 
-Entries::Entries(uint32_t row_capacity, uint32_t capacity, void* memory, Arena& arena)
-    : memory_(memory),
-      row_capacity_(row_capacity),
-      starts_(arena.take<uint32_t>(2, row_capacity + 1)),
-      capacity_(capacity),
-      entries_(arena.take<Entry>(2, capacity)),
-      order_(arena.take<uint32_t>(2, row_capacity)),
-      offsets_(arena.take<uint32_t>(3, row_capacity + 1)),
-      columns_(arena.take<uint32_t>(capacity)),
-      values_(arena.take<float>(capacity)),
-      seen_columns_(arena.take<uint32_t>(capacity)) {}
+void Entries::add_up_list(Steps& steps, Range places) {
+  Entry* const given = spare_.entries + places.begin;
+  const uint32_t size = places.size();
+  uint32_t& is_sorted = steps.note(2);
+  if (for_speed && size > 1 && size <= longest_counted && steps.once(size))
+    is_sorted = sort_by_counting(given, size) ? 1 : 0;
+  if (is_sorted == 0) merge_sort(steps, given, lists_.entries + count_, size, 1, std::less<>());
 
-void Entries::clear_lists() {
-  std::fill_n(starts_.in(memory_), 2 * row_count_ + 1, 0);
-  std::iota(order_.in(memory_), order_.in(memory_) + row_count_, 0);
-}
-
-// Turns each list's count into its start, which filling the list moves on to its end.
-void Entries::start_lists() {
-  uint32_t* const ends = starts_.in(memory_) + 1;
-  for (uint32_t list = 0, start = 0; list < 2 * row_count_; ++list)
-    start += std::exchange(ends[list], start);
-}
-
-// rewrite(begin, end, out) writes no more than it has read, and returns the end of what it wrote.
-template <class Rewrite>
-void Entries::rewrite_lists(Rewrite rewrite) {
-  Entry* const entries = entries_.in(memory_);
-  uint32_t* const ends = starts_.in(memory_) + 1;
-  Entry* out = entries;
-  for (uint32_t list = 0, start = 0; list < 2 * row_count_; ++list) {
-    out = rewrite(entries + start, entries + ends[list], out);
-    start = std::exchange(ends[list], static_cast<uint32_t>(out - entries));
-  }
-}
-
-void Entries::add_up() {
-  rewrite_lists([&](Entry* list, const Entry* list_end, Entry* out) {
-    const auto count = static_cast<uint32_t>(list_end - list);
-    if (count == 0) return out;
-    const Entry* next = sort_list(list, entries_.in(memory_) + capacity_, count);
-    const Entry* const end = next + count;
-    while (next != end) {
-      const uint32_t column = next->column();
-      auto sum = static_cast<double>(next->value());
-      while (++next != end && next->column() == column) sum += static_cast<double>(next->value());
-      *out++ = Entry::of(column, static_cast<float>(sum));
+  Entry* out = lists_.entries + count_;
+  steps.for_each(size, 2, [&](uint32_t at) {
+    const Entry entry = given[at];
+    if (at + 1 < size && given[at + 1].column() == entry.column()) {
+      sum_ += static_cast<double>(entry.value());
+    } else if (at > 0 && given[at - 1].column() == entry.column()) {
+      const double sum = std::exchange(sum_, 0) + static_cast<double>(entry.value());
+      *out++ = Entry::of(entry.column(), static_cast<float>(sum));
+    } else {
+      *out++ = entry;
     }
-    return out;
+  });
+  count_ = static_cast<uint32_t>(out - lists_.entries);
+}
+
+void Entries::add_up(Steps& steps, uint32_t row_count,
+                     FunctionRef<Range(uint32_t row, bool held_out)> places_of) {
+  if (steps.once()) {
+    row_count_ = row_count;
+    lists_.offsets[0] = spare_.offsets[0] = 0;
+  }
+  steps.nest(2 * row_count, [&](uint32_t list) {
+    const Range places = places_of(list < row_count ? list : list - row_count, list >= row_count);
+    if (places.size() > 0) add_up_list(steps, places);
+    lists_.offsets[list + 1] = count_;
   });
 }
 
-uint32_t Entries::count_rows(uint32_t* row_counts, uint32_t column_count) const {
-  std::fill_n(row_counts, column_count, 0);
-  uint32_t filled_count = 0;
-  for (uint32_t row = 0; row < row_count_; ++row) {
-    uint32_t is_filled = 0;
-    std::for_each(begin(row), end(row), [&](Entry entry) {
+void Entries::count_rows(Steps& steps, uint32_t* row_counts, uint32_t& filled_count) const {
+  steps.nest(row_count_, [&](uint32_t row) {
+    uint32_t& is_filled = steps.note(0);
+    const Range places = steps.take(list_at(row));
+    std::for_each(lists_.entries + places.begin, lists_.entries + places.end, [&](Entry entry) {
       const uint32_t is_trained_on = entry.value() > 0 ? 1 : 0;
       row_counts[entry.column()] += is_trained_on;
       is_filled |= is_trained_on;
     });
-    filled_count += is_filled;
-  }
-  return filled_count;
-}
-
-void Entries::renumber_columns(const uint32_t* new_numbers) {
-  rewrite_lists([=](const Entry* next, const Entry* end, Entry* out) {
-    for (; next != end; ++next) {
-      const uint32_t column = new_numbers[next->column()];
-      if (column != LORANK_NONE) *out++ = Entry::of(column, next->value());
-    }
-    return out;
+    if (steps.once()) filled_count += is_filled;
   });
 }
 
-const uint32_t* Entries::order_by_content() {
-  uint32_t* const order = order_.in(memory_);
-  merge_sort(order, order + row_count_, row_count_, [&](uint32_t a, uint32_t b) {
-    return std::lexicographical_compare(begin(a), end(a), begin(b), end(b));
-  });
-  return order;
-}
-
-// With `values`, this writes the entries that have one. Without, it writes them all.
-lorank_matrix Entries::write_part(uint32_t first_list, lorank_matrix part, uint32_t* offsets,
-                                  uint32_t* columns, float* values) const {
-  uint32_t count = 0;
-  offsets[0] = 0;
-  for (uint32_t row = 0; row < row_count_; ++row) {
-    const uint32_t list = first_list + order_.in(memory_)[row];
-    std::for_each(begin(list), end(list), [&](Entry entry) {
-      if (values != nullptr && entry.value() == 0) return;
-      if (values != nullptr) values[count] = entry.value();
-      columns[count++] = entry.column();
+void Entries::sort_by_content(Steps& steps, uint32_t* order, uint32_t* spare) const {
+  const auto start = [&](uint32_t row) { return lists_.entries + lists_.offsets[row]; };
+  steps.for_each(row_count_, 1, [&](uint32_t row) { order[row] = row; });
+  steps.nest(1, [&](uint32_t) {
+    merge_sort(steps, order, spare, row_count_, 4, [&](uint32_t a, uint32_t b) {
+      return std::lexicographical_compare(start(a), start(a + 1), start(b), start(b + 1));
     });
-    offsets[row + 1] = count;
-  }
-  return {part.row_count, part.column_count, count, offsets, columns, values};
+  });
 }
 
-void Entries::write(uint32_t column_count, lorank_dataset& dataset) const {
-  const lorank_matrix shape = {row_count_, column_count, 0, nullptr, nullptr, nullptr};
-  const Rows<uint32_t> offsets = {offsets_.in(memory_), row_capacity_ + 1};
-  uint32_t* const columns = columns_.in(memory_);
-  float* const values = values_.in(memory_);
-  dataset.matrix = write_part(0, shape, offsets[0], columns, values);
-  const uint32_t used = dataset.matrix.entry_count;
-  dataset.held_out = write_part(row_count_, shape, offsets[1], columns + used, values + used);
-  dataset.seen = dataset.matrix;
-  dataset.seen.values = nullptr;
-  if (begin(0) + used == begin(row_count_)) return;
-  dataset.seen = write_part(0, shape, offsets[2], seen_columns_.in(memory_), nullptr);
+void Entries::rearrange(Steps& steps, const uint32_t* order, const uint32_t* new_numbers) {
+  steps.nest(2 * row_count_, [&](uint32_t list) {
+    if (steps.once()) spare_.offsets[list + 1] = spare_.offsets[list];
+    const uint32_t first = list < row_count_ ? 0 : row_count_;
+    const Range places = steps.take(list_at(order == nullptr ? list : first + order[list - first]));
+    uint32_t end = spare_.offsets[list + 1];
+    std::for_each(lists_.entries + places.begin, lists_.entries + places.end, [&](Entry entry) {
+      const uint32_t column = new_numbers == nullptr ? entry.column() : new_numbers[entry.column()];
+      if (column != LORANK_NONE) spare_.entries[end++] = Entry::of(column, entry.value());
+    });
+    spare_.offsets[list + 1] = end;
+  });
+  if (steps.once()) std::swap(lists_, spare_);
+}
+
+// Where `seen` has more entries than the matrix, its columns then take the place of the lists.
+void Entries::write(Steps& steps) {
+  if (steps.once()) count_ = offsets(true)[0] = 0;
+  for (const bool held_out : {false, true}) {
+    steps.nest(row_count_, [&](uint32_t row) {
+      const Range places = steps.take(list_at(held_out ? row_count_ + row : row));
+      uint32_t end = count_;
+      std::for_each(lists_.entries + places.begin, lists_.entries + places.end,
+                    [&end, columns = columns(), values = values()](Entry entry) {
+                      if (entry.value() == 0) return;
+                      columns[end] = entry.column();
+                      values[end++] = entry.value();
+                    });
+      count_ = end;
+      offsets(held_out)[row + 1] = end - (held_out ? trained_count() : 0);
+    });
+  }
+  steps.nest(1, [&](uint32_t) {
+    steps.for_each(seen_count() == trained_count() ? 0 : seen_count(), 1, [&](uint32_t at) {
+      seen_columns()[at] = load<Entry>(lists_.entries + at).column();
+    });
+  });
+}
+
+void Entries::set_matrices(uint32_t column_count, lorank_dataset& dataset) const {
+  const uint32_t used = trained_count();
+  dataset.matrix = {row_count_, column_count, used, offsets(false), columns(), values()};
+  dataset.held_out = {row_count_,    column_count,     count_ - used,
+                      offsets(true), columns() + used, values() + used};
+  dataset.seen = {row_count_,
+                  column_count,
+                  seen_count(),
+                  lists_.offsets,
+                  seen_count() == used ? columns() : seen_columns(),
+                  nullptr};
 }
 
 }  // namespace lorank

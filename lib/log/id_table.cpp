@@ -161,18 +161,12 @@ void IdTable::release(uint32_t side, uint32_t slot) {
 }
 
 uint32_t IdTable::read(uint32_t side, uint32_t slot, char* bytes, uint32_t limit) const {
-  const Cell& cell = cells(side)[slot];
-  const uint32_t size = std::min(cell.size, limit);
-  if (!cell.head().is_long()) {
-    std::memcpy(bytes, cell.words, size);
-    return size;
-  }
-  auto next = static_cast<uint32_t>(cell.words[1]);
-  for (size_t done = 0; done < size; done += Chunk::capacity) {
-    std::memcpy(bytes + done, chunks()[next].bytes, std::min<size_t>(size - done, Chunk::capacity));
-    next = chunks()[next].next;
-  }
-  return size;
+  char* next = bytes;
+  for_each_piece(side, slot, limit, [&](const void* piece, size_t size) {
+    std::memcpy(next, piece, size);
+    next += size;
+  });
+  return static_cast<uint32_t>(next - bytes);
 }
 
 }  // namespace lorank

@@ -6,6 +6,7 @@
 // bit of the id, so ids that were made to collide still cannot form a long list.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "core/arena.hpp"
@@ -104,6 +105,19 @@ class IdTable {
   // Every slot in use is below this. A free one has no bytes and no events.
   uint32_t slot_count(uint32_t side) const { return sides_[side].slot_count; }
   uint32_t event_count(uint32_t side, uint32_t slot) const { return cells(side)[slot].event_count; }
+
+  uint32_t size_of(uint32_t side, uint32_t slot) const { return cells(side)[slot].size; }
+
+  // Calls visit(bytes, size) for the pieces of up to `limit` bytes of an id, in order.
+  template <class Visit>
+  void for_each_piece(uint32_t side, uint32_t slot, uint32_t limit, Visit visit) const {
+    const Cell& cell = cells(side)[slot];
+    const uint32_t size = std::min(cell.size, limit);
+    if (!cell.head().is_long()) return visit(cell.words, size);
+    auto next = static_cast<uint32_t>(cell.words[1]);
+    for (size_t done = 0; done < size; done += Chunk::capacity, next = chunks()[next].next)
+      visit(chunks()[next].bytes, std::min<size_t>(size - done, Chunk::capacity));
+  }
 
   // Copies up to `limit` bytes of an id, and returns how many that was.
   uint32_t read(uint32_t side, uint32_t slot, char* bytes, uint32_t limit = UINT32_MAX) const;

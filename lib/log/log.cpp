@@ -18,10 +18,10 @@ void Log::erase(uint32_t index) {
 }
 
 // The older events move up to close the gaps, so that the later ones are never touched.
-uint32_t Log::remove(uint32_t side, uint32_t slot, uint32_t end) {
+uint32_t Log::remove(Event pattern, uint32_t end) {
   uint32_t erased = 0;
   for (uint32_t index = end; index-- > 0;) {
-    if (event(index).slot(side) == slot) {
+    if (event(index).matches(pattern)) {
       erase(index);
       ++erased;
     } else if (erased > 0) {
@@ -52,7 +52,7 @@ bool Log::forget_stalest(uint32_t first_side, uint32_t last_side) {
   while (end < count && stalest_side == LORANK_NONE) count_off(end++, -1);
   for (uint32_t index = 0; index < end; ++index) count_off(index, 1);
   if (stalest_side == LORANK_NONE) return false;
-  count_forgotten(remove(stalest_side, event(end - 1).slot(stalest_side), end));
+  count_forgotten(remove(Event::any_of(stalest_side, event(end - 1).slot(stalest_side)), end));
   return true;
 }
 
@@ -347,6 +347,6 @@ int32_t lorank_log_remove(lorank_log* handle, uint32_t side, lorank_text id, lor
   LORANK_TRY(require_all(error, id.size == 0 ? "" : id.bytes));
   const uint32_t slot = log->ids.find(side, IdKey(id));
   if (slot == LORANK_NONE) return fail(error, LORANK_NOT_FOUND, "the log has no such id");
-  log->remove(side, slot, log->count);
+  log->remove(Event::any_of(side, slot), log->count);
   return LORANK_OK;
 }

@@ -4,6 +4,8 @@
 // the events, and one log serves any half-life and any split.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "core/arena.hpp"
@@ -18,6 +20,13 @@ struct Event {
   float value;      // 0: seen, but not to be trained on.
 
   uint32_t slot(uint32_t side) const { return side == LORANK_USERS ? row : column; }
+  static Event any_of(uint32_t side, uint32_t slot) {
+    return side == LORANK_USERS ? Event{slot, LORANK_NONE, 0} : Event{LORANK_NONE, slot, 0};
+  }
+  bool matches(Event pattern) const {
+    return (pattern.row == row || pattern.row == LORANK_NONE) &&
+           (pattern.column == column || pattern.column == LORANK_NONE);
+  }
 };
 
 // What a log knows beyond its events and ids.
@@ -47,6 +56,11 @@ struct Log {
     const uint32_t place = first + index;
     return place < options.event_capacity ? place : place - options.event_capacity;
   }
+  // All their places, in two runs.
+  std::array<Range, 2> places() const {
+    const uint32_t before_end = std::min(count, options.event_capacity - first);
+    return {{{first, first + before_end}, {0, count - before_end}}};
+  }
   const Event& event(uint32_t index) const { return events.in(this)[place_of(index)]; }
   double time(uint32_t index) const {
     return notes.is_timed != 0 ? times.in(this)[place_of(index)] : 0;
@@ -65,13 +79,18 @@ struct Log {
   // Erases an event and gives up its ids. The caller then closes the gap.
   void erase(uint32_t index);
 
-  // Erases an id's events among the first `end`, and returns how many they were.
-  uint32_t remove(uint32_t side, uint32_t slot, uint32_t end);
+  // Erases the events among the first `end` that have a pattern's row and column, and returns how
+  // many they were. LORANK_NONE in the pattern stands for any.
+  uint32_t remove(Event pattern, uint32_t end);
 
  private:
   void count_forgotten(uint32_t event_count);
   bool forget_stalest(uint32_t first_side, uint32_t last_side);
   uint32_t hold(uint32_t side, const IdKey& key);
 };
+
+// Any part of what lorank_log_save writes. It reads every id, and for the checksum every event.
+uint64_t saved_size(const Log& log);
+void write_saved(const Log& log, size_t offset, void* bytes, size_t count);
 
 }  // namespace lorank

@@ -5,40 +5,60 @@
 #include <cstddef>
 #include <utility>
 
+#include "core/steps.hpp"
+
 namespace lorank {
 
+// Writes some places of a pass that merges runs, of a power of 2, in pairs. `left_place` carries
+// over how far a pair that was left half merged has come.
 template <class Element, class Before>
-void merge_sort(Element* elements, Element* spare, size_t count, Before before) {
-  if (std::is_sorted(elements, elements + count, before)) return;
+void merge_runs(const Element* from, Element* to, size_t count, size_t run, Range places,
+                uint32_t& left_place, Before before) {
+  for (Element* out = to + places.begin; out != to + places.end;) {
+    const auto place = static_cast<size_t>(out - to);
+    const size_t start = place & ~(2 * run - 1);
+    const size_t end = std::min(start + 2 * run, count);
+    const Element* left = from + (place == start ? start : left_place);
+    const Element* const left_end = from + std::min(start + run, count);
+    const Element* right = left_end + (from + place - left);
+    Element* const out_end = to + std::min<size_t>(end, places.end);
+    while (out != out_end && left != left_end && right != from + end) {
+      // Which side is next cannot be predicted, so no branch is taken on it.
+      const bool takes_right = before(*right, *left);
+      *out++ = takes_right ? *right : *left;
+      right += takes_right;
+      left += !takes_right;
+    }
+    while (out != out_end) *out++ = left != left_end ? *left++ : *right++;
+    left_place = static_cast<uint32_t>(left - from);
+  }
+}
+
+// For the body of Steps::nest, whose first two notes it uses. `cost` is that of a comparison.
+template <class Element, class Before>
+void merge_sort(Steps& steps, Element* elements, Element* spare, uint32_t count, uint32_t cost,
+                Before before) {
+  if (count < 2) return;
+  uint32_t& is_mixed = steps.note(0);
+  const Range pairs = steps.take({1, count}, cost);
+  for (uint32_t next = pairs.begin; next < pairs.end && is_mixed == 0; ++next) {
+    if (before(elements[next], elements[next - 1])) is_mixed = 1;
+  }
+  if (is_mixed == 0) return;
+
   constexpr size_t first_run = 8;  // Insertion is quicker than merging up to here.
-  for (size_t next = 1; next < count; ++next) {
-    const Element moving = elements[next];
-    size_t hole = next;
+  steps.for_each(count, 3 * cost, [&](size_t hole) {
+    const Element moving = elements[hole];
     for (; hole % first_run != 0 && before(moving, elements[hole - 1]); --hole) {
       elements[hole] = elements[hole - 1];
     }
     elements[hole] = moving;
-  }
+  });
   Element* from = elements;
   Element* to = spare;
-  for (size_t run = first_run; run < count; run *= 2, std::swap(from, to)) {
-    for (size_t start = 0; start < count; start += 2 * run) {
-      const Element* left = from + start;
-      const Element* const left_end = from + std::min(start + run, count);
-      const Element* right = left_end;
-      const Element* const right_end = from + std::min(start + 2 * run, count);
-      Element* out = to + start;
-      while (left != left_end && right != right_end) {
-        // Which side is next cannot be predicted, so no branch is taken on it.
-        const bool takes_right = before(*right, *left);
-        *out++ = takes_right ? *right : *left;
-        right += takes_right;
-        left += !takes_right;
-      }
-      std::copy(right, right_end, std::copy(left, left_end, out));
-    }
-  }
-  if (from != elements) std::copy_n(from, count, elements);
+  for (size_t run = first_run; run < count; run *= 2, std::swap(from, to))
+    merge_runs(from, to, count, run, steps.take({0, count}, cost), steps.note(1), before);
+  if (from != elements) steps.for_each(count, 1, [&](uint32_t at) { elements[at] = from[at]; });
 }
 
 }  // namespace lorank

@@ -13,6 +13,7 @@ library_sources += files(
   'markup.cpp',
   'numbers.cpp',
   'pruning.cpp',
+  'row_events.cpp',
   'saved_log.cpp',
   'timeline.cpp',
   'times.cpp',

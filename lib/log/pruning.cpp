@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/order.hpp"
+#include "log/merge_sort.hpp"
 #include "log/words.hpp"
 
 namespace lorank {
@@ -21,25 +21,19 @@ constexpr uint32_t least_pruned_terms = 1000;
 // In place of the document count of a term that is left out.
 constexpr uint32_t pruned = LORANK_NONE;
 
-// Takes the first line off a list of words, and returns it without its comment. Published lists
-// begin those with "|" or "#", but "c#" and "#tag" may be words.
-lorank_text take_line(lorank_text& list) {
+// The line of a list of words that begins at a place, without its comment. Published lists begin
+// those with "|" or "#", but "c#" and "#tag" may be words.
+lorank_text line_at(lorank_text list, uint32_t begin) {
   const auto is_blank = [&](uint32_t place) {
     return place >= list.size || static_cast<uint8_t>(list.bytes[place]) <= ' ';
   };
-  lorank_text line = {list.bytes, 0};
-  uint32_t size = 0;
-  for (bool is_comment = false; size < list.size;) {
-    const char byte = list.bytes[size];
-    is_comment |=
-        (size == 0 || is_blank(size - 1)) &&
-        (byte == '|' || (byte == '#' && (is_blank(size + 1) || list.bytes[size + 1] == '#')));
-    line.size += is_comment ? 0 : 1;
-    ++size;
-    if (byte == '\n') break;
+  uint32_t end = begin;
+  for (; end < list.size && list.bytes[end] != '\n'; ++end) {
+    const char byte = list.bytes[end];
+    if (end > begin && !is_blank(end - 1)) continue;
+    if (byte == '|' || (byte == '#' && (is_blank(end + 1) || list.bytes[end + 1] == '#'))) break;
   }
-  list = {list.bytes + size, list.size - size};
-  return line;
+  return {list.bytes + begin, end - begin};
 }
 
 void mark_word(lorank_text word, const Axis& columns, uint32_t* document_counts) {
@@ -47,12 +41,14 @@ void mark_word(lorank_text word, const Axis& columns, uint32_t* document_counts)
   if (column != LORANK_NONE) document_counts[column] = pruned;
 }
 
-void mark_english(const Axis& columns, uint32_t* document_counts) {
+void mark_english(Steps& steps, const Axis& columns, uint32_t* document_counts) {
   const lorank_text list = english_words();
-  for (uint32_t begin = 0, end = 0; begin < list.size; begin = ++end) {
+  steps.for_each(list.size, columns.cost_of_find() / 4, [&](uint32_t begin) {
+    if (begin > 0 && list.bytes[begin - 1] != ' ') return;
+    uint32_t end = begin;
     while (end < list.size && list.bytes[end] != ' ') ++end;
     mark_word({list.bytes + begin, end - begin}, columns, document_counts);
-  }
+  });
 }
 
 // The blocks of Thai and Lao, of Burmese, and of Khmer.
@@ -60,38 +56,16 @@ bool is_unspaced(char32_t character) {
   return character - 0xE00 < 0x100 || character - 0x1000 < 0xA0 || character - 0x1780 < 0x80;
 }
 
-// Keeps those in the most documents and, of equals, the first. `spare` has room for all.
-void mark_surplus(uint32_t room, const Axis& columns, uint32_t* document_counts, uint32_t* spare) {
-  uint32_t count = 0;
-  for (uint32_t column = 0; column < columns.count(); ++column) {
-    if (columns.is_listed(column)) {
-      room -= std::min(room, uint32_t{1});
-    } else if (document_counts[column] != pruned) {
-      spare[count++] = column;
-    }
-  }
-  if (count <= room) return;
-  heap_sort(spare, count, [=](uint32_t a, uint32_t b) {
-    return document_counts[a] != document_counts[b] ? document_counts[a] > document_counts[b]
-                                                    : a < b;
-  });
-  for (uint32_t place = room; place < count; ++place) document_counts[spare[place]] = pruned;
-}
-
 }  // namespace
 
-void mark_stop_words(lorank_text list, uint32_t tokens, const Axis& columns,
+void mark_stop_words(Steps& steps, lorank_text list, uint32_t tokens, const Axis& columns,
                      uint32_t* document_counts) {
-  while (list.size > 0) {
+  steps.for_each(list.size, columns.cost_of_find() / 2, [&](uint32_t begin) {
+    if (begin > 0 && list.bytes[begin - 1] != '\n') return;
     lorank_text word;
-    for (Words words(take_line(list), tokens); words.next(word);)
+    for (Words words(line_at(list, begin), tokens); words.next(word);)
       mark_word(word, columns, document_counts);
-  }
-}
-
-bool prunes(const Log& log, const lorank_view_options& options) {
-  return log.notes.has_text != 0 || options.min_documents > 0 || options.max_share > 0 ||
-         options.max_terms > 0 || options.stop_words.size > 0;
+  });
 }
 
 Status check_segmented(const Log& log, lorank_error* error) {
@@ -113,33 +87,69 @@ Status check_segmented(const Log& log, lorank_error* error) {
       "Thai, Lao, Khmer and Burmese text must be segmented first; then set tokens to spaces");
 }
 
-uint32_t choose_terms(const Log& log, const lorank_view_options& options, MarkStopWords mark_list,
-                      const Axis& columns, uint32_t* document_counts, uint32_t document_count,
-                      uint32_t* kept) {
-  const bool has_defaults = log.notes.has_text != 0 && document_count >= least_pruned_documents &&
+Pruning::Pruning(const Log& log, const lorank_view_options& options, MarkStopWords mark_list)
+    : has_text_(log.notes.has_text != 0),
+      keeps_english_(options.keep_english != 0),
+      tokens_(log.options.tokens),
+      min_documents_(options.min_documents),
+      max_share_(options.max_share),
+      max_terms_(options.max_terms == 0 && has_text_ ? default_max_terms : options.max_terms),
+      stop_words_(options.stop_words),
+      mark_list_(mark_list) {}
+
+void Pruning::mark_by_counts(Steps& steps, const Axis& columns, uint32_t* document_counts) const {
+  const bool has_defaults = has_text_ && document_count_ >= least_pruned_documents &&
                             columns.count() >= least_pruned_terms;
   const auto setting = [&](auto given, auto by_default, decltype(given) no_limit) {
     return given > 0 ? given : has_defaults ? by_default : no_limit;
   };
-  const uint32_t min_documents = setting(options.min_documents, default_min_documents, 0);
-  const float max_documents =
-      setting(options.max_share, default_max_share, 1) * static_cast<float>(document_count);
-  for (uint32_t column = 0; column < columns.count(); ++column) {
+  const uint32_t least = setting(min_documents_, default_min_documents, 0);
+  const float most =
+      setting(max_share_, default_max_share, 1) * static_cast<float>(document_count_);
+  steps.for_each(columns.count(), 1, [&](uint32_t column) {
     uint32_t& count = document_counts[column];
-    if (count < min_documents || static_cast<float>(count) > max_documents) count = pruned;
-  }
-  if (mark_list != nullptr)
-    mark_list(options.stop_words, log.options.tokens, columns, document_counts);
-  if (log.notes.has_text != 0 && options.keep_english == 0) mark_english(columns, document_counts);
-  const uint32_t usual_room = log.notes.has_text != 0 ? default_max_terms : UINT32_MAX;
-  mark_surplus(options.max_terms > 0 ? options.max_terms : usual_room, columns, document_counts,
-               kept);
+    if (count < least || static_cast<float>(count) > most) count = pruned;
+  });
+}
 
-  uint32_t kept_count = 0;
-  for (uint32_t column = 0; column < columns.count(); ++column) {
-    if (document_counts[column] != pruned || columns.is_listed(column)) kept[kept_count++] = column;
-  }
-  return kept_count;
+// Keeps those in the most documents and, of equals, the first.
+void Pruning::mark_surplus(Steps& steps, const Axis& columns, uint32_t* document_counts) {
+  uint32_t* const rivals = columns.scratch(1);
+  steps.for_each(columns.count(), 1, [&](uint32_t column) {
+    if (columns.is_spared(column)) {
+      ++spared_count_;
+    } else if (document_counts[column] != pruned) {
+      rivals[rival_count_++] = column;
+    }
+  });
+  const uint32_t room = max_terms_ - std::min(max_terms_, spared_count_);
+  steps.nest(rival_count_ > room ? 1 : 0, [&](uint32_t) {
+    merge_sort(steps, rivals, columns.scratch(2), rival_count_, 1,
+               [=](uint32_t a, uint32_t b) { return document_counts[a] > document_counts[b]; });
+    steps.for_each(rival_count_ - room, 1,
+                   [&](uint32_t at) { document_counts[rivals[room + at]] = pruned; });
+  });
+}
+
+void Pruning::prune(Steps& steps, Axis& columns, Entries& entries) {
+  uint32_t* const counts = columns.scratch(0);
+  steps.for_each(columns.count(), 1, [&](uint32_t column) { counts[column] = 0; });
+  entries.count_rows(steps, counts, document_count_);
+  mark_by_counts(steps, columns, counts);
+  if (mark_list_ != nullptr) mark_list_(steps, stop_words_, tokens_, columns, counts);
+  if (has_text_ && !keeps_english_) mark_english(steps, columns, counts);
+  if (max_terms_ > 0) mark_surplus(steps, columns, counts);
+
+  uint32_t* const kept = columns.scratch(1);
+  steps.for_each(columns.count(), 1, [&](uint32_t column) {
+    if (counts[column] != pruned || columns.is_spared(column)) {
+      kept[kept_count_++] = column;
+    } else {
+      ++pruned_count_;
+    }
+  });
+  columns.renumber(steps, kept, kept_count_);
+  entries.rearrange(steps, nullptr, columns.scratch(2));
 }
 
 }  // namespace lorank

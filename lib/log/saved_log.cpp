@@ -6,6 +6,7 @@
 #include "log/log.hpp"
 #include "log/words.hpp"
 #include "model/checksum.hpp"
+#include "model/pages.hpp"
 
 namespace lorank {
 namespace {
@@ -59,26 +60,57 @@ SavedLog header_of(const Log& log) {
           log.notes};
 }
 
-template <class Value>
-void store(char*& next, const Value& value) {
-  std::memcpy(next, &value, sizeof value);
-  next += sizeof value;
+void put_log(const Log& log, Writer& out) {
+  const SavedLog header = header_of(log);
+  const uint32_t column_count = header.id_counts[LORANK_ITEMS];
+  const auto put_ids = [&](uint64_t offset, auto put) {
+    out.put_each(static_cast<size_t>(offset), column_count + header.id_counts[LORANK_USERS], 2,
+                 [&](uint32_t at) {
+                   const bool is_row = at >= column_count;
+                   put(is_row ? LORANK_USERS : LORANK_ITEMS, is_row ? at - column_count : at);
+                 });
+  };
+  const auto put_ring = [&](uint64_t offset, const auto* ring) {
+    out.put_each(static_cast<size_t>(offset), 2, 1, [&](uint32_t run) {
+      out.put(ring + log.places()[run].begin, sizeof *ring * log.places()[run].size());
+    });
+  };
+  out.put_all(0, &header, sizeof header);
+  put_ids(sizeof header,
+          [&](uint32_t side, uint32_t slot) { out.put_end(log.ids.size_of(side, slot)); });
+  put_ring(header.events_offset(), log.events.in(&log));
+  if (log.notes.is_timed != 0) put_ring(header.times_offset(), log.times.in(&log));
+  put_ids(header.bytes_offset(), [&](uint32_t side, uint32_t slot) {
+    log.ids.for_each_piece(side, slot, UINT32_MAX,
+                           [&](const void* piece, size_t size) { out.put(piece, size); });
+  });
 }
 
-void write(const Log& log, const SavedLog& header, char* bytes) {
-  char* next = bytes;
-  store(next, header);
-  uint32_t end = 0;
-  for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
-    for (uint32_t slot = 0; slot < header.id_counts[side]; ++slot) {
-      end += log.ids.read(side, slot, bytes + header.bytes_offset() + end);
-      store(next, end);
-    }
+uint64_t checksum_of(const Log& log) {
+  const auto total = static_cast<size_t>(saved_size(log));
+  char page[256];
+  Writer out;
+  uint64_t sum = 0;
+  for (size_t offset = 0; offset < total; offset += sizeof page, out.steps.replay()) {
+    out.open(page, offset, std::min(sizeof page, total - offset));
+    put_log(log, out);
+    sum += out.sum();
   }
-  for (uint32_t index = 0; index < log.count; ++index) store(next, log.event(index));
-  for (uint32_t index = 0; index < log.count && log.notes.is_timed != 0; ++index)
-    store(next, log.time(index));
-  seal(bytes, static_cast<size_t>(header.size()));
+  return sum;
+}
+
+Status save_page(const Log& log, void* given, lorank_error* error) {
+  constexpr uint32_t signature = 0x4C50524C;  // "LRPL"
+  const SavedLog header = header_of(log);
+  Pages* pages = nullptr;
+  LORANK_TRY(Pages::open(
+      given, signature, sizeof header,
+      [&](Region region) { return overlaps(region, log.region()); }, pages, error));
+  if (pages->is_new()) pages->state<SavedLog>() = header;
+  if (std::memcmp(&pages->state<SavedLog>(), &header, sizeof header) != 0)
+    return refuse_change(error);
+  return pages->write(
+      static_cast<size_t>(header.size()), [&](Writer& out) { put_log(log, out); }, error);
 }
 
 // What a new log starts from: nothing, another log, or saved bytes, which may hold anything.
@@ -221,6 +253,17 @@ Status check_options(const lorank_log_options& options, lorank_error* error) {
 }
 
 }  // namespace
+
+uint64_t saved_size(const Log& log) { return header_of(log).size(); }
+
+void write_saved(const Log& log, size_t offset, void* bytes, size_t count) {
+  Writer out;
+  out.open(bytes, offset, count);
+  put_log(log, out);
+  if (offset < seal_offset + sizeof(uint64_t))
+    out.seal(count == saved_size(log) ? out.sum() : checksum_of(log));
+}
+
 }  // namespace lorank
 
 using namespace lorank;
@@ -256,11 +299,14 @@ int32_t lorank_log_save(const lorank_log* handle, void* bytes, uint64_t size, ui
   const Log* log = nullptr;
   LORANK_TRY(open_handle(handle, log, error));
   LORANK_TRY(require_all(error, written));
-  const SavedLog header = header_of(*log);
-  const auto needed = static_cast<size_t>(header.size());
-  LORANK_TRY(check_buffer(bytes, size, needed, 1, error));
-  LORANK_TRY(check_apart({bytes, needed}, log->region(), error));
-  write(*log, header, static_cast<char*>(bytes));
+  const auto needed = static_cast<size_t>(saved_size(*log));
+  if (size == LORANK_PAGED) {
+    LORANK_TRY(save_page(*log, bytes, error));
+  } else {
+    LORANK_TRY(check_buffer(bytes, size, needed, 1, error));
+    LORANK_TRY(check_apart({bytes, needed}, log->region(), error));
+    write_saved(*log, 0, bytes, needed);
+  }
   *written = needed;
   return LORANK_OK;
 }

@@ -4,80 +4,83 @@
 
 namespace lorank {
 
-Timeline::Timeline(uint32_t row_capacity, uint32_t column_capacity, uint32_t capacity, void* memory,
-                   Arena& arena)
-    : memory_(memory),
-      row_capacity_(row_capacity),
-      capacity_(capacity),
-      starts_(arena.take<uint32_t>(row_capacity + 1)),
-      offsets_(arena.take<uint32_t>(2, row_capacity + 1)),
-      latest_(arena.take<uint32_t>(column_capacity)),
-      written_(arena.take<Record>(capacity)) {}
-
 // Only ratings that have no times are in an order that their arrival decides.
-void Timeline::sort_rows(bool keeps_arrival) {
-  const uint32_t* const starts = starts_.in(memory_);
-  for (uint32_t row = 0; row < row_count_; ++row) {
-    merge_sort(records_ + starts[row], written_.in(memory_), starts[row + 1] - starts[row],
+void Timeline::sort(Steps& steps, const RowEvents& events, uint32_t row_count, Record* records,
+                    Record* spare) const {
+  const uint64_t compared = is_timed_ ? UINT64_MAX : Entry::of(UINT32_MAX, 0).bits;
+  steps.nest(row_count, [&](uint32_t row) {
+    merge_sort(steps, records + events.of(row).begin, spare, events.of(row).size(), 1,
                [=](const Record& a, const Record& b) {
-                 if (a.time != b.time) return a.time < b.time;
-                 return a.column != b.column ? a.column < b.column
-                                             : !keeps_arrival && a.value < b.value;
+                 if (a.moment != b.moment) return a.moment < b.moment;
+                 return (a.entry.bits & compared) < (b.entry.bits & compared);
                });
+  });
+}
+
+void Timeline::write_row(Steps& steps, Records records, Range places, uint32_t row, bool held_out) {
+  Part& part = parts_[held_out];
+  if (has_ratings_) {
+    const Range some = steps.take(places);
+    for (uint32_t place = some.begin; place < some.end; ++place)
+      latest_[records[place].entry.column()] = place;
   }
-}
-
-Range Timeline::part_of(uint32_t row, bool held_out, bool holds_each, const Ages& ages) const {
-  const Range all = {starts_.in(memory_)[row], starts_.in(memory_)[row + 1]};
-  const auto is_held = [&](double time) {
-    if (!holds_each) return ages.is_held_out(time);
-    return time == records_[all.end - 1].time && time != records_[all.begin].time;
-  };
-  uint32_t cut = all.end;
-  while (cut > all.begin && is_held(records_[cut - 1].time)) --cut;
-  return held_out ? Range{cut, all.end} : Range{all.begin, cut};
-}
-
-lorank_histories Timeline::write_part(bool has_ratings, uint32_t* offsets,
-                                      FunctionRef<Range(uint32_t)> part) {
-  const Slot<double> all_times = {written_.offset};
-  const Slot<uint32_t> all_events = {all_times.offset + size_t{capacity_} * sizeof(double)};
-  const Slot<float> all_values = {all_events.offset + size_t{capacity_} * sizeof(uint32_t)};
-  double* const times = all_times.in(memory_) + written_count_;
-  uint32_t* const events = all_events.in(memory_) + written_count_;
-  float* const values = all_values.in(memory_) + written_count_;
-  uint32_t* const latest = latest_.in(memory_);
-  uint32_t count = 0;
-  bool has_values = false;
-  offsets[0] = 0;
-  for (uint32_t row = 0; row < row_count_; ++row) {
-    const Range places = part(row);
-    for (uint32_t place = places.begin; has_ratings && place < places.end; ++place) {
-      latest[records_[place].column] = place;
-    }
-    for (uint32_t place = places.begin; place < places.end; ++place) {
-      const auto [time, column, value] = records_[place];
-      if (has_ratings && latest[column] != place) continue;
-      const bool joins = count > offsets[row] && times[count - 1] == time;
-      events[count] = column | (joins ? LORANK_SAME_BASKET : 0);
-      times[count] = time + 0.0;  // Minus zero is the same time as zero.
-      values[count++] = value;
-      has_values = has_values || value != 1;
-    }
-    offsets[row + 1] = count;
+  const uint32_t first = held_out ? parts_[0].count : 0;
+  const uint32_t row_start = first + part.offsets[row];
+  uint32_t out = first + part.count;
+  const Range some = steps.take(places);
+  for (uint32_t place = some.begin; place < some.end; ++place) {
+    const auto [moment, entry] = records[place];
+    if (has_ratings_ && latest_[entry.column()] != place) continue;
+    const bool joins = out > row_start && moment == last_moment_;
+    events_[out] = entry.column() | (joins ? LORANK_SAME_BASKET : 0);
+    if (is_timed_) times_[out] = time_of(moment);
+    values_[out++] = entry.value();
+    part.has_values |= entry.value() != 1;
+    last_moment_ = moment;
   }
-  written_count_ += count;
-  return {row_count_, count, offsets, events, has_values ? values : nullptr, times, 0};
+  part.offsets[row + 1] = part.count = out - first;
 }
 
-void Timeline::write(const Log& log, const lorank_view_options& options, const Ages& ages,
-                     lorank_dataset& dataset) {
-  sort_rows(log.has_ratings() && log.notes.is_timed == 0);
+void Timeline::write(Steps& steps, const RowEvents& events, uint32_t row_count, const Ages& ages,
+                     Records records, void* memory) {
+  events_ = static_cast<uint32_t*>(memory);
+  values_ = Slot<float>{sizeof(uint32_t) * capacity_}.in(memory);
+  times_ = is_timed_ ? Slot<double>{sizeof(Entry) * capacity_}.in(memory) : nullptr;
   for (const bool held_out : {false, true}) {
-    (held_out ? dataset.held_out_histories : dataset.histories) = write_part(
-        log.has_ratings(), offsets_.in(memory_) + (held_out ? row_capacity_ + 1 : 0),
-        [&](uint32_t row) { return part_of(row, held_out, options.hold_out_each != 0, ages); });
+    parts_[held_out].offsets[0] = 0;
+    steps.nest(row_count, [&](uint32_t row) {
+      const Range all = events.of(row);
+      const uint32_t cut =
+          is_timed_ ? all.begin + ages.kept_count(records.whole() + all.begin, all.size())
+                    : all.end;
+      write_row(steps, records, held_out ? Range{cut, all.end} : Range{all.begin, cut}, row,
+                held_out);
+      steps.spend(2);
+    });
   }
+}
+
+void Timeline::write_entries(Steps& steps, const Ages& ages, Entry* entries) const {
+  constexpr uint32_t cost_of_decay = 16;  // Where doubles are worked out in software.
+  const uint32_t decayed_count = is_timed_ && ages.decay() ? parts_[0].count : 0;
+  steps.for_each(parts_[0].count + parts_[1].count, decayed_count > 0 ? cost_of_decay : 1,
+                 [&](uint32_t at) {
+                   const float value =
+                       at < decayed_count ? ages.decayed(values_[at], times_[at]) : values_[at];
+                   entries[at] = Entry::of(item_of(events_[at]), value);
+                 });
+}
+
+lorank_histories Timeline::histories(uint32_t row_count, bool held_out) const {
+  const Part& part = parts_[held_out];
+  const uint32_t first = held_out ? parts_[0].count : 0;
+  return {row_count,
+          part.count,
+          part.offsets,
+          events_ + first,
+          part.has_values ? values_ + first : nullptr,
+          is_timed_ ? times_ + first : nullptr,
+          0};
 }
 
 }  // namespace lorank

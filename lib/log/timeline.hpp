@@ -1,60 +1,57 @@
-// A view's events, row by row and in order: by time, and within one time by column.
+// A view's histories: each row's events by time, and within one time by column.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <utility>
 
-#include "core/schedule.hpp"
-#include "log/ages.hpp"
+#include "log/row_events.hpp"
 
 namespace lorank {
 
 class Timeline {
  public:
-  struct Record {
-    double time;
-    uint32_t column;
-    float value;
-  };
+  Timeline(uint32_t row_capacity, uint32_t column_capacity, uint32_t capacity, bool has_ratings,
+           bool is_timed, Room& room)
+      : capacity_(capacity),
+        has_ratings_(has_ratings),
+        is_timed_(is_timed),
+        latest_(room.take<uint32_t>(has_ratings ? column_capacity : 0)),
+        parts_{{room.take<uint32_t>(row_capacity + 1)}, {room.take<uint32_t>(row_capacity + 1)}} {}
 
-  Timeline(uint32_t row_capacity, uint32_t column_capacity, uint32_t capacity, void* memory,
-           Arena& arena);
+  void sort(Steps& steps, const RowEvents& events, uint32_t row_count, Record* records,
+            Record* spare) const;
 
-  // Runs for_each(add) twice, to count and then to fill, where add takes a row and a Record.
-  // `records` has room for the capacity, and is free again after write().
-  template <class ForEach>
-  void gather(uint32_t row_count, Record* records, ForEach for_each) {
-    row_count_ = row_count;
-    records_ = records;
-    uint32_t* const ends = starts_.in(memory_) + 1;
-    std::fill_n(ends - 1, row_count + 1, 0);
-    for_each([=](uint32_t row, Record) { ++ends[row]; });
-    for (uint32_t row = 0, start = 0; row < row_count; ++row)
-      start += std::exchange(ends[row], start);
-    for_each([=](uint32_t row, Record record) { records[ends[row]++] = record; });
+  // From sorted records. `memory` has 8 bytes for each of the capacity, and with times 16.
+  void write(Steps& steps, const RowEvents& events, uint32_t row_count, const Ages& ages,
+             Records records, void* memory);
+
+  // The same events as entries, and where a row's lie among them.
+  void write_entries(Steps& steps, const Ages& ages, Entry* entries) const;
+  Range places_of(uint32_t row, bool held_out) const {
+    const uint32_t first = held_out ? parts_[0].count : 0;
+    return {first + parts_[held_out].offsets[row], first + parts_[held_out].offsets[row + 1]};
   }
 
-  // Sets the dataset's two histories.
-  void write(const Log& log, const lorank_view_options& options, const Ages& ages,
-             lorank_dataset& dataset);
+  lorank_histories histories(uint32_t row_count, bool held_out) const;
 
  private:
-  void sort_rows(bool keeps_arrival);
-  Range part_of(uint32_t row, bool held_out, bool holds_each, const Ages& ages) const;
-  lorank_histories write_part(bool has_ratings, uint32_t* offsets,
-                              FunctionRef<Range(uint32_t)> part);
+  // What is trained on, and what is held out.
+  struct Part {
+    uint32_t* offsets;
+    uint32_t count = 0;
+    bool has_values = false;
+  };
 
-  void* memory_;
-  uint32_t row_capacity_;
+  void write_row(Steps& steps, Records records, Range places, uint32_t row, bool held_out);
+
   uint32_t capacity_;
-  uint32_t row_count_ = 0;
-  uint32_t written_count_ = 0;
-  Record* records_ = nullptr;
-  Slot<uint32_t> starts_;
-  Slot<uint32_t> offsets_;  // Of each of the two histories.
-  Slot<uint32_t> latest_;   // For each column, the place of its last rating in one row.
-  Slot<Record> written_;    // Room to sort in, and then all the times, the events and the values.
+  bool has_ratings_;
+  bool is_timed_;
+  uint32_t* latest_;  // For each column, the place of its last rating in one row.
+  Part parts_[2];
+  uint32_t* events_ = nullptr;
+  float* values_ = nullptr;
+  double* times_ = nullptr;
+  Moment last_moment_ = 0;
 };
 
 }  // namespace lorank

@@ -1,13 +1,10 @@
-// From a log to a dataset: number the ids, gather and add up the entries, prune, and write.
+// From a log to a dataset: copy, number the ids, gather and add up the entries, prune, and write.
+#include "log/view.hpp"
+
 #include <algorithm>
-#include <cfloat>
-#include <cmath>
+#include <new>
 
 #include "core/arguments.hpp"
-#include "log/ages.hpp"
-#include "log/axis.hpp"
-#include "log/entries.hpp"
-#include "log/pruning.hpp"
 #include "log/timeline.hpp"
 #include "log/warm_start.hpp"
 #include "log/words.hpp"
@@ -25,196 +22,213 @@ uint64_t added_count(const Model& start) {
   return uint64_t{start.seen.entry_count} + start.histories.event_count;
 }
 
+// It lies at the start of the caller's memory. The events pass through two arrays, which have
+// room for this many bytes of each:
+//
+//     Array       Where events have an order              Otherwise
+//     story_      16: the copy, and then the histories    8: the histories, if they are needed
+//     work_       16: the rows, and then the entries      16: the rows, and after them the copy
+//
+// Before that, the first half of `work_` serves to sort the ids and to find the present.
 class View {
  public:
-  View(const Log& log, const lorank_view_options& options, const Model& start, void* memory,
-       Arena& arena)
-      : log_(log),
+  static constexpr uint32_t expected_signature = 0x5745564C;  // "LVEW"
+
+  View(const Log& log, const lorank_view_options& options, const Model& start,
+       MarkStopWords mark_list, Room& room)
+      : start_(start),
         options_(options),
-        start_(start),
-        memory_(memory),
+        notes_(log.notes),
+        tokens_(log.options.tokens),
+        event_count_(log.count),
+        forgotten_count_(log.forgotten_count),
         capacity_(log.count + static_cast<uint32_t>(added_count(start))),
-        rows_(log.ids, LORANK_USERS, options.rows, start, options.add != 0, memory, arena),
-        columns_(log.ids, LORANK_ITEMS, options.columns, start, options.add != 0, memory, arena),
-        entries_(rows_.capacity(), capacity_, memory, arena),
-        timeline_(rows_.capacity(), columns_.capacity(), log.notes.has_text != 0 ? 0 : capacity_,
-                  memory, arena),
-        warm_start_(start, rows_, columns_, memory, arena),
-        labels_(has_labels() ? columns_.capacity() : 0, label_bytes(options, start), arena),
-        row_counts_(arena.take<uint32_t>(columns_.capacity())),
-        choices_(arena.take<uint32_t>(columns_.capacity())) {}
+        has_ratings_(log.has_ratings() && notes_.has_text == 0),
+        ages_(options),
+        pruning_(log, options, mark_list),
+        rows_(LORANK_USERS, log.ids, options, start, options.by_content != 0, room),
+        columns_(LORANK_ITEMS, log.ids, options, start, pruning_.applies() || has_labels(), room),
+        story_(room.take<Entry>(capacity_, is_ordered()           ? 2
+                                           : notes_.has_text == 0 ? 1
+                                                                  : 0)),
+        work_(room.take<Entry>(first_half() + capacity_)),
+        events_(log, rows_.capacity(), is_timed(), room),
+        timeline_(rows_.capacity(), columns_.capacity(), capacity_, has_ratings_, is_timed(), room),
+        entries_(rows_.capacity(), capacity_, work_, second_half(), room),
+        warm_start_(start, rows_, columns_, room),
+        labels_(has_labels() ? columns_.capacity() : 0, label_bytes(options, start), room),
+        memory_(room.memory),
+        extent_(room.arena.extent()) {}
 
-  lorank_dataset build(MarkStopWords mark_list) {
-    dataset_.tokens = log_.options.tokens;
-    dataset_.missing_id_count = log_.notes.missing_id_count;
-    dataset_.zero_count = log_.notes.zero_count;
-    dataset_.forgotten_count = log_.forgotten_count;
-    dataset_.event_count = log_.count;
-    rows_.number();
-    columns_.number();
-    if (options_.add != 0) warm_start_.match();
-    const Ages ages(log_, options_);
-    const bool needs_order = log_.notes.has_text == 0 && (is_timed() || log_.has_ratings());
-    if (needs_order) write_histories(ages);
-    entries_.gather(rows_.count(), [&](auto add) {
-      const auto add_event = [&](uint32_t row, Timeline::Record event, bool is_held_out) {
-        add(is_held_out ? rows_.count() + row : row,
-            Entry::of(event.column,
-                      is_held_out ? event.value : ages.decayed(event.value, event.time)));
-      };
-      if (needs_order) return for_each_in_histories(add_event);
-      for_each_event([&](uint32_t row, Timeline::Record event) {
-        add_event(row, event, ages.is_held_out(event.time));
-      });
-    });
-    if (prunes(log_, options_)) prune(mark_list);
-    if (options_.by_content != 0) rows_.renumber(entries_.order_by_content(), rows_.count());
+  void copy(const Log& log) {
+    rows_.copy(log.ids, start_);
+    columns_.copy(log.ids, start_);
+    events_.copy(log, copied());
+  }
 
-    entries_.write(columns_.count(), dataset_);
-    dataset_.row_ids = rows_.write_ids();
-    dataset_.column_ids = columns_.write_ids();
-    finish_histories(needs_order, ages);
-    if (options_.start != nullptr) {
-      warm_start_.match();
-      warm_start_.write(log_.ids, dataset_);
+  // That this is a view under way, in the place where it began.
+  Status claim(uint64_t size, Claim& claim, lorank_error* error) const {
+    LORANK_TRY(require(memory_ == this, "an unfinished view has moved", error));
+    return claim.open(this, size, extent_, error);
+  }
+
+  // Returns whether it has finished.
+  bool step(uint64_t budget) {
+    steps_.resume(budget);
+    rows_.number(steps_, work_);
+    columns_.number(steps_, work_);
+    if (is_timed() && (Ages::matter(options_) || options_.add != 0))
+      ages_.find(steps_, copied().whole(), event_count_, work_);
+    events_.gather(steps_, rows_, columns_, start_, ages_, copied(), gathered());
+    if (is_ordered()) {
+      add_up_in_order();
+    } else {
+      add_up_plainly();
     }
+    if (pruning_.applies()) pruning_.prune(steps_, columns_, entries_);
+    if (options_.by_content != 0) {
+      entries_.sort_by_content(steps_, rows_.scratch(0), rows_.scratch(1));
+      entries_.rearrange(steps_, rows_.scratch(0), nullptr);
+      rows_.renumber(steps_, rows_.scratch(0), rows_.count());
+    }
+    entries_.write(steps_);
+    rows_.write_ids(steps_);
+    columns_.write_ids(steps_);
+    if (options_.start != nullptr) warm_start_.write(steps_, start_, rows_, columns_);
     if (has_labels()) write_labels();
-    return dataset_;
+    return steps_.are_done();
+  }
+
+  Status finish(lorank_dataset& dataset, lorank_error* error) {
+    signature_ = 0;
+    dataset.tokens = tokens_;
+    entries_.set_matrices(columns_.count(), dataset);
+    set_histories(dataset);
+    dataset.row_ids = rows_.ids();
+    dataset.column_ids = columns_.ids();
+    if (has_labels()) dataset.labels = labels_.first(columns_.count());
+    if (options_.start != nullptr) dataset.start = warm_start_.finish(start_, rows_, columns_);
+    dataset.missing_id_count = notes_.missing_id_count;
+    dataset.zero_count = notes_.zero_count;
+    dataset.event_count = event_count_;
+    dataset.low_count = events_.low_count();
+    dataset.unmatched_count = events_.unmatched_count();
+    dataset.pruned_count = pruning_.pruned_count();
+    dataset.absent_rows = warm_start_.absent_count();
+    dataset.shared_columns = columns_.shared_count();
+    dataset.forgotten_count = forgotten_count_;
+    return check_is_all_the_data(start_, dataset.seen.entry_count + dataset.held_out.entry_count,
+                                 error);
   }
 
  private:
   bool has_labels() const {
     return options_.label_count > 0 || start_.items.labels.offsets != nullptr;
   }
+  bool is_timed() const { return notes_.is_timed != 0 || start_.histories.times != nullptr; }
+  bool is_ordered() const { return is_timed() || has_ratings_; }
 
-  bool is_timed() const { return log_.notes.is_timed != 0 || start_.histories.times != nullptr; }
+  size_t first_half() const {
+    const uint64_t bytes =
+        std::max({rows_.sorting_size(), columns_.sorting_size(), uint64_t{Ages::scratch_size}});
+    // Beyond the limit, the size overflows.
+    return static_cast<size_t>(std::clamp<uint64_t>(bytes / sizeof(Entry), capacity_, INT32_MAX));
+  }
+  Entry* second_half() const { return work_ == nullptr ? nullptr : work_ + first_half(); }
+  Records copied() const { return {is_ordered() ? story_ : second_half(), is_ordered()}; }
+  Records gathered() const { return {work_, is_ordered()}; }
 
-  // Calls add(row, Record) for the start's events, if they are added, and then for the log's.
-  template <class Add>
-  void for_each_event(Add add) {
-    if (options_.add != 0) warm_start_.for_each_event(time_before_all(), add);
-    // In locals, which the compiler need not read again after each write.
-    const Event* const events = log_.events.in(&log_);
-    const double* const times = log_.notes.is_timed != 0 ? log_.times.in(&log_) : nullptr;
-    const uint32_t* const rows = rows_.numbers_of_slots();
-    const uint32_t* const columns = columns_.numbers_of_slots();
-    const uint32_t first = log_.first, count = log_.count, capacity = log_.options.event_capacity;
-    uint32_t low_count = 0;
-    uint32_t unmatched_count = 0;
-    for (uint32_t index = 0; index < count; ++index) {
-      const uint32_t place = first + index - (first + index < capacity ? 0 : capacity);
-      const Event event = events[place];
-      if (event.column == LORANK_NONE) continue;
-      const uint32_t row = rows[event.row];
-      const uint32_t column = columns[event.column];
-      low_count += event.value == 0 ? 1 : 0;
-      if (row == LORANK_NONE || column == LORANK_NONE) {
-        ++unmatched_count;
-      } else {
-        add(row, Timeline::Record{times == nullptr ? 0 : times[place], column, event.value});
-      }
+  void add_up_in_order() {
+    timeline_.sort(steps_, events_, rows_.count(), gathered().whole(), copied().whole());
+    timeline_.write(steps_, events_, rows_.count(), ages_, gathered(), story_);
+    timeline_.write_entries(steps_, ages_, work_);
+    entries_.add_up(steps_, rows_.count(), [&](uint32_t row, bool held_out) {
+      return timeline_.places_of(row, held_out);
+    });
+    has_histories_ = true;
+  }
+
+  // Adding up leaves the rows sorted, which is the order of their histories.
+  void add_up_plainly() {
+    entries_.add_up(steps_, rows_.count(), [&](uint32_t row, bool held_out) {
+      return held_out ? Range{} : events_.of(row);
+    });
+    if (steps_.once()) {
+      has_histories_ =
+          notes_.has_text == 0 && (events_.have_values() || entries_.count() < events_.count());
     }
-    dataset_.low_count = low_count;
-    dataset_.unmatched_count = unmatched_count;
-  }
-
-  // For the start's events that have no time.
-  double time_before_all() const {
-    if (!is_timed()) return static_cast<double>(NAN);
-    double earliest = HUGE_VAL;
-    for (uint32_t index = 0; index < log_.count; ++index)
-      earliest = std::min(earliest, log_.time(index));
-    return log_.count == 0 ? 0 : earliest - 1 - std::abs(earliest) * DBL_EPSILON;
-  }
-
-  void write_histories(const Ages& ages) {
-    static_assert(sizeof(Timeline::Record) == 2 * sizeof(Entry));
-    timeline_.gather(rows_.count(), static_cast<Timeline::Record*>(entries_.room()),
-                     [&](auto add) { for_each_event(add); });
-    timeline_.write(log_, options_, ages, dataset_);
-  }
-
-  template <class Add>
-  void for_each_in_histories(Add add) const {
-    for (const lorank_histories* histories : {&dataset_.histories, &dataset_.held_out_histories}) {
-      const SparseRow all = entries_of(as_matrix(*histories), {0, histories->event_count});
-      for (uint32_t row = 0; row < histories->row_count; ++row) {
-        for (uint32_t event = histories->offsets[row]; event < histories->offsets[row + 1];
-             ++event) {
-          add(row, {histories->times[event], item_of(all.columns[event]), all.value(event)},
-              histories != &dataset_.histories);
-        }
-      }
-    }
+    if (has_histories_) timeline_.write(steps_, events_, rows_.count(), ages_, gathered(), story_);
   }
 
   // Events with no times have histories only if `seen` does not say all that is known of them.
-  void finish_histories(bool are_written, const Ages& ages) {
-    const lorank_matrix& matrix = dataset_.matrix;
-    if (log_.notes.has_text != 0 || options_.by_content != 0 || dataset_.pruned_count > 0 ||
-        (!is_timed() && matrix.entry_count == dataset_.seen.entry_count &&
-         std::all_of(matrix.values, matrix.values + matrix.entry_count,
-                     [](float value) { return value == 1; }))) {
-      dataset_.histories = dataset_.held_out_histories = {};
+  void set_histories(lorank_dataset& dataset) const {
+    if (!has_histories_ || notes_.has_text != 0 || options_.by_content != 0 ||
+        pruning_.pruned_count() > 0) {
       return;
     }
-    if (!are_written) write_histories(ages);
-    // On a calendar, each row's last basket has a present of its own, so there is no trend to
-    // follow.
-    if (!is_timed() || (options_.hold_out_each != 0 && shares_a_clock(dataset_.histories))) {
-      dataset_.histories.times = nullptr;
+    lorank_histories histories = timeline_.histories(rows_.count(), false);
+    if (!is_timed() && histories.values == nullptr &&
+        histories.event_count == dataset.matrix.entry_count) {
+      return;
     }
-    if (!is_timed()) dataset_.held_out_histories.times = nullptr;
-    dataset_.histories.half_life = options_.half_life;
-  }
-
-  void prune(MarkStopWords mark_list) {
-    uint32_t* const counts = row_counts_.in(memory_);
-    uint32_t* const kept = choices_.in(memory_);
-    const uint32_t document_count = entries_.count_rows(counts, columns_.count());
-    const uint32_t kept_count =
-        choose_terms(log_, options_, mark_list, columns_, counts, document_count, kept);
-    dataset_.pruned_count = columns_.count() - kept_count;
-    entries_.renumber_columns(columns_.renumber(kept, kept_count));
+    // On a calendar each row's last basket has a present of its own, so there is no trend to
+    // follow.
+    if (options_.hold_out_each != 0 && shares_a_clock(histories)) histories.times = nullptr;
+    histories.half_life = options_.half_life;
+    dataset.histories = histories;
+    dataset.held_out_histories = timeline_.histories(rows_.count(), true);
   }
 
   // Each column takes the label that is given for it, or else its item's in the start. Of several,
   // the same one wins in any order.
   void write_labels() {
-    uint32_t* const sources = choices_.in(memory_);
+    uint32_t* const sources = columns_.scratch(0);
     const uint32_t given_count = options_.label_count;
     const auto label = [&](uint32_t source) {
       if (source == LORANK_NONE) return lorank_text{"", 0};
       return source < given_count ? text_of(options_.labels, source)
                                   : text_of(start_.items.labels, source - given_count);
     };
-    std::fill_n(sources, columns_.count(), LORANK_NONE);
-    for (uint32_t source = given_count + start_.items.count; source-- > 0;) {
-      const uint32_t column = source < given_count
-                                  ? columns_.find(text_of(options_.label_ids, source))
-                                  : warm_start_.column_of(source - given_count);
-      if (column == LORANK_NONE) continue;
+    labels_.begin();
+    steps_.for_each(columns_.count(), 1, [&](uint32_t column) { sources[column] = LORANK_NONE; });
+    steps_.for_each(start_.items.count, 1, [&](uint32_t item) {
+      const uint32_t column = columns_.numbers_of(columns_.start_rows())[item];
+      if (column != LORANK_NONE) sources[column] = given_count + item;
+    });
+    steps_.for_each(given_count, columns_.cost_of_find(), [&](uint32_t source) {
+      const uint32_t column = columns_.find(text_of(options_.label_ids, source));
+      if (column == LORANK_NONE) return;
       uint32_t& chosen = sources[column];
       if (chosen >= given_count || compare(label(source), label(chosen)) > 0) chosen = source;
-    }
-    dataset_.labels = labels_.write(memory_, columns_.count(),
-                                    [&](uint32_t column) { return label(sources[column]); });
+    });
+    steps_.for_each(columns_.count(), labels_.cost(),
+                    [&](uint32_t column) { labels_.write(column, label(sources[column])); });
   }
 
-  const Log& log_;
-  const lorank_view_options& options_;
-  const Model& start_;
-  void* memory_;
+  uint32_t signature_ = expected_signature;
+  Steps steps_;
+  Model start_;
+  lorank_view_options options_;
+  LogNotes notes_;
+  uint32_t tokens_;
+  uint32_t event_count_;
+  uint32_t forgotten_count_;
   uint32_t capacity_;  // Of events.
+  bool has_ratings_;
+  bool has_histories_ = false;
+  Ages ages_;
+  Pruning pruning_;
   Axis rows_;
   Axis columns_;
-  Entries entries_;
+  Entry* story_;
+  Entry* work_;
+  RowEvents events_;
   Timeline timeline_;
+  Entries entries_;
   WarmStart warm_start_;
-  StringSlots labels_;
-  Slot<uint32_t> row_counts_;  // Of each column.
-  Slot<uint32_t> choices_;     // The columns to keep, and later the source of each one's label.
-  lorank_dataset dataset_ = {};
+  Texts labels_;
+  const void* memory_;
+  Extent extent_;
 };
 
 Status check_options(const Log& log, const lorank_view_options& options, lorank_error* error) {
@@ -269,36 +283,66 @@ Status check_inputs_apart(Region memory, const lorank_view_options& options, lor
   return check_apart(memory, region_of(options.stop_words.bytes, options.stop_words.size), error);
 }
 
-}  // namespace
-}  // namespace lorank
-
-using namespace lorank;
-
-int32_t lorank_log_view(const lorank_log* handle, const lorank_view_options* given,
-                        lorank_dataset* dataset, void* memory, uint64_t memory_size,
-                        lorank_error* error) {
+// Checks everything, and then copies what the view needs of the log.
+Status begin(const lorank_log* handle, lorank_view_options& options, MarkStopWords mark_list,
+             void* memory, uint64_t memory_size, lorank_error* error) {
   const Log* log = nullptr;
-  lorank_view_options options = {};
   Model start;
   LORANK_TRY(open_handle(handle, log, error));
-  LORANK_TRY(check_sized(dataset, error));
-  if (given != nullptr) LORANK_TRY(read_sized(given, options, error));
   LORANK_TRY(check_options(*log, options, error));
   LORANK_TRY(check_segmented(*log, error));
   LORANK_TRY(read_start(options, *log, start, error));
   LORANK_TRY(check_limits(*log, options, start, error));
   if (options.half_life == 0) options.half_life = start.histories.half_life;
 
-  Arena arena(memory);
-  View view(*log, options, start, memory, arena);
+  Room room = {Arena(memory, sizeof(View)), memory, memory_size};
+  const View view(*log, options, start, mark_list, room);
   const Region log_region = log->region();  // Red zones may land on the log, if it overlaps.
-  LORANK_TRY(arena.check(memory_size, error));
-  LORANK_TRY(check_apart(arena.region(), log_region, error));
-  LORANK_TRY(check_apart(arena.region(), start, error));
-  LORANK_TRY(check_inputs_apart(arena.region(), options, error));
-  const bool has_list = given != nullptr && given->stop_words.size > 0;
-  const lorank_dataset built = view.build(has_list ? mark_stop_words : nullptr);
-  LORANK_TRY(
-      check_is_all_the_data(start, built.seen.entry_count + built.held_out.entry_count, error));
-  return write_sized(built, dataset, error);
+  LORANK_TRY(room.arena.check(memory_size, error));
+  LORANK_TRY(check_apart(room.arena.region(), log_region, error));
+  LORANK_TRY(check_apart(room.arena.region(), start, error));
+  LORANK_TRY(check_inputs_apart(room.arena.region(), options, error));
+  (new (memory) View(view))->copy(*log);
+  return LORANK_OK;
+}
+
+}  // namespace
+
+Status view_log(const lorank_log* log, const lorank_view_options* given, lorank_dataset* dataset,
+                void* memory, uint64_t memory_size, MarkStopWords mark_list, lorank_error* error) {
+  lorank_view_options options = {};
+  lorank_dataset result = {};
+  LORANK_TRY(check_sized(dataset, error));
+  if (given != nullptr) LORANK_TRY(read_sized(given, options, error));
+  const bool has_budget = options.budget != 0;
+  LORANK_TRY(require(!has_budget || dataset->size == sizeof result,
+                     "a budget needs a dataset of this release", error));
+  if (!has_budget || dataset->unfinished == 0) {
+    LORANK_TRY(begin(log, options, mark_list, memory, memory_size, error));
+    result.unfinished = has_budget ? 1 : 0;
+    if (has_budget) return write_sized(result, dataset, error);
+  }
+
+  View* view = nullptr;
+  Claim claim;
+  if (has_budget) dataset->unfinished = 0;
+  LORANK_TRY(check_buffer(memory, memory_size, sizeof(View), buffer_alignment, error));
+  LORANK_TRY(open_handle(memory, view, error));
+  LORANK_TRY(view->claim(memory_size, claim, error));
+  result.unfinished = view->step(options.budget) ? 0 : 1;
+  if (result.unfinished == 0) LORANK_TRY(view->finish(result, error));
+  return write_sized(result, dataset, error);
+}
+
+}  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_log_view(const lorank_log* log, const lorank_view_options* options,
+                        lorank_dataset* dataset, void* memory, uint64_t memory_size,
+                        lorank_error* error) {
+  if (options != nullptr) LORANK_TRY(check_sized(options, error));
+  const bool has_list = options != nullptr && options->stop_words.size > 0;
+  return view_log(log, options, dataset, memory, memory_size, has_list ? mark_stop_words : nullptr,
+                  error);
 }

@@ -1,14 +1,11 @@
 #include "log/warm_start.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <type_traits>
 
 namespace lorank {
 namespace {
-
-// A topic model's documents are not matched, as one pass finds their mixtures again.
-uint32_t matched_count(const Model& model, uint32_t side) {
-  return side == LORANK_USERS && model.kind == LORANK_PLSA ? 0 : row_count(model, side);
-}
 
 // A start that has ratings which were only seen had a threshold, and its lowest liked one is not
 // under that. A lower one that the log takes for a like shows that the log had none.
@@ -74,96 +71,87 @@ Status read_start(const lorank_view_options& options, const Log& log, Model& mod
                      std::min(seen.column_count, item_count), error);
 }
 
-WarmStart::WarmStart(const Model& model, const Axis& rows, const Axis& columns, void* memory,
-                     Arena& arena)
-    : model_(model), axes_{&columns, &rows}, memory_(memory) {
-  for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
-    counts_[side] = matched_count(model, side);
-    numbers_[side] = arena.take<uint32_t>(counts_[side]);
-    factors_[side] =
-        arena.take<float>(counts_[side] > 0 ? axes_[side]->capacity() : 0, padded(model.rank));
-  }
-  norms_ = arena.take<float>(counts_[LORANK_ITEMS] > 0 ? columns.capacity() : 0);
-  popularity_ = arena.take<float>(model.popularity != nullptr ? columns.capacity() : 0);
-  user_counts_ = arena.take<float>(model.seen.offsets != nullptr ? columns.capacity() : 0);
-  term_sources_ = arena.take<uint32_t>(model.term_sources != nullptr ? columns.capacity() : 0);
-  mix_ = arena.take<Mix>(model.mix != nullptr ? 1 : 0);
-  matched_ = arena.take<lorank_model>(1);
-}
-
-void WarmStart::match() {
-  for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
-    for (uint32_t row = 0; row < counts_[side]; ++row) {
-      numbers_[side].in(memory_)[row] = axes_[side]->find(id_of(model_, side, row));
-    }
-  }
-}
-
-lorank_table WarmStart::write_factors(uint32_t side) const {
-  lorank_table table = {};
-  if (counts_[side] == 0) return table;
-  const Rows<float> factors = {factors_[side].in(memory_), padded(model_.rank)};
-  table.count = axes_[side]->count();
-  table.stride = padded(model_.rank);
-  table.rows = factors.data;
-  std::fill(factors[0], factors[table.count], 0.0F);
-  for (uint32_t row = 0; row < counts_[side]; ++row) {
-    const uint32_t number = numbers_[side].in(memory_)[row];
-    if (number != LORANK_NONE) copy_row(model_, side, row, factors[number]);
-  }
-  return table;
-}
-
-void WarmStart::write(const IdTable& log_ids, lorank_dataset& dataset) const {
-  // The model's value for each column, or 0. An overlay's items have none.
-  const auto move = [&](const auto* values, auto* moved) -> decltype(values) {
-    if (values == nullptr) return nullptr;
-    std::fill_n(moved, axes_[LORANK_ITEMS]->count(), 0);
-    for (uint32_t item = 0; item < model_.items.count; ++item) {
-      if (column_of(item) != LORANK_NONE) moved[column_of(item)] = values[item];
-    }
-    return moved;
+WarmStart::WarmStart(const Model& start, const Axis& rows, const Axis& columns, Room& room) {
+  const auto take = [&](auto*& array, bool is_needed, size_t count, size_t width = 1) {
+    using Element = std::remove_reference_t<decltype(*array)>;
+    array = is_needed ? room.take<Element>(count, width) : nullptr;
   };
-  Model matched = {};
-  matched.kind = model_.kind;
-  matched.rank = model_.rank;
-  matched.settings = model_.settings;
-  matched.tokens = model_.tokens;
-  matched.prior = model_.prior;
-  matched.items = write_factors(LORANK_ITEMS);
-  if (model_.kind != LORANK_PLSA && matched.items.count > 0) {
-    float* const norms = norms_.in(memory_);
-    std::fill_n(norms, matched.items.count, 0.0F);
-    for (uint32_t item = 0; item < counts_[LORANK_ITEMS]; ++item) {
-      if (column_of(item) != LORANK_NONE && is_retired(model_, item))
-        norms[column_of(item)] = retired_norm;
-    }
-    matched.items.norms = norms;
-  }
-  matched.users = write_factors(LORANK_USERS);
-  matched.popularity = move(model_.popularity, popularity_.in(memory_));
+  const bool has_items = columns.start_rows().size() > 0;
+  take(factors_[LORANK_ITEMS], has_items, columns.capacity(), padded(start.rank));
+  take(factors_[LORANK_USERS], rows.start_rows().size() > 0, rows.capacity(), padded(start.rank));
+  take(norms_, has_items && start.kind != LORANK_PLSA, columns.capacity());
+  take(popularity_, start.popularity != nullptr, columns.capacity());
   // With `add`, these tell the trainer which items have no users to lose.
-  if (model_.seen.offsets != nullptr)
-    matched.user_counts = move(model_.user_counts, user_counts_.in(memory_));
-  matched.term_sources = move(model_.term_sources, term_sources_.in(memory_));
-  if (model_.mix != nullptr) {  // Only its weights go on.
-    Mix& mix = *mix_.in(memory_) = *model_.mix;
-    mix.item_count = matched.items.count;
-    mix.bias_row_count = mix.link_count = 0;
-    matched.mix = &mix;
-  }
-  lorank_model* const start = matched_.in(memory_);
-  start->size = sizeof *start;
-  static_cast<void>(publish(matched, start, nullptr));
-  dataset.start = start;
+  take(user_counts_, start.seen.offsets != nullptr && start.user_counts != nullptr,
+       columns.capacity());
+  take(term_sources_, start.term_sources != nullptr, columns.capacity());
+  take(mix_, start.mix != nullptr, 1);
+  take(matched_, start.rank > 0, 1);
+}
 
-  const uint32_t* const rows = numbers_[LORANK_USERS].in(memory_);
-  dataset.absent_rows =
-      static_cast<uint32_t>(std::count(rows, rows + counts_[LORANK_USERS], LORANK_NONE));
-  for (uint32_t item = 0; item < counts_[LORANK_ITEMS]; ++item) {
-    const IdKey key(id_of(model_, LORANK_ITEMS, item));
-    dataset.shared_columns += log_ids.find(LORANK_ITEMS, key) != LORANK_NONE ? 1 : 0;
+// With LORANK_NONE for the item it writes zeros, as it does for an overlay's.
+void WarmStart::write_item(const Model& start, uint32_t item, uint32_t column) const {
+  const auto move = [&](const auto* values, auto* moved) {
+    if (moved != nullptr) moved[column] = item < start.items.count ? values[item] : 0;
+  };
+  move(start.popularity, popularity_);
+  move(start.user_counts, user_counts_);
+  move(start.term_sources, term_sources_);
+  if (norms_ != nullptr)
+    norms_[column] = item != LORANK_NONE && is_retired(start, item) ? retired_norm : 0;
+}
+
+void WarmStart::write_side(Steps& steps, const Model& start, uint32_t side, const Axis& axis) {
+  const Rows<float> factors = {factors_[side], padded(start.rank)};
+  const uint32_t cost = 4 + padded(start.rank) / 4;
+  steps.for_each(axis.count(), cost, [&](uint32_t number) {
+    if (factors.data != nullptr) std::fill(factors[number], factors[number + 1], 0.0F);
+    if (side == LORANK_ITEMS) write_item(start, LORANK_NONE, number);
+  });
+  steps.for_each(axis.start_rows().size(), cost, [&](uint32_t row) {
+    const uint32_t number = axis.numbers_of(axis.start_rows())[row];
+    if (number == LORANK_NONE) {
+      absent_count_ += side == LORANK_USERS ? 1 : 0;
+      return;
+    }
+    copy_row(start, side, row, factors[number]);
+    if (side == LORANK_ITEMS) write_item(start, row, number);
+  });
+}
+
+void WarmStart::write(Steps& steps, const Model& start, const Axis& rows, const Axis& columns) {
+  write_side(steps, start, LORANK_ITEMS, columns);
+  write_side(steps, start, LORANK_USERS, rows);
+}
+
+const lorank_model* WarmStart::finish(const Model& start, const Axis& rows,
+                                      const Axis& columns) const {
+  Model matched = {};
+  matched.kind = start.kind;
+  matched.rank = start.rank;
+  matched.settings = start.settings;
+  matched.tokens = start.tokens;
+  matched.prior = start.prior;
+  for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
+    if (factors_[side] == nullptr) continue;
+    lorank_table& table = side == LORANK_ITEMS ? matched.items : matched.users;
+    table.count = (side == LORANK_ITEMS ? columns : rows).count();
+    table.stride = padded(start.rank);
+    table.rows = factors_[side];
   }
+  matched.items.norms = matched.items.count > 0 ? norms_ : nullptr;
+  matched.popularity = popularity_;
+  matched.user_counts = user_counts_;
+  matched.term_sources = term_sources_;
+  matched.mix = mix_;
+  if (mix_ != nullptr) {  // Only its weights go on.
+    *mix_ = *start.mix;
+    mix_->item_count = matched.items.count;
+    mix_->bias_row_count = mix_->link_count = 0;
+  }
+  matched_->size = sizeof *matched_;
+  static_cast<void>(publish(matched, matched_, nullptr));
+  return matched_;
 }
 
 }  // namespace lorank

@@ -22,8 +22,12 @@ Value load(const void* bytes) {
 uint64_t checksum(const void* bytes, size_t size, uint64_t seed = 0);
 
 // Each format starts with 8 bytes of magic, and then the checksum of all the rest.
+constexpr size_t seal_offset = 8;
 void seal(void* bytes, size_t size);
 bool is_sealed(const void* bytes, size_t size);
+
+// That checksum is the sum of these over any parts that are cut at multiples of 8 from 16 on.
+uint64_t share_of_seal(const void* bytes, uint64_t offset, size_t size);
 
 [[nodiscard]] inline Status check_version(uint32_t version, lorank_error* error) {
   if (version >= 1 && version <= LORANK_FORMAT_VERSION) return LORANK_OK;

@@ -2,6 +2,7 @@
 
 #include "core/arguments.hpp"
 #include "model/checksum.hpp"
+#include "model/pages.hpp"
 #include "model/prior.hpp"
 #include "model/sketch.hpp"
 #include "simd/isa.hpp"
@@ -16,24 +17,44 @@ lorank_strings read_names(const ImageLayout::Names& names, const void* image, ui
 
 Status damaged(lorank_error* error) { return fail(error, LORANK_CORRUPT, "the image is damaged"); }
 
+Status read_header(const void* image, uint64_t size, ImageHeader& header, lorank_error* error) {
+  if (size < sizeof header || load<uint64_t>(image) != ImageHeader::expected_magic) {
+    return fail(error, LORANK_CORRUPT, "this is not a lorank model");
+  }
+  std::memcpy(&header, image, sizeof header);
+  return check_version(header.version, error);
+}
+
+bool is_sound(const ImageHeader& header, const ImageLayout& layout) {
+  return layout.size == header.size && header.flags <= ImageHeader::all_flags &&
+         header.bias_row_count <= question_count;
+}
+
+Status verify_page(const void* given, lorank_error* error) {
+  constexpr uint32_t signature = 0x5650524C;  // "LRPV"
+  Pages* pages = nullptr;
+  LORANK_TRY(Pages::open(
+      given, signature, sizeof(ImageHeader), [](Region) { return false; }, pages, error));
+  auto& header = pages->state<ImageHeader>();
+  if (pages->is_new()) {
+    LORANK_TRY(read_header(pages->page().start, pages->page().size, header, error));
+    if (!is_sound(header, ImageLayout(header))) return damaged(error);
+  }
+  return pages->verify(header.size, header.checksum, error);
+}
+
 }  // namespace
 
 Status open_image(const void* image, uint64_t size, Model& model, lorank_error* error) {
   LORANK_TRY(require(image != nullptr && reinterpret_cast<uintptr_t>(image) % image_alignment == 0,
                      "the image is NULL or not aligned to 4 bytes", error));
-  if (size < sizeof(ImageHeader) || load<uint64_t>(image) != ImageHeader::expected_magic) {
-    return fail(error, LORANK_CORRUPT, "this is not a lorank model");
-  }
-  const auto header = load<ImageHeader>(image);
-  LORANK_TRY(check_version(header.version, error));
+  ImageHeader header;
+  LORANK_TRY(read_header(image, size, header, error));
   if (header.size > size) {
     return fail(error, LORANK_CORRUPT, "the image is cut short: {} bytes of {}", size, header.size);
   }
   const ImageLayout layout(header);
-  if (layout.size != header.size || header.flags > ImageHeader::all_flags ||
-      header.bias_row_count > question_count) {
-    return damaged(error);
-  }
+  if (!is_sound(header, layout)) return damaged(error);
   read_image(header, layout, image, model);
   const Mix* const mix = model.mix;
   if (mix != nullptr &&
@@ -155,6 +176,7 @@ int32_t lorank_model_open(lorank_model* given, const void* image, uint64_t image
 }
 
 int32_t lorank_image_verify(const void* image, uint64_t image_size, lorank_error* error) {
+  if (image_size == LORANK_PAGED) return verify_page(image, error);
   Model model;
   LORANK_TRY(open_image(image, image_size, model, error));
   const auto own_size = static_cast<size_t>(load<ImageHeader>(image).size);

@@ -1,1 +1,1 @@
-library_sources += files('checksum.cpp', 'export.cpp', 'id_index.cpp', 'ids.cpp', 'image.cpp', 'model.cpp', 'overlay.cpp', 'prior.cpp', 'sketch.cpp')
+library_sources += files('checksum.cpp', 'export.cpp', 'id_index.cpp', 'ids.cpp', 'image.cpp', 'model.cpp', 'overlay.cpp', 'pages.cpp', 'prior.cpp', 'sketch.cpp')

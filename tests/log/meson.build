@@ -1,1 +1,1 @@
-suite_sources += files('cells.cpp', 'events.cpp', 'histories.cpp', 'retired.cpp', 'saving.cpp', 'tables.cpp', 'text.cpp', 'views.cpp')
+suite_sources += files('cells.cpp', 'events.cpp', 'histories.cpp', 'retired.cpp', 'saving.cpp', 'steps.cpp', 'tables.cpp', 'text.cpp', 'views.cpp')

@@ -1,0 +1,90 @@
+#include "log/row_events.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+namespace lorank {
+
+void RowEvents::copy(const Log& log, Records copied) const {
+  uint32_t* const ends = slot_ends_;
+  for (uint32_t slot = 0, start = 0; slot < log.ids.slot_count(LORANK_USERS); ++slot) {
+    ends[slot] = start;
+    start += log.ids.event_count(LORANK_USERS, slot);
+  }
+  const Event* const events = log.events.in(&log);
+  const double* const times = log.notes.is_timed != 0 ? log.times.in(&log) : nullptr;
+  for (const Range places : log.places()) {
+    for (uint32_t place = places.begin; place < places.end; ++place) {
+      const Event event = events[place];
+      copied.set(ends[event.row]++, {times == nullptr ? moment_zero : moment_of(times[place]),
+                                     Entry::of(event.column, event.value)});
+    }
+  }
+}
+
+void RowEvents::take_slot(Steps& steps, uint32_t slot, bool has_row, const uint32_t* columns,
+                          Records copied, Records gathered) {
+  const Range places = steps.take({slot == 0 ? 0 : slot_ends_[slot - 1], slot_ends_[slot]});
+  for (uint32_t place = places.begin; place < places.end; ++place) {
+    const auto [moment, entry] = copied[place];
+    if (entry.column() == LORANK_NONE) continue;
+    const uint32_t column = columns[entry.column()];
+    if (entry.value() != 1) {
+      have_values_ = true;
+      low_count_ += entry.value() == 0 ? 1 : 0;
+    }
+    if (has_row && column != LORANK_NONE) {
+      gathered.set(count_++, {moment, Entry::of(column, entry.value())});
+    } else {
+      ++unmatched_count_;
+    }
+  }
+}
+
+// From the last back. Among events with times, those that have none keep their order before all.
+void RowEvents::take_user(Steps& steps, const Model& start, uint32_t user, const uint32_t* columns,
+                          const Ages& ages, Records gathered) {
+  const lorank_histories& histories = start.histories;
+  const Range events = user < histories.row_count ? events_of(histories, user) : Range{};
+  const bool has_events = events.size() > 0;
+  const SparseRow items =
+      has_events ? entries_of(as_matrix(histories), events) : row_of(start.seen, user);
+  if (is_timed_ && steps.once(8)) {
+    basket_time_ = ages.time_before_all();
+    basket_gap_ = 1 + std::abs(basket_time_) * DBL_EPSILON;
+  }
+  steps.for_each(items.size, 3, [&](uint32_t from_end) {
+    const uint32_t at = items.size - 1 - from_end;
+    const uint32_t column = columns[item_of(items.columns[at])];
+    const bool has_time = has_events && histories.times != nullptr;
+    if (column != LORANK_NONE && (has_events || items.holds(at))) {
+      const float value = items.value(at) > 0 ? items.value(at) : 0;
+      const double time = has_time ? time_of(histories, events.begin + at) : basket_time_;
+      gathered.set(count_++, {moment_of(time), Entry::of(column, value)});
+      have_values_ = have_values_ || value != 1;
+    }
+    if (has_events && !has_time && !joins_basket(items.columns[at])) basket_time_ -= basket_gap_;
+  });
+}
+
+// The origins of one id follow one another, so a row's events come to lie together.
+void RowEvents::gather(Steps& steps, const Axis& rows, const Axis& columns, const Model& start,
+                       const Ages& ages, Records copied, Records gathered) {
+  steps.for_each(rows.count(), 1, [&](uint32_t row) { ranges_[row] = {}; });
+  steps.nest(rows.name_count(), [&](uint32_t place) {
+    const uint32_t origin = rows.origin_at(place);
+    const uint32_t row = rows.number_of(origin);
+    const uint32_t user = origin - rows.start_rows().begin;
+    const uint32_t first = count_;
+    if (rows.slots().holds(origin)) {
+      take_slot(steps, origin - rows.slots().begin, row != LORANK_NONE,
+                columns.numbers_of(columns.slots()), copied, gathered);
+    } else if (row != LORANK_NONE && user < start.seen.row_count) {
+      take_user(steps, start, user, columns.numbers_of(columns.start_rows()), ages, gathered);
+    }
+    if (count_ > first) ranges_[row] = {first - ranges_[row].size(), count_};
+  });
+}
+
+}  // namespace lorank
