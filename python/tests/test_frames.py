@@ -103,13 +103,13 @@ def test_a_time_means_the_same_in_any_spelling(times):
 
 
 def test_ambiguous_times_need_a_format_or_are_said_to_be_unused():
-    frame = csv("user,item,date", "a,tea,30.09.2024", "b,tea,06.02.2024", ",tea,")
-    with pytest.warns(UserWarning, match="not used, as 'date' cannot be read.*30.09.2024"):
+    frame = csv("user,item,date", "a,tea,03.09.2024", "b,tea,06.02.2024", ",tea,")
+    with pytest.warns(UserWarning, match="not used, as 'date' cannot be read.*03.09.2024"):
         assert "times" not in lorank.Events(frame).reading
     with pytest.raises(ValueError, match="time_format"):
         lorank.Events(frame, half_life=30)
     assert "times" not in lorank.Events(frame, time=False).reading
-    assert "from 2024-02-06 to 2024-09-30" in lorank.Events(frame, time_format="%d.%m.%Y").reading
+    assert "from 2024-02-06 to 2024-09-03" in lorank.Events(frame, time_format="%d.%m.%Y").reading
 
 
 def test_numbers_of_no_known_unit_give_only_an_order():
