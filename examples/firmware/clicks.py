@@ -1,14 +1,36 @@
 #!/usr/bin/env python3
-"""Prints made-up clicks on 5,000 items, as Matrix Market. Each user keeps to two of 50 tastes."""
+"""Prints made-up clicks on 5,000 items, as CSV. Each part of the score has something to foresee.
+
+Each user keeps to two of 50 tastes, and stays with one for a while. Some items are more popular
+than others, fashions change, one item leads to another, and people come back to what they had.
+"""
 
 import random
 
-USERS, ITEMS, TASTES, CLICKS_PER_TASTE = 2000, 5000, 50, 15
+USERS, ITEMS, TASTES, CLICKS, DAYS = 4000, 5000, 50, 50, 100
 
 random.seed(1)
-print("%%MatrixMarket matrix coordinate pattern general")
-print(USERS, ITEMS, USERS * 2 * CLICKS_PER_TASTE)
+peers = [range(taste, ITEMS, TASTES) for taste in range(TASTES)]
+sequels = [random.sample(peers[item % TASTES], 8) for item in range(ITEMS)]
+appeal = [random.uniform(1, 4) for _ in range(ITEMS)]
+best_day = [random.uniform(0, DAYS) for _ in range(ITEMS)]
+
+print("user,item,time")
 for user in range(USERS):
-    for taste in random.sample(range(TASTES), 2):
-        for item in random.sample(range(taste, ITEMS, TASTES), CLICKS_PER_TASTE):
-            print(user + 1, item + 1)
+    taste, other = random.sample(range(TASTES), 2)
+    clicks: list[int] = []
+    for day in sorted(random.uniform(0, DAYS) for _ in range(CLICKS)):
+        chance = random.random() if clicks else 1
+        if chance < 0.15:
+            item = random.choice(clicks)
+        elif chance < 0.35:
+            item = random.choice(sequels[clicks[-1]])
+        elif chance < 0.55:
+            item = random.choice(sequels[random.choice(clicks[-20:])])
+        else:
+            if random.random() < 0.2:
+                taste, other = other, taste
+            weights = [appeal[i] * (3 if abs(day - best_day[i]) < 10 else 1) for i in peers[taste]]
+            [item] = random.choices(peers[taste], weights)
+        clicks.append(item)
+        print(user, item, round(day * 86400), sep=",")

@@ -195,12 +195,12 @@ class Examiner {
   void complete_scores(const Question& question, float* scores) {
     const Model& model = exam_.model;
     const Scoring& scoring = question.scoring;
-    if (scoring.biases != nullptr) {
-      const uint32_t whole = model.items.count / row_granule * row_granule;
-      kernels<TopKernels>(model.isa).combine(1, scoring.biases, 1, scores, whole);
-      for (uint32_t item = whole; item < exam_.item_count; ++item) {
-        scores[item] += scoring.bias_of(model, item);
-      }
+    const uint32_t whole =
+        scoring.biases == nullptr ? 0 : model.items.count / row_granule * row_granule;
+    kernels<TopKernels>(model.isa).combine(1, scoring.biases, 1, scores, whole);
+    for (uint32_t item = scoring.biases == nullptr ? model.items.count : whole;
+         item < exam_.item_count; ++item) {
+      scores[item] += scoring.bias_of(model, item);
     }
     if (scoring.weights == nullptr) return;
     Bonus(model, *scoring.weights, question.history)

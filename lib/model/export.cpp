@@ -8,6 +8,7 @@
 #include "model/checksum.hpp"
 #include "model/id_index.hpp"
 #include "model/image.hpp"
+#include "model/overlay.hpp"
 #include "model/prior.hpp"
 #include "model/sketch.hpp"
 
@@ -284,6 +285,14 @@ class Export {
     return count;
   }
 
+  // What decides a question's biases: those of the model's own items, and of the added ones.
+  using Biases = std::pair<const float*, Overlay::Bias>;
+  Biases biases_of(uint32_t question) const {
+    const bool has_added = row_count(model_, LORANK_ITEMS) > model_.items.count;
+    return {model_.mix->biases_for(source_of(question)),
+            has_added ? model_.overlay->biases[source_of(question)] : Overlay::Bias{}};
+  }
+
   // Only the biases and links that some question has a use for are kept.
   void plan_mix() {
     mix_ = *model_.mix;
@@ -293,12 +302,12 @@ class Export {
     for (uint32_t question = 0; question < question_count; ++question) {
       mix_.weights[question] = model_.mix->weights[source_of(question)];
       has_links = has_links || mix_.weights[question].has_links();
-      const float* const biases = model_.mix->biases_for(source_of(question));
+      const Biases biases = biases_of(question);
       uint32_t same = 0;
-      while (model_.mix->biases_for(source_of(same)) != biases) ++same;
-      mix_.bias_rows[question] = biases == nullptr ? LORANK_NONE
-                                 : same < question ? mix_.bias_rows[same]
-                                                   : mix_.bias_row_count++;
+      while (biases_of(same) != biases) ++same;
+      mix_.bias_rows[question] = biases == Biases{} ? LORANK_NONE
+                                 : same < question  ? mix_.bias_rows[same]
+                                                    : mix_.bias_row_count++;
     }
     for (uint32_t item = 0; has_links && item < model_.items.count; ++item) {
       mix_.link_count += copy_links(item, nullptr);
@@ -312,11 +321,14 @@ class Export {
     mix = mix_;
     for (uint32_t place = 0, link_count = 0; place < mix.item_count; ++place) {
       const uint32_t item = row_at(LORANK_ITEMS, place);
-      const bool has_bias = item < model_.items.count && !is_hidden(LORANK_ITEMS, item);
+      const bool has_bias = !is_hidden(LORANK_ITEMS, item);
       for (uint32_t question = 0; has_bias && question < question_count; ++question) {
-        if (const float* const biases = model_.mix->biases_for(source_of(question))) {
-          mix.bias_row(mix.bias_rows[question]).in(&mix)[place] = biases[item];
-        }
+        if (mix.bias_rows[question] == LORANK_NONE) continue;
+        const float* const own = biases_of(question).first;
+        mix.bias_row(mix.bias_rows[question]).in(&mix)[place] =
+            item >= model_.items.count ? added_bias_of(model_, source_of(question), item)
+            : own != nullptr           ? own[item]
+                                       : 0;
       }
       if (mix.link_count == 0) continue;
       link_count += copy_links(item, mix.links().in(&mix) + link_count);

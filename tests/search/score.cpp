@@ -361,6 +361,47 @@ TEST_CASE("no event adds to a bonus that has stopped at 0") {
   CHECK(support::near(rest_with(-100), rest_with(1), 1e-4));
 }
 
+TEST_CASE(
+    "an item from users gets the bias of its peers and makes up for its links, exported too") {
+  for (const bool has_links : {false, true}) {
+    CAPTURE(has_links);
+    Mixed source(300, 3);
+    lorank::Mix& mix = source.parts();
+    for (uint32_t item = 0; item < 300; ++item) {
+      mix.bias_row(0).in(&mix)[item] = 0.5F * std::log(1 + source.counts[item]) - 1;
+    }
+    mix.bias_rows[1] = LORANK_NONE;
+    for (lorank::Weights& weights : mix.weights) weights = {{1, 0, 0, has_links ? 1.0F : 0.0F}};
+    Model model(source);
+    REQUIRE(model.attach(3, 0, 0) == LORANK_OK);
+    Ids added;
+    for (const uint32_t users : {0, 3, 99}) {
+      added.push_back(model.add(LORANK_ITEMS, "new" + std::to_string(users), {0, 0, 0}, users));
+    }
+    const Ids user = {5};
+    const auto biases = [&](const lorank_model& from, bool keeps_seen) {
+      lorank_query query = asking(user, keeps_seen);
+      query.allow_count = 1;
+      Floats scores;
+      for (const uint32_t& item : added) {
+        query.allow = &item;
+        scores.push_back(top(from, query, 1).scores[0]);
+      }
+      return scores;
+    };
+    const Floats with_own = biases(model, false);
+    const Floats without = biases(model, true);
+    CHECK(with_own[0] == 0);
+    CHECK(without[1] == without[2]);
+    CHECK((without[1] > 0) == has_links);
+    CHECK(support::near(with_own[1] - without[1], 0.5 * std::log(4) - 1, 1e-4));
+    CHECK(support::near(with_own[2] - without[2], 0.5 * std::log(100) - 1, 1e-4));
+    const Model exported(static_cast<const lorank_model&>(model));
+    CHECK(biases(exported, false) == with_own);
+    CHECK(biases(exported, true) == without);
+  }
+}
+
 TEST_CASE("bad histories in a query are refused with their cause") {
   const Model model(Mixed(30, 3));
   const support::Buffer scratch(LORANK_SERVING_SCRATCH(3));
