@@ -12,8 +12,12 @@ is_refused() {
   grep 'compile it with -fno-fast-math' messages
 }
 
+has_no_warning() { "$@" -std=c++17 "${warnings[@]}" -DLORANK_PLAIN -fsyntax-only lorank.cpp; }
+
 job_flags() {
-  need "${library_packages[@]}" "${test_packages[@]}" "${llvm_packages[@]}"
+  need "${library_packages[@]}" "${test_packages[@]}" "${llvm_packages[@]}" "${cortex_m_packages[@]}"
+  need_conda clang-22 --no-deps clang-22 libclang-cpp22.1 libllvm22 libxml2-16 zstd libzlib libstdcxx \
+    libgcc icu liblzma libiconv
   configure lto -Dtests=true -Dwerror=true -Dcommand=disabled -Dsimd=plain -Db_lto=true \
     -Ddefault_library=static
   compile lto tests/platforms/aliasing
@@ -23,6 +27,10 @@ job_flags() {
   check 'uint64_t storage, two files, GCC with -flto' two_files_survive_lto gcc g++
   check 'uint64_t storage, two files, Clang with -flto' two_files_survive_lto clang-19 clang++-19 \
     -fuse-ld=lld-19
+  check 'no warning from Arm GCC with -Wcast-align' has_no_warning arm-none-eabi-g++ -mcpu=cortex-m4 \
+    -Wcast-align
+  check 'no warning from a new Clang' has_no_warning "$root/build/clang-22/bin/clang++-22" \
+    --target=x86_64-linux-gnu --gcc-toolchain=/usr
   # Clang defines no macro for these flags, so the library cannot refuse them.
   clang++-19 -std=c++17 -O2 -ffast-math -fno-finite-math-only -DLORANK_THREADS -c lorank.cpp
   passes_suites "Clang's unsafe maths"
