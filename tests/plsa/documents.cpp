@@ -109,3 +109,20 @@ TEST_CASE("documents of another shape and models of another kind are refused") {
   CHECK(lorank_model_infer(&model, &view, mixtures, nullptr, &error) == LORANK_WRONG_MODEL);
   CHECK(lorank_model_terms(&model, nullptr, &error) == LORANK_WRONG_MODEL);
 }
+
+TEST_CASE("text is matched to the terms' ids, and their labels are only shown") {
+  const Floats topics = {0.9F, 0.1F, 0.1F, 0.9F};
+  const served::Strings ids = {"fern", "moss"};
+  const served::Strings labels = {"moss", "Bryophyta"};
+  lorank_model source = topic_model(2, topics, {});
+  source.items.ids = ids.view();
+  source.items.labels = labels.view();
+  const served::Model model(source);
+  const lorank_text text = {"moss", 4};
+  const Buffer memory(LORANK_COUNT_SIZE(1, text.size));
+  lorank_matrix counts;
+  REQUIRE(lorank_model_count(&model, &text, 1, &counts, nullptr, memory.as(), memory.size(),
+                             nullptr) == LORANK_OK);
+  REQUIRE(counts.entry_count == 1);
+  CHECK(counts.columns[0] == 1);
+}

@@ -122,6 +122,22 @@ TEST_CASE("one wild date costs under 2% of the quality, with a half-life or with
   }
 }
 
+TEST_CASE("one wild date leaves a newcomer's list as it was") {
+  const auto most_popular = [](const Clicks& clicks) {
+    const Floats no_taste(8);
+    auto query = served::sized<lorank_query>();
+    query.count = 1;
+    query.vectors = no_taste.data();
+    served::Ids list = served::top(Model(fit(clicks, starting(nullptr, 1))), query, 10)[0];
+    std::sort(list.begin(), list.end());
+    return list;
+  };
+  Clicks clicks = few();
+  const served::Ids sound = most_popular(clicks);
+  clicks[1234].time = 365;
+  CHECK(most_popular(clicks) == sound);
+}
+
 TEST_CASE("with a half-life, a visitor's history serves as well as their stored vector") {
   const Buffer image = fit(past(), starting(nullptr, 3));
   CHECK(quality(image, true) > 0.97 * quality(image));
