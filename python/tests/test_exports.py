@@ -122,6 +122,32 @@ def test_low_ratings_stay_out_of_lists(films, has_times):
     assert not lists_low() and not lists_low(events.matrix)
 
 
+def test_what_next_leaves_a_low_rating_out_until_the_item_is_liked(films):
+    films = films.assign(rating=np.where(films.index == 0, 2, 5), time=films.index)
+    model, low = lorank.BPR(8).fit(Events(films, min_value=4)), str(films.item[0])
+    assert set(model.item_ids) - set(model.recommend_ids(0, 60, keep_seen=True)) == {low}
+    assert low in model.recommend_ids(0, 60, history=[low], keep_seen=True)
+
+
+def test_in_one_persons_log_similar_items_are_those_that_go_together():
+    """Each visit goes through one of six groups of four apps."""
+    random = np.random.default_rng(0)
+    apps = np.concatenate([4 * random.integers(6) + random.permutation(4) for _ in range(250)])
+    model = lorank.BPR(8).fit(Events(user=["me"] * len(apps), item=apps, time=range(len(apps))))
+    for app in range(24):
+        assert {int(other) // 4 for other in model.similar_ids(app, 4)} == {app // 4}
+
+
+def test_items_that_are_folded_in_get_their_share_of_the_lists():
+    """Only popularity tells these items apart."""
+    random = np.random.default_rng(0)
+    had = sparse.csr_matrix(random.random((1500, 200)) < 0.02 * random.lognormal(0, 1, 200))
+    folded, trained = lorank.BPR(16).fit(had[:, :160]), lorank.BPR(16).fit(had)
+    folded.partial_fit_items(range(160, 200), had[:, 160:].T)
+    shares = [(model.recommend(range(1500))[0] >= 160).mean() for model in (folded, trained)]
+    assert shares[0] == pytest.approx(shares[1], rel=0.25)
+
+
 def test_a_profile_has_calls_for_ids(films):
     model = lorank.BPR(8).fit(Events(films))
     profile = lorank.Profile(model)
