@@ -195,13 +195,18 @@ std::optional<double> read_date(string_view text, string_view format) {
   return scanner.take_format(format) ? scanner.seconds() : std::nullopt;
 }
 
-std::optional<double> read_date(string_view text) {
+std::optional<double> read_date(string_view text, DateOrder order) {
   Scanner scanner(text);
-  if (!scanner.take_first({"%Y-%m-%d"sv, "%Y/%m/%d"sv, "%Y.%m.%d"sv, "%Y-%m"sv, "%Y%m%dT%H%M%S"sv,
-                           "%d %b %Y"sv, "%d-%b-%Y"sv, "%b %d, %Y"sv, "%a, %d %b %Y"sv,
-                           "%a %b %d %T %z %Y"sv, "%a %b %d %T %Y"sv})) {
-    return {};
-  }
+  const auto take_day = [&] {
+    if (order == DateOrder::day_first)
+      return scanner.take_first({"%d/%m/%Y"sv, "%d.%m.%Y"sv, "%d-%m-%Y"sv});
+    if (order == DateOrder::month_first)
+      return scanner.take_first({"%m/%d/%Y"sv, "%m.%d.%Y"sv, "%m-%d-%Y"sv});
+    return scanner.take_first({"%Y-%m-%d"sv, "%Y/%m/%d"sv, "%Y.%m.%d"sv, "%Y-%m"sv,
+                               "%Y%m%dT%H%M%S"sv, "%d %b %Y"sv, "%d-%b-%Y"sv, "%b %d, %Y"sv,
+                               "%a, %d %b %Y"sv, "%a %b %d %T %z %Y"sv, "%a %b %d %T %Y"sv});
+  };
+  if (!take_day()) return {};
   if (scanner.take_first({" %T"sv, "T%T"sv, " %H:%M"sv, "T%H:%M"sv, "T%H"sv}))
     scanner.take_first({" %p"sv});
   scanner.take_first({" %z"sv});

@@ -12,8 +12,10 @@ bool is_date_format(std::string_view format);
 
 std::optional<double> read_date(std::string_view text, std::string_view format);
 
-// In any of the common spellings that can be read in only one way.
-std::optional<double> read_date(std::string_view text);
+// The common spellings that can be read in only one way, or else those such as 01/02/2024.
+enum class DateOrder : uint32_t { evident, day_first, month_first };
+
+std::optional<double> read_date(std::string_view text, DateOrder order);
 
 // A whole number from 202401 to 20240131120000, with a year from 1900 to 2099.
 std::optional<double> read_compact_date(double number, uint32_t digit_count);

@@ -6,6 +6,16 @@
 namespace lorank {
 
 std::optional<double> read_number(std::string_view text) {
+  // Most are plain digits, as counts of seconds are.
+  uint64_t whole = 0;
+  bool is_plain = !text.empty() && text.size() <= 18;
+  for (size_t place = 0; is_plain && place < text.size(); ++place) {
+    const uint32_t digit = static_cast<uint8_t>(text[place]) - uint32_t{'0'};
+    is_plain = digit <= 9;
+    whole = 10 * whole + digit;
+  }
+  if (is_plain) return static_cast<double>(static_cast<int64_t>(whole));
+
   size_t place = 0;
   const auto take = [&](char byte) {
     return place < text.size() && text[place] == byte && ++place;

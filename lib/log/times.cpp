@@ -29,7 +29,9 @@ enum Form : uint32_t {
   compact_hour,
   compact_minute,
   compact_second,
-  in_writing,  // Dates that are no numbers.
+  in_writing,  // Dates that are no numbers, in each DateOrder.
+  day_first,
+  month_first,
   form_count
 };
 
@@ -73,9 +75,8 @@ class Cell {
   }
 
   std::optional<double> read(uint32_t form) const {
-    if (!number_) return form == in_writing ? read_date(text_) : std::nullopt;
-    if (form == in_order) return number_;
-    if (form == in_writing) return {};
+    if (form >= in_writing) return read_date(text_, DateOrder{form - in_writing});
+    if (!number_ || form == in_order) return number_;
     if (form >= compact_month) return read_compact(*number_, form);
     // A count may be from before 1973, as 0 is, unless it is clearly in another form.
     const uint32_t unit = unit_of(*number_);
@@ -116,12 +117,23 @@ struct Cells {
     return texts == nullptr ? Cell(numbers[index]) : Cell(texts[index]);
   }
 
+  // 01/02/2024 counts for both of its orders, so only a cell such as 13/02/2024 can tell them
+  // apart.
   uint32_t commonest_form() const {
     uint32_t votes[form_count] = {};
     for (uint32_t index = 0; index < count; ++index) {
-      if (const Cell cell = (*this)[index]; !cell.is_missing()) ++votes[cell.likeliest_form()];
+      const Cell cell = (*this)[index];
+      if (cell.is_missing()) continue;
+      const uint32_t form = cell.likeliest_form();
+      const bool is_written = form == in_writing;
+      const bool fits_days = is_written && cell.read(day_first);
+      const bool fits_months = is_written && cell.read(month_first);
+      votes[day_first] += fits_days ? 1 : 0;
+      votes[month_first] += fits_months ? 1 : 0;
+      votes[form] += fits_days || fits_months ? 0 : 1;
     }
-    return static_cast<uint32_t>(std::max_element(votes, votes + form_count) - votes);
+    const auto form = static_cast<uint32_t>(std::max_element(votes, votes + form_count) - votes);
+    return form == day_first && votes[day_first] == votes[month_first] ? in_writing : form;
   }
 };
 

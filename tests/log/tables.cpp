@@ -82,6 +82,13 @@ TEST_CASE("a time that is ambiguous or impossible is refused") {
   }
 }
 
+TEST_CASE("a day past the twelfth tells which comes first in its column") {
+  CHECK(Times({"01/02/2024", "31/01/2024"}).seconds[0] == midnight + 86400);
+  CHECK(Times({"01/02/2024", "01/31/2024"}).seconds[0] == midnight - 29 * 86400);
+  CHECK(Times({"31.01.2024", "01.31.2024"}).error.index == 0);
+  CHECK(Times({"31.01.2024", "30.01.2024", "01.31.2024"}).error.index == 2);
+}
+
 TEST_CASE("a column of times has one form, in every batch") {
   for (const Ids& cells :
        {Ids{"1706702400", "1706702401", "1706702402000"}, Ids{"20240130", "20240131", "20240132"},
