@@ -15,6 +15,9 @@ CELLS = {
     "tags": lambda hobby, draw: f"{hobby}|on sale",
     "description": lambda hobby, draw: f"Good for {hobby} since 19{draw.randrange(10, 99)}",
     "price": lambda hobby, draw: 30 ** sorted(WORDS).index(hobby) * draw.uniform(1, 1.2),
+    "price,mass": lambda hobby, draw: ",".join(
+        str(30 ** sorted(WORDS).index(hobby) * draw.uniform(1, 1.2)) for _ in range(2)
+    ),
     "x,y,z,w": lambda hobby, draw: ",".join(
         f"{draw.gauss(hobby == one, 0.1):.4f}" for one in WORDS
     ),

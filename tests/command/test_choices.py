@@ -40,6 +40,7 @@ def options_in(text):
         ("shop-orders.csv", ": 3 x 3, 5 entries"),
         ("baskets-counted.csv --format baskets", ": 5 x 4, 11 entries"),
         ("baskets-quoted.csv --format baskets", ": 5 x 4, 11 entries"),
+        ("day-first.csv --half-life 30", "from 2024-02-06 to 2024-11-28: 2 x 3, 4 entries"),
         ("compact-times.csv --half-life 30", "from 2023-01-01 to 2024-01-02"),
     ],
 )
@@ -66,12 +67,6 @@ SIDES = "--user-column {} --item-column {}".format
             "dislike=X,purchase=X,remove_from_cart=X,view=X",
             "--values view=1,purchase=4,dislike=0,remove_from_cart=0",
             "3 x 3, 3",
-        ),
-        (
-            "day-first.csv --half-life 30",
-            'line 2: "30.09.2024"',
-            "--time-format %d.%m.%Y",
-            "from 2024-02-06 to 2024-11-28: 2 x 3, 4",
         ),
     ],
 )
@@ -121,8 +116,14 @@ def test_a_hint_leads_to_the_right_reading(lorank, note, line, cause, answer, re
             "--format grid",
             "2 x 4, 5",
         ),
+        (
+            "user,item,date\nu1,tea,01/02/2024\nu2,tea,03/02/2024\n",
+            'line 2: "01/02/2024"',
+            "--time-format %d/%m/%Y",
+            "from 2024-02-01 to 2024-02-03: 2 x 1, 2",
+        ),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_the_rows_contradict(lorank, note, write, content, cause, answer, reading):
     write("data", content)
@@ -171,12 +172,30 @@ def test_a_history_of_plays_is_one_persons(lorank, note, write):
         "2,tea,jam\n3,jam,tea,rye\n",
         "Sales,,,\nDay,Item 1,Item 2,Item 3\nMon,tea,jam,\nTue,jam,tea,rye\n",
         'Sales\nproducts\n"tea,jam"\n"jam,tea,rye"\n',
+        "# Exported today\nSales,,\n,,\ntea,jam\njam,tea,rye\n",
+        "```\ntea,jam\njam,tea,rye\n```\n",
         "sep=;\ntea;jam\njam;tea;rye\n",
     ],
 )
 def test_baskets(note, write, content):
     write("data", content)
     assert "2 x 3, 5 entries" in note("data --format baskets")
+
+
+def test_one_odd_item_does_not_choose_the_separator(note, write):
+    write("data", "tea,jam\njam,rye\ntea,rye\nsalt;pepper,tea\n")
+    assert "4 x 4, 8 entries" in note("data --format baskets")
+
+
+def test_a_column_beside_baskets_is_named(lorank, write):
+    write("data", "tea,jam,Remarks\n" + "rye,,checked\ntea,jam,checked\n" * 2)
+    assert b'end with "checked"' in lorank.run(TRAIN + "data --format baskets -q").stderr
+
+
+def test_a_first_row_with_no_user_is_no_header(lorank, write):
+    write("data", ",901,44,pv\n51,902,12,buy\n62,901,44,pv\n62,903,12,pv\n")
+    info = lorank("info --data data --user-column 1 --item-column 2 --value-column none")
+    assert (info["entries"], info["left_out"]) == (3, 1)
 
 
 def test_baskets_of_phrases_are_not_taken_for_cells_of_lists(lorank, write):
@@ -206,6 +225,7 @@ def test_a_type_of_value_zero_is_seen_but_not_trained_on(lorank):
     [
         ("userId,10,20,30\nann,4.5,,1\nbob,,NaN,2\n", ("ann", "10"), 7.5),
         (",user,tea,jam\n0,ann,1,0\n1,bob,2,3\n", ("ann", "jam"), 6),
+        ("user,tea,Total,note\nann,1,1,ok\nbob,2,2,ok\nTotal,3,3,\n", ("ann", "tea"), 3),
         ("tea,jam,user\n1,0,ann\n2,3,bob\n", ("ann", "jam"), 6),
         ("movie,ann,bob,cy\nUp,1,0,2\nHeat,0,1,0\n", ("ann", "Heat"), 4),
         ("tea,jam,rye\nTrue,False,True\nTrue,True,False\n", ("1", "jam"), 4),
@@ -271,24 +291,25 @@ def timed(times, events=EVENTS):
 
 @pytest.mark.parametrize("place", [0, 39_999])
 @pytest.mark.parametrize("cell", ["soon", ""])
-def test_times_that_cannot_be_read_are_said_to_be_unused(lorank, note, write, place, cell):
+def test_a_time_that_cannot_be_read_is_refused(lorank, note, write, place, cell):
     times = [cell if n == place else 1_700_000_000 - n for n in range(len(EVENTS))]
     write("data", timed(times))
-    assert f"the times are not used: line {place + 2}" in note("-", input=timed(times).encode())
-    assert image(lorank, "data") == image(lorank, "data --time-column none")
-    assert f"line {place + 2}" in lorank.fails(3, TRAIN + "data --hold-out-last 0.1")
+    message = lorank.fails(3, TRAIN + "data")
+    assert f"data, line {place + 2}" in message
+    assert "--time-column none" in message
+    assert "times" not in note("data --time-column none")
 
 
-def test_times_are_used_only_if_every_file_has_them(note):
+def test_every_file_has_times_or_none_does(lorank, note):
     assert 'with times in "time"' in note("compact-times.csv")
     for files in "compact-times.csv likes.csv", "likes.csv compact-times.csv":
-        assert "the times are not used: a file lacks them" in note(files)
+        assert "--time-column none" in lorank.fails(3, TRAIN + files)
+        assert "times" not in note(files + " --time-column none").split(" as ")[1]
 
 
 def test_two_columns_of_times_need_a_choice(lorank, note, write):
     write("data", "user,item,opened,closed\nu1,tea,2024-01-01,2024-02-01\n")
-    assert "not used" in note("data")
-    assert "--time-column" in lorank.fails(3, TRAIN + "data --half-life 5")
+    assert "--time-column" in lorank.fails(3, TRAIN + "data")
     assert "from 2024-02-01" in note("data --time-column closed")
 
 

@@ -41,6 +41,9 @@ SAME_TABLES = {
     "title": "Ratings, as exported\nBy the shop,,\n\n" + CLEAN,
     "title and no header": "Ratings\n" + table(header=None),
     "total": CLEAN + "Total,,23\n",
+    "total of the ids too": CLEAN + "Total,8532,23\n",
+    "rule": CLEAN.replace("\n", "\n-,---,-\n", 1),
+    "fence": f"```csv\n{CLEAN}```\n",
     "group names": "User,Item,\n" + CLEAN,
     "excel hint": "sep=;\n" + table(";"),
     "comments": "# ratings\n% of 2024\n" + table("\t", None),
@@ -96,6 +99,27 @@ def test_ids_keep_their_spelling(lorank, write):
     lorank("train data -o model")
     ids = lorank.ids("model --user u1 --keep-seen")
     assert sorted(ids) == ["0002844", '12" single', "2844", 'a "b", c\nd', "café"]
+
+
+@pytest.mark.parametrize("twin", ["Tea", "tea.", "\uff54ea"])
+def test_ids_that_differ_only_in_spelling_are_named(lorank, write, twin):
+    write("data", CLEAN + "u1,tea,1\n")
+    assert not lorank.run("info --data data -q").stderr
+    write("data", CLEAN + f"u1,tea,1\nu2,{twin},1\n")
+    warning = lorank.run("info --data data -q").stderr.decode()
+    assert '"tea"' in warning
+    assert f'"{twin}"' in warning
+    assert lorank("info --data data")["columns"] == 5
+
+
+@pytest.mark.parametrize("count", [1, 3000])
+def test_only_a_last_row_is_one_of_totals(lorank, write, count):
+    rows = "user,item\n" + "u1,7\n" * count
+    write("data", rows + "Total,7\n")
+    assert lorank("info --data data")["total"] == count
+    assert b"without its last row" in lorank.run("info --data data").stderr
+    write("data", rows + "Total,7\nu2,7\n")
+    assert lorank("info --data data")["total"] == count + 2
 
 
 @pytest.mark.parametrize("packed", [False, True])
@@ -170,7 +194,6 @@ def test_a_bad_row_is_named(lorank, write, row, cause):
         ("u1;tea;1,5\nu2;tea;1.25\n", "decimal mark is ','"),
         ('[{"user":"u1","item":"tea"},', "JSON"),
         ("[\n1, 2]", "JSON"),
-        ('```json\n[\n{"user":"u1","item":"tea"}\n]\n```', "line 1: this is not JSON"),
         (table(header=None) + "u4,tea,good\n", "line 6"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
@@ -252,6 +275,7 @@ def test_words(lorank, write):
         ("red green blue\nblue green red\n", "text", "1"),
         ('id,text\nd7,"Stars, stars"\nd8,"bread\nand butter"\n', "text", "d7"),
         ("7\tthe stars are out all night\n8\tthe bread is in the oven\n", "text", "7"),
+        ("x,the stars are out all night\n8,the bread is in the oven\n", "text", "8"),
         ("movieId,title,genres\n7,Heat,Crime\n8,Up,Comedy\n", "text", "7"),
         ("d7 stars 2\nd8 bread 1\n", "table", "d7"),
         ("word,doc\nstars,d7\nbread,d8\n", "table", "d7"),

@@ -12,6 +12,8 @@ SPELLINGS = {
     "milliseconds": lambda time: f"{1000 * time.timestamp():.0f}",
     "iso": lambda time: time.astimezone(timezone(timedelta(hours=2))).isoformat(),
     "plain": lambda time: f"{time:%Y-%m-%d %H:%M:%S}",
+    "day first": lambda time: f"{time:%d.%m.%Y %H:%M}",
+    "month first": lambda time: f"{time:%m/%d/%Y}",
     "compact": lambda time: f"{time:%Y%m%d}",
     "compact float": lambda time: f"{time:%Y%m%d}.0",
     "compact seconds": lambda time: f"{time:%Y%m%d%H%M%S}",
@@ -64,10 +66,10 @@ def test_times_that_are_absent_or_ambiguous_are_refused(lorank, write):
 
 def test_a_format_reads_what_is_ambiguous(lorank, write):
     write("seconds", stream(SPELLINGS["seconds"]))
-    write("other", "user,item,date\n" + stream(lambda time: f"{time:%d.%m.%Y}"))
+    write("other", "user,item,date\n" + stream(lambda time: f"{time:%d.%m.%y}"))
     assert "--time-format" in lorank.fails(3, "train other --half-life 5 -o two")
     lorank("train seconds -k 4 --epochs 1 --half-life 5 -o one")
-    lorank("train other -k 4 --epochs 1 --half-life 5 --time-format %d.%m.%Y -o two")
+    lorank("train other -k 4 --epochs 1 --half-life 5 --time-format %d.%m.%y -o two")
     assert Path("one").read_bytes() == Path("two").read_bytes()
 
 

@@ -82,6 +82,12 @@ def test_a_start_must_not_know_what_is_held_out(lorank, split):
     lorank(f"train timed.csv --warm-start part {split}")
 
 
+def test_no_model_is_scored_on_a_file_that_it_has_learnt(lorank, season):
+    lorank("train past future -k 4 --epochs 1 -o all")
+    assert "most of future" in lorank.fails(2, "train past --warm-start all --test future")
+    assert "has learnt" in lorank.fails(3, "evaluate all past future")
+
+
 def test_a_start_lends_only_vectors(lorank, write):
     rows = rows_of("interactions.csv")
     private = [["u2", "diary", "5"], ["u2", "ring", "5"], ["u3", "ring", "5"]]

@@ -45,9 +45,8 @@ void read(uint8_t choice, const std::string& path) {
   if ((choice & 0xE0) == 0xE0) options.encoding = "utf-16";
   switch (choice & 7) {
     case 0:
-      options.content = Content::features;
       options.least_value.reset();
-      return check(command::read_features(path, {}, options));
+      return check(command::read_features(path, options));
     case 1: {
       Data data;
       data.format = variant ? Format::uci : Format::table;

@@ -1,13 +1,10 @@
 // No id, label or path is written as text, so none can end a comment or a string.
-#include "c_array.hpp"
-
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
 #include <fstream>
 
 #include "failure.hpp"
-#include "readers/text.hpp"
 #include "save.hpp"
 
 namespace command {
@@ -20,8 +17,7 @@ std::string definition(const std::string& declarator, std::string_view image) {
   constexpr size_t bytes_a_line = 16;
   constexpr std::string_view digits = "0123456789abcdef";
   std::string text =
-      "#if "
-      "defined(_MSC_VER)\n__declspec(align(16))\n#else\n__attribute__((aligned(16)))\n#endif\n" +
+      "#ifdef _MSC_VER\n__declspec(align(16))\n#else\n__attribute__((aligned(16)))\n#endif\n" +
       declarator + " = {";
   for (size_t place = 0; place < image.size(); ++place) {
     const auto byte = static_cast<unsigned char>(image[place]);
@@ -34,10 +30,9 @@ std::string definition(const std::string& declarator, std::string_view image) {
 // The user did not name the header, so it may replace only one that an export wrote.
 void check_header(const std::string& path) {
   std::ifstream old(path);
-  if (std::string line; std::getline(old, line) && trim(line.substr(0, banner.size())) != banner) {
-    throw Failure(Exit::usage, "the header would replace ", path,
-                  ", which no export wrote; choose another name");
-  }
+  std::string line;
+  require(!std::getline(old, line) || starts_with(line, banner), Exit::usage,
+          "the header would replace ", path, ", which no export wrote; choose another name");
   check_output(path, {});
 }
 

@@ -3,8 +3,6 @@
 
 #include <string>
 
-#include "library.hpp"
-#include "report.hpp"
 #include "session.hpp"
 
 namespace command {
@@ -15,18 +13,13 @@ struct Part {
   lorank_histories histories;
 };
 
-class Evaluation {
- public:
+struct Evaluation : lorank_evaluation_options {
+  Evaluation() : lorank_evaluation_options(sized<lorank_evaluation_options>()) {}
   void declare(Options& options);
-  [[nodiscard]] bool keeps_seen() const { return options_.keep_seen != 0; }
-  [[nodiscard]] bool needs_order() const { return options_.each_basket != 0; }
 
   // A test item that the model lacks is a miss, and a test user whom it lacks is a visitor.
-  void report(const Session& session, const lorank_model& model, Part train, const Part& test,
-              const std::string& test_name, Report& report) const;
-
- private:
-  lorank_evaluation_options options_ = sized<lorank_evaluation_options>();
+  void report(Session& session, const lorank_model& model, Part train, const Part& test,
+              const std::string& test_name) const;
 };
 
 }  // namespace command

@@ -29,6 +29,11 @@ class Failure : public std::runtime_error {
   Exit code_;
 };
 
+template <typename... Parts>
+void require(bool holds, Exit code, const Parts&... parts) {
+  if (!holds) throw Failure(code, parts...);
+}
+
 // The user's text as a message shows it: in quotes, and cut short.
 inline std::string excerpt(std::string_view text) {
   constexpr size_t longest = 60;

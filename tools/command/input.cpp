@@ -1,5 +1,7 @@
 #include "input.hpp"
 
+#include <algorithm>
+
 #include "readers/fields.hpp"
 
 namespace command {
@@ -18,10 +20,11 @@ void add_type_values(const std::string& list, ReadOptions& options) {
     const size_t mark = pair.rfind('=');
     const float value =
         mark < pair.size() ? parse<float>(trim(pair.substr(mark + 1))).value_or(-1) : -1;
-    if (value >= 0 && options.type_values.emplace(tidy(pair.substr(0, mark)), value).second)
-      continue;
-    throw Failure(Exit::usage, "--values takes each type once, with a number from 0 up, as in ",
-                  "view=1,buy=4,dislike=0, not ", excerpt(pair));
+    require(value >= 0 && options.type_values.emplace(tidy(pair.substr(0, mark)), value).second,
+            Exit::usage,
+            "--values takes each type once, with a number from 0 up, as in view=1,buy=4,dislike=0, "
+            "not ",
+            excerpt(pair));
   }
 }
 
@@ -35,19 +38,31 @@ std::string left_out(const Data& data, const View& view) {
   add(view.low_count, "row", " of a low value left out of training");
   add(view.zero_count, "row", " of value 0 left out (--value-column none counts every row)");
   add(view.pruned_count, "term", " pruned as too rare, too common or stop words");
-  if (!data.time_fault.empty()) notes += "; the times are not used: " + data.time_fault;
   return notes;
+}
+
+// "aB" and "Ab" may well be two codes, so they stay two ids, but they may also be a slip.
+void warn_of_twins(const Data& data, const lorank_strings& ids, uint32_t count) {
+  std::vector<std::pair<size_t, uint32_t>> hashes(are_numbers(ids) ? 0 : count);
+  for (uint32_t row = 0; row < hashes.size(); ++row)
+    hashes[row] = {std::hash<std::string>()(folded(string_at(ids, row))), row};
+  std::sort(hashes.begin(), hashes.end());
+  const auto twin = std::adjacent_find(hashes.begin(), hashes.end(),
+                                       [](auto a, auto b) { return a.first == b.first; });
+  if (twin == hashes.end()) return;
+  Session::warn(concat("warning: ", data.name,
+                       " has ids that differ only in their spelling, and that stay apart, such as ",
+                       excerpt(string_at(ids, twin[0].second)), " and ",
+                       excerpt(string_at(ids, twin[1].second))));
 }
 
 }  // namespace
 
-void Input::declare(Options& all) {
+Input::Input(Content content, Options& all) {
+  options.content = content;
   all.group("Reading");
-  std::vector<std::pair<std::string, Format>> formats;
-  formats.reserve(format_names.size());
-  for (const char* name : format_names)
-    formats.emplace_back(name, static_cast<Format>(formats.size()));
-  all.choice("--format", options.format, formats, "[from the first lines]");
+  all.choice("--format", format_names, "[from the first lines]",
+             [this](uint32_t place) { options.format = static_cast<Format>(place); });
   all.text("--encoding", "NAME", options.encoding,
            "Of every file, such as cp1252 or utf-16 [UTF-8]");
   all.add("--separator", "TEXT", "One character, tab, space or :: [from the first lines]",
@@ -55,8 +70,9 @@ void Input::declare(Options& all) {
   all.flag("--header", options.header, "The table has a header");
   all.flag("--no-header", options.header, "The table has none", std::optional(false));
   all.flag("--no-quotes", options.has_quotes, "A quote is a character like any other", false);
-  all.choice("--decimal", options.decimal_mark, {{"point", '.'}, {"comma", ','}},
-             "The other mark then stands for thousands [from the numbers]");
+  all.choice("--decimal", "point|comma",
+             "The other mark then stands for thousands [from the numbers]",
+             [this](uint32_t place) { options.decimal_mark = ".,"[place]; });
   all.text("--user-column,--document-column", "COLUMN", options.row_column,
            "A column's name, or its number from 1; with none, the rows are one user's");
   all.text("--item-column,--term-column", "COLUMN", options.column_column, "A name or a number");
@@ -75,28 +91,23 @@ void Input::declare(Options& all) {
 
   all.group("Text (where no default is shown, it follows the data)");
   all.text("--text-column", "COLUMN", options.text_column, "Whole documents, in a table");
-  all.choice("--tokens", options.tokens, {{"words", LORANK_PROSE}, {"spaces", LORANK_SPACES}},
-             "Spaces is for text that is already segmented [words]");
-  all.text("--stop-words", "FILE", stop_words_path_, "Words to leave out, or none [English]");
-  all.text("--more-stop-words", "FILE", more_stop_words_path_, "Words to leave out as well");
+  all.choice(
+      "--tokens", "words|spaces", "Spaces is for text that is already segmented [words]",
+      [this](uint32_t place) { options.tokens = place == 0 ? LORANK_PROSE : LORANK_SPACES; });
+  all.text("--stop-words", "FILE", stop_words_path, "Words to leave out, or none [English]");
+  all.text("--more-stop-words", "FILE", more_stop_words_path, "Words to leave out as well");
   all.number("--min-documents", pruning_.min_documents, "Leave out terms of fewer documents", 1);
-  all.add("--max-share", "X", "Leave out terms of a larger share of the documents",
-          [this](const std::string& text) {
-            pruning_.max_share = parse<float>(text).value_or(0);
-            if (pruning_.max_share > 0 && pruning_.max_share <= 1) return;
-            throw Failure(Exit::usage, "--max-share takes a number above 0 and up to 1, not ",
-                          excerpt(text));
-          });
+  all.number("--max-share", max_share_, "Leave out terms of a larger share of the documents");
   all.number("--max-terms", pruning_.max_terms, "Keep only those of the most documents", 1);
 }
 
-Data Input::read(const Session& session, const Paths& paths, uint32_t known_rows) const {
+Data Input::read(const Session& session, const Words& paths) const {
   ReadOptions all = options;
-  if (all.is_ordered && !(all.time_column + all.time_format).empty()) {
-    throw Failure(Exit::usage, "--ordered cannot be used with --time-column or --time-format");
-  }
+  require(!all.is_ordered || (all.time_column + all.time_format).empty(), Exit::usage,
+          "--ordered cannot be used with --time-column or --time-format");
+  require(max_share_ != 0.0F && max_share_ <= 1.0F, Exit::usage,
+          "--max-share takes a number above 0 and up to 1");
   if (!all.type_values.empty() && !all.least_value) all.least_value = 0;
-  all.known_rows = known_rows;
   all.uses_thread = session.executor().worker_count > 1;
   const Stage stage = session.stage("reading");
   return read_data(paths, all);
@@ -106,26 +117,18 @@ lorank_view_options Input::view_options(const Data& data, const std::string& lab
   lorank_view_options view = pruning_;
   view.by_content = data.has_row_ids ? 0 : 1;
   stop_words_.clear();
-  for (const std::string& path : word_lists()) {
+  for (const std::string& path : {stop_words_path, more_stop_words_path}) {
     if (!path.empty() && path != "none") stop_words_ += Lines(path, options.encoding).rest();
   }
   view.stop_words = as_text(stop_words_);
-  view.keep_english = stop_words_path_.empty() ? 0 : 1;
-  if (stop_words_path_ == "none" && view.max_share == 0) view.max_share = 1;
+  view.keep_english = stop_words_path.empty() ? 0 : 1;
+  view.max_share = max_share_.value_or(stop_words_path == "none" ? 1 : 0);
   if (labels_path.empty()) return view;
 
   Lines lines(labels_path, options.encoding);
   labels_ = read_labels(lines, data);
-  view.label_count = labels_.ids.size();
-  view.label_ids = labels_.ids.view();
-  view.labels = labels_.labels.view();
+  labels_.add_to(view);
   return view;
-}
-
-void declare_files(Options& options, Paths& paths, const char* help) {
-  Option& files = options.add("FILE", "PATH", help,
-                              [&paths](const std::string& path) { paths.push_back(path); });
-  files.required = files.takes_many = true;
 }
 
 View noted_view(const Session& session, Data& data, const lorank_view_options& options) {
@@ -133,10 +136,8 @@ View noted_view(const Session& session, Data& data, const lorank_view_options& o
     const Stage stage = session.stage("sorting");
     return data.view(options);
   }();
-  if (view.event_count == 0 && data.row_count == 0) {
-    throw Failure(Exit::bad_input, data.name, ": there is no data in it, read as ", data.reading,
-                  left_out(data, view));
-  }
+  require(view.event_count > 0 || data.row_count > 0, Exit::bad_input, data.name,
+          ": there is no data in it, read as ", data.reading, left_out(data, view));
   session.note(concat("read ", data.name, " as ", data.reading, ": ", view.matrix.row_count, " x ",
                       view.matrix.column_count, ", ",
                       view.matrix.entry_count + view.held_out.entry_count, " entries",
@@ -146,9 +147,12 @@ View noted_view(const Session& session, Data& data, const lorank_view_options& o
 
 View filled_view(const Session& session, Data& data, const lorank_view_options& options) {
   View view = noted_view(session, data, options);
-  if (view.matrix.entry_count == 0) {
-    throw Failure(Exit::bad_input, data.name, ": there is no entry in it, read as ", data.reading,
-                  left_out(data, view));
+  require(view.matrix.entry_count > 0, Exit::bad_input, data.name,
+          ": there is no entry in it, read as ", data.reading, left_out(data, view));
+  if (!data.doubt.empty()) Session::warn(concat("warning: ", data.name, ": ", data.doubt));
+  if (data.format != Format::text) {
+    warn_of_twins(data, view.row_ids, view.matrix.row_count);
+    warn_of_twins(data, view.column_ids, view.matrix.column_count);
   }
   if (options.label_count > 0 && view.labels.byte_count == 0) {
     throw Failure(Exit::bad_input, "no id among the labels, such as ",
@@ -156,12 +160,6 @@ View filled_view(const Session& session, Data& data, const lorank_view_options& 
                   "; labels need a table of id and label");
   }
   return view;
-}
-
-void keep_all_terms(lorank_view_options& options) {
-  options.min_documents = 1;
-  options.max_share = 1;
-  options.max_terms = LORANK_MAX_ROWS;
 }
 
 void check_shape(const Data& data, uint32_t row_count, const lorank_id_list& columns) {

@@ -20,21 +20,22 @@ bool reaches_data(const lorank_matrix& file, bool is_graph, const lorank_matrix&
 }  // namespace
 
 // Each item has its row of numbers, or zeros. The view has the number of that row in the file.
-lorank_matrix features_of(const Data& file, const lorank_matrix& view, std::vector<float>& values) {
+View features_of(const Data& file, View view) {
   if (file.dense.empty()) return view;
-  const size_t width = file.column_count;
-  if (width * view.row_count > LORANK_MAX_ENTRIES) {
-    throw Failure(Exit::limit, "the features are past the limit of ", LORANK_MAX_ENTRIES,
-                  " values");
+  const lorank_matrix rows = view.matrix;
+  const uint64_t width = file.column_count, count = width * rows.row_count;
+  require(count <= LORANK_MAX_ENTRIES, Exit::limit, "the features are past the limit of ",
+          LORANK_MAX_ENTRIES, " values");
+  View dense{sized<lorank_dataset>(), Buffer(count * sizeof(float))};
+  auto* const values = dense.memory.as<float>();
+  std::fill_n(values, count, 0);
+  for (uint32_t item = 0; item < rows.row_count; ++item) {
+    if (rows.offsets[item] < rows.offsets[item + 1])
+      std::copy_n(&file.dense[width * rows.columns[rows.offsets[item]]], width,
+                  values + width * item);
   }
-  values.resize(width * view.row_count);
-  for (uint32_t item = 0; item < view.row_count; ++item) {
-    if (view.offsets[item] == view.offsets[item + 1]) continue;
-    std::copy_n(&file.dense[width * view.columns[view.offsets[item]]], width,
-                &values[width * item]);
-  }
-  return {view.row_count, file.column_count, static_cast<uint32_t>(values.size()),
-          nullptr,        nullptr,           values.data()};
+  dense.matrix = {rows.row_count, file.column_count, uint32_t(count), nullptr, nullptr, values};
+  return dense;
 }
 
 Matrix graph_of(const Session& session, const lorank_graph_options& options,
@@ -46,11 +47,13 @@ Matrix graph_of(const Session& session, const lorank_graph_options& options,
   return Matrix(weights);
 }
 
-void declare_feature_columns(Options& options, std::vector<std::string>& columns) {
-  options.add("--feature-columns", "COLUMN,...", "The columns of that table to use",
-              [&columns](const std::string& list) {
-                for (const std::string& name : comma_list(list)) columns.push_back(name);
-              });
+Clusters clusters_of(const Session& session, const lorank_cocluster_options& options,
+                     const lorank_matrix& matrix) {
+  Clusters clusters{{},
+                    session.run("co-clustering", lorank_cocluster_measure, lorank_cocluster_init,
+                                lorank_cocluster_step, options, matrix)};
+  call(lorank_cocluster_view, clusters.job.state.as<lorank_cocluster>(), &clusters);
+  return clusters;
 }
 
 void ItemGraph::declare(Options& options) {
@@ -58,37 +61,34 @@ void ItemGraph::declare(Options& options) {
   options.text("--catalogue", "FILE", catalogue_path_,
                "Each item's label, and tags, text or numbers");
   options.text("--features", "FILE", features_path_, "The same without the labels");
-  declare_feature_columns(options, feature_columns_);
+  options.list("--feature-columns", "COLUMN,...", reading_.feature_columns,
+               "Of that table, to use");
   options.text("--graph", "FILE", graph_path_, "Pairs of similar items, with optional weights");
   options.number("--coclusters", cluster_count_, "Join items inside this many co-clusters", 1);
-  options.choice(
-      "--cocluster-form", options_.soft, {{"soft", 1}, {"hard", 0}},
-      options_.soft != 0 ? "Soft weighs by membership [soft]" : "Soft weighs by membership [hard]");
+  options.choice("--cocluster-form", "hard|soft",
+                 options_.soft != 0 ? "Soft weighs by membership [soft]" : "[hard]",
+                 [this](uint32_t place) { options_.soft = place; });
   options.number("--neighbours", options_.neighbour_count, "Neighbours to keep for each item", 1);
 }
 
 void ItemGraph::read(const Session& session, const Data& data, const std::string& encoding,
                      Strings& items) {
-  const std::initializer_list<bool> files{is_given(), !catalogue_path_.empty(),
-                                          !features_path_.empty()};
-  if (std::count(files.begin(), files.end(), true) > 1 || (is_given() && cluster_count_)) {
-    throw Failure(Exit::usage, "--graph, --catalogue and --features cannot be used together, nor ",
-                  "--graph with --coclusters");
-  }
+  require(
+      catalogue_path_ + features_path_ + graph_path_ == path() && !(is_given() && cluster_count_),
+      Exit::usage,
+      "--graph, --catalogue and --features cannot be used together, nor --graph with --coclusters");
   if (path().empty()) return;
-  ReadOptions options;
-  options.content = is_given() ? Content::graph : Content::features;
-  options.encoding = encoding;
-  options.known_rows = data.column_count;
-  Data& file = file_.emplace(is_given() ? read_data({path()}, options)
-                                        : read_features(path(), feature_columns_, options));
+  reading_.content = Content::graph;
+  reading_.encoding = encoding;
+  reading_.known_rows = data.column_count;
+  Data& file =
+      file_.emplace(is_given() ? read_data({path()}, reading_) : read_features(path(), reading_));
   const View own = noted_view(session, file);
   if (file.is_positional() && data.is_positional()) {
     const uint32_t column_count = is_given() ? data.column_count : file.column_count;
-    if (file.row_count == data.column_count && file.column_count == column_count) return;
-    throw Failure(Exit::bad_input, file.name, ": its shape is ", file.row_count, " x ",
-                  file.column_count, ", but the items need ", data.column_count, " x ",
-                  column_count);
+    require(file.row_count == data.column_count && file.column_count == column_count,
+            Exit::bad_input, file.name, ": its shape is ", file.row_count, " x ", file.column_count,
+            ", but the items need ", data.column_count, " x ", column_count);
   }
   if (file.is_positional() || data.is_positional()) return;
   items.append(own.rows(LORANK_ALSO));
@@ -97,13 +97,11 @@ void ItemGraph::read(const Session& session, const Data& data, const std::string
 
 // The file with a row for each item, and in a graph a column too.
 View ItemGraph::match(const Session& session, const View& view) {
-  auto options = sized<lorank_view_options>();
-  options.rows = view.columns(LORANK_ONLY);
-  if (is_given()) options.columns = options.rows;
-  View matched = file_->view(options);
-  if (!reaches_data(matched.matrix, is_given(), view.seen)) {
-    throw Failure(Exit::bad_input, file_->name, ": it says nothing of any item in the data");
-  }
+  const lorank_id_list items = view.columns(LORANK_ONLY);
+  View matched = file_->view(led_by(items, is_given() ? items : lorank_id_list{}));
+  require(reaches_data(matched.matrix, is_given(), view.seen), Exit::bad_input, file_->name,
+          ": it says nothing of any item in the data, whose ids are spelt as ",
+          excerpt(string_at(view.column_ids, 0)), " is");
   if (matched.unmatched_count > 0) {
     session.note(concat(file_->name, ": ", matched.unmatched_count,
                         " of its entries are for items that the data lacks"));
@@ -114,23 +112,18 @@ View ItemGraph::match(const Session& session, const View& view) {
 std::optional<Matrix> ItemGraph::build(const Session& session, const View& view,
                                        const lorank_matrix& interactions, uint64_t seed) {
   if (!is_wanted()) return std::nullopt;
-  const View file = file_ ? match(session, view) : View{};
+  const View file = file_ ? features_of(*file_, match(session, view)) : View{};
   if (is_given()) return Matrix(file.matrix);
 
-  std::vector<float> values;
-  const lorank_matrix features = file_ ? features_of(*file_, file.matrix, values) : file.matrix;
   options_.sharp = file_ ? 1 : 0;
   lorank_graph_input input{};
-  if (file_) input.features = &features;
-  Finished clustering;
-  lorank_clusters clusters{};
+  if (file_) input.features = &file.matrix;
+  Clusters clusters{};
   if (cluster_count_) {
     lorank_cocluster_options options = defaults(lorank_cocluster_defaults);
     options.cluster_count = *cluster_count_;
     options.seed = seed;
-    clustering = session.run("co-clustering", lorank_cocluster_measure, lorank_cocluster_init,
-                             lorank_cocluster_step, options, interactions);
-    call(lorank_cocluster_view, clustering.state.as<lorank_cocluster>(), &clusters);
+    clusters = clusters_of(session, options, interactions);
     input.clusters = &clusters;
     input.interactions = &interactions;
   }

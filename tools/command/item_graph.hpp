@@ -11,10 +11,15 @@
 
 namespace command {
 
-void declare_feature_columns(Options& options, std::vector<std::string>& columns);
+struct Clusters : lorank_clusters {
+  Finished job;  // They lie in its state.
+};
 
-// The features in a view of a file. If they are dense, they then lie in `values`.
-lorank_matrix features_of(const Data& file, const lorank_matrix& view, std::vector<float>& values);
+Clusters clusters_of(const Session& session, const lorank_cocluster_options& options,
+                     const lorank_matrix& matrix);
+
+// A view of a file of features, whose matrix has the numbers themselves if they are dense.
+View features_of(const Data& file, View view);
 
 Matrix graph_of(const Session& session, const lorank_graph_options& options,
                 const lorank_graph_input& input);
@@ -44,10 +49,8 @@ class ItemGraph {
   [[nodiscard]] bool is_given() const { return !graph_path_.empty(); }
   View match(const Session& session, const View& view);
 
-  std::string catalogue_path_;
-  std::string features_path_;
-  std::string graph_path_;
-  std::vector<std::string> feature_columns_;
+  std::string catalogue_path_, features_path_, graph_path_;
+  ReadOptions reading_;
   std::optional<uint32_t> cluster_count_;
   lorank_graph_options options_ = defaults(lorank_graph_defaults);
   std::optional<Data> file_;

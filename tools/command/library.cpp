@@ -10,20 +10,10 @@ namespace command {
 namespace {
 
 Exit exit_of(int32_t status) {
-  switch (status) {
-    case LORANK_BAD_ARGUMENT:
-      return Exit::usage;
-    case LORANK_BAD_MATRIX:
-    case LORANK_SHAPE_MISMATCH:
-    case LORANK_UNSUPPORTED:
-    case LORANK_CORRUPT:
-    case LORANK_WRONG_MODEL:
-      return Exit::bad_input;
-    case LORANK_TOO_LARGE:
-      return Exit::limit;
-    default:
-      return Exit::failed;
-  }
+  if (status == LORANK_BAD_ARGUMENT) return Exit::usage;
+  if (status == LORANK_TOO_LARGE) return Exit::limit;
+  return status == LORANK_DIVERGED || status == LORANK_SHORT_BUFFER ? Exit::failed
+                                                                    : Exit::bad_input;
 }
 
 // The library touches its memory at random, and huge pages save most address translations.
@@ -66,9 +56,8 @@ Strings Strings::numbered(uint32_t first, uint32_t count) {
 }
 
 void Strings::append(std::string_view text) {
-  if (text.size() > UINT32_MAX - bytes_.size()) {
-    throw Failure(Exit::limit, "the ids or labels take more than the limit of 4 GiB");
-  }
+  require(text.size() <= UINT32_MAX - bytes_.size(), Exit::limit,
+          "the ids or labels take more than the limit of 4 GiB");
   bytes_ += text;
   offsets_.push_back(static_cast<uint32_t>(bytes_.size()));
 }
@@ -82,36 +71,30 @@ lorank_strings Strings::view() const {
   return {offsets_.data(), bytes_.data(), offsets_.back()};
 }
 
-Matrix::Matrix(const lorank_matrix& matrix, uint32_t row_count, uint32_t column_count)
-    : column_count_(column_count) {
+Matrix::Matrix(const lorank_matrix& matrix, uint32_t column_limit) {
   for (uint32_t row = 0; row < matrix.row_count; ++row) {
     for (uint32_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry) {
       const float value = matrix.values == nullptr ? 1 : matrix.values[entry];
-      if (value == 0 || matrix.columns[entry] >= column_count) continue;
+      if (value == 0 || matrix.columns[entry] >= column_limit) continue;
       columns_.push_back(matrix.columns[entry]);
       values_.push_back(value);
     }
     offsets_.push_back(static_cast<uint32_t>(columns_.size()));
   }
-  offsets_.resize(size_t{row_count} + 1, offsets_.back());
-}
-
-lorank_matrix Matrix::view() const {
-  const auto row_count = static_cast<uint32_t>(offsets_.size() - 1);
-  return {row_count,       column_count_,   offsets_.back(),
-          offsets_.data(), columns_.data(), values_.data()};
+  static_cast<lorank_matrix&>(*this) = {
+      matrix.row_count, std::min(matrix.column_count, column_limit),
+      offsets_.back(),  offsets_.data(),
+      columns_.data(),  values_.data()};
 }
 
 Split hold_out(const lorank_matrix& matrix, uint32_t unit, float fraction, uint64_t seed) {
   std::vector<float> kept(matrix.entry_count);
   std::vector<float> held(matrix.entry_count);
   call(lorank_matrix_split, &matrix, unit, fraction, seed, kept.data(), held.data());
-  const auto part = [&](const std::vector<float>& values) {
-    lorank_matrix view = matrix;
-    view.values = values.data();
-    return Matrix(view);
-  };
-  return {part(kept), part(held)};
+  lorank_matrix first = matrix, second = matrix;
+  first.values = kept.data();
+  second.values = held.data();
+  return {Matrix(first), Matrix(second)};
 }
 
 double total_of(const lorank_matrix& matrix) {

@@ -78,6 +78,10 @@ inline std::string_view string_at(const lorank_strings& strings, uint32_t row) {
   return {strings.bytes + strings.offsets[row], strings.offsets[row + 1] - strings.offsets[row]};
 }
 
+inline bool are_numbers(const lorank_strings& ids) {
+  return std::string_view(ids.bytes, ids.byte_count).find_first_not_of("0123456789") == SIZE_MAX;
+}
+
 // A lorank_strings that owns its arrays.
 class Strings {
  public:
@@ -97,21 +101,15 @@ class Strings {
 };
 
 // A lorank_matrix that owns its arrays.
-class Matrix {
+class Matrix : public lorank_matrix {
  public:
-  // A copy without the stored zeros.
-  explicit Matrix(const lorank_matrix& matrix)
-      : Matrix(matrix, matrix.row_count, matrix.column_count) {}
-
-  // The same with as many rows or more, and as many columns or fewer.
-  Matrix(const lorank_matrix& matrix, uint32_t row_count, uint32_t column_count);
-
-  [[nodiscard]] lorank_matrix view() const;
+  // A copy without the stored zeros, and without the columns from `column_limit` on.
+  explicit Matrix(const lorank_matrix& matrix, uint32_t column_limit = UINT32_MAX);
+  Matrix(Matrix&&) = default;
+  Matrix& operator=(Matrix&&) = default;
 
  private:
-  uint32_t column_count_;
-  std::vector<uint32_t> offsets_{0};
-  std::vector<uint32_t> columns_;
+  std::vector<uint32_t> offsets_{0}, columns_;
   std::vector<float> values_;
 };
 

@@ -1,7 +1,5 @@
-#include <unistd.h>
-
-#include <array>
 #include <cstdio>
+#include <iomanip>
 #include <new>
 
 #include "verbs/verbs.hpp"
@@ -9,38 +7,49 @@
 namespace command {
 namespace {
 
-void run(int argc, char** argv) {
-  const Usage program{"lorank",
-                      "Topic models and recommenders.",
-                      "Examples:\n"
-                      "  lorank topics documents.txt --topics 20\n"
-                      "  lorank train ratings.csv -o model.lorank --hold-out 0.2\n"
-                      "  lorank recommend model.lorank --user 42\n"
-                      "  lorank train --help\n\n"
-                      "A data file may be compressed, and - is standard input.",
-                      {}};
-  const std::array verbs{topics_verb(),    information_verb(), infer_verb(),    train_verb(),
-                         recommend_verb(), similar_verb(),     evaluate_verb(), cocluster_verb(),
-                         info_verb(),      export_verb()};
-  Session session;
-  std::vector<Usage> usages;
-  for (const std::unique_ptr<Verb>& verb : verbs) {
-    session.declare(usages.emplace_back(verb->usage()).options);
-  }
-  const std::optional<size_t> chosen =
-      parse_command_line(program, usages, concat("lorank ", library().version), argc, argv);
-  if (!chosen) return;
+struct Verb {
+  const char* name;
+  void (*run)(Options&, Session&);
+  const char* summary;
+};
 
-  Report report = verbs[*chosen]->run(session);
-  if (session.json()) {
-    print_json(std::move(report));
-  } else {
-    print_text(std::move(report), isatty(STDOUT_FILENO) != 0);
+constexpr std::initializer_list<Verb> verbs{
+    {"topics", topics, "Find topics, and the share of the information that they explain"},
+    {"information", information, "Show how much of the mutual information each rank explains"},
+    {"infer", infer, "Give the topic mixture of each new document"},
+    {"train", train, "Train a recommender"},
+    {"recommend", recommend, "List the best items for a user, or for a new one's history"},
+    {"similar", similar, "List the items, users, terms or documents that are most like one"},
+    {"evaluate", evaluate, "Score a recommender on test data, beside five simple rules"},
+    {"cocluster", cocluster, "Group users with their items, or documents with their terms"},
+    {"info", info, "Describe a model, a data file, or this build"},
+    {"export", export_model, "Write a model for a device: smaller, or as a C array"}};
+
+void run(const Words& arguments) {
+  std::string footer = "Verbs:\n";
+  for (const Verb& verb : verbs) {
+    footer += concat("  ", std::left, std::setw(14), verb.name, verb.summary, '\n');
+    if (arguments.empty() || arguments[0] != verb.name) continue;
+    Options options("lorank " + arguments[0], verb.summary,
+                    {arguments.begin() + 1, arguments.end()});
+    Session session;
+    verb.run(options, session);
+    return session.report.finish();
   }
+  Options options("lorank", "Topic models and recommenders.", arguments);
+  bool shows_version = false;
+  options.flag("--version", shows_version, "Print the version");
+  footer +=
+      "\nlorank VERB --help has its options and examples. A data file may be compressed, and - is "
+      "standard input.";
+  options.parse(footer);
+  if (shows_version) return print(concat("lorank ", library().version, '\n'));
+  std::fprintf(stderr, "%s\n", footer.c_str());
+  throw Failure(Exit::usage, "a verb is required");
 }
 
 int stop(Exit code, const char* message) {
-  std::fprintf(stderr, "lorank: %s\n", printable(message).c_str());
+  Session::warn(concat("lorank: ", message));
   return static_cast<int>(code);
 }
 
@@ -50,7 +59,7 @@ int stop(Exit code, const char* message) {
 int main(int argc, char** argv) {
   using command::Exit;
   try {
-    command::run(argc, argv);
+    command::run({argv + 1, argv + argc});
     return 0;
   } catch (const command::Failure& failure) {
     return command::stop(failure.code(), failure.what());

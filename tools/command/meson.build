@@ -32,7 +32,6 @@ readers_dep = declare_dependency(
 
 command_sources = files(
   'c_array.cpp',
-  'command_line.cpp',
   'evaluation.cpp',
   'input.cpp',
   'item_graph.cpp',
@@ -40,8 +39,8 @@ command_sources = files(
   'main.cpp',
   'model.cpp',
   'new_items.cpp',
-  'report_json.cpp',
-  'report_text.cpp',
+  'options.cpp',
+  'report.cpp',
   'save.cpp',
   'session.cpp',
   'verbs/cocluster.cpp',

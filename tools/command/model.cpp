@@ -9,62 +9,68 @@
 
 namespace command {
 
-Model::Model(std::string path, Buffer image)
-    : path_(std::move(path)), image_(std::move(image)), model_(opened(image_)) {}
-
-Model::Model(const std::string& path, uint32_t isa) : path_(path) {
-  const File file(std::fopen(path.c_str(), "rb"), std::fclose);
-  if (!file) throw Failure(Exit::bad_input, path, ": ", std::strerror(errno));
+Model::Model(const std::string& file, uint32_t wanted_isa)
+    : lorank_model(sized<lorank_model>()), path(file) {
+  const File stream(std::fopen(file.c_str(), "rb"), std::fclose);
+  if (!stream) throw Failure(Exit::bad_input, file, ": ", std::strerror(errno));
   struct stat status {};
-  if (fstat(fileno(file.get()), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) {
-    throw Failure(Exit::bad_input, path, ": a model must be a regular file that is not empty");
-  }
+  require(
+      fstat(fileno(stream.get()), &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0,
+      Exit::bad_input, file, ": a model must be a regular file that is not empty");
   image_ = Buffer(status.st_size);
-  const size_t size = std::fread(image_.as(), 1, image_.size(), file.get());
-  if (std::ferror(file.get()) != 0)
-    throw Failure(Exit::bad_input, path, ": ", std::strerror(errno));
+  const size_t count = std::fread(image_.as(), 1, image_.size(), stream.get());
+  require(std::ferror(stream.get()) == 0, Exit::bad_input, file, ": ", std::strerror(errno));
   lorank_error error{};
-  check(lorank_model_open(&model_, image_.as(), size, isa, &error), error, path);
-  check(lorank_image_verify(image_.as(), size, &error), error, path);
+  check(lorank_model_open(this, image_.as(), count, wanted_isa, &error), error, file);
+  check(lorank_image_verify(image_.as(), count, &error), error, file);
+}
+
+Model::Model(const lorank_model& model, const lorank_image_options* options)
+    : lorank_model(sized<lorank_model>()),
+      image_(call_into_buffer("", lorank_image_write, &model, options)) {
+  call(lorank_model_open, this, image_.as(), image_.size(), model.isa);
 }
 
 void Model::require_topics(bool wanted) const {
-  if (is_topics() == wanted) return;
-  throw Failure(Exit::bad_input, path_, ": this needs a model from lorank ",
-                wanted ? "topics, not a recommender" : "train, not a topic model");
+  require(is_topics() == wanted, Exit::bad_input, path, ": this needs a model from lorank ",
+          wanted ? "topics, not a recommender" : "train, not a topic model");
 }
 
-uint32_t Model::find(uint32_t side, std::string_view id) const {
+void Model::save(const Session& session, const std::string& file) const {
+  command::save(file, image());
+  session.note(concat("saved ", file, " (", image_.size(), " bytes)"));
+}
+
+uint32_t Model::find(uint32_t side, std::string_view name) const {
   // The readers store ids in normal form, but C and Python store them as they are.
-  for (const std::string& spelling : {std::string(id), tidy(id)}) {
+  for (const std::string& spelling : {std::string(name), tidy(name)}) {
     uint32_t row = 0;
-    const lorank_text text{spelling.data(), static_cast<uint32_t>(spelling.size())};
-    if (lorank_model_find(&model_, side, text, &row, nullptr) == LORANK_OK) return row;
+    if (lorank_model_find(this, side, as_text(spelling), &row, nullptr) == LORANK_OK) return row;
   }
   return LORANK_NONE;
 }
 
-uint32_t Model::row(uint32_t side, std::string_view id) const {
-  const uint32_t found = find(side, id);
+uint32_t Model::row(uint32_t side, std::string_view name) const {
+  const uint32_t found = find(side, name);
   if (found != LORANK_NONE) return found;
   const char* noun = side == LORANK_USERS ? "user" : "item";
   if (is_topics()) noun = side == LORANK_USERS ? "document" : "term";
-  if (table_of(model_, side).count == 0) {
-    throw Failure(Exit::not_found, path_, " holds no ", noun, "s");
-  }
-  throw Failure(Exit::not_found, path_, " has no ", noun, " ", excerpt(id), "; its first is ",
-                excerpt(name_of(model_, side, 0).id));
+  require(table_of(*this, side).count > 0, Exit::not_found, path, " holds no ", noun, "s");
+  throw Failure(Exit::not_found, path, " has no ", noun, " ", excerpt(name), "; its first is ",
+                excerpt(name_of(*this, side, 0).id));
 }
 
 Strings Model::names_for(uint32_t side, const Data& data) const {
-  const lorank_table& table = table_of(model_, side);
+  const lorank_table& table = table_of(*this, side);
   if (data.is_positional() && table.ids.offsets == nullptr)
     return Strings::numbered(1, table.count);
+  const bool is_text = data.format == Format::text;
+  const bool has_words =
+      table.ids.offsets != nullptr && (tokens == LORANK_SPACES || !are_numbers(table.ids));
   Strings names;
   for (uint32_t row = 0; row < table.count; ++row) {
-    const Name name = name_of(model_, side, row);
-    const std::string& text = data.format == Format::text ? name.shown() : name.id;
-    names.append(tidy(text));
+    const Name name = name_of(*this, side, row);
+    names.append(is_text && has_words ? name.id : tidy(is_text ? name.shown() : name.id));
   }
   return names;
 }
@@ -80,21 +86,18 @@ Name name_of(const lorank_model& model, uint32_t side, uint32_t row) {
 
 void report_mix(const lorank_model& model, Report& report) {
   if (model.mix == nullptr) return;
-  Listing listing{"mix",
-                  {{"part", "part of the score"},
-                   {"new", "what new"},
-                   {"next", "what next"},
-                   {"visitor_new", "visitor's new"},
-                   {"visitor_next", "visitor's next"},
-                   {"newcomer_new", "newcomer's new"},
-                   {"newcomer_next", "newcomer's next"}},
-                  {}};
-  const lorank_mix& mix = *model.mix;
-  const auto add = [&](std::string name, float lorank_weights::*part) {
-    std::vector<Cell>& row = listing.rows.emplace_back(1, std::move(name));
-    for (const lorank_weights* pair : {mix.known, mix.visitor, mix.newcomer}) {
-      row.insert(row.end(), {double{pair[0].*part}, double{pair[1].*part}});
-    }
+  report.begin_listing("mix", {{"part", "part of the score"},
+                               {"new", "what new"},
+                               {"next", "what next"},
+                               {"visitor_new", "visitor's new"},
+                               {"visitor_next", "visitor's next"},
+                               {"newcomer_new", "newcomer's new"},
+                               {"newcomer_next", "newcomer's next"}});
+  const auto add = [&](const char* name, float lorank_weights::*part) {
+    std::vector<Cell> cells{name};
+    for (const lorank_weights* pair : {model.mix->known, model.mix->visitor, model.mix->newcomer})
+      cells.insert(cells.end(), {pair[0].*part, pair[1].*part});
+    report.add_row(cells);
   };
   add("taste", &lorank_weights::taste);
   add("lately", &lorank_weights::lately);
@@ -107,17 +110,6 @@ void report_mix(const lorank_model& model, Report& report) {
   add("popularity", &lorank_weights::popularity);
   add("trend", &lorank_weights::trend);
   add("latest_trend", &lorank_weights::latest_trend);
-  report.listings.push_back(std::move(listing));
-}
-
-Buffer image_of(const lorank_model& model, const lorank_image_options* options) {
-  return call_into_buffer("", lorank_image_write, &model, options);
-}
-
-lorank_model opened(const Buffer& image) {
-  auto model = sized<lorank_model>();
-  call(lorank_model_open, &model, image.as(), image.size(), uint32_t{LORANK_ISA_BEST});
-  return model;
 }
 
 Buffer open_overlay(lorank_model& model, size_t item_count, size_t retired_count) {
@@ -128,19 +120,5 @@ Buffer open_overlay(lorank_model& model, size_t item_count, size_t retired_count
        uint64_t{0});
   return overlay;
 }
-
-void save_image(const Session& session, const std::string& path, const lorank_model& model) {
-  const Buffer image = image_of(model);
-  save(path, {image.as<char>(), static_cast<size_t>(image.size())});
-  session.note(concat("saved ", path, " (", image.size(), " bytes)"));
-}
-
-Lists::Lists(uint32_t list_count, uint32_t capacity)
-    : capacity_(capacity),
-      rows_(size_t{list_count} * capacity),
-      scores_(rows_.size()),
-      counts_(list_count) {}
-
-lorank_list Lists::view() { return {capacity_, rows_.data(), scores_.data(), counts_.data()}; }
 
 }  // namespace command

@@ -1,8 +1,8 @@
-// What a verb takes on the command line, as plain data. Only command_line.cpp sees CLI11.
+// What a verb takes on the command line. Only options.cpp sees CLI11, which is slow to compile.
 #pragma once
 
+#include <algorithm>
 #include <functional>
-#include <limits>
 #include <optional>
 #include <string>
 #include <utility>
@@ -25,22 +25,51 @@ struct Option {
   bool takes_many = false;
 };
 
+template <typename Number>
+Number to_number(const char* names, std::string_view text, int least) {
+  const std::optional<Number> number = parse<Number>(text);
+  require(number >= static_cast<Number>(least), Exit::usage, names, " takes a ",
+          std::is_integral_v<Number> ? "whole " : "", "number from ", least, " up, not ",
+          excerpt(text));
+  return *number;
+}
+
 class Options {
  public:
-  // The heading in the help of the options that follow.
-  void group(std::string name) { group_ = std::move(name); }
+  Options(std::string name, const char* summary, Words arguments)
+      : name_(std::move(name)), summary_(summary), arguments_(std::move(arguments)) {}
 
-  Option& add(std::string names, std::string type, std::string help, Option::Setter set) {
-    return all_.emplace_back(
-        Option{std::move(names), std::move(type), std::move(help), std::move(set), group_});
+  // The heading in the help of the options that follow.
+  void group(const char* name) { group_ = name; }
+
+  Option& add(const char* names, const std::string& type, const std::string& help,
+              const Option::Setter& set) {
+    return all_.emplace_back(Option{names, type, help, set, group_});
   }
 
   // `target` starts empty, which stands for "not given".
   Option& text(const char* names, const char* type, std::string& target, const char* help) {
     return add(names, type, help, [&target, names](const std::string& value) {
-      if (value.empty()) throw Failure(Exit::usage, names, " is empty");
-      if (!target.empty()) throw Failure(Exit::usage, names, " can be given only once");
+      require(!value.empty(), Exit::usage, names, " is empty");
+      require(target.empty(), Exit::usage, names, " can be given only once");
       target = value;
+    });
+  }
+
+  // An option that may be repeated.
+  Option& texts(const char* names, const char* type, Words& target, const char* help) {
+    return add(names, type, help, [&target](const std::string& value) { target.push_back(value); });
+  }
+
+  void files(Words& paths, const char* help) {
+    Option& option = texts("FILE", "PATH", paths, help);
+    option.required = option.takes_many = true;
+  }
+
+  // The parts of "a,b,c".
+  void list(const char* names, const char* type, Words& target, const char* help) {
+    add(names, type, help, [&target](const std::string& value) {
+      for (const std::string_view part : parts_of(value, ',')) target.emplace_back(part);
     });
   }
 
@@ -51,68 +80,39 @@ class Options {
 
   // What `target` holds is shown as the default, if it could have been typed.
   template <typename Number>
-  void number(const char* names, Number& target, const char* help, int least = 0) {
-    const bool has_default = target >= static_cast<Number>(least);
-    add(names, "N", has_default ? concat(help, " [", target, "]") : help,
-        [&target, names, least](const std::string& value) {
-          target = to_number<Number>(names, value, least);
-        });
+  void number(const char* names, Number& target, const std::string& help, int least = 0) {
+    add(names, "N", target >= static_cast<Number>(least) ? concat(help, " [", target, "]") : help,
+        [&target, names, least](auto& value) { target = to_number<Number>(names, value, least); });
   }
 
   template <typename Number>
-  void number(const char* names, std::optional<Number>& target, const char* help, int least = 0) {
-    add(names, "N", help, [&target, names, least](const std::string& value) {
-      target = to_number<Number>(names, value, least);
+  void number(const char* names, std::optional<Number>& target, const std::string& help,
+              int least = 0) {
+    add(names, "N", help,
+        [&target, names, least](auto& value) { target = to_number<Number>(names, value, least); });
+  }
+
+  // `words` are divided by "|", and `set` receives the place of the one that is chosen.
+  void choice(const char* names, const char* words, const char* help,
+              const std::function<void(uint32_t)>& set) {
+    add(names, words, help, [=](const std::string& word) {
+      const std::vector<std::string_view> all = parts_of(words, '|');
+      const auto place =
+          static_cast<uint32_t>(std::find(all.begin(), all.end(), word) - all.begin());
+      require(place < all.size(), Exit::usage, names, " takes ", words, ", not ", excerpt(word));
+      set(place);
     });
   }
 
-  template <typename Target, typename Value = Target>
-  void choice(const char* names, Target& target, std::vector<std::pair<std::string, Value>> choices,
-              const char* help) {
-    std::string all;
-    for (const auto& one : choices) all += (all.empty() ? "" : "|") + one.first;
-    add(names, all, help, [&target, names, all, choices](const std::string& word) {
-      for (const auto& [name, value] : choices) {
-        if (name != word) continue;
-        target = value;
-        return;
-      }
-      throw Failure(Exit::usage, names, " takes ", all, ", not ", excerpt(word));
-    });
-  }
-
-  template <typename Number>
-  static Number to_number(const char* names, std::string_view text, int least) {
-    constexpr Number most = std::numeric_limits<Number>::max();
-    const std::optional<Number> number = parse<Number>(text);
-    if (number && *number >= static_cast<Number>(least) && *number <= most) return *number;
-    throw Failure(Exit::usage, names, " takes a ",
-                  std::numeric_limits<Number>::is_integer ? "whole " : "", "number from ", least,
-                  " up, not ", excerpt(text));
-  }
-
-  [[nodiscard]] const std::vector<Option>& all() const { return all_; }
+  // Calls the setters, in the order in which they were added. After --help it ends the program.
+  void parse(const std::string& footer) const;
 
  private:
+  std::string name_;
+  const char* summary_;
+  Words arguments_;
   std::vector<Option> all_;
-  std::string group_ = "Options";
+  const char* group_ = "Options";
 };
-
-// The parts of "a,b,c" that are not empty.
-inline std::vector<std::string> comma_list(std::string_view text) {
-  const std::vector<std::string_view> parts = parts_of(text, ',');
-  return {parts.begin(), parts.end()};
-}
-
-struct Usage {
-  std::string name;
-  std::string summary;
-  std::string examples;
-  Options options;
-};
-
-// Calls the setters, and returns the verb that was chosen: none after printing help or the version.
-std::optional<size_t> parse_command_line(const Usage& program, const std::vector<Usage>& verbs,
-                                         const std::string& version, int argc, char** argv);
 
 }  // namespace command

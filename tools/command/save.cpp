@@ -93,30 +93,12 @@ void sync_folder(const fs::path& folder) {
   close(descriptor);
 }
 
-// Ctrl-C waits while one of these lasts, so that it leaves no draft behind.
-class Uninterrupted {
- public:
-  Uninterrupted() {
-    sigset_t stops;
-    sigemptyset(&stops);
-    for (const int stop : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&stops, stop);
-    sigprocmask(SIG_BLOCK, &stops, &before_);
-  }
-  Uninterrupted(const Uninterrupted&) = delete;
-  Uninterrupted& operator=(const Uninterrupted&) = delete;
-  ~Uninterrupted() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
 void replace(const std::string& path, std::string_view bytes) {
   const fs::path target = target_of(path);
   const fs::path draft = draft_of(target);
   struct stat old {};
   const bool has_old = stat(target.c_str(), &old) == 0;
   const File file = open_draft(draft, has_old ? 0600 : 0666);
-  const Uninterrupted uninterrupted;
   std::signal(SIGXFSZ, SIG_IGN);  // A size limit is then an error like any other.
   if (has_old) copy_access(old, fileno(file.get()));
   if (!write_all(file.get(), bytes) || fsync(fileno(file.get())) != 0 ||
@@ -135,17 +117,15 @@ bool is_same_file(const std::string& output, const std::string& input) {
   return fs::equivalent(output, input == "-" ? "/dev/stdin" : input, ignored);
 }
 
-void check_output(const std::string& path, const std::vector<std::string>& inputs) {
-  if (path == "-") throw Failure(Exit::usage, "--output needs a file's name");
-  if (is_stream(path)) return;
-  for (const std::string& input : inputs) {
-    if (is_same_file(path, input) || is_same_file(draft_of(target_of(path)), input)) {
-      throw Failure(Exit::usage, input, " is an input, and saving would replace it");
-    }
-  }
-  std::error_code ignored;
+void check_output(const std::string& path, const Words& inputs) {
+  require(path != "-", Exit::usage, "--output needs a file's name");
+  if (path.empty() || is_stream(path)) return;
   const fs::path target = target_of(path);
-  if (fs::is_directory(target, ignored)) throw not_written(path, EISDIR);
+  for (const std::string& input : inputs) {
+    require(!is_same_file(path, input) && !is_same_file(draft_of(target), input), Exit::usage,
+            input, " is an input, and saving would replace it");
+  }
+  if (std::error_code ignored; fs::is_directory(target, ignored)) throw not_written(path, EISDIR);
   if (access(target.parent_path().c_str(), W_OK) != 0) throw not_written(path, errno);
   if (access(target.c_str(), W_OK) != 0 && errno != ENOENT) throw not_written(path, errno);
 }

@@ -7,7 +7,6 @@
 #include <exception>
 
 #include "lorank_threads.h"
-#include "report.hpp"
 
 namespace command {
 
@@ -34,18 +33,18 @@ void Stage::show(uint64_t done, uint64_t total) {
   std::fputs(concat('\r', title_, " [", bar, "] ", done, '/', total).c_str(), stderr);
 }
 
-void Session::declare(Options& options) {
+void Session::parse(Options& options, const char* examples) {
   const lorank_library built = library();
-  std::vector<std::pair<std::string, uint32_t>> isas;
-  isas.reserve(built.isa_count);
-  for (uint32_t index = 0; index < built.isa_count; ++index) {
-    isas.emplace_back(built.isa_names[index], built.isas[index]);
-  }
+  std::string isas = built.isa_names[0];
+  for (uint32_t index = 1; index < built.isa_count; ++index)
+    isas += concat('|', built.isa_names[index]);
   options.group("For every verb");
-  options.flag("--json", json_, "Print the result as one JSON object");
+  options.flag("--json", report.is_json, "Print the result as one JSON object");
   options.flag("-q,--quiet", quiet_, "Print no notes or progress on standard error");
   options.number("--threads", thread_count_, "Threads to use; 0 is one for each core");
-  options.choice("--isa", isa_, isas, "Force an instruction set [the first]");
+  options.choice("--isa", isas.c_str(), "Force an instruction set [the first]",
+                 [&](uint32_t place) { isa_ = built.isas[place]; });
+  options.parse(concat("Examples:\n", examples));
 }
 
 lorank_executor Session::executor() const { return lorank_threads_make(thread_count_); }

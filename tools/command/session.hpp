@@ -1,4 +1,4 @@
-// What every verb needs to run the library's jobs: threads, scratch and progress.
+// What every verb needs to run the library's jobs: threads, scratch, progress and a report.
 #pragma once
 
 #include <chrono>
@@ -8,6 +8,7 @@
 
 #include "library.hpp"
 #include "options.hpp"
+#include "report.hpp"
 
 namespace command {
 
@@ -38,9 +39,9 @@ struct Finished {
 
 class Session {
  public:
-  void declare(Options& options);
+  // Adds the options of every verb, and reads the command line.
+  void parse(Options& options, const char* examples);
 
-  [[nodiscard]] bool json() const { return json_; }
   [[nodiscard]] uint32_t isa() const { return isa_; }
   [[nodiscard]] Stage stage(const char* title) const { return {title, quiet_}; }
   [[nodiscard]] lorank_executor executor() const;
@@ -56,9 +57,8 @@ class Session {
     for (lorank_error error{};; scratch_ = Buffer(error.needed)) {
       const lorank_workspace workspace{scratch_.as(), scratch_.size(), &threads, nullptr};
       const int32_t status = function(arguments..., &workspace, &error);
-      if (status != LORANK_SHORT_BUFFER || error.needed <= scratch_.size()) {
+      if (status != LORANK_SHORT_BUFFER || error.needed <= scratch_.size())
         return check(status, error);
-      }
     }
   }
 
@@ -68,7 +68,7 @@ class Session {
   Finished run(const char* title, Measure measure, Init init,
                int32_t (*step)(Job*, const Input*, uint64_t, const lorank_workspace*,
                                lorank_progress*, lorank_error*),
-               JobOptions options, const Input& input, Start... start) const {
+               JobOptions options, const std::common_type_t<Input>& input, Start... start) const {
     // An evaluation has its model's.
     if constexpr (!std::is_same_v<JobOptions, lorank_evaluation_options>) options.isa = isa_;
     const lorank_executor threads = executor();
@@ -83,12 +83,12 @@ class Session {
       call(step, job.state.as<Job>(), &input, LORANK_ONE_PASS, &workspace, &job.progress);
       bar.show(job.progress.pass_count, job.progress.pass_limit);
     }
-
     return job;
   }
 
+  Report report;
+
  private:
-  bool json_ = false;
   bool quiet_ = false;
   uint32_t thread_count_ = 0;
   uint32_t isa_ = LORANK_ISA_BEST;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "readers/formats.hpp"
-#include "readers/text.hpp"
 
 namespace command {
 namespace {
@@ -207,10 +206,12 @@ void choose_time(Table& table, Choice& chosen) {
     return one.has_times && one.role == LORANK_UNKNOWN_COLUMN && one.names_id == 0;
   };
   if (found.empty()) found = table.unclaimed(has_times);
-  if (found.size() == 1) chosen.time = table.claim_at(found[0]);
-  if (found.size() <= 1) return;
-  chosen.time_fault = concat("either ", table.name(found[0]), " or ", table.name(found[1]),
-                             " may hold them; choose with --time-column");
+  if (found.empty()) return;
+  if (found.size() > 1) {
+    table.ask("either ", table.name(found[0]), " or ", table.name(found[1]),
+              " may hold the times; choose with --time-column, which may be none");
+  }
+  chosen.time = table.claim_at(found[0]);
 }
 
 }  // namespace

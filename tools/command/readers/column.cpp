@@ -13,25 +13,19 @@
 namespace command {
 namespace {
 
-// In any common form, even one such as 01/02/2024 that is not read. A number passes only if few ids
-// would: as a date such as 20240131, or as a count that falls from 1990 to 2040.
-bool looks_like_time(std::string_view text) {
-  const std::string terminated(text);
-  std::tm time{};
-  const auto fits = [&](const char* format) { return strptime(terminated.c_str(), format, &time); };
-  if (std::optional<double> count = parse_real(text)) {
-    const bool is_compact = (text.size() == 8 || text.size() == 14) && fits("%Y%m%d");
-    if (is_compact && time.tm_year >= 90 && time.tm_year < 140) return true;
-    for (int unit = 0; unit < 3 && *count > 1e11; ++unit) *count /= 1000;
-    return *count > 6.3e8 && *count < 2.2e9 && text[0] != '0';
-  }
-  constexpr size_t shortest = 6;  // 1/2/24
-  constexpr size_t longest = 40;
-  constexpr std::array formats{"%Y-%m-%d", "%Y/%m/%d",  "%d/%m/%y", "%m/%d/%y", "%d.%m.%y",
-                               "%d-%m-%y", "%m-%d-%y",  "%d-%b-%y", "%d %b %y", "%b %d, %y",
-                               "%a %b %d", "%a, %d %b", "%H:%M:%S"};
-  return text.size() >= shortest && text.size() <= longest &&
-         std::any_of(formats.begin(), formats.end(), fits);
+// A date that the library reads, if it falls from 1990 to 2040 as few ids would, or one such as
+// 01/02/24 that needs a format. 202401 is more often an id than a month.
+bool looks_like_time(const std::string& text) {
+  const lorank_text cell = as_text(text);
+  auto times = sized<lorank_times>();
+  if (double time = 0; lorank_times_read(&times, &cell, nullptr, 1, &time, nullptr) == LORANK_OK)
+    return times.has_dates != 0 && time > 6.3e8 && time < 2.2e9 && text.size() > 6 &&
+           (text[0] != '0' || !parse_real(text));
+  std::tm parts{};
+  const auto fits = [&](const char* format) { return strptime(text.c_str(), format, &parts); };
+  constexpr std::array formats{"%Y-%m-%d", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y",
+                               "%d-%m-%y", "%m-%d-%y", "%d-%b-%y", "%H:%M:%S"};
+  return text.size() >= 6 && text.size() <= 40 && std::any_of(formats.begin(), formats.end(), fits);
 }
 
 // Scripts without spaces take three bytes a character, and about two characters a word.

@@ -49,6 +49,13 @@ Kind kind_of(std::string_view cell);
 // 0 or 1 for false and true, or no and yes, in any case. Otherwise -1.
 int truth_of(std::string_view cell);
 
+// Whether it is empty, or only dashes. A row of such cells is a rule, and no data.
+inline bool is_filler(std::string_view cell) { return cell.find_first_not_of('-') == SIZE_MAX; }
+
+inline bool names_total(std::string_view cell) {
+  return cell == "Total" || cell == "TOTAL" || cell == "Grand Total";
+}
+
 // Whether it is how a program writes "no value".
 constexpr size_t longest_missing = 6;
 bool is_missing(std::string_view cell);

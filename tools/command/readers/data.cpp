@@ -8,7 +8,6 @@
 #include <set>
 
 #include "readers/formats.hpp"
-#include "readers/text.hpp"
 
 namespace command {
 namespace {
@@ -57,57 +56,52 @@ Format format_of(const Lines& lines, const ReadOptions& options) {
 
 void read_file(const std::string& path, const ReadOptions& options, Data& data) {
   Lines lines(path, options.encoding);
+  data.log.begin_file(lines.name());
   const Format format = data.format = format_of(lines, options);
   if (data.is_positional()) return read_positions(lines, options, data);
   if (format == Format::svmlight) return read_svmlight(lines, options, data);
   if (format == Format::text) return read_text_lines(lines, data);
 
-  const LayoutOptions asked{options.separator,
-                            options.header,
-                            options.has_quotes,
-                            options.may_have_text() && !options.format,
-                            {options.row_column, options.column_column, options.text_column}};
   const bool is_json =
       format == Format::json_lines || (options.has_lists() && starts_as_json(lines));
-  Layout layout = is_json ? json_layout(lines) : choose_layout(lines, asked);
+  Layout layout = is_json ? json_layout(lines) : choose_layout(lines, options);
   if (!options.format && !is_json && !looks_like_table(layout, lines, options))
     return read_text_lines(lines, data);
   if (options.has_lists() && !is_json && !has_cells_of_lists(layout, format))
     return read_lists(lines, options, data);
   Table table(lines, std::move(layout), options.decimal_mark);
-  if (format == Format::grid) return read_grid(table, options, data);
-  const std::optional<size_t> text = claim_text(table, options);
-  text ? read_text_column(table, *text, options, data) : read_pairs(table, options, data);
+  if (format == Format::grid) {
+    read_grid(table, options, data);
+  } else {
+    const std::optional<size_t> text = claim_text(table, options);
+    text ? read_text_column(table, *text, options, data) : read_pairs(table, options, data);
+  }
+  if (table.has_total()) data.reading += " (without its last row, of totals)";
 }
 
-std::string spelt(double time, const Times& times) {
+std::string spelt(double time, const lorank_times& times) {
   if (times.has_dates == 0) return concat(time);
   const auto seconds = static_cast<std::time_t>(std::floor(std::clamp(time, -1e15, 1e15)));
   return concat(std::put_time(std::gmtime(&seconds), "%Y-%m-%d"));
 }
 
-// Checks what the options ask of the data as a whole, and says what became of its times.
+// Checks what the options ask of the data as a whole, and gives the span of its times.
 void finish(const ReadOptions& options, Data& data) {
-  const auto require = [&](bool holds, const std::string& what) {
-    if (!holds) throw Failure(Exit::bad_input, data.name, ": ", what);
+  const auto require = [&](bool holds, const char* what) {
+    command::require(holds, Exit::bad_input, data.name, ": ", what);
   };
-  const Times& times = data.log.times();
-  const bool has_times = times.are_kept && times.count > 0;
-  const bool has_column = !data.time_name.empty();
-  const bool has_format = !options.time_format.empty();
-  if (!times.are_kept && data.time_fault.empty() &&
-      (has_column || has_format || options.needs_times))
-    data.time_fault = has_column ? "a file lacks them" : "name their column with --time-column";
+  const lorank_times& times = data.log.times();
   require(!options.is_ordered || !options.needs_seconds, "with --ordered it has no times in days");
-  require(data.time_fault.empty() || !(options.needs_times || (has_format && has_column)),
-          "there are no times to use: " + data.time_fault);
-  require(!options.needs_seconds || !has_times || times.has_dates != 0,
+  require(options.is_ordered || !data.time_name.empty() ||
+              (!options.needs_times && options.time_format.empty()),
+          "there are no times to use; name their column with --time-column");
+  require(!options.needs_seconds || times.count == 0 || times.has_dates != 0,
           "its times may count steps, days or years; if they are seconds, pass --time-format %s");
   const bool is_table = data.format == Format::table || data.format == Format::json_lines;
   require((data.has_values || !options.least_value) &&
               (is_table || options.has_lists() || options.type_values.empty()),
           "it has no values for --min-rating or --values; name their column with --value-column");
-  if (!has_times) return;
+  if (times.count == 0) return;
   data.reading += concat(" with times in ", data.time_name, ", from ", spelt(times.earliest, times),
                          " to ", spelt(times.latest, times));
 }
@@ -119,8 +113,8 @@ bool is_bookkeeping(const std::string& name) {
 }
 
 // In order. Links are followed, but no folder is read twice.
-std::vector<std::string> files_in(const std::string& folder, uint64_t& skipped_count) {
-  std::vector<std::string> files;
+Words files_in(const std::string& folder, uint64_t& skipped_count) {
+  Words files;
   try {
     std::set<fs::path> entered{fs::canonical(folder)};
     for (std::set<fs::path> left{folder}; !left.empty();) {
@@ -150,8 +144,7 @@ bool is_folder(const std::string& path) {
   return fs::is_directory(path, ignored);
 }
 
-bool are_documents(const std::vector<std::string>& paths, const std::vector<std::string>& files,
-                   const ReadOptions& options) {
+bool are_documents(const Words& paths, const Words& files, const ReadOptions& options) {
   return options.may_have_text() && !options.format && !options.names_columns() &&
          std::all_of(paths.begin(), paths.end(), is_folder) &&
          !std::all_of(files.begin(), files.end(), has_table_extension);
@@ -171,12 +164,11 @@ View Data::view(lorank_view_options options) {
   return log.view(options, name);
 }
 
-Data read_data(const std::vector<std::string>& paths, const ReadOptions& options) {
+Data read_data(const Words& paths, const ReadOptions& options) {
   Data data(options);
-  std::vector<std::string> files;
+  Words files;
   for (const std::string& path : paths) {
-    const std::vector<std::string> more =
-        is_folder(path) ? files_in(path, data.skipped_files) : std::vector{path};
+    const Words more = is_folder(path) ? files_in(path, data.skipped_files) : std::vector{path};
     files.insert(files.end(), more.begin(), more.end());
   }
   data.name = paths[0] == "-" ? "standard input" : paths[0];
@@ -199,18 +191,13 @@ Data read_data(const std::vector<std::string>& paths, const ReadOptions& options
     const auto sides = data.sides;
     if (files.size() > 1) data.place_prefix = file + ':';
     read_file(file, options, data);
-    if (const std::string& fault = data.log.times().fault;
-        data.time_fault.empty() && !fault.empty())
-      data.time_fault = data.place_prefix + fault;
     if (first_reading.empty()) first_reading = data.reading;
     if (&file == files.data()) continue;
-    if (data.format != format || data.has_values != had_values || data.sides != sides) {
-      throw Failure(Exit::bad_input, file, " is ", data.reading, ", but ", files[0], " is ",
-                    first_reading,
-                    data.format != format ? ""
-                    : data.sides != sides ? "; choose with --user-column and --item-column"
-                                          : "; count every row with --value-column none");
-    }
+    require(data.format == format && data.has_values == had_values && data.sides == sides,
+            Exit::bad_input, file, " is ", data.reading, ", but ", files[0], " is ", first_reading,
+            data.format != format ? ""
+            : data.sides != sides ? "; choose with --user-column and --item-column"
+                                  : "; count every row with --value-column none");
   }
   data.reading = first_reading;
   finish(options, data);

@@ -10,12 +10,13 @@
 
 #include "readers/event_log.hpp"
 #include "readers/lines.hpp"
+#include "readers/text.hpp"
 
 namespace command {
 
 enum class Format { table, text, matrix_market, uci, lists, baskets, svmlight, json_lines, grid };
-inline constexpr std::array format_names{"table",   "text",     "matrix-market", "uci", "lists",
-                                         "baskets", "svmlight", "json-lines",    "grid"};
+constexpr const char* format_names =
+    "table|text|matrix-market|uci|lists|baskets|svmlight|json-lines|grid";
 
 // What the verb expects, for files that could be read in two ways.
 enum class Content { interactions, documents, either, graph, features };
@@ -33,9 +34,10 @@ struct ReadOptions : LogOptions {
   std::string value_column;
   std::string text_column;
   std::string time_column;
+  Words feature_columns;
   std::map<std::string, float, std::less<>> type_values;  // Of each type of event.
   bool needs_values = true;    // Otherwise a row without one still counts.
-  bool needs_times = false;    // Otherwise they are used if they can be read.
+  bool needs_times = false;    // Otherwise a file need not have any.
   bool needs_seconds = false;  // Otherwise only the order of the times matters.
   uint32_t known_rows = 0;  // A size that other data backs up, which a header may therefore claim.
 
@@ -54,8 +56,13 @@ struct ReadOptions : LogOptions {
 };
 
 struct Labels {
-  Strings ids;
-  Strings labels;
+  Strings ids, labels;
+
+  void add_to(lorank_view_options& options) const {
+    options.label_count = ids.size();
+    options.label_ids = ids.view();
+    options.labels = labels.view();
+  }
 };
 
 struct Data {
@@ -69,7 +76,7 @@ struct Data {
   bool has_values = true;
   std::array<std::string, 2> sides;  // What a table's ids are called, which all files must share.
   std::string time_name;             // Of their column.
-  std::string time_fault;            // Why they are not used.
+  std::string doubt;                 // For a warning.
   uint64_t skipped_files = 0;        // In folders.
   std::string place_prefix;          // With several files, it tells one's places from another's.
 
@@ -98,11 +105,10 @@ struct Data {
 };
 
 // Each path is a file or a folder. The format comes from the options or else from the first lines.
-Data read_data(const std::vector<std::string>& paths, const ReadOptions& options);
+Data read_data(const Words& paths, const ReadOptions& options);
 
-// Items x features. `choices` are the columns to use, or empty.
-Data read_features(const std::string& path, const std::vector<std::string>& choices,
-                   const ReadOptions& options);
+// Items x features.
+Data read_features(const std::string& path, ReadOptions options);
 
 // From a table keyed by id or, if the columns of `data` are positions, from a list.
 Labels read_labels(Lines& lines, const Data& data);

@@ -9,15 +9,6 @@ namespace command {
 
 constexpr uint64_t most_trusted = uint64_t{1} << 24;
 
-void EventLog::Batch::grow(size_t more) {
-  std::vector<char> larger(2 * (byte_count + more));
-  std::copy_n(bytes.begin(), byte_count, larger.begin());
-  for (std::vector<lorank_text>* texts : {&rows, &columns, &times}) {
-    for (lorank_text& text : *texts) text.bytes = larger.data() + (text.bytes - bytes.data());
-  }
-  bytes.swap(larger);
-}
-
 void EventLog::Store::reopen(lorank_log_options larger, uint32_t flags) {
   larger.flags |= flags;
   log = call_into_buffer("", [&](void* memory, uint64_t size, lorank_error* error) {
@@ -42,54 +33,47 @@ void EventLog::Store::grow_until(Add add) {
   }
 }
 
-bool EventLog::Store::read_times() {
-  const auto size = static_cast<uint32_t>(batch.values.size());
-  seconds.resize(size);
-  if (is_ordered) std::iota(seconds.begin(), seconds.end(), first_time + double(count));
-  if (is_ordered || batch.times.size() != size) return is_ordered;
+void EventLog::Store::read_times() {
   times.format = as_text(time_format);
   lorank_error error{};
-  const bool is_read = lorank_times_read(&times, batch.times.data(), nullptr, size, seconds.data(),
-                                         &error) == LORANK_OK;
-  if (!is_read && error.index == LORANK_NONE)
-    throw Failure(Exit::usage, "--time-format: ", error.reason);
-  for (uint32_t event = 0; event < (is_read ? size : error.index); ++event) {
-    if (!std::isnan(seconds[event])) continue;
-    seconds[event] = 0;
-    if (batch.rows[event].size == 0 || batch.columns[event].size == 0) continue;  // It is left out.
-    times.fault = concat("line ", batch.lines[event], ": the time is missing");
-    return false;
+  const bool is_read = lorank_times_read(&times, batch->times.data(), nullptr, batch->count,
+                                         batch->seconds.data(), &error) == LORANK_OK;
+  require(is_read || error.index != LORANK_NONE, Exit::usage, "--time-format: ", error.reason);
+  const auto refuse = [&](uint32_t event, const auto&... cause) {
+    throw Failure(Exit::bad_input, file, ", line ", batch->lines[event], ": ", cause...,
+                  " train without times by --time-column none");
+  };
+  for (uint32_t event = 0; event < (is_read ? batch->count : error.index); ++event) {
+    const bool has_ids = batch->rows[event].size > 0 && batch->columns[event].size > 0;
+    if (has_ids && std::isnan(batch->seconds[event]))
+      refuse(event, "the time is missing; fill it in, or");
   }
-  if (is_read) return true;
-  const lorank_text cell = batch.times[error.index];
-  times.fault =
-      concat("line ", batch.lines[error.index], ": ", excerpt({cell.bytes, cell.size}), ": ",
-             error.reason, time_format.empty() ? "; give a --time-format such as %d.%m.%Y" : "");
-  return false;
+  if (is_read) return;
+  const lorank_text cell = batch->times[error.index];
+  refuse(error.index, excerpt({cell.bytes, cell.size}), ": ", error.reason,
+         "; give its form as in --time-format %d.%m.%Y, or");
 }
 
 void EventLog::Store::add_batch() {
-  if (batch.values.empty()) return;
-  if (times.are_kept && !read_times()) {
-    times.are_kept = false;
-    if (count > 0) reopen(room, LORANK_WITHOUT_TIMES);
-  }
+  if (batch->count == 0) return;
+  const bool has_times = batch->lines[0] > 0;
+  require(count == 0 || has_times == (times.form != 0), Exit::bad_input, file,
+          ": only some of the files have times; read none of them by --time-column none");
+  if (has_times) read_times();
+  if (is_ordered)
+    std::iota(batch->seconds.begin(), batch->seconds.end(), first_time + double(count));
   auto events = sized<lorank_events>();
-  events.count = static_cast<uint32_t>(batch.values.size());
-  events.rows = batch.rows.data();
-  events.columns = batch.columns.data();
-  events.values = batch.values.data();
-  events.times = times.are_kept ? seconds.data() : nullptr;
+  events.count = std::exchange(batch->count, 0);
+  events.rows = batch->rows.data();
+  events.columns = batch->columns.data();
+  events.values = batch->values.data();
+  events.times = has_times || is_ordered ? batch->seconds.data() : nullptr;
   events.least_value = least_value ? &*least_value : nullptr;
   grow_until([&](lorank_log* handle, lorank_log_options* larger, lorank_error* error) {
     return lorank_log_add(handle, &events, larger, error);
   });
   count += events.count;
-  batch.byte_count = 0;
-  for (std::vector<lorank_text>* texts : {&batch.rows, &batch.columns, &batch.times})
-    texts->clear();
-  batch.values.clear();
-  batch.lines.clear();
+  batch->used = 0;
 }
 
 EventLog::EventLog(const LogOptions& options) {
@@ -113,12 +97,19 @@ void EventLog::expect(uint64_t event_count, uint32_t flags) {
   if (store_->count == 0) store_->reopen(larger, flags);
 }
 
-void EventLog::hand_over() {
+// The batch that is then in hand has room for an event of `next_size` bytes.
+void EventLog::hand_over(size_t next_size) {
   std::swap(batch_, wait().batch);
-  const bool is_worth_a_thread = store_->uses_thread && store_->batch.values.size() == batch_size;
+  if (batch_->bytes.size() < next_size) batch_->bytes = Buffer(next_size);
+  const bool is_worth_a_thread = store_->uses_thread && next_size > 0;
   const std::launch policy =
       is_worth_a_thread ? std::launch::async | std::launch::deferred : std::launch::deferred;
   store_->adding = std::async(policy, &Store::add_batch, store_.get());
+}
+
+EventLog::Store& EventLog::flush() {
+  hand_over(0);
+  return wait();
 }
 
 void EventLog::add_text(std::string_view id, std::string_view text) {
@@ -127,16 +118,10 @@ void EventLog::add_text(std::string_view id, std::string_view text) {
   });
 }
 
-const Times& EventLog::times() {
-  hand_over();
-  return wait().times;
-}
-
 View EventLog::view(const lorank_view_options& options, const std::string& subject) {
-  hand_over();
   View view{sized<lorank_dataset>(), {}};
   view.memory =
-      call_into_buffer(subject, lorank_log_view, wait().log.as<lorank_log>(), &options, &view);
+      call_into_buffer(subject, lorank_log_view, flush().log.as<lorank_log>(), &options, &view);
   return view;
 }
 

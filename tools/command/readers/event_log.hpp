@@ -1,12 +1,12 @@
 // A lorank_log that grows, and its views.
 #pragma once
 
+#include <array>
 #include <future>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "library.hpp"
 
@@ -22,6 +22,14 @@ struct View : lorank_dataset {
   }
 };
 
+// The options of a view that has these lists of ids.
+inline lorank_view_options led_by(const lorank_id_list& rows, const lorank_id_list& columns) {
+  auto options = sized<lorank_view_options>();
+  options.rows = rows;
+  options.columns = columns;
+  return options;
+}
+
 struct LogOptions {
   uint32_t tokens = LORANK_PROSE;
   std::optional<float> least_value;
@@ -31,62 +39,55 @@ struct LogOptions {
   bool uses_thread = false;  // One batch is added while the caller reads the next.
 };
 
-// What has become of the events' times. They are all dropped once one is lacking or unreadable.
-struct Times : lorank_times {
-  bool are_kept = true;
-  std::string fault;  // The line and the cause, if one could not be read.
-};
-
 class EventLog {
  public:
-  explicit EventLog(const LogOptions& options);
-  explicit EventLog(uint32_t tokens = LORANK_PROSE) : EventLog(LogOptions{tokens, {}, {}}) {}
+  explicit EventLog(const LogOptions& options = {});
 
   // Makes room for about that many events at once, which spares the copies of growing.
   // `flags` are the log's. Only the first file's call counts.
   void expect(uint64_t event_count, uint32_t flags = 0);
 
-  void add(std::string_view row, std::string_view column, double value) {
-    if (batch_.values.size() == batch_size || batch_.byte_count > batch_bytes) hand_over();
-    batch_.append(batch_.rows, row);
-    batch_.append(batch_.columns, column);
-    batch_.values.push_back(static_cast<float>(value));
-  }
-
-  // For the event that was just added.
-  void add_time(std::string_view cell, uint64_t line) {
-    batch_.append(batch_.times, cell);
-    batch_.lines.push_back(line);
+  // `time` is the cell of one, on that line of its file. Line 0 says that the file has no times.
+  void add(std::string_view row, std::string_view column, double value, std::string_view time = {},
+           uint64_t line = 0) {
+    const size_t size = row.size() + column.size() + time.size();
+    if (batch_->count == batch_size || batch_->used + size > batch_->bytes.size()) hand_over(size);
+    Batch& batch = *batch_;
+    const uint32_t event = batch.count++;
+    batch.rows[event] = batch.copy(row);
+    batch.columns[event] = batch.copy(column);
+    batch.values[event] = static_cast<float>(value);
+    batch.lines[event] = line;
+    if (line > 0) batch.times[event] = batch.copy(time);
   }
 
   void add_text(std::string_view id, std::string_view text);
 
-  [[nodiscard]] const Times& times();
+  // Names the file whose events follow, for messages.
+  void begin_file(const std::string& name) { flush().file = name; }
+  [[nodiscard]] const lorank_times& times() { return flush().times; }
 
   // A failure's message starts with `subject`.
   [[nodiscard]] View view(const lorank_view_options& options, const std::string& subject = "");
 
  private:
-  static constexpr size_t batch_size = 1 << 14;
-  static constexpr size_t batch_bytes = 1 << 24;
+  static constexpr uint32_t batch_size = 1 << 14;
 
   // Events that wait to be added together.
   struct Batch {
-    void append(std::vector<lorank_text>& texts, std::string_view text) {
-      if (bytes.size() - byte_count < text.size()) grow(text.size());
-      char* const copy = bytes.data() + byte_count;
-      byte_count += text.copy(copy, text.size());
-      lorank_text& added = texts.emplace_back();
-      added.bytes = copy;
-      added.size = static_cast<uint32_t>(text.size());
+    lorank_text copy(std::string_view text) {
+      char* const start = bytes.as<char>() + used;
+      used += text.copy(start, text.size());
+      return {start, static_cast<uint32_t>(text.size())};
     }
-    void grow(size_t more);
 
-    std::vector<char> bytes = std::vector<char>(1);
-    size_t byte_count = 0;
-    std::vector<lorank_text> rows, columns, times;
-    std::vector<float> values;
-    std::vector<uint64_t> lines;
+    Buffer bytes{1 << 20};
+    size_t used = 0;
+    uint32_t count = 0;
+    std::array<lorank_text, batch_size> rows, columns, times;
+    std::array<float, batch_size> values;
+    std::array<uint64_t, batch_size> lines;
+    std::array<double, batch_size> seconds;
   };
 
   // What the other thread works on. It stays in place when the log is moved.
@@ -94,24 +95,25 @@ class EventLog {
     void reopen(lorank_log_options larger, uint32_t flags = 0);
     template <typename Add>
     void grow_until(Add add);
-    bool read_times();
+    void read_times();
     void add_batch();
 
     Buffer log;
     lorank_log_options room{};
     uint64_t count = 0;
     uint64_t expected = 0;
-    Times times{sized<lorank_times>(), true, ""};
-    std::vector<double> seconds;
-    Batch batch;
+    std::string file;
+    lorank_times times = sized<lorank_times>();
+    std::unique_ptr<Batch> batch{new Batch};  // Not zeroed, as most of it may never be used.
     std::future<void> adding;  // Last, so that it is waited for before the rest is destroyed.
   };
 
   Store& wait();
-  void hand_over();
+  Store& flush();
+  void hand_over(size_t next_size);
 
   std::unique_ptr<Store> store_ = std::make_unique<Store>();
-  Batch batch_;
+  std::unique_ptr<Batch> batch_{new Batch};
 };
 
 }  // namespace command

@@ -3,7 +3,6 @@
 
 #include <optional>
 
-#include "readers/data.hpp"
 #include "readers/table.hpp"
 
 namespace command {
@@ -22,7 +21,6 @@ void read_svmlight(Lines& lines, const ReadOptions& options, Data& data);
 struct Choice {
   std::optional<size_t> row;  // None in one user's log, and in baskets.
   std::optional<size_t> column, value, type, time;
-  std::string time_fault;  // Why none of the table's times is chosen.
   bool has_ratings = false;
   bool rows_must_repeat = false;  // Or else another column was meant.
   bool columns_must_repeat = false;

@@ -18,8 +18,11 @@ void read_grid(Table& table, const ReadOptions& options, Data& data) {
     ids = table.claim_at(named.empty() ? 0 : named[0]);
   const bool is_turned =
       ids && options.row_column.empty() && columns[*ids].role == LORANK_ITEM_COLUMN;
-  const std::vector<size_t> cells =
-      table.unclaimed([](const Column& one) { return one.role != LORANK_UNNAMED_COLUMN; });
+  const auto is_item = [](const Column& one) {
+    return (one.has_numbers || one.has_flags || one.cells.empty()) && !names_total(one.name) &&
+           one.role != LORANK_UNNAMED_COLUMN;
+  };
+  const std::vector<size_t> cells = table.unclaimed(is_item);
   for (uint64_t number = 1; table.next(); ++number) {
     const std::string row = ids ? std::string(table.id(*ids)) : data.place(number);
     for (const size_t column : cells) {
@@ -32,6 +35,8 @@ void read_grid(Table& table, const ReadOptions& options, Data& data) {
   }
   data.reading = concat("a grid with a row for each ", is_turned ? "item" : "user or document",
                         ids ? " in " + table.name(*ids) : "");
+  for (const size_t other : table.unclaimed(std::not_fn(is_item)))
+    data.reading += ", without " + table.name(other);
 }
 
 }  // namespace command

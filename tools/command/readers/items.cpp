@@ -3,14 +3,12 @@
 #include <unordered_set>
 
 #include "readers/formats.hpp"
-#include "readers/text.hpp"
 
 namespace command {
 namespace {
 
-Layout layout_of(Lines& lines, const std::vector<std::string>& names) {
-  if (starts_as_json(lines)) return json_layout(lines);
-  return choose_layout(lines, {{}, {}, true, true, names});
+Layout layout_of(Lines& lines, const ReadOptions& options) {
+  return starts_as_json(lines) ? json_layout(lines) : choose_layout(lines, options);
 }
 
 // The first column that is left and whose name does not speak against it.
@@ -26,8 +24,7 @@ size_t next_column(const Table& table, const char* content) {
 size_t claim_key(Table& table) {
   const std::vector<Column>& columns = table.layout().columns;
   // In "id,word" the words are the labels, but in "id,movie_id,title" the key is the second.
-  if (columns.size() == 2 && columns[0].role == LORANK_ID_COLUMN)
-    return *table.claim({LORANK_ID_COLUMN});
+  if (columns.size() == 2 && columns[0].role == LORANK_ID_COLUMN) return table.claim_at(0);
   const std::vector<size_t> ids = table.unclaimed(
       [](const Column& one) { return one.role == LORANK_ITEM_COLUMN && one.names_id != 0; });
   if (!ids.empty()) return table.claim_at(ids[0]);
@@ -52,24 +49,31 @@ Strings read_label_list(Lines& lines, uint32_t count) {
     while (labels.size() + 1 < lines.number()) labels.append("");
     labels.append(tidy(line));
   }
-  if (lines.number() != count) {
-    throw Failure(Exit::bad_input, lines.name(), ": it has ", lines.number(),
-                  " names, one a line, but the data has ", count, " columns");
-  }
+  require(lines.number() == count, Exit::bad_input, lines.name(), ": it has ", lines.number(),
+          " names, one a line, but the data has ", count, " columns");
   return labels;
+}
+
+// The label of a catalogue, if it has one, may be a feature too.
+std::optional<size_t> label_of(const Table& table) {
+  for (const uint32_t role : {LORANK_LABEL_COLUMN, LORANK_ITEM_COLUMN, LORANK_TEXT_COLUMN}) {
+    const auto found =
+        table.unclaimed([=](auto& one) { return one.role == role && one.names_id == 0; });
+    if (!found.empty()) return found[0];
+  }
+  return std::nullopt;
 }
 
 Labels read_label_table(Table& table, bool positional) {
   const size_t key = claim_key(table);
-  std::optional<size_t> label =
-      table.claim({LORANK_LABEL_COLUMN, LORANK_ITEM_COLUMN, LORANK_TEXT_COLUMN});
-  if (!label) label = table.claim_at(next_column(table, "labels"));
+  const std::optional<size_t> named = label_of(table);
+  const size_t label = table.claim_at(named ? *named : next_column(table, "labels"));
   Labels labels;
   while (table.next()) {
     const std::string_view id = table.id(key);
     if (positional && id == "0") table.lines().refuse("the data's columns count from 1, not 0");
     labels.ids.append(id);
-    labels.labels.append(table.text(*label));
+    labels.labels.append(table.text(label));
   }
   return labels;
 }
@@ -81,11 +85,7 @@ struct FeatureColumns {
   std::optional<size_t> label = std::nullopt;
 };
 
-bool is_numeric(const Column& column) {
-  return column.has_numbers && column.role != LORANK_FEATURE_COLUMN;
-}
-
-FeatureColumns claim_features(Table& table, size_t key, const std::vector<std::string>& choices) {
+FeatureColumns claim_features(Table& table, size_t key, const Words& choices) {
   const Layout& layout = table.layout();
   const std::vector<Column>& columns = layout.columns;
   FeatureColumns chosen;
@@ -108,7 +108,7 @@ FeatureColumns claim_features(Table& table, size_t key, const std::vector<std::s
            (!has_tags && is_other && !one.has_times);
   });
   if (features.empty()) features.push_back(next_column(table, "features; see --feature-columns"));
-  const auto has_numbers = [&](size_t column) { return is_numeric(columns[column]); };
+  const auto has_numbers = [&](size_t column) { return columns[column].has_numbers; };
   if (layout.has_header || features.size() == 1 ||
       std::all_of(features.begin(), features.end(), has_numbers)) {
     return chosen;
@@ -158,7 +158,7 @@ std::string heading_for(const Layout& layout, size_t column, size_t key) {
 
 void read_cells(Table& table, const FeatureColumns& chosen, const ReadOptions& options,
                 Data& data) {
-  std::vector<std::string> headings;
+  Words headings;
   data.reading = concat("a table of ", table.name(chosen.key), " with features in");
   for (const size_t column : chosen.features) {
     headings.push_back(heading_for(table.layout(), column, chosen.key));
@@ -182,21 +182,12 @@ void read_cells(Table& table, const FeatureColumns& chosen, const ReadOptions& o
   }
 }
 
-// The label of a catalogue, if it has one, may be a feature too.
-std::optional<size_t> label_of(const Layout& layout, size_t key) {
-  for (const uint32_t role : {LORANK_LABEL_COLUMN, LORANK_ITEM_COLUMN, LORANK_TEXT_COLUMN}) {
-    for (size_t column = 0; column < layout.columns.size(); ++column) {
-      const Column& one = layout.columns[column];
-      if (column != key && one.role == role && one.names_id == 0) return column;
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 Labels read_labels(Lines& lines, const Data& data) {
-  const Layout layout = layout_of(lines, {});
+  ReadOptions options;
+  options.content = Content::features;
+  const Layout layout = layout_of(lines, options);
   if (data.is_positional() && !is_keyed_by_position(layout)) {
     return {Strings::numbered(1, data.column_count), read_label_list(lines, data.column_count)};
   }
@@ -204,8 +195,8 @@ Labels read_labels(Lines& lines, const Data& data) {
   return read_label_table(table, data.is_positional());
 }
 
-Data read_features(const std::string& path, const std::vector<std::string>& choices,
-                   const ReadOptions& options) {
+Data read_features(const std::string& path, ReadOptions options) {
+  options.content = Content::features;
   Lines lines(path, options.encoding);
   Data data;
   data.name = lines.name();
@@ -214,22 +205,23 @@ Data read_features(const std::string& path, const std::vector<std::string>& choi
     read_positions(lines, options, data);
     return data;
   }
-  Table table(lines, layout_of(lines, choices));
+  Table table(lines, layout_of(lines, options));
   const size_t key = claim_key(table);
-  FeatureColumns chosen = claim_features(table, key, choices);
+  const std::optional<size_t> label = label_of(table);
+  FeatureColumns chosen = claim_features(table, key, options.feature_columns);
   chosen.key = key;
-  chosen.label = label_of(table.layout(), key);
+  if (label) chosen.label = table.claim_at(*label);
   const std::vector<size_t>& features = chosen.features;
-  for (const size_t column : choices.empty() ? features : std::vector<size_t>{})
-    table.claim_at(column);
-  if (chosen.label && std::count(features.begin(), features.end(), *chosen.label) == 0)
-    table.claim_at(*chosen.label);
+  for (const size_t column : features) table.claim_at(column);
   const auto all = [&](auto test) {
     return std::all_of(features.begin(), features.end(),
                        [&](size_t column) { return test(table.layout().columns[column]); });
   };
-  if (features.size() > 1 && all(is_numeric) &&
-      !all([](const Column& one) { return one.has_flags; })) {
+  // A cosine ignores sizes, so numbers with a known meaning, as a price has, are no embedding.
+  const auto is_part = [](auto& one) {
+    return one.has_numbers && one.role == LORANK_UNKNOWN_COLUMN;
+  };
+  if (features.size() > 1 && all(is_part) && !all([](auto& one) { return one.has_flags; })) {
     read_numbers(table, chosen, data);
   } else {
     read_cells(table, chosen, options, data);

@@ -166,9 +166,9 @@ bool starts_as_json(const Lines& lines) {
     if (starts_with(start, "[{")) start.erase(0, 1);
     return start == "[" || start == "{" || starts_with(start, "{\"") || starts_with(start, "{'");
   };
-  // Below a comment or a fence, it must not pass for text. The first line is then refused.
+  // Below a comment, it must not pass for text. The first line is then refused.
   return starts_so(0) ||
-         (lines.head().size() > 1 && contains("#/`", lines.head()[0][0]) && starts_so(1));
+         (lines.head().size() > 1 && contains("#/", lines.head()[0][0]) && starts_so(1));
 }
 
 Layout json_layout(Lines& lines) {

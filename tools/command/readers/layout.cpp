@@ -6,17 +6,21 @@
 #include <utility>
 
 #include "readers/fields.hpp"
-#include "readers/text.hpp"
 
 namespace command {
 namespace {
 
-using Row = std::vector<std::string>;
+using Row = Words;
 
-size_t filled_count(const Row& row) { return row.size() - std::count(row.begin(), row.end(), ""); }
+size_t filled_count(const Row& row) {
+  return row.size() - std::count_if(row.begin(), row.end(), is_filler);
+}
 
-bool is_asked(const std::string& field, const LayoutOptions& options) {
-  return std::any_of(options.names.begin(), options.names.end(), [&](const std::string& name) {
+// A header will have the names that the user has asked for.
+bool is_asked(const std::string& field, const ReadOptions& options) {
+  Words names = options.feature_columns;
+  names.insert(names.end(), {options.row_column, options.column_column, options.text_column});
+  return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
     return !name.empty() && !parse<uint32_t>(name) && plain_name(name) == plain_name(field);
   });
 }
@@ -47,7 +51,8 @@ struct Sample {
   [[nodiscard]] Column column(size_t index, size_t first_row, std::string_view name = "") const {
     Row cells;
     for (size_t row = first_row; row < rows.size(); ++row) {
-      if (index < rows[row].size()) cells.push_back(rows[row][index]);
+      if (index < rows[row].size() && !is_filler(rows[row][index]))
+        cells.push_back(rows[row][index]);
     }
     return {name, std::move(cells)};
   }
@@ -62,7 +67,7 @@ struct Sample {
 
 // Of two ways that fit as well the earlier is taken, as its separator is less often part of a cell.
 // Many programs that write tabs or bars quote nothing.
-Sample best_sample(const Row& head, size_t comments, const LayoutOptions& options) {
+Sample best_sample(const Row& head, size_t comments, const ReadOptions& options) {
   Sample best(no_separator, options.has_quotes, head, comments);
   const std::string all{double_colon, '\t', ';', ',', '|', spaces};
   for (const char separator : options.separator ? std::string{*options.separator} : all) {
@@ -77,7 +82,7 @@ Sample best_sample(const Row& head, size_t comments, const LayoutOptions& option
 }
 
 // How many kinds of column a row names. A name that the user has asked for is worth two.
-size_t known_count(const Row& row, const LayoutOptions& options) {
+size_t known_count(const Row& row, const ReadOptions& options) {
   std::set<uint32_t> roles;
   size_t count = 0;
   constexpr size_t most = 10000;  // A line of prose may be a whole book.
@@ -94,12 +99,13 @@ size_t known_count(const Row& row, const LayoutOptions& options) {
 // Whether a row has plainer text than the columns of numbers or codes below it.
 bool stands_out(const Sample& sample, size_t first) {
   const Row& row = sample.rows[first];
-  const Row firsts = sample.column(0, first + 1).cells;
-  if (std::count(firsts.begin(), firsts.end(), row[0]) > 0) return false;
+  const Column firsts = sample.column(0, first + 1);
+  if (std::count(firsts.cells.begin(), firsts.cells.end(), row[0]) > 0) return false;
   // Columns may be named by numbers, beside a known name or, from pandas, an empty one.
   const uint32_t first_role = heading_of(row[0]).role;
   const bool is_wide = row.size() > 3;
-  if (first_role == LORANK_UNNAMED_COLUMN && (is_wide || row[1] == "0")) return true;
+  if (first_role == LORANK_UNNAMED_COLUMN && !firsts.repeats && (is_wide || row[1] == "0"))
+    return true;
   if (first_role > LORANK_UNNAMED_COLUMN && (is_wide || kind_of(row.back()) == Kind::word))
     return true;
   bool differs = false;
@@ -109,6 +115,7 @@ bool stands_out(const Sample& sample, size_t first) {
         column.role == LORANK_TEXT_COLUMN || (column.is_prose() && !contains(row[index], ' '));
     differs |= names_text && (column.word_count >= 2 || column.word_count == 0);
     differs |= column.has_flags && truth_of(row[index]) < 0 && kind_of(row[index]) == Kind::word;
+    if (column.is_prose() && Column("", {row[index]}).is_prose()) return false;
     if (column.kind == Kind::word || column.is_prose()) continue;
     if (kind_of(row[index]) >= std::min(column.kind, Kind::number)) return false;
     differs = true;
@@ -116,8 +123,7 @@ bool stands_out(const Sample& sample, size_t first) {
   return differs;
 }
 
-std::optional<size_t> find_header(const Sample& sample, size_t first,
-                                  const LayoutOptions& options) {
+std::optional<size_t> find_header(const Sample& sample, size_t first, const ReadOptions& options) {
   if (options.header == false) return std::nullopt;
   std::optional<size_t> first_full;
   std::pair<size_t, size_t> best;  // A count of known names, and its row.
@@ -139,7 +145,7 @@ std::optional<size_t> find_header(const Sample& sample, size_t first,
 
 }  // namespace
 
-Layout choose_layout(const Lines& lines, const LayoutOptions& options) {
+Layout choose_layout(const Lines& lines, const ReadOptions& options) {
   const Row& head = lines.head();
   // Lines that start with # or % are comments, unless they all do: then ids are spelt that way.
   const auto is_comment = [](const std::string& line) { return contains("#%", line[0]); };
@@ -160,14 +166,15 @@ Layout choose_layout(const Lines& lines, const LayoutOptions& options) {
   std::optional<size_t> header = find_header(sample, first, options);
 
   // A table may have just one column, whose name is then alone on its line.
+  const bool may_be_text =
+      options.content == Content::features || (options.may_have_text() && !options.format);
   const auto is_name = [&](const Row& row) {
     if (filled_count(row) != 1) return false;
     const uint32_t role = heading_of(row[0]).role;
     return role == LORANK_TEXT_COLUMN || is_asked(row[0], options) ||
-           (!options.may_be_text && role == LORANK_ITEM_COLUMN &&
-            ends_with(plain_name(row[0]), "s"));
+           (!may_be_text && role == LORANK_ITEM_COLUMN && ends_with(plain_name(row[0]), "s"));
   };
-  const size_t searched = options.may_be_text || sample.width > 1 ? 1 : longest_title;
+  const size_t searched = may_be_text || sample.width > 1 ? 1 : longest_title;
   for (size_t row = 0; row < std::min(searched, rows.size()) && !header; ++row) {
     if (!options.header.value_or(is_name(rows[row])) || (sample.width > 1 && !is_name(rows[row])))
       continue;

@@ -2,24 +2,14 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "readers/column.hpp"
-#include "readers/lines.hpp"
+#include "readers/data.hpp"
 
 namespace command {
 
 constexpr size_t longest_title = 10;  // In rows.
-
-struct LayoutOptions {
-  std::optional<char> separator;
-  std::optional<bool> header;
-  bool has_quotes = true;
-  bool may_be_text = false;
-  std::vector<std::string> names;  // That the user has asked for, and so that a header will have.
-};
 
 struct Layout {
   char separator = ',';
@@ -45,6 +35,6 @@ struct Layout {
   }
 };
 
-Layout choose_layout(const Lines& lines, const LayoutOptions& options);
+Layout choose_layout(const Lines& lines, const ReadOptions& options);
 
 }  // namespace command

@@ -8,7 +8,6 @@ namespace command::limits {
 
 constexpr size_t line_bytes = size_t{64} << 20;
 constexpr size_t fields = size_t{1} << 20;
-constexpr uint64_t file_bytes = uint64_t{64} << 30;  // Unpacked.
 
 // Real data packs 3 to 20 times. Past `free_bytes`, a file may not unpack to more than this ratio.
 constexpr uint64_t packing_ratio = 200;

@@ -56,6 +56,11 @@ bool Lines::next(std::string_view& line) {
   return true;
 }
 
+bool Lines::has_more() {
+  return head_given_ < head_.size() ||
+         buffer_.find_first_not_of(" \t\n`", begin_) < buffer_.size() || fill();
+}
+
 std::string Lines::rest() {
   std::string text;
   for (std::string_view line; next(line);) {
@@ -88,7 +93,9 @@ bool Lines::read(std::string_view& line) {
     is_plain_ = begin_ >= plain_from_;
     if (!is_plain_ && !is_ascii(line)) check_encoding(line);
     begin_ = end + 1;
-  } while (std::all_of(line.begin(), line.end(), is_blank));
+    if (read_count_ == 1) is_fenced_ = starts_with(line, "```");
+  } while (std::all_of(line.begin(), line.end(), is_blank) ||
+           (is_fenced_ && starts_with(line, "```")));
   number_ = read_count_;
   return true;
 }

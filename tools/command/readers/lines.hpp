@@ -1,4 +1,5 @@
-// A file as numbered lines of UTF-8. Lines end in LF, CR LF or CR; blank ones are skipped.
+// A file as numbered lines of UTF-8. Lines end in LF, CR LF or CR; blank ones are skipped, and
+// so are those of a Markdown fence around the whole.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +24,8 @@ class Lines {
 
   // `line` lasts until the next call.
   bool next(std::string_view& line);
+
+  bool has_more();  // It ends the life of the last line too.
 
   // Whether the last line given is known to have only ASCII, and no quote.
   [[nodiscard]] bool is_plain() const { return is_plain_; }
@@ -55,6 +58,7 @@ class Lines {
   size_t begin_ = 0;       // Of what is not yet given out.
   size_t plain_from_ = 0;  // In the buffer.
   bool is_plain_ = false;
+  bool is_fenced_ = false;
   bool after_return_ = false;
   uint64_t read_count_ = 0;
   uint64_t number_ = 0;

@@ -4,20 +4,22 @@
 #include <set>
 
 #include "readers/formats.hpp"
-#include "readers/text.hpp"
 
 namespace command {
 namespace {
 
-// An item's name may have spaces, so they divide items only where nothing else does.
-char separator_of_lists(const Lines& lines) {
-  const std::vector<std::string>& head = lines.head();
-  for (const char separator : {'\t', ';', ',', '|'}) {
-    const auto has_it = [&](const std::string& line) { return contains(line, separator); };
-    if (4 * size_t(std::count_if(head.begin(), head.end(), has_it)) >= head.size())
-      return separator;
-  }
-  return spaces;
+size_t lines_with(const Words& head, std::string_view text) {
+  return std::count_if(head.begin(), head.end(),
+                       [&](auto& line) { return line.find(text) < line.size(); });
+}
+
+// The one that the most lines have. An item's name may have spaces, so they divide items only where
+// nothing else does.
+char separator_of_lists(const Words& head) {
+  const char* const best = std::max({"\t", ";", ",", "|"}, [&](auto a, auto b) {
+    return 2 * lines_with(head, a) <= lines_with(head, b);
+  });
+  return 4 * lines_with(head, best) >= head.size() ? *best : spaces;
 }
 
 // As in the header "Item 1,Item 2".
@@ -28,16 +30,23 @@ bool names_item(std::string_view field) {
 
 // An item may well be called "book", but a list does not start with "user" or "order_id". A name
 // such as "Item 1" is no item if no other line has it, and it may then have a title above it.
-bool is_header(const Fields& fields, const std::vector<std::string>& head, bool is_first) {
+bool is_header(const Fields& fields, const Words& head, bool is_first) {
   for (const std::string_view field : fields) {
-    const auto has_it = [&](const std::string& line) { return line.find(field) < line.size(); };
-    if (plain_name(field) == "item1") return std::count_if(head.begin(), head.end(), has_it) == 1;
+    if (plain_name(field) == "item1") return lines_with(head, field) == 1;
   }
   if (fields.size() < 2 || !is_first) return false;
   const lorank_heading first = heading_of(fields[0]);
   return (first.role == LORANK_UNNAMED_COLUMN && fields[1] == "0") ||
          plain_name(fields[0]) == "user" ||
          (first.names_id != 0 && first.role != LORANK_UNKNOWN_COLUMN);
+}
+
+// A comment such as "# Exported", Excel's "sep=;", or a spreadsheet's title: a cell that no other
+// line has, with empty ones after it.
+bool is_title(const Fields& fields, const std::string& line, const Words& head) {
+  if (starts_with(line, "# ") || starts_with(line, "sep=")) return true;
+  return fields.size() > 1 && std::all_of(fields.begin() + 1, fields.end(), is_filler) &&
+         (fields[0].empty() || lines_with(head, fields[0]) == 1);
 }
 
 // Whether each of the first lines starts with the number of the fields that follow.
@@ -74,13 +83,15 @@ bool starts_with_ids(const Lines& lines, Fields& fields) {
 
 void read_lists(Lines& lines, const ReadOptions& options, Data& data) {
   const bool has_ids = data.format == Format::lists;
-  Fields fields(options.separator.value_or(separator_of_lists(lines)), options.has_quotes);
-  // Excel may name the separator.
-  size_t above = starts_with(lines.head()[0], "sep=") ? 1 : 0;
+  const Words& head = lines.head();
+  Fields fields(options.separator.value_or(separator_of_lists(head)), options.has_quotes);
+  size_t above = 0;
   std::vector<bool> is_other;  // Of each column, where a header names those of items.
-  for (size_t line = above; line < std::min(longest_title, lines.head().size()); ++line) {
-    fields.split(lines.head()[line]);
-    if (!options.header.value_or(is_header(fields, lines.head(), line == above))) continue;
+  for (size_t line = 0; line < std::min(longest_title, head.size()) && options.header != false;
+       ++line) {
+    fields.split(head[line]);
+    if (line == above && is_title(fields, head[line], head)) ++above;
+    if (line < above || !options.header.value_or(is_header(fields, head, line == above))) continue;
     above = line + 1;
     if (std::any_of(fields.begin(), fields.end(), names_item))
       std::transform(fields.begin(), fields.end(), std::back_inserter(is_other),
@@ -90,7 +101,13 @@ void read_lists(Lines& lines, const ReadOptions& options, Data& data) {
   const size_t first = has_ids || starts_with_counts(lines, fields, above) ? 1 : 0;
   data.reading = has_ids ? "lists, each after its id" : "baskets, one a line";
   if (first > 0 && !has_ids) data.reading += " after its size";
-  if (above > 1) data.reading += concat(", after ", above, " lines of heading");
+  if (above > 0) data.reading += concat(", after ", counted(above, "line"), " of heading");
+  fields.split(head.back());
+  const std::string last(fields.size() > 1 && is_other.empty() ? fields.end()[-1] : "");
+  const auto ends_so = [&](const std::string& line) { return ends_with(line, last); };
+  if (head.size() > above + 3 && !last.empty() &&
+      std::all_of(head.begin() + above + 1, head.end(), ends_so))
+    data.doubt = concat("its lines end with ", excerpt(last), ", which counts as an item");
   for (std::string_view line; above > 0; --above) lines.next(line);
   while (fields.next(lines)) {
     if (fields.size() == 0) continue;

@@ -3,7 +3,6 @@
 
 #include "readers/formats.hpp"
 #include "readers/limits.hpp"
-#include "readers/text.hpp"
 
 namespace command {
 namespace {
@@ -67,15 +66,6 @@ class Numbers : public Fields {
   Lines& lines_;
 };
 
-// An array goes column by column: down all of each, or from the diagonal, or from below it.
-template <typename Visit>
-void visit_array(uint32_t rows, uint64_t count, int mirror, Visit visit) {
-  for (uint32_t column = 1; count > 0; ++column) {
-    const uint32_t first = mirror == 0 ? 1 : column + (mirror < 0 ? 1 : 0);
-    for (uint32_t row = first; row <= rows; ++row, --count) visit(row, column);
-  }
-}
-
 }  // namespace
 
 void read_positions(Lines& lines, const ReadOptions& options, Data& data) {
@@ -115,8 +105,11 @@ void read_positions(Lines& lines, const ReadOptions& options, Data& data) {
     if (banner.mirror != 0 && row != column) add(column, row, banner.mirror * value);
   };
   data.log.expect(std::min(stated, lines.expected_count()));
-  visit_array(rows, banner.is_array ? stated : 0, banner.mirror,
-              [&](uint32_t row, uint32_t column) { add_mirrored(row, column, read_value(0)); });
+  // An array goes column by column: down all of each, or from the diagonal, or from below it.
+  for (uint32_t column = 1; banner.is_array && done < stated; ++column) {
+    const uint32_t first = banner.mirror == 0 ? 1 : column + (banner.mirror < 0 ? 1 : 0);
+    for (uint32_t row = first; row <= rows; ++row) add_mirrored(row, column, read_value(0));
+  }
   while (done < stated) {
     const double value = read_value(2);
     const uint32_t row = numbers.position(0, rows, "row");
@@ -126,10 +119,8 @@ void read_positions(Lines& lines, const ReadOptions& options, Data& data) {
 
   const uint64_t backed =
       limits::free_rows + limits::rows_per_byte * lines.stored_bytes() + options.known_rows;
-  if (std::max(rows, columns) > backed) {
-    throw Failure(Exit::limit, lines.name(), ": it states ", rows, " x ", columns,
-                  ", past the limit of ", backed, " rows or columns for a file of its size");
-  }
+  require(std::max(rows, columns) <= backed, Exit::limit, lines.name(), ": it states ", rows, " x ",
+          columns, ", past the limit of ", backed, " rows or columns for a file of its size");
   data.reading = is_uci ? "UCI bag-of-words" : "Matrix Market";
   data.row_count = std::max(data.row_count, rows);
   data.column_count = std::max(data.column_count, columns);

@@ -3,7 +3,6 @@
 #include <unordered_set>
 
 #include "readers/formats.hpp"
-#include "readers/text.hpp"
 
 namespace command {
 namespace {
@@ -30,12 +29,6 @@ class Ids {
       doubt(" has ids with no point, but also ", pointed_, ", which is another id");
   }
 
-  // A program that has passed ids through floats writes 12 as 12.0.
-  [[nodiscard]] std::string warning() const {
-    if (pointed_.empty() || option_ == nullptr) return "";
-    return concat(" (warning: the id ", pointed_, " is not ", *parse_real(pointed_), ")");
-  }
-
  private:
   static constexpr size_t least_seen = 4;
   static constexpr size_t most_seen = 1 << 18;
@@ -52,6 +45,7 @@ class Ids {
     if (must_repeat_ && seen_.size() < most_seen) must_repeat_ = seen_.emplace(id).second;
     if (!is_digit(id.back())) return;
     has_integers_ |= parse<uint64_t>(id).has_value();
+    // A program that has passed ids through floats writes 12 as 12.0.
     if (ends_with(id, ".0") && parse<uint64_t>(id.substr(0, id.size() - 2))) pointed_ = id;
     if (id.size() > 4 && id.substr(id.size() - 4, 3) == "E+1" && kind_of(id) == Kind::number)
       table_.lines().refuse("a spreadsheet has cut the id ", id, " short; export it again as text");
@@ -104,7 +98,6 @@ void describe(const Table& table, const Choice& chosen, const ReadOptions& optio
     data.reading += concat(", after ", counted(above, "line"), " of heading,");
   if (value) data.reading += " with values in " + table.name(*value);
   if (chosen.time) data.time_name = table.name(*chosen.time);
-  if (data.time_fault.empty()) data.time_fault = chosen.time_fault;
 }
 
 }  // namespace
@@ -130,19 +123,16 @@ void read_pairs(Table& table, const ReadOptions& options, Data& data) {
     if (chosen.value && has_ids && (needs_values || !is_missing(table.text(*chosen.value))))
       value = checked_amount(table.number(*chosen.value), options, table.lines());
     zero_count += value == 0 ? 1 : 0;
-    const auto add = [&](std::string_view item) {
-      data.log.add(row, item, value);
-      if (chosen.time)
-        data.log.add_time(has_ids ? table.id(*chosen.time) : "", table.lines().number());
-    };
+    const std::string_view time = chosen.time && has_ids ? table.id(*chosen.time) : "";
+    const uint64_t line = chosen.time ? table.lines().number() : 0;
     if (is_json && contains(row, json_list_separator))
       table.lines().refuse(table.name(*chosen.row), " is a list, and cannot be a user's id");
     const bool is_array = is_json && contains(column, json_list_separator);
     if (has_ids && (is_array || options.has_lists())) {
       for (const std::string_view item : list_in(column, is_array ? json_list_separator : divider))
-        add(item);
+        data.log.add(row, item, value, time, line);
     } else {
-      add(column);
+      data.log.add(row, column, value, time, line);
     }
   }
   rows.check(row_count);
@@ -153,7 +143,6 @@ void read_pairs(Table& table, const ReadOptions& options, Data& data) {
               "--value-column none");
   }
   describe(table, chosen, options, data);
-  data.reading += rows.warning() + columns.warning();
 }
 
 }  // namespace command

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <iomanip>
 #include <new>
 #include <utility>
 
@@ -45,9 +46,8 @@ Source::Source(const std::string& path, const std::string& encoding)
   if (!file_) throw Failure(Exit::bad_input, name_, ": ", std::strerror(errno));
   if (!encoding.empty()) {
     iconv_t converter = iconv_open("UTF-8", encoding.c_str());
-    if (reinterpret_cast<intptr_t>(converter) == -1) {
-      throw Failure(Exit::usage, excerpt(encoding), " is no encoding; iconv --list names them");
-    }
+    require(reinterpret_cast<intptr_t>(converter) != -1, Exit::usage, excerpt(encoding),
+            " is no encoding; iconv --list names them");
     converter_.reset(converter);
   }
   if (read_stored() && starts_with(unread_, "\x1f\x8b")) {
@@ -152,15 +152,10 @@ std::string_view Source::unpack() {
                   " and ", excerpt(other), "; unpack it first, or save a spreadsheet as CSV");
   }
   unpacked_bytes_ += size;
-  if (unpacked_bytes_ > std::max(limits::free_bytes, limits::packing_ratio * stored_bytes())) {
-    throw Failure(Exit::limit, name_, ": the unpacked size is past the limit of ",
-                  limits::free_bytes >> 20, " MiB or ", limits::packing_ratio,
-                  " times the packed size; if the file is sound, unpack it first");
-  }
-  if (unpacked_bytes_ > limits::file_bytes) {
-    throw Failure(Exit::limit, name_, ": the unpacked size is past the limit of ",
-                  limits::file_bytes >> 30, " GiB");
-  }
+  require(unpacked_bytes_ <= std::max(limits::free_bytes, limits::packing_ratio * stored_bytes()),
+          Exit::limit, name_, ": the unpacked size is past the limit of ", limits::free_bytes >> 20,
+          " MiB or ", limits::packing_ratio,
+          " times the packed size; if the file is sound, unpack it first");
   return {unpacked_.data(), static_cast<size_t>(size)};
 }
 
@@ -182,10 +177,9 @@ std::string_view Source::convert(std::string_view bytes) {
   size_t out_left = converted_.size();
   const size_t result =
       iconv(static_cast<iconv_t>(converter_.get()), &in, &in_left, &out, &out_left);
-  if (result == SIZE_MAX && (errno != EINVAL || bytes.empty())) {
-    throw Failure(Exit::bad_input, name_, ": byte ", converted_bytes_ - in_left + 1, " is not ",
-                  excerpt(encoding_), " text; check --encoding");
-  }
+  require(result != SIZE_MAX || (errno == EINVAL && !bytes.empty()), Exit::bad_input, name_,
+          ": byte ", converted_bytes_ - in_left + 1, " is not ", std::quoted(encoding_),
+          " text; check --encoding");
   // Some encodings hold a letter back, in case an accent follows.
   if (bytes.empty()) {
     converted_.resize(out_left = most_growth);

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "lorank.h"
-
 namespace command {
 
 double value_of(std::string_view text, const Lines& lines) {
@@ -51,16 +49,9 @@ std::optional<size_t> Table::claim(const std::string& choice) {
     ++column;
   }
   if (column == columns.size()) column = parse<size_t>(choice).value_or(0) - 1;
-  if (column >= columns.size()) {
-    ask("there is no column ", excerpt(choice), ", only ", all_names());
-  }
+  if (column >= columns.size()) ask("there is no column ", excerpt(choice), ", only ", all_names());
+  require(!claimed_[column], Exit::usage, name(column), " is chosen twice");
   return claim_at(column);
-}
-
-size_t Table::claim_at(size_t column) {
-  if (claimed_[column]) throw Failure(Exit::usage, name(column), " is chosen twice");
-  claimed_[column] = true;
-  return column;
 }
 
 std::optional<size_t> Table::claim(std::initializer_list<uint32_t> roles) {
@@ -80,26 +71,37 @@ bool Table::repeats_header() const {
          std::equal(layout_.columns.begin(), layout_.columns.end(), fields_.begin(), is_name);
 }
 
+// "Total" may be an id too, but hardly in the last row alone, and with nothing but numbers.
+bool Table::is_total() {
+  const Words& firsts = layout_.columns[0].cells;
+  const auto is_sum = [](std::string_view cell) {
+    return cell.empty() || kind_of(cell) >= Kind::number;
+  };
+  if (!names_total(fields_[0]) || !std::all_of(fields_.begin() + 1, fields_.end(), is_sum))
+    return false;
+  if (std::count(firsts.begin(), firsts.end(), fields_[0]) > 1) return false;
+  fields_.assign(cells_ = {fields_.begin(), fields_.end()});
+  return has_total_ = !lines_.has_more();
+}
+
 bool Table::next() {
   const size_t width = claimed_.size();
   if (layout_.is_json) {
     if (!json_rows_) json_rows_ = json_rows(lines_, layout_, claimed_);
-    json_cells_.resize(width);
-    if (!json_rows_(json_cells_)) return false;
-    fields_.assign(json_cells_);
+    cells_.resize(width);
+    if (!json_rows_(cells_)) return false;
+    fields_.assign(cells_);
     return true;
   }
   const auto is_empty = [](std::string_view field) { return field.empty(); };
   while (fields_.next(lines_)) {
-    if (fields_.size() != width || fields_[0].empty()) {
-      if (std::all_of(fields_.begin(), fields_.end(), is_empty)) continue;
-      if (fields_.size() < width ||
-          !std::all_of(fields_.begin() + static_cast<ptrdiff_t>(width), fields_.end(), is_empty)) {
-        lines_.refuse("the table has ", width, " columns, but this row has ", fields_.size(),
-                      layout_.regular ? "" : lists_hint);
-      }
+    if (std::all_of(fields_.begin(), fields_.end(), is_filler)) continue;
+    if (fields_.size() < width ||
+        !std::all_of(fields_.begin() + static_cast<ptrdiff_t>(width), fields_.end(), is_empty)) {
+      lines_.refuse("the table has ", width, " columns, but this row has ", fields_.size(),
+                    layout_.regular ? "" : lists_hint);
     }
-    if (!repeats_header()) return true;
+    if (!repeats_header() && !is_total()) return true;
   }
   return false;
 }

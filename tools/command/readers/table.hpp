@@ -9,8 +9,6 @@
 
 #include "readers/fields.hpp"
 #include "readers/json.hpp"
-#include "readers/layout.hpp"
-#include "readers/text.hpp"
 
 namespace command {
 
@@ -26,11 +24,14 @@ class Table {
   // `decimal_mark` is that of --decimal, or 0.
   Table(Lines& lines, Layout layout, char decimal_mark = 0);
 
-  // A column can be claimed once, before the first row. `choice` is an option's value: a name, a
-  // number from 1, or else empty or "none".
+  // A column is claimed before the first row, and by only one option. `choice` is an option's
+  // value: a name, a number from 1, or else empty or "none".
   std::optional<size_t> claim(const std::string& choice);
   std::optional<size_t> claim(std::initializer_list<uint32_t> roles);  // The first that is there.
-  size_t claim_at(size_t column);
+  size_t claim_at(size_t column) {
+    claimed_[column] = true;
+    return column;
+  }
 
   template <typename Test>
   [[nodiscard]] std::vector<size_t> unclaimed(Test test) const {
@@ -52,8 +53,9 @@ class Table {
   [[nodiscard]] std::string name(size_t column) const;
   [[nodiscard]] std::string all_names() const;
 
-  // Moves to the next row that is not empty.
+  // Moves to the next row that is not empty, a rule, the header again, or a last one of totals.
   bool next();
+  [[nodiscard]] bool has_total() const { return has_total_; }
 
   [[nodiscard]] std::string_view text(size_t column) const { return fields_[column]; }
   // Empty if the row has none.
@@ -67,13 +69,15 @@ class Table {
  private:
   [[nodiscard]] bool stands_for_none(std::string_view id, size_t column) const;
   [[nodiscard]] bool repeats_header() const;
+  bool is_total();
 
   Lines& lines_;
   Layout layout_;
   Fields fields_;
   std::vector<bool> claimed_;
   JsonRows json_rows_;
-  std::vector<std::string> json_cells_;
+  Words cells_;  // Of a row that does not lie in its line.
+  bool has_total_ = false;
 };
 
 }  // namespace command

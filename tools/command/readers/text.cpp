@@ -4,7 +4,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
+#include <cstdlib>
 
 #include "library.hpp"
 
@@ -22,10 +22,12 @@ std::vector<std::string_view> parts_of(std::string_view text, char separator) {
   return parts;
 }
 
-bool read_real(std::string_view text, double& number) {
+std::optional<double> parse_real(std::string_view text) {
   if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
   const char* const end = text.data() + text.size();
-  return !text.empty() && fast_float::from_chars(text.data(), end, number).ptr == end;
+  double number = 0;
+  if (text.empty() || fast_float::from_chars(text.data(), end, number).ptr != end) return {};
+  return number;
 }
 
 std::string ascii_lower(std::string_view text) {
@@ -47,9 +49,12 @@ int32_t take_character(std::string_view& text) {
   return size > 0 ? character : -1;
 }
 
-void append_character(std::string& text, int32_t character) {
-  std::array<uint8_t, 4> bytes{};
-  text.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(character, bytes.data()));
+std::string folded(std::string_view id) {
+  id.remove_suffix(ends_with(id, ".0") ? 2 : ends_with(id, ".") ? 1 : 0);
+  if (is_ascii(id)) return ascii_lower(id);
+  const std::unique_ptr<uint8_t, void (*)(void*)> plain(
+      utf8proc_NFKC_Casefold(reinterpret_cast<const uint8_t*>(std::string(id).c_str())), std::free);
+  return std::string(plain ? reinterpret_cast<const char*>(plain.get()) : id);
 }
 
 std::string tidy(std::string_view text) {

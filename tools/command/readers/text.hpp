@@ -13,6 +13,8 @@
 
 namespace command {
 
+using Words = std::vector<std::string>;
+
 inline bool is_blank(char byte) { return byte == ' ' || byte == '\t'; }
 inline bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
@@ -50,12 +52,7 @@ inline bool is_among(std::string_view word, std::string_view words) {
 std::vector<std::string_view> parts_of(std::string_view text, char separator);
 
 // The whole of `text` as a number.
-bool read_real(std::string_view text, double& number);
-
-inline std::optional<double> parse_real(std::string_view text) {
-  double number = 0;
-  return read_real(text, number) ? std::optional(number) : std::nullopt;
-}
+std::optional<double> parse_real(std::string_view text);
 
 template <typename Number>
 std::optional<Number> parse(std::string_view text) {
@@ -77,7 +74,8 @@ std::string ascii_lower(std::string_view text);
 // Removes the first character of `text` and returns it, or removes a stray byte and returns -1.
 int32_t take_character(std::string_view& text);
 
-void append_character(std::string& text, int32_t character);
+// Without what may differ by a slip: case, the width of letters, and a last "." or ".0".
+std::string folded(std::string_view id);
 
 // As the library spells an id: in Unicode's NFC, with plain spaces, and with none around it.
 std::string tidy(std::string_view text);

@@ -13,6 +13,7 @@ namespace {
 
 // The entry's value, or 0.
 float value_at(const lorank_matrix& matrix, uint32_t row, uint32_t column) {
+  if (row >= matrix.row_count) return 0;
   const uint32_t* const end = matrix.columns + matrix.offsets[row + 1];
   const uint32_t* const found = std::lower_bound(matrix.columns + matrix.offsets[row], end, column);
   if (found == end || *found != column) return 0;
@@ -25,8 +26,8 @@ class RandomSplit {
  public:
   RandomSplit(lorank_dataset& data, float share, uint64_t seed)
       : split_(hold_out(data.matrix, LORANK_SPLIT_ENTRIES, share, seed)) {
-    data.matrix = split_.kept.view();
-    data.held_out = split_.held.view();
+    data.matrix = split_.kept;
+    data.held_out = split_.held;
     const lorank_matrix all = data.seen;
     for (uint32_t user = 0; user < all.row_count; ++user) {
       for (uint32_t entry = all.offsets[user]; entry < all.offsets[user + 1]; ++entry) {
@@ -51,27 +52,29 @@ class RandomSplit {
   std::vector<float> values_;
 };
 
-// Whether a start has learnt from most of the held-out entries that training now lacks.
-bool has_seen_held_out(const Model& start, const View& view) {
-  const lorank_matrix &seen = start.view().seen, &held = view.held_out;
+// Whether a start has learnt from most of the entries in `held` that `train` lacks. The new model
+// forgets them, so the evaluator could not tell. `ids` names the rows and columns of both.
+bool has_learnt(const Model& start, const lorank_matrix& train, const lorank_matrix& held,
+                const View& ids) {
   int64_t balance = 0;
   for (uint32_t row = 0; row < held.row_count; ++row) {
-    const uint32_t user = start.find(LORANK_USERS, string_at(view.row_ids, row));
+    const uint32_t user = start.find(LORANK_USERS, string_at(ids.row_ids, row));
     for (uint32_t entry = held.offsets[row]; entry < held.offsets[row + 1]; ++entry) {
-      if (value_at(view.matrix, row, held.columns[entry]) > 0) continue;
+      if (value_at(train, row, held.columns[entry]) > 0) continue;
       const uint32_t item =
-          start.find(LORANK_ITEMS, string_at(view.column_ids, held.columns[entry]));
-      balance += user < seen.row_count && value_at(seen, user, item) > 0 ? 1 : -1;
+          start.find(LORANK_ITEMS, string_at(ids.column_ids, held.columns[entry]));
+      balance += value_at(start.seen, user, item) > 0 ? 1 : -1;
     }
   }
   return balance > 0;
 }
 
-class Train : public Verb {
+class Train {
  public:
-  Usage usage() override {
-    Options options;
-    declare_files(options, paths_, "Users and their items: tables, lists or Matrix Market");
+  explicit Train(Options& options) : input_(Content::interactions, declare(options)) {}
+
+  Options& declare(Options& options) {
+    options.files(paths_, "Users and their items: tables, lists or Matrix Market");
     options.text("-o,--output", "MODEL", output_, "Save the model");
     options.text("--labels", "FILE", labels_path_, "The items' names");
     options.text("--test", "FILE", test_path_, "Score the model on these interactions");
@@ -79,18 +82,15 @@ class Train : public Verb {
     options.add("--hold-out-last", "N|each", "The same for the latest events, or each user's last",
                 [this](const std::string& text) {
                   holds_each_ = text == "each";
-                  last_share_ =
-                      holds_each_ ? 0 : Options::to_number<float>("--hold-out-last", text, 0);
+                  last_share_ = holds_each_ ? 0 : to_number<float>("--hold-out-last", text, 0);
                 });
     evaluation_.declare(options);
     options.group("Time");
     options.number("--half-life", half_life_, "Of the trend, in days [from the data]");
     options.group("Training (where no default is shown, it follows the data)");
-    options.choice<std::optional<uint32_t>, uint32_t>(
-        "--loss", loss_,
-        {{"bpr", LORANK_BPR}, {"climf", LORANK_CLIMF}, {"climf-published", LORANK_CLIMF_PUBLISHED}},
-        "[bpr]");
-    options.number("-k,--rank", rank_, concat("Factors [", options_.rank, "]").c_str(), 1);
+    options.choice("--loss", "bpr|climf|climf-published", "[bpr]",
+                   [this](uint32_t place) { loss_ = LORANK_BPR + place; });
+    options.number("-k,--rank", rank_, concat("Factors [", options_.rank, "]"), 1);
     options.number("--seed", options_.seed, "Of the start, the samples and the hold-out");
     options.number("--epochs", options_.epoch_count, "Passes over the data", 1);
     options.number("--candidates", options_.candidates, "Draws for a negative; 1 is textbook", 1);
@@ -109,17 +109,10 @@ class Train : public Verb {
     options.text("--warm-start", "MODEL", start_path_, "Start from this model's factors");
     options.flag("--add", adds_, "The files have only new events, to join those that it holds");
     graph_.declare(options);
-    input_.declare(options);
-    return {"train", "Train a recommender",
-            "  lorank train ratings.csv --min-rating 4 --labels movies.csv -o model.lorank\n"
-            "  lorank train ratings.csv --catalogue movies.csv --hold-out 0.2\n"
-            "  lorank train orders.csv --hold-out-last each --keep-seen\n"
-            "  lorank train today.csv --warm-start model.lorank --add -o model.lorank\n"
-            "  lorank train train.mtx.gz --test test.mtx.gz --loss climf -o model.lorank",
-            options};
+    return options;
   }
 
-  Report run(Session& session) override {
+  void run(Session& session) {
     check_options();
     if (!start_path_.empty()) follow(start_.emplace(start_path_, session.isa()));
     options_.rank = rank_.value_or(options_.rank);
@@ -132,35 +125,32 @@ class Train : public Verb {
     data = Data();
     std::optional<RandomSplit> split;
     if (held_share_) split.emplace(view, *held_share_, options_.seed);
-    if (start_ && has_seen_held_out(*start_, view)) {
-      throw Failure(Exit::usage, start_path_, " has learnt from most of the held-out part, which ",
-                    "would flatter the model; score it on later events, or without --warm-start");
-    }
+    const bool has_file = !test_path_.empty();
+    const Part held =
+        has_file ? Part{test.matrix, test.histories} : Part{view.held_out, view.held_out_histories};
+    const std::string held_name = has_file ? test_path_ : "the held-out part";
+    require(!start_ || !has_learnt(*start_, view.matrix, held.matrix, has_file ? test : view),
+            Exit::usage, start_path_, " has learnt from most of ", held_name,
+            ", which would flatter the model; score it on later events, or without --warm-start");
 
     const Finished ranker = train(session, view);
     auto model = sized<lorank_model>();
     call(lorank_ranker_view, ranker.state.as<lorank_ranker>(), &model);
     call(lorank_dataset_apply, &view, &model, nullptr, uint64_t{0});
-    if (!output_.empty()) save_image(session, output_, model);
+    if (!output_.empty()) Model(model).save(session, output_);
 
-    const uint64_t skipped = ranker.progress.skipped_rows;
-    Report report;
-    report.add("users", "users", uint64_t{model.users.count});
-    report.add("skipped_users", skipped == 0 ? "" : "skipped for having every item", skipped);
-    report.add("items", "items", uint64_t{model.items.count});
-    report.add("entries", "interactions", uint64_t{view.matrix.entry_count});
-    report.add("rank", "rank", uint64_t{model.rank});
-    report.add("epochs", "epochs", uint64_t{ranker.progress.pass_count});
-    report.add("loss", "loss", ranker.progress.objective);
-    const Part had{view.matrix, view.histories};
-    if (!test_path_.empty()) {
-      evaluation_.report(session, model, had, {test.matrix, test.histories}, test_path_, report);
-    } else if (test_count() > 0) {
-      evaluation_.report(session, model, had, {view.held_out, view.held_out_histories},
-                         "the held-out part", report);
-    }
+    Report& report = session.report;
+    report.add("users", model.users.count);
+    report.add_if_any({"skipped_users", "skipped for having every item"},
+                      ranker.progress.skipped_rows);
+    report.add("items", model.items.count);
+    report.add({"entries", "interactions"}, view.matrix.entry_count);
+    report.add("rank", model.rank);
+    report.add("epochs", ranker.progress.pass_count);
+    report.add("loss", ranker.progress.objective);
+    if (test_count() > 0)
+      evaluation_.report(session, model, {view.matrix, view.histories}, held, held_name);
     report_mix(model, report);
-    return report;
   }
 
  private:
@@ -169,8 +159,8 @@ class Train : public Verb {
   }
 
   void check_options() const {
-    const auto require = [](bool holds, const char* message) {
-      if (!holds) throw Failure(Exit::usage, message);
+    const auto require = [](bool holds, const char* cause) {
+      command::require(holds, Exit::usage, cause);
     };
     require(test_count() <= 1, "--test, --hold-out and --hold-out-last cannot be used together");
     require(options_.graph_weight == LORANK_AUTO || graph_.is_wanted(),
@@ -179,27 +169,26 @@ class Train : public Verb {
             "--half-life and --hold-out-last must be above 0");
     require(!half_life_ || !held_share_,
             "--half-life would learn from what --hold-out keeps back; use --hold-out-last");
-    require(!evaluation_.needs_order() || last_share_ || !test_path_.empty(),
+    require(evaluation_.each_basket == 0 || last_share_ || !test_path_.empty(),
             "--each-basket needs --hold-out-last or --test");
-    require(!evaluation_.keeps_seen() || !held_share_,
+    require(evaluation_.keep_seen == 0 || !held_share_,
             "--hold-out leaves no repeats for --keep-seen to score; use --hold-out-last");
     require(!adds_ || !start_path_.empty(), "--add needs --warm-start");
     require(!output_.empty() || test_count() > 0,
             "train needs -o MODEL to save to, or --test or --hold-out");
-    Paths inputs = paths_;
+    Words inputs = paths_;
     inputs.insert(inputs.end(), {labels_path_, test_path_, graph_.path()});
     // The start may be the only record of the events that are held out.
     if (held_share_ || last_share_) inputs.push_back(start_path_);
-    if (!output_.empty()) check_output(output_, inputs);
+    check_output(output_, inputs);
   }
 
   // A start sets the defaults. One from before the mix had no choice of it.
-  void follow(const Model& file) {
-    file.require_topics(false);
-    const lorank_model& start = file.view();
+  void follow(const Model& start) {
+    start.require_topics(false);
     options_.rank = start.rank;
     options_.loss = start.kind;
-    if (options_.mix == 0 && file.format_version() >= 3)
+    if (options_.mix == 0 && start.format_version() >= 3)
       options_.mix = start.mix != nullptr ? LORANK_MIX : LORANK_NO_MIX;
     // Added events that have only an order come after all of the start's.
     const lorank_histories past = adds_ ? start.histories : lorank_histories{};
@@ -216,10 +205,9 @@ class Train : public Verb {
     input_.options.needs_times = half_life_ || last_share_;
     input_.options.needs_seconds = half_life_.has_value();
     Data data = input_.read(session, paths_);
-    if (options_.weighted != 0 && !data.has_values && !half_life_) {
-      throw Failure(Exit::bad_input, data.name, ": --weighted needs values; see --value-column");
-    }
-    input_.options.needs_times = evaluation_.needs_order();  // For the test file.
+    require(options_.weighted == 0 || data.has_values || half_life_, Exit::bad_input, data.name,
+            ": --weighted needs values; see --value-column");
+    input_.options.needs_times = evaluation_.each_basket != 0;  // For the test file.
     input_.options.needs_seconds = false;
     return data;
   }
@@ -230,25 +218,19 @@ class Train : public Verb {
     options.half_life = seconds_a_day * half_life_.value_or(0);
     options.hold_out_last = last_share_.value_or(0);
     options.hold_out_each = holds_each_ ? 1 : 0;
-    options.start = start_ ? &start_->view() : nullptr;
+    options.start = start_ ? &*start_ : nullptr;
     options.add = adds_ ? 1 : 0;
     Strings items;
     graph_.read(session, data, input_.options.encoding, items);
     options.columns = items.list(LORANK_ALSO);
-    if (const Labels* const labels = graph_.labels(); labels != nullptr && labels_path_.empty()) {
-      options.label_count = labels->ids.size();
-      options.label_ids = labels->ids.view();
-      options.labels = labels->labels.view();
-    }
+    if (graph_.labels() != nullptr && labels_path_.empty()) graph_.labels()->add_to(options);
     View view = filled_view(session, data, options);
-    if (start_ && !adds_ && view.shared_columns == 0) {
-      throw Failure(Exit::bad_input, data.name, " has no item of ", start_path_);
-    }
-    if (start_ && view.absent_rows > start_->view().users.count / 2 &&
-        is_same_file(output_, start_path_)) {
-      throw Failure(Exit::usage, data.name, " lacks ", view.absent_rows, " users of ", start_path_,
-                    ", whose histories would be lost; pass --add, or another name to -o");
-    }
+    if (!start_) return view;
+    require(adds_ || view.shared_columns > 0, Exit::bad_input, data.name, " has no item of ",
+            start_path_);
+    require(view.absent_rows <= start_->users.count / 2 || !is_same_file(output_, start_path_),
+            Exit::usage, data.name, " lacks ", view.absent_rows, " users of ", start_path_,
+            ", whose histories would be lost; pass --add, or another name to -o");
     if (view.absent_rows > 0) {
       session.note(concat("the data lacks ", counted(view.absent_rows, "user"), " of ", start_path_,
                           ", whom the new model forgets"));
@@ -256,31 +238,24 @@ class Train : public Verb {
     return view;
   }
 
-  [[nodiscard]] View read_test(const Session& session, const Data& data, const View& view) const {
-    const lorank_matrix& shape = view.matrix;
-    Data test = input_.read(session, {test_path_}, std::max(shape.row_count, shape.column_count));
-    auto options = sized<lorank_view_options>();
-    options.rows = view.rows(LORANK_FIRST);
-    options.columns = view.columns(LORANK_FIRST);
-    if (data.is_positional()) check_shape(test, shape.row_count, options.columns);
-    return noted_view(session, test, options);
+  View read_test(const Session& session, const Data& data, const View& view) {
+    input_.options.known_rows = std::max(view.matrix.row_count, view.matrix.column_count);
+    Data test = input_.read(session, {test_path_});
+    if (data.is_positional()) check_shape(test, view.matrix.row_count, view.columns(LORANK_FIRST));
+    return noted_view(session, test, led_by(view.rows(LORANK_FIRST), view.columns(LORANK_FIRST)));
   }
 
   Finished train(const Session& session, const View& view) {
     lorank_matrix interactions = view.matrix;
     if (options_.weighted == 0) interactions.values = nullptr;
     const std::optional<Matrix> graph = graph_.build(session, view, interactions, options_.seed);
-    const lorank_matrix weights = graph ? graph->view() : lorank_matrix{};
-    const lorank_ranker_input input{&interactions, graph ? &weights : nullptr, &view.histories};
+    const lorank_ranker_input input{&interactions, graph ? &*graph : nullptr, &view.histories};
     return session.run("training", lorank_ranker_measure, lorank_ranker_init, lorank_ranker_step,
                        options_, input, view.start);
   }
 
-  Paths paths_;
-  std::string output_;
-  std::string labels_path_;
-  std::string test_path_;
-  std::string start_path_;
+  Words paths_;
+  std::string output_, labels_path_, test_path_, start_path_;
   std::optional<float> held_share_;
   std::optional<float> last_share_;  // 0 with `holds_each_`.
   bool holds_each_ = false;
@@ -292,11 +267,20 @@ class Train : public Verb {
   lorank_ranker_options options_ = defaults(lorank_ranker_defaults);
   Evaluation evaluation_;
   ItemGraph graph_;
-  Input input_{Content::interactions};
+  Input input_;  // Last, as its options are.
 };
 
 }  // namespace
 
-std::unique_ptr<Verb> train_verb() { return std::make_unique<Train>(); }
+void train(Options& options, Session& session) {
+  Train verb(options);
+  session.parse(options,
+                "  lorank train ratings.csv --min-rating 4 --labels movies.csv -o model.lorank\n"
+                "  lorank train ratings.csv --catalogue movies.csv --hold-out 0.2\n"
+                "  lorank train orders.csv --hold-out-last each --keep-seen\n"
+                "  lorank train today.csv --warm-start model.lorank --add -o model.lorank\n"
+                "  lorank train train.mtx.gz --test test.mtx.gz --loss climf -o model.lorank");
+  verb.run(session);
+}
 
 }  // namespace command

@@ -1,34 +1,19 @@
-// The verbs. Each declares its options, which are set before it runs.
+// The verbs. Each declares its options, has the session parse them, and fills its report.
 #pragma once
 
-#include <memory>
-
-#include "options.hpp"
-#include "report.hpp"
 #include "session.hpp"
 
 namespace command {
 
-class Verb {
- public:
-  Verb() = default;
-  Verb(const Verb&) = delete;  // The options point into it.
-  Verb& operator=(const Verb&) = delete;
-  virtual ~Verb() = default;
-
-  virtual Usage usage() = 0;
-  virtual Report run(Session& session) = 0;
-};
-
-std::unique_ptr<Verb> topics_verb();
-std::unique_ptr<Verb> information_verb();
-std::unique_ptr<Verb> infer_verb();
-std::unique_ptr<Verb> train_verb();
-std::unique_ptr<Verb> recommend_verb();
-std::unique_ptr<Verb> similar_verb();
-std::unique_ptr<Verb> evaluate_verb();
-std::unique_ptr<Verb> cocluster_verb();
-std::unique_ptr<Verb> info_verb();
-std::unique_ptr<Verb> export_verb();
+void topics(Options& options, Session& session);
+void information(Options& options, Session& session);
+void infer(Options& options, Session& session);
+void train(Options& options, Session& session);
+void recommend(Options& options, Session& session);
+void similar(Options& options, Session& session);
+void evaluate(Options& options, Session& session);
+void cocluster(Options& options, Session& session);
+void info(Options& options, Session& session);
+void export_model(Options& options, Session& session);
 
 }  // namespace command
