@@ -10,6 +10,7 @@
 #include <cstdint>
 
 #include "core/matrix.hpp"
+#include "core/order.hpp"
 
 namespace lorank {
 
@@ -104,5 +105,13 @@ class Steps {
   Level inner_ = {};
   bool is_paused_ = false;
 };
+
+// `cost` is that of a comparison.
+template <class Element, class Before>
+void heap_sort(Steps& steps, Element* elements, uint32_t count, uint32_t cost, Before before) {
+  constexpr uint32_t usual_depth = 10;
+  steps.for_each(static_cast<uint32_t>(heap_move_count(count)), usual_depth * cost,
+                 [&](uint32_t move) { heap_move(elements, count, move, before); });
+}
 
 }  // namespace lorank

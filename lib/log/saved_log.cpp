@@ -75,7 +75,7 @@ void put_log(const Log& log, Writer& out) {
       out.put(ring + log.places()[run].begin, sizeof *ring * log.places()[run].size());
     });
   };
-  out.put_all(0, &header, sizeof header);
+  out.put_at(0, &header, sizeof header);
   put_ids(sizeof header,
           [&](uint32_t side, uint32_t slot) { out.put_end(log.ids.size_of(side, slot)); });
   put_ring(header.events_offset(), log.events.in(&log));
@@ -260,8 +260,9 @@ void write_saved(const Log& log, size_t offset, void* bytes, size_t count) {
   Writer out;
   out.open(bytes, offset, count);
   put_log(log, out);
-  if (offset < seal_offset + sizeof(uint64_t))
-    out.seal(count == saved_size(log) ? out.sum() : checksum_of(log));
+  if (offset >= seal_offset + sizeof(uint64_t)) return;
+  const uint64_t sum = count == saved_size(log) ? out.sum() : checksum_of(log);
+  out.put_at(seal_offset, &sum, sizeof sum);
 }
 
 }  // namespace lorank

@@ -17,9 +17,14 @@ uint64_t label_bytes(const lorank_view_options& options, const Model& start) {
          size_of(start.items.labels, start.items.count);
 }
 
-// The most events that a start adds to the log's.
+// The most events that a start adds to the log's: each user's history, or else their row of `seen`.
 uint64_t added_count(const Model& start) {
-  return uint64_t{start.seen.entry_count} + start.histories.event_count;
+  uint64_t count = start.histories.event_count;
+  for (uint32_t user = 0; user < start.seen.row_count; ++user) {
+    if (user >= start.histories.row_count || events_of(start.histories, user).size() == 0)
+      count += row_of(start.seen, user).size;
+  }
+  return count;
 }
 
 // It lies at the start of the caller's memory. The events pass through two arrays, which have

@@ -34,21 +34,30 @@ Status check_in_blocks(const lorank_table& table, IndexEntry* index, uint32_t bl
 
 }  // namespace
 
-Status index_ids(const lorank_strings& ids, Range rows, IndexEntry* index, lorank_error* error) {
-  for (uint32_t row = rows.begin; row < rows.end; ++row) {
-    index[row - rows.begin] = {static_cast<uint32_t>(key_of(text_of(ids, row))), row};
-  }
+Status index_ids(Steps& steps, IdAt id_at, Range rows, IndexEntry* index, lorank_error* error) {
+  constexpr uint32_t cost_of_key = 8;
+  Digits digits[2];
+  steps.for_each(rows.size(), cost_of_key, [&](uint32_t place) {
+    const uint32_t row = rows.begin + place;
+    index[place] = {static_cast<uint32_t>(key_of(id_at(row, digits[0]))), row};
+  });
   const auto before = [&](IndexEntry a, IndexEntry b) {
     if (a.key != b.key) return a.key < b.key;
-    return compare(text_of(ids, a.row), text_of(ids, b.row)) < 0;
+    return compare(id_at(a.row, digits[0]), id_at(b.row, digits[1])) < 0;
   };
-  heap_sort(index, rows.size(), before);
-  for (uint32_t place = 1; place < rows.size(); ++place) {
-    if (before(index[place - 1], index[place]) || text_of(ids, index[place].row).size == 0)
-      continue;
-    return refuse_repeat(index[place - 1].row, index[place].row, error);
+  heap_sort(steps, index, rows.size(), 1, before);
+  const Range places = steps.take({0, rows.size()}, 2);
+  for (uint32_t place = std::max<uint32_t>(places.begin, 1); place < places.end; ++place) {
+    if (!before(index[place - 1], index[place]) && id_at(index[place].row, digits[0]).size > 0)
+      return refuse_repeat(index[place - 1].row, index[place].row, error);
   }
   return LORANK_OK;
+}
+
+Status index_ids(const lorank_strings& ids, Range rows, IndexEntry* index, lorank_error* error) {
+  Steps steps;
+  return index_ids(
+      steps, [&](uint32_t row, Digits&) { return text_of(ids, row); }, rows, index, error);
 }
 
 // The work is done in the largest of: the stack, what lies past an old image, and one of that

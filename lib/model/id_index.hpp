@@ -1,11 +1,19 @@
 // Building the index of an image's ids, which also shows whether any is repeated.
 #pragma once
 
+#include "core/schedule.hpp"
+#include "core/steps.hpp"
 #include "model/ids.hpp"
 
 namespace lorank {
 
+// Gives a row's id, which it may spell in the digits.
+using Digits = char[10];
+using IdAt = FunctionRef<lorank_text(uint32_t row, Digits& digits)>;
+
 // Sorting brings equal ids together. Any number may be empty.
+[[nodiscard]] Status index_ids(Steps& steps, IdAt id_at, Range rows, IndexEntry* index,
+                               lorank_error* error);
 [[nodiscard]] Status index_ids(const lorank_strings& ids, Range rows, IndexEntry* index,
                                lorank_error* error);
 

@@ -25,17 +25,26 @@ void Writer::put(const void* bytes, size_t size) {
   skip(size);
 }
 
-void Writer::put_all(size_t offset, const void* bytes, size_t size) {
-  put_each(offset, 1, 1, [&](uint32_t) { put(bytes, size); });
+void Writer::put_at(size_t offset, const void* bytes, size_t size) {
+  const size_t position = std::exchange(mark_.position, offset);
+  put(bytes, size);
+  mark_.position = position;
+}
+
+void Writer::put_each(size_t offset, uint32_t count, uint32_t cost,
+                      FunctionRef<void(uint32_t)> write) {
+  steps.nest(offset == 0 ? 0 : count, [&](uint32_t unit) {
+    if (unit == 0) mark_ = {offset, 0};
+    const Mark before = mark_;
+    write(unit);
+    steps.spend(cost);
+    if (mark_.position <= end_) return;
+    mark_ = before;
+    steps.pause();
+  });
 }
 
 uint64_t Writer::sum() const { return share_of_seal(window_, begin_, end_ - begin_); }
-
-void Writer::seal(uint64_t sum) {
-  const size_t position = std::exchange(mark_.position, seal_offset);
-  put(sum);
-  mark_.position = position;
-}
 
 Status Pages::open(const void* given, uint32_t signature, size_t state_size,
                    FunctionRef<bool(Region)> overlaps_input, Pages*& pages, lorank_error* error) {
@@ -50,10 +59,13 @@ Status Pages::open(const void* given, uint32_t signature, size_t state_size,
   LORANK_TRY(require(!overlaps(page, scratch) && !overlaps_input(page) && !overlaps_input(scratch),
                      "the page, the scratch and the input must lie apart", error));
   pages = is_new ? new (own->scratch) Pages() : static_cast<Pages*>(own->scratch);
-  LORANK_TRY(require(is_new || pages->signature_ == signature,
+  if (is_new) {
+    pages->signature_ = signature;
+    pages->place_ = pages;
+    pages->page_size_ = own->page_size;
+  }
+  LORANK_TRY(require(pages->signature_ == signature && pages->place_ == pages,
                      "the scratch is not that of these unfinished pages", error));
-  if (is_new) pages->page_size_ = own->page_size;
-  pages->signature_ = signature;
   pages->given_ = own;
   pages->is_new_ = is_new;
   pages->steps().resume(own->budget);
@@ -72,6 +84,8 @@ Status Pages::write(size_t total, Description describe, lorank_error* error) {
   LORANK_TRY(require(page_size_ == given_->page_size && page_size_ >= 128 && page_size_ % 8 == 0,
                      "the page size must be a multiple of 8 from 128 on, and stay the same",
                      error));
+  LORANK_TRY(require(!has_window_ || writer_.window() == given_->page,
+                     "a page that is half made has moved", error));
   for (;; steps().replay()) {
     const auto offset = static_cast<size_t>(offset_);
     const size_t size = std::min<size_t>(page_size_, total - offset);
@@ -84,7 +98,7 @@ Status Pages::write(size_t total, Description describe, lorank_error* error) {
     offset_ += size;
     if (has_whole_sum_) {
       if (offset_ == total && sum_ != whole_sum_) return refuse_change(error);
-      writer_.seal(whole_sum_);
+      writer_.put_at(seal_offset, &whole_sum_, sizeof whole_sum_);
       given_->total = total;
       given_->offset = offset;
       given_->count = static_cast<uint32_t>(size);

@@ -17,22 +17,18 @@ namespace lorank {
 class Writer {
  public:
   void open(void* window, size_t offset, size_t size);
+  const void* window() const { return window_; }
 
-  // An array, whose units are each put by write(unit).
-  template <class Write>
-  void put_each(size_t offset, uint32_t count, uint32_t cost, Write write) {
-    steps.nest(count, [&](uint32_t unit) {
-      const Mark before = mark_ = unit == 0 ? Mark{offset, 0} : mark_;
-      write(unit);
-      steps.spend(cost);
-      if (mark_.position <= end_) return;
-      mark_ = before;
-      steps.pause();
-    });
+  // A header, or a part of one, at any time.
+  void put_at(size_t offset, const void* bytes, size_t size);
+
+  // An array whose units are each put by write(unit), and one that lies ready. An offset of 0 means
+  // that it is absent.
+  void put_each(size_t offset, uint32_t count, uint32_t cost, FunctionRef<void(uint32_t)> write);
+  template <class Element>
+  void put_all(Slot<Element> at, const Element* elements, size_t count) {
+    put_each(at.offset, 1, 1, [&](uint32_t) { put(elements, count * sizeof *elements); });
   }
-
-  // An array that lies ready.
-  void put_all(size_t offset, const void* bytes, size_t size);
 
   // For a unit.
   void put(const void* bytes, size_t size);
@@ -47,9 +43,8 @@ class Writer {
   // Where a row ends that has this size, and follows those of the earlier units.
   void put_end(uint32_t size) { put(mark_.total += size); }
 
-  // Once the window is full: its share of the checksum, and that of the whole in its place.
+  // Once the window is full: its share of the checksum.
   uint64_t sum() const;
-  void seal(uint64_t sum);
 
   Steps steps;
 
@@ -95,6 +90,7 @@ class Pages {
  private:
   uint32_t signature_;
   uint32_t page_size_;
+  const Pages* place_;
   lorank_pages* given_;
   Writer writer_;
   uint64_t offset_;
