@@ -226,13 +226,27 @@ typedef struct lorank_progress {
  *       write_flash(pages.offset, page, pages.count);
  *     } while (pages.unfinished);
  *
- * Pages come in order. If the model or the log changes meanwhile, the last page is never given: a
- * call refuses instead. After a refusal, `unfinished` is 0. */
+ * Pages come in order, and an image that is written so has no sketch. A model must stay as it is
+ * meanwhile. A log may change, but a call then refuses. After a refusal, `unfinished` is 0.
+ *
+ * With a budget of 1 and pages of 256 bytes, no call from opening a log to serving its model takes
+ * over 250,000 instructions of a Cortex-M4, on up to 1,000 items at rank 16. The exceptions are
+ * these plain passes, whose most instructions are given for ids of 8 bytes:
+ *
+ *     For each                                      event or entry     id   factor
+ *     lorank_log_open, from saved bytes                       1200     10        0
+ *     lorank_log_add, for each id that must make room          250     10        0
+ *     lorank_log_remove                                        130      0        0
+ *     lorank_log_view, its first call                           55    100        0
+ *     The same, and also for those of a start                  170    100       35
+ *     lorank_plsa_init                                         100      0       10
+ *     lorank_image_write, its first call                       170    700       30
+ */
 
 #define LORANK_PAGED ((uint64_t)1 << 63)
 
 /* For an image with that many rows. For a log, and to verify, both are 0. */
-#define LORANK_PAGES_SCRATCH(items, users) (1024u + (uint64_t)16 * (items) + (uint64_t)8 * (users))
+#define LORANK_PAGES_SCRATCH(items, users) (1280u + (uint64_t)16 * (items) + (uint64_t)8 * (users))
 
 typedef struct lorank_pages {
   uint32_t size;
@@ -606,8 +620,8 @@ typedef struct lorank_log lorank_log;
 /* Enough for a log's saved bytes, and for a view that has no lists of ids, labels or start. */
 #define LORANK_SAVED_LOG_SIZE(events, rows, columns, id_bytes) \
   (96u + (uint64_t)20 * (events) + 4u * ((uint64_t)(rows) + (columns)) + (id_bytes))
-#define LORANK_VIEW_SIZE(events, rows, columns, id_bytes)                   \
-  (3840u + (uint64_t)44 * (events) + 92u * ((uint64_t)(rows) + (columns)) + \
+#define LORANK_VIEW_SIZE(events, rows, columns, id_bytes)                               \
+  (4608u + (uint64_t)32 * (events) + (uint64_t)92 * (rows) + (uint64_t)60 * (columns) + \
    (uint64_t)2 * (id_bytes))
 
 /* How text is split. Under each rule, words are in lower case and in Unicode's NFC. */
@@ -748,7 +762,8 @@ typedef struct lorank_dataset {
   uint64_t forgotten_count; /* Events that LORANK_OLDEST_OUT has dropped, up to 2^32 - 1. */
   /* With a budget: call again, and use no other field yet. A call that finds 0 here starts anew. */
   uint32_t unfinished;
-  uint32_t unused; /* Padding. */
+  /* With `add`, the start's events that gave way to the log's of the same row, column and time. */
+  uint32_t repeated_count;
 } lorank_dataset;
 
 /* Builds a dataset in `memory`. It borrows nothing from the log, which may therefore change while a

@@ -56,6 +56,15 @@ if get_option('b_sanitize').contains('address')
 endif
 if hosted
   subdir('platforms')
+elif host_machine.system() == 'none'
+  executable(
+    'life',
+    'platforms/life.c',
+    dependencies: [board_dep, lorank_dep],
+    include_directories: include_directories('../examples/firmware'),
+    link_args: small_link + '-Wl,--defsym=ram_size=4M',
+    link_language: 'c',
+  )
 endif
 if host_machine.system() == 'linux' and meson.is_cross_build()
   executable('count', 'support/count.c', dependencies: lorank_dep, link_args: '-static', link_language: 'c')

@@ -89,6 +89,7 @@ job_cortex_m4() {
   build_cortex_m4
   on cortex-m4 'plain scalar x1'
   check firmware pytest-3 -qs --tb=short tests/examples/test_firmware.py
+  check "a model's life keeps to its bounds" pytest-3 -qs --tb=short tests/examples/test_life.py
 }
 
 # on_cortex_m55 NAME [MESON OPTION...]
