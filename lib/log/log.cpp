@@ -223,7 +223,7 @@ class Batch {
         const IdKey& column = group.keys[LORANK_ITEMS][index - first];
         if (lacks_id(index)) {
           ++log.notes.missing_id_count;
-        } else if (value(index) == 0 && events_.least_value == nullptr) {
+        } else if (value(index) == 0 && events_.least_value == nullptr && !log.has_ratings()) {
           ++log.notes.zero_count;
         } else if (!log.append(row, column, value(index), time(index))) {
           return addition.refuse(events_.count - index, uint64_t{row.head.size} + column.head.size);
