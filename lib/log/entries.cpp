@@ -17,7 +17,7 @@ constexpr uint32_t longest_counted = 64;
 bool sort_by_counting(Entry* entries, uint32_t count) {
   int32_t columns[longest_counted];
   Entry sorted[longest_counted];
-  std::fill_n(columns, longest_counted, INT32_MAX);
+  std::fill_n(columns + round_up(count, 8) - 8, 8, INT32_MAX);
   for (uint32_t at = 0; at < count; ++at) columns[at] = static_cast<int32_t>(entries[at].column());
   uint32_t place_sum = 0;
   for (uint32_t at = 0; at < count; ++at) {

@@ -45,6 +45,9 @@ struct Records {
   Record operator[](uint32_t place) const {
     return are_ordered ? whole()[place] : Record{moment_zero, entries()[place]};
   }
+  LORANK_ALWAYS_INLINE void prefetch_at(size_t place) const {
+    prefetch(entries() + (are_ordered ? 2 * place : place), 1);
+  }
   void set(uint32_t place, Record record) const {
     if (are_ordered) {
       whole()[place] = record;

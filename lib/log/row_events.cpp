@@ -4,9 +4,12 @@
 #include <cfloat>
 #include <cmath>
 
+#include "log/merge_sort.hpp"
+
 namespace lorank {
 
 void RowEvents::copy(const Log& log, Records copied) const {
+  constexpr uint32_t lead = 16;  // Enough writes to fill the time that one waits for memory.
   uint32_t* const ends = slot_ends_;
   for (uint32_t slot = 0, start = 0; slot < log.ids.slot_count(LORANK_USERS); ++slot) {
     ends[slot] = start;
@@ -16,6 +19,7 @@ void RowEvents::copy(const Log& log, Records copied) const {
   const double* const times = log.notes.is_timed != 0 ? log.times.in(&log) : nullptr;
   for (const Range places : log.places()) {
     for (uint32_t place = places.begin; place < places.end; ++place) {
+      if (place + lead < places.end) copied.prefetch_at(ends[events[place + lead].row]);
       const Event event = events[place];
       copied.set(ends[event.row]++, {times == nullptr ? moment_zero : moment_of(times[place]),
                                      Entry::of(event.column, event.value)});
@@ -61,7 +65,7 @@ void RowEvents::take_user(Steps& steps, const Model& start, uint32_t user, const
     if (column != LORANK_NONE && (has_events || items.holds(at))) {
       const float value = items.value(at) > 0 ? items.value(at) : 0;
       const double time = has_time ? time_of(histories, events.begin + at) : basket_time_;
-      gathered.set(count_++, {moment_of(time), Entry::of(column, value)});
+      gathered.set(count_++, {moment_of(time), Entry::of(column, marks_start_ ? -value : value)});
       have_values_ = have_values_ || value != 1;
     }
     if (has_events && !has_time && !joins_basket(items.columns[at])) basket_time_ -= basket_gap_;
@@ -84,6 +88,40 @@ void RowEvents::gather(Steps& steps, const Axis& rows, const Axis& columns, cons
       take_user(steps, start, user, columns.numbers_of(columns.start_rows()), ages, gathered);
     }
     if (count_ > first) ranges_[row] = {first - ranges_[row].size(), count_};
+  });
+}
+
+// A log that overlaps its start, as when a night's job is run twice, must not double their events.
+// Of one time and column, the log's come first.
+void RowEvents::drop_repeats(Steps& steps, Range& row, Record* records) {
+  uint32_t& dropped = steps.note(2);
+  if (steps.once()) last_of_log_ = {0, Entry::of(LORANK_NONE, 0)};
+  const Range places = steps.take(row);
+  for (uint32_t place = places.begin; place < places.end; ++place) {
+    const auto [moment, entry] = records[place];
+    if (!std::signbit(entry.value())) {
+      last_of_log_ = records[place];
+    } else if (moment == last_of_log_.moment && entry.column() == last_of_log_.entry.column()) {
+      ++dropped;
+      continue;
+    }
+    records[place - dropped] = {moment, Entry::of(entry.column(), std::abs(entry.value()))};
+  }
+  if (!steps.once()) return;
+  row.end -= dropped;
+  repeated_count_ += dropped;
+}
+
+// Only ratings that have no times are in an order that their arrival decides.
+void RowEvents::sort(Steps& steps, uint32_t row_count, Record* records, Record* spare) {
+  const uint64_t compared = is_timed_ ? UINT64_MAX : Entry::of(UINT32_MAX, 0).bits;
+  steps.nest(row_count, [&](uint32_t row) {
+    merge_sort(steps, records + of(row).begin, spare, of(row).size(), 1,
+               [=](const Record& a, const Record& b) {
+                 if (a.moment != b.moment) return a.moment < b.moment;
+                 return (a.entry.bits & compared) < (b.entry.bits & compared);
+               });
+    if (marks_start_) drop_repeats(steps, ranges_[row], records);
   });
 }
 

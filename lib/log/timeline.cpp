@@ -1,21 +1,6 @@
 #include "log/timeline.hpp"
 
-#include "log/merge_sort.hpp"
-
 namespace lorank {
-
-// Only ratings that have no times are in an order that their arrival decides.
-void Timeline::sort(Steps& steps, const RowEvents& events, uint32_t row_count, Record* records,
-                    Record* spare) const {
-  const uint64_t compared = is_timed_ ? UINT64_MAX : Entry::of(UINT32_MAX, 0).bits;
-  steps.nest(row_count, [&](uint32_t row) {
-    merge_sort(steps, records + events.of(row).begin, spare, events.of(row).size(), 1,
-               [=](const Record& a, const Record& b) {
-                 if (a.moment != b.moment) return a.moment < b.moment;
-                 return (a.entry.bits & compared) < (b.entry.bits & compared);
-               });
-  });
-}
 
 void Timeline::write_row(Steps& steps, Records records, Range places, uint32_t row, bool held_out) {
   Part& part = parts_[held_out];

@@ -17,9 +17,6 @@ class Timeline {
         latest_(room.take<uint32_t>(has_ratings ? column_capacity : 0)),
         parts_{{room.take<uint32_t>(row_capacity + 1)}, {room.take<uint32_t>(row_capacity + 1)}} {}
 
-  void sort(Steps& steps, const RowEvents& events, uint32_t row_count, Record* records,
-            Record* spare) const;
-
   // From sorted records. `memory` has 8 bytes for each of the capacity, and with times 16.
   void write(Steps& steps, const RowEvents& events, uint32_t row_count, const Ages& ages,
              Records records, void* memory);

@@ -57,7 +57,7 @@ class View {
                                            : notes_.has_text == 0 ? 1
                                                                   : 0)),
         work_(room.take<Entry>(first_half() + capacity_)),
-        events_(log, rows_.capacity(), is_timed(), room),
+        events_(log, rows_.capacity(), is_timed(), options.add != 0, room),
         timeline_(rows_.capacity(), columns_.capacity(), capacity_, has_ratings_, is_timed(), room),
         entries_(rows_.capacity(), capacity_, work_, second_half(), room),
         warm_start_(start, rows_, columns_, room),
@@ -118,6 +118,7 @@ class View {
     dataset.event_count = event_count_;
     dataset.low_count = events_.low_count();
     dataset.unmatched_count = events_.unmatched_count();
+    dataset.repeated_count = events_.repeated_count();
     dataset.pruned_count = pruning_.pruned_count();
     dataset.absent_rows = warm_start_.absent_count();
     dataset.shared_columns = columns_.shared_count();
@@ -144,7 +145,7 @@ class View {
   Records gathered() const { return {work_, is_ordered()}; }
 
   void add_up_in_order() {
-    timeline_.sort(steps_, events_, rows_.count(), gathered().whole(), copied().whole());
+    events_.sort(steps_, rows_.count(), gathered().whole(), copied().whole());
     timeline_.write(steps_, events_, rows_.count(), ages_, gathered(), story_);
     timeline_.write_entries(steps_, ages_, work_);
     entries_.add_up(steps_, rows_.count(), [&](uint32_t row, bool held_out) {

@@ -65,6 +65,15 @@ TEST_CASE("of ratings the latest counts: by time, or else by arrival") {
   }
 }
 
+TEST_CASE("a rating of 0 takes back an earlier one, with no threshold too") {
+  Log log(room(9, 4, 4, 64, LORANK_RATINGS));
+  for (const auto& [item, stars] : {std::pair("a", 5.0F), {"b", 4.0F}, {"a", 0.0F}})
+    REQUIRE(log.add("u", item, stars) == LORANK_OK);
+  const View view(log);
+  CHECK(view.pairs() == Pairs{{{"u", "b"}, 4}});
+  CHECK((view.seen.entry_count == 2 && view.low_count == 1));
+}
+
 TEST_CASE("each row's last basket is held out, unless it is the only one") {
   Log log;
   add_all(log, "u", {{1, "a"}, {2, "b"}, {3, "a"}, {3, "c"}});
@@ -109,6 +118,20 @@ TEST_CASE("adding events to a start gives the view of all the events") {
     CHECK(added.pairs(added.seen) == whole.pairs(whole.seen));
     CHECK(added.stories(added.histories) == whole.stories(whole.histories));
   }
+}
+
+TEST_CASE("events that a start already holds are not added twice") {
+  Log early, overlapping;
+  add_all(early, "u", {{1, "a"}, {2, "a"}, {2, "b"}, {2, "b"}, {3, "c"}});
+  add_all(overlapping, "u", {{2, "b"}, {2, "b"}, {3, "c"}, {3, "a"}, {4, "c"}});
+  add_all(overlapping, "v", {{1, "a"}});
+  const View before(early);
+  const Holder start(before);
+  const View added(overlapping, start.adding());
+  CHECK(added.stories(added.histories) == Ids{"a a+b+b a+c c", "a"});
+  CHECK(added.repeated_count == 3);
+  const View again(early, start.adding());
+  CHECK(again.pairs() == before.pairs());
 }
 
 TEST_CASE("added events with times follow a start's that have none") {
