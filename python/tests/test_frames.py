@@ -92,6 +92,8 @@ def test_a_model_whose_ids_are_spelled_otherwise_still_matches(likes):
         DAYS.dt.strftime("%Y-%m-%d %H:%M:%S UTC"),
         (DAYS - pd.Timedelta(hours=7)).dt.strftime("%Y-%m-%d %H:%M:%S -0700"),
         DAYS.dt.strftime("%Y/%m/%d"),
+        DAYS.dt.strftime("%d.%m.%Y"),
+        DAYS.dt.strftime("%m/%d/%Y"),
     ],
     ids=lambda times: str(times[0]),
 )
