@@ -26,7 +26,7 @@ class Events:
     Each of `user`, `item`, `value` and `time` names a column of `frame`, or is a column itself.
     Otherwise it is found by its name, such as "customer_id" or "rating". False leaves out values or
     times, and `reading` tells what was read. Ids are kept as strings. A row that lacks one, or
-    whose value is 0, is left out and counted in `left_out_count`.
+    whose count is 0, is left out and counted in `left_out_count`. A rating of 0 is only seen.
 
     time         dates, counts since 1970, or other numbers that give an order
     half_life    days, or a timedelta; values and the trend decay by it, where otherwise the

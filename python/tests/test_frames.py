@@ -209,3 +209,8 @@ def test_of_a_users_ratings_of_an_item_the_latest_counts():
     assert pairs(lorank.Events(frame)) == {("a", "tent"): 1, ("b", "stove"): 4}
     assert pairs(lorank.Events(frame, min_value=4)) == {("b", "stove"): 4}
     assert pairs(lorank.Events(frame, time=False)) == {("a", "tent"): 5, ("b", "stove"): 4}
+
+
+def test_a_rating_of_zero_takes_back_an_earlier_one():
+    frame = csv("user,item,rating,time", "ann,tea,5,1", "ann,tea,0,2", "ann,jam,4,3")
+    assert pairs(lorank.Events(frame)) == {("ann", "jam"): 4}

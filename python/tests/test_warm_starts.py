@@ -55,6 +55,12 @@ def test_a_part_of_a_split_can_be_added(shop):
     assert added.user_ids == events.user_ids
 
 
+def test_events_that_the_start_holds_are_not_added_again(shop):
+    start = fit(Events(shop[shop.day < 4]))
+    added = fit(Events(shop[shop.day.between(3, 4)]), start=start, add=True)
+    assert added._fitted.c.histories.event_count == np.count_nonzero(shop.day <= 4)
+
+
 def test_add_says_what_it_needs(shop, bpr, likes, path):
     events = Events(shop[shop.day < 3])
     model = fit(events)
