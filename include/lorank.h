@@ -1020,14 +1020,18 @@ typedef struct lorank_ranker lorank_ranker;
 #define LORANK_RANKER_STATE(rank, users, items)                                   \
   (5120u + (4u * LORANK_PADDED(rank) + 4u) * ((uint64_t)(users) + (items) + 8u) + \
    20u * ((users) < 2048u ? (users) : 2048u) + (uint64_t)((rank) <= 16u ? 165u : 293u) * (items))
-#define LORANK_RANKER_SCRATCH(rank, users, items, entries)                                  \
-  (18432u + 48u * LORANK_PADDED(rank) + (uint64_t)12 * (users) + (uint64_t)26 * (entries) + \
-   (uint64_t)(LORANK_PADDED(rank) + 104u) * (items) +                                       \
-   (uint64_t)(30600u + 48u * LORANK_PADDED(rank)) * (1u + (entries) / 65536u) +             \
-   ((entries) < 32768u                                                                      \
-        ? 0u                                                                                \
-        : 270336u + 1600u * LORANK_PADDED(rank) + (uint64_t)8 * (users) +                   \
-              (uint64_t)16 * (entries) + (uint64_t)(4u * LORANK_PADDED(rank) + 72u) * (items)))
+#define LORANK_RANKER_SCRATCH(rank, users, items, entries)                                     \
+  (24576u + 112u * LORANK_PADDED(rank) + (uint64_t)16 * (users) + (uint64_t)27 * (entries) +   \
+   (uint64_t)(LORANK_PADDED(rank) + 104u) * (items) +                                          \
+   ((entries) < 32768u && ((users) <= 2u * (rank) || (items) <= 2u * (rank))                   \
+        ? 0u                                                                                   \
+        : 512u + 4u * (uint64_t)(items) +                                                      \
+              LORANK_PADDED(rank) *                                                            \
+                  (132u + 12u * LORANK_PADDED(rank) + (users) / 8u + (uint64_t)4 * (items))) + \
+   ((entries) < 32768u                                                                         \
+        ? 0u                                                                                   \
+        : 540672u + 3200u * LORANK_PADDED(rank) + (uint64_t)56 * (items) +                     \
+              (uint64_t)(30600u + 48u * LORANK_PADDED(rank)) * (1u + (entries) / 65536u)))
 
 /* A ranker's `mix`. On auto there is one, but for textbook BPR and published CLiMF. */
 enum { LORANK_MIX = 1, LORANK_NO_MIX = 2 };
@@ -1046,8 +1050,8 @@ typedef struct lorank_ranker_options {
   uint32_t weighted;    /* Weigh by the root of each value, scaled to mean 1, and at most 4. */
   uint32_t block_count; /* Auto. */
   uint32_t isa;
-  /* Auto. lambda_f for a graph of each item's nearest by their users, which the ranker finds for
-   * itself on large sparse data. 0 saves its scratch, of about 16 bytes an entry. */
+  /* Auto, which is 1 on large sparse data and otherwise 0. lambda_f for a graph of each item's
+   * closest links. With no mix, 0 saves about 8 bytes of scratch an entry. */
   float neighbour_weight;
   uint32_t mix; /* Auto. Without one, a score is the dot product, and there is less to hold. */
 } lorank_ranker_options;
@@ -1080,7 +1084,8 @@ LORANK_API int32_t lorank_ranker_step(lorank_ranker* ranker, const lorank_ranker
                                       lorank_progress* progress, lorank_error* error);
 
 /* Set `model->size` first. The view holds until the next step. Once the job has finished it takes
- * constant time. Before that it reads every row, and has no mix. */
+ * constant time. Before that it reads every row. Its mix is then what is known so far, but for
+ * the steps that count the links or choose the weights, which leave it none. */
 LORANK_API int32_t lorank_ranker_view(lorank_ranker* ranker, lorank_model* model,
                                       lorank_error* error);
 

@@ -29,7 +29,7 @@ job_windows() {
   LORANK_SHOW="wine $root/build/windows/tests/platforms/show.exe" check 'what the release saved on Linux' \
     pytest-3 -q tests/release/test_saved_files.py
   check 'the DLL exports only the ABI' \
-    diff <(declared_functions include/lorank.h) <(dll_exports build/windows/lib/liblorank-0.dll)
+    diff <(declared_functions include/lorank.h) <(dll_exports build/windows/lib/liblorank-1.dll)
   check "the threads' DLL does too" diff <(declared_functions include/lorank_threads.h) \
     <(dll_exports build/windows/lib/threads/liblorank_threads-0.dll)
   check "MSVC's spellings, under MinGW" wine build/windows/tests/platforms/msvc_spellings.exe

@@ -14,14 +14,14 @@ void for_each_task(const lorank_executor* executor, uint32_t task_count, Task ta
 }
 
 bool Stage::run(uint32_t block_count, Budget& budget, const lorank_executor* executor,
-                UnitCount unit_count, RunUnit run_unit) {
+                UnitCount unit_count, RunUnits run_units) {
   const size_t share =
       static_cast<size_t>(std::min<uint64_t>(budget.left(), SIZE_MAX)) / block_count;
   for_each_task(executor, block_count, [&](uint32_t block, uint32_t worker) {
     const uint32_t end = unit_count(block);
     uint32_t unit = blocks_[block].next_unit;
     size_t work = 0;
-    while (unit < end && work <= share) work += run_unit(block, unit++, worker);
+    for (; unit < end && work <= share; ++unit) work += run_units(block, unit, worker);
     blocks_[block] = {unit, unit == end, work};
   });
   bool done = true;

@@ -68,10 +68,12 @@ class Stage {
   using UnitCount = FunctionRef<uint32_t(uint32_t block)>;
   // Returns the work that it did.
   using RunUnit = FunctionRef<size_t(uint32_t block, uint32_t unit, uint32_t worker)>;
+  // The same, but it may go on to later units, and leaves `unit` at the last that it ran.
+  using RunUnits = FunctionRef<size_t(uint32_t block, uint32_t& unit, uint32_t worker)>;
 
   // Runs the next units of each block. Returns true, ready for another stage, when all are done.
   bool run(uint32_t block_count, Budget& budget, const lorank_executor* executor,
-           UnitCount unit_count, RunUnit run_unit);
+           UnitCount unit_count, RunUnits run_units);
 
   // The same for units that are numbered across the blocks, and shared out evenly.
   bool run_evenly(uint32_t block_count, Budget& budget, const lorank_executor* executor,

@@ -32,14 +32,16 @@ void TopK::offer(uint32_t row, float score) {
 }
 
 void TopK::replace_worst(uint32_t row, float score) {
+  TopK heap = *this;  // A copy, which no store to the list can alias.
   uint32_t place = 0;
-  for (uint32_t child = 1; child < count_; child = 2 * place + 1) {
-    if (child + 1 < count_) child += beats(rows_[child], scores_[child], child + 1) ? 1 : 0;
-    if (!beats(row, score, child)) break;
-    put(place, rows_[child], scores_[child]);
+  for (uint32_t child = 1; child < heap.count_; child = 2 * place + 1) {
+    if (child + 1 < heap.count_)
+      child += heap.beats(heap.rows_[child], heap.scores_[child], child + 1) ? 1 : 0;
+    if (!heap.beats(row, score, child)) break;
+    heap.put(place, heap.rows_[child], heap.scores_[child]);
     place = child;
   }
-  put(place, row, score);
+  heap.put(place, row, score);
 }
 
 uint32_t TopK::finish() {

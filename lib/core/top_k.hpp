@@ -48,8 +48,10 @@ class TopK {
 
  private:
   bool beats(uint32_t row, float score, uint32_t place) const {
-    // Ties are rare, so this branch is predicted, and the other comparison needs none.
-    return score == scores_[place] ? row < rows_[place] : score > scores_[place];
+    // Neither comparison can be predicted, so no branch is taken on them.
+    return static_cast<int>(score > scores_[place]) + static_cast<int>(score >= scores_[place]) +
+               static_cast<int>(row < rows_[place]) >=
+           2;
   }
   void put(uint32_t place, uint32_t row, float score) {
     rows_[place] = row;

@@ -23,7 +23,8 @@ void ItemCounts::lay_out(uint32_t item_count, const lorank_histories& histories,
 
 void ItemCounts::start(const lorank_histories& histories, void* scratch) {
   if (histories.times == nullptr || histories.event_count == 0) return;
-  clock_.start(histories, scratch);
+  for (uint32_t unit = 0; unit < clock_.unit_count(histories); ++unit)
+    clock_.run(unit, histories, scratch);
   present_ = last_time(scratch);
 }
 

@@ -29,6 +29,7 @@ struct ItemCount {
 class ItemCounts {
  public:
   void lay_out(uint32_t item_count, const lorank_histories& histories, Arena& scratch);
+  // Sets the clock and the present in one go.
   void start(const lorank_histories& histories, void* scratch);
 
   // The time that ages are measured from. It starts as that of all the events, which no single

@@ -1,8 +1,10 @@
 #include "counts/links.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <iterator>
+#include <utility>
 
 #include "core/order.hpp"
 #include "core/random.hpp"
@@ -87,81 +89,97 @@ uint32_t LinkCounter::clear(uint32_t item, void* scratch) const {
   return worker_count_;
 }
 
-size_t LinkCounter::link(uint32_t item, uint32_t worker, bool is_ordered, Mix& mix,
-                         void* scratch) const {
+// Which items are new cannot be predicted, so no branch is taken on it.
+LORANK_ALWAYS_INLINE void LinkCounter::Meetings::add(const uint32_t* items, uint32_t count,
+                                                     uint32_t user, float weight) {
+  for (const uint32_t* item = items; item != items + count; ++item) {
+    const uint32_t other = *item;
+    const Cell old = cells[other];
+    const auto is_new = static_cast<uint32_t>(load<uint32_t>(&old.count) == 0);
+    *end = other;
+    end += is_new;
+    cells[other] = {old.count + weight,
+                    user | ((is_new | static_cast<uint32_t>(old.user == user)) - 1)};
+  }
+  work += count;
+}
+
+LinkCounter::Meetings LinkCounter::meet(uint32_t item, uint32_t worker, bool is_ordered,
+                                        void* scratch) const {
   const Transposition both = index(scratch);
-  const lorank_matrix by_item = both.result();
   const Basket* const baskets = baskets_.in(scratch);
-  Cell* const cells = cells_.in(scratch) + size_t{worker} * item_count_;
   uint32_t* const met = met_.in(scratch) + size_t{worker} * (item_count_ + 1);
-  uint32_t met_count = 0;
-  size_t work = 1;
+  Meetings meetings = {cells_.in(scratch) + size_t{worker} * item_count_, met, met, 1};
   // Counts up to `most` items of a basket, from a random one on, and returns how many.
-  const auto meet = [&](uint32_t basket, float weight, uint32_t most) {
+  const auto meet_basket = [&](uint32_t basket, float weight, uint32_t most) {
     const SparseRow items = row_of(both.matrix, basket);
+    const auto [user, basket_weight] = baskets[basket];
     const uint32_t count = std::min(items.size, most);
-    const uint32_t user = baskets[basket].user;
-    weight *= baskets[basket].weight;
-    uint32_t place = count < items.size ? Random(item, basket).below(items.size) : 0;
-    // Which items are new cannot be predicted, so no branch is taken on it.
-    for (uint32_t left = count; left > 0; --left) {
-      const uint32_t other = items.columns[place];
-      place = place + 1 == items.size ? 0 : place + 1;
-      Cell& cell = cells[other];
-      const auto is_new = static_cast<uint32_t>(cell.count == 0);
-      met[met_count] = other;
-      met_count += is_new;
-      cell = {cell.count + weight,
-              user | ((is_new | static_cast<uint32_t>(cell.user == user)) - 1)};
-    }
-    work += count;
+    const uint32_t first = count < items.size ? Random(item, basket).below(items.size) : 0;
+    const uint32_t until_end = std::min(count, items.size - first);
+    meetings.add(items.columns + first, until_end, user, weight * basket_weight);
+    meetings.add(items.columns, count - until_end, user, weight * basket_weight);
     return count;
   };
-  const SparseRow own = row_of(by_item, item);
-  for (uint32_t entry = 0; entry < own.size; ++entry) {
-    const uint32_t basket = own.columns[entry];
+  // The next item's baskets follow this one's, so fetching ahead goes on into those.
+  constexpr uint32_t lead = 4;
+  const uint32_t* const own = both.columns;
+  for (uint32_t entry = both.offsets[item]; entry < both.offsets[item + 1]; ++entry) {
+    if (entry + 2 * lead < both.matrix.entry_count) {
+      prefetch(both.matrix.offsets + own[entry + 2 * lead], 1);
+      prefetch(baskets + own[entry + lead], 1);
+      prefetch(row_of(both.matrix, own[entry + lead]).columns, 2 * cache_line);
+    }
+    const uint32_t basket = own[entry];
     const auto [user, weight] = baskets[basket];
-    if (entry + 4 < own.size)
-      prefetch(row_of(both.matrix, own.columns[entry + 4]).columns, 2 * cache_line);
-    meet(basket, is_ordered ? out_of_turn * weight : weight, most_met);
-    for (const bool is_after : {true, false}) {
+    meet_basket(basket, is_ordered ? out_of_turn * weight : weight, most_met);
+    for (uint32_t side = 0; is_ordered && side < 2; ++side) {
+      const bool is_after = side == 0;
       uint32_t left = most_met;
       for (uint32_t k = 1; k <= std::size(by_distance) && left > 0; ++k) {
         const uint32_t other = is_after ? basket + k : basket - k;
         if (other >= basket_count_ || baskets[other].user != user) break;
-        left -= meet(other, (is_after ? 1 : out_of_turn) * by_distance[k - 1] * weight, left);
+        left -=
+            meet_basket(other, (is_after ? 1 : out_of_turn) * by_distance[k - 1] * weight, left);
       }
     }
   }
+  return meetings;
+}
 
+size_t LinkCounter::link(uint32_t item, uint32_t worker, bool is_ordered, Mix& mix,
+                         void* scratch) const {
+  const auto [cells, met, met_end, work] = meet(item, worker, is_ordered, scratch);
   const float* const discounts = discounts_.in(scratch);
-  const auto count_of = [=](Cell cell) {
-    return cell.count * (is_ordered && cell.user != LORANK_NONE ? one_user_share : 1);
-  };
+  const float shares[] = {1, is_ordered ? one_user_share : 1};
   const uint32_t room = mix.link_count / item_count_;
   uint32_t ends[most_links];
   float scores[most_links];
   TopK best(ends, scores, room);
-  for (uint32_t place = 0; place < met_count; ++place) {
-    const uint32_t other = met[place];
-    const float score = count_of(cells[other]) * discounts[other] * discounts[other];
-    if (score >= best.threshold() && other != item) best.offer(other, score);
+  float least = FLT_MIN;
+  cells[item].count = 0;
+  for (const uint32_t* other = met; other != met_end; ++other) {
+    Cell& cell = cells[*other];
+    const float score = std::exchange(cell.count, 0.0F) * shares[cell.user != LORANK_NONE ? 1 : 0] *
+                        discounts[*other] * discounts[*other];
+    if (score < least) continue;
+    best.offer(*other, score);
+    least = std::max(least, best.threshold());
   }
+
   const uint32_t count = best.count();
-  heap_sort(ends, count, [](uint32_t a, uint32_t b) { return a < b; });
   Link* const links = mix.links().in(&mix) + size_t{item} * room;
+  const float from = discounts[item];
   for (uint32_t place = 0; place < count; ++place) {
-    const float together = count_of(cells[ends[place]]);
-    const float from = discounts[item];
-    const float to = discounts[ends[place]];
-    const float share = together * from * from * from * to;
-    const float strength = share / fourth_root(share);
-    const float cosine = together * from * from * to * to;
-    links[place] =
-        Link::of(ends[place], cells[ends[place]].user != LORANK_NONE, strength, cosine * cosine);
+    const uint32_t other = ends[place];
+    const float cosine = scores[place] * from * from;
+    const float share = cosine * from / discounts[other];
+    // Counting the lower items takes no branch, as a sort would.
+    links[std::count_if(ends, ends + count, [other](uint32_t end) { return end < other; })] =
+        Link::of(other, cells[other].user != LORANK_NONE, share / fourth_root(share),
+                 cosine * cosine);
   }
   mix.link_offsets().in(&mix)[item + 1] = count;  // Until it is gathered.
-  for (uint32_t place = 0; place < met_count; ++place) cells[met[place]].count = 0;
   return work;
 }
 

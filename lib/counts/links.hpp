@@ -23,6 +23,11 @@ constexpr uint32_t most_links = 32;  // Of one item.
 // Fewer than 32 cost up to 4% of NDCG, but whoever chooses a small rank wants a small model.
 constexpr uint32_t links_per_item(uint32_t rank) { return rank <= 16 ? 16 : most_links; }
 
+// For all the items.
+inline uint32_t link_room(uint32_t item_count, uint32_t each) {
+  return static_cast<uint32_t>(std::min<uint64_t>(uint64_t{item_count} * each, LORANK_MAX_ENTRIES));
+}
+
 class LinkCounter {
  public:
   // Reads only the counts.
@@ -47,9 +52,20 @@ class LinkCounter {
     uint32_t user;  // The only one who added to it, or LORANK_NONE.
   };
 
+  // All that one item's events met.
+  struct Meetings {
+    Cell* cells;
+    const uint32_t* begin;  // The items whose cells are in use.
+    uint32_t* end;
+    size_t work;
+
+    void add(const uint32_t* items, uint32_t count, uint32_t user, float weight);
+  };
+
   uint32_t copy_baskets(const Past& past, uint32_t user, void* scratch);
   Transposition index(void* scratch) const;
   uint32_t clear(uint32_t item, void* scratch) const;
+  Meetings meet(uint32_t item, uint32_t worker, bool is_ordered, void* scratch) const;
   size_t link(uint32_t item, uint32_t worker, bool is_ordered, Mix& mix, void* scratch) const;
   uint32_t gather(uint32_t item, Mix& mix) const;
 
@@ -66,7 +82,7 @@ class LinkCounter {
   Slot<uint32_t> item_baskets_;
   Slot<float> discounts_;  // n^-0.25, for each item.
   Slot<Cell> cells_;
-  Slot<uint32_t> met_;  // For each worker, the items whose cells are in use.
+  Slot<uint32_t> met_;  // For each worker.
 };
 
 }  // namespace lorank

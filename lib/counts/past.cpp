@@ -25,12 +25,18 @@ void Clock::lay_out(uint32_t event_count, Arena& scratch) {
   times_ = scratch.take<double>(count_);
 }
 
-void Clock::start(const lorank_histories& histories, void* scratch) {
+uint32_t Clock::unit_count(const lorank_histories& histories) const {
+  return histories.times == nullptr ? 0 : count_ + static_cast<uint32_t>(heap_move_count(count_));
+}
+
+uint32_t Clock::run(uint32_t unit, const lorank_histories& histories, void* scratch) const {
   double* const times = times_.in(scratch);
-  for (uint32_t sample = 0; sample < count_; ++sample) {
-    times[sample] = time_of(histories, even_part(histories.event_count, sample, count_).end - 1);
+  if (unit < count_) {
+    times[unit] = time_of(histories, even_part(histories.event_count, unit, count_).end - 1);
+  } else {
+    heap_move(times, count_, unit - count_, std::greater<>());
   }
-  heap_sort(times, count_, std::greater<>());
+  return 1;
 }
 
 double Clock::time_before(float share, const void* scratch) const {

@@ -145,7 +145,7 @@ struct Evaluator : Job {
     if (options.cutoff == 0) options.cutoff = default_cutoff;
     is_ordered = has_order(histories);
     counts.start(histories, workspace.scratch);
-    *follow_counts.in(workspace.scratch) = {{}, {}, 1, item_count, 0, link_room(), 0, 0};
+    *follow_counts.in(workspace.scratch) = Mix::of_links(item_count, link_room(), true);
     std::fill_n(sums.in(this), block_count, lorank_evaluation{});
     progress.pass_limit = 1;
     progress.block_count = block_count;

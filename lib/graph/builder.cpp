@@ -235,7 +235,6 @@ void GraphBuilder::index_sparse(const lorank_graph_input& input, bool tf_idf, vo
                            ? *input.features
                            : transpose(*input.interactions, layout_.row_offsets.in(scratch),
                                        layout_.row_columns.in(scratch), values);
-  if (ignores_values) rows.values = nullptr;
   float* rarity = tf_idf && input.features != nullptr ? layout_.list_values.in(scratch) : nullptr;
   if (rarity != nullptr) write_rarity(rows, layout_.posting_offsets.in(scratch), rarity);
   write_unit_rows(rows, rarity, values);

@@ -54,7 +54,6 @@ class GraphBuilder : public Job {
   };
 
   Options options;
-  bool ignores_values;  // Of the interactions. Only the ranker sets this.
 
   Status check(const Input& input, lorank_error* error);
   void lay_out(const Input& input, Arena& state, Arena& scratch);

@@ -274,6 +274,7 @@ class Export {
     mix_ = *model_.mix;
     mix_.item_count = header_.sides[LORANK_ITEMS].count;
     mix_.bias_row_count = mix_.link_count = 0;
+    if (options_.items_only != 0) mix_.last_time[0] = mix_.last_time[1] = 0;  // It is one user's.
     bool has_links = false;
     for (uint32_t question = 0; question < question_count; ++question) {
       mix_.weights[question] = model_.mix->weights[source_of(question)];

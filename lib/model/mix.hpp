@@ -103,6 +103,13 @@ struct Mix {
   // are the usual ones, and a bit for each part that the data allowed.
   uint32_t entry_count;
   uint32_t usable_parts;
+  // The bytes of a double: a warm start may hold out what came after this time. Zeros: unknown.
+  uint32_t last_time[2];
+
+  // With nothing but room for links.
+  static Mix of_links(uint32_t item_count, uint32_t link_count, bool is_ordered) {
+    return {{}, {}, is_ordered ? 1U : 0U, item_count, 0, link_count, 0, 0, {}};
+  }
 
   // In 64 bits, which no counts can overflow.
   static constexpr uint64_t size_for(uint32_t item_count, uint32_t bias_row_count,
@@ -134,7 +141,7 @@ struct Mix {
     return {links().in(this) + offset[0], links().in(this) + offset[1]};
   }
 };
-static_assert(sizeof(Mix::weights) == sizeof(lorank_mix) && sizeof(Mix) == 312);
+static_assert(sizeof(Mix::weights) == sizeof(lorank_mix) && sizeof(Mix) == 320);
 
 constexpr uint64_t Mix::size_for(uint32_t item_count, uint32_t bias_row_count,
                                  uint32_t link_count) {

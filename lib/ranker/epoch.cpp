@@ -1,5 +1,4 @@
-// One epoch of the ranker: deal the items to blocks, shuffle, a round for each block, then the
-// graph.
+// One epoch of the ranker: deal the items to blocks, shuffle, and a round for each block.
 //
 // In round r, task b has block b of the users and block (b + r) of the items, so no two tasks share
 // a row. Users' blocks are fixed runs of equal work. Items are dealt anew each epoch, so that any
@@ -13,7 +12,7 @@
 namespace lorank {
 namespace {
 
-constexpr uint32_t rows_per_unit = std::min(max_minibatch_users, max_pulled_items);
+constexpr uint32_t rows_per_unit = max_minibatch_users;
 
 // Items are dealt sixteen neighbours at a time, which keeps threads off each other's cache lines.
 // With fewer items than this in a block, that would be too coarse a mix.
@@ -40,7 +39,6 @@ class Epoch {
         scratch_(workspace.scratch),
         workspace_(workspace),
         data_(ranker.interactions(input, workspace.scratch)),
-        graph_(input.graph),
         kernels_(kernels<PairwiseKernels>(ranker.options.isa)) {
     if (options_.weighted == 0 && ranker.active.entries == data_.entry_count &&
         data_.values == input.interactions->values) {
@@ -50,26 +48,23 @@ class Epoch {
 
   // Returns true at the end of the epoch, and false if the budget ran out first.
   bool resume(Budget& budget) {
-    const auto unit_count = [&](uint32_t block) {
-      return divide_up(rows_of(block).size(), rows_per_unit);
+    const auto row_count = [&](uint32_t block) { return rows_of(block).size(); };
+    const auto run_rows = [&](uint32_t block, uint32_t& row, uint32_t /*worker*/) {
+      const Range all = rows_of(block);
+      Range rows = {all.begin + row, std::min(all.begin + row + rows_per_unit, all.end)};
+      const uint32_t work = run(block, rows);
+      row += rows.size() - 1;
+      return work;
     };
-    const auto run_unit = [&](uint32_t block, uint32_t unit, uint32_t /*worker*/) {
-      const Range rows = rows_of(block);
-      const uint32_t begin = rows.begin + unit * rows_per_unit;
-      return run(block, {begin, std::min(begin + rows_per_unit, rows.end)});
-    };
-    if (ranker_.phase == EpochPhase::find_neighbours && !find_neighbours(budget)) return false;
+    EpochPhase& phase = ranker_.phase;
     while (!budget.exhausted()) {
-      const uint32_t task_count = ranker_.phase == EpochPhase::deal ? 1 : options_.block_count;
-      if (!ranker_.stage.run(task_count, budget, workspace_.executor, unit_count, run_unit))
+      const uint32_t task_count = phase == EpochPhase::deal ? 1 : options_.block_count;
+      if (!ranker_.stage.run(task_count, budget, workspace_.executor, row_count, run_rows))
         continue;
-      if (ranker_.phase == EpochPhase::copy_pulled && ranker_.smoothings_left > 0) {
-        ranker_.phase = --ranker_.smoothings_left > 0 ? EpochPhase::pull : EpochPhase::deal;
-        continue;
-      }
-      ranker_.phase = next_phase();
-      if (ranker_.phase == EpochPhase::deal) {
-        tally();
+      if (phase != EpochPhase::learn) {
+        phase = static_cast<EpochPhase>(static_cast<uint32_t>(phase) + 1);
+      } else if (++ranker_.round == options_.block_count) {
+        end_epoch();
         return true;
       }
     }
@@ -77,63 +72,35 @@ class Epoch {
   }
 
  private:
-  bool find_neighbours(Budget& budget) {
-    NeighbourGraph& graph = ranker_.scratch.neighbours;
-    if (!graph.build(data_, budget, workspace_)) return false;
-    if (options_.neighbour_weight == LORANK_AUTO) {
-      ranker_.options.neighbour_weight =
-          default_neighbour_weight(graph.total_weight(), ranker_.active);
-    }
-    ranker_.phase = ranker_.smoothings_left > 0 ? EpochPhase::pull : EpochPhase::deal;
-    return true;
-  }
-
-  EpochPhase next_phase() {
-    const EpochPhase phase = ranker_.phase;
-    if (phase == EpochPhase::learn) {
-      ranker_.round = (ranker_.round + 1) % options_.block_count;
-      if (ranker_.round != 0) return EpochPhase::learn;
-      const uint32_t interval = pull_interval(options_);
-      const uint32_t epochs_left = options_.epoch_count - ranker_.progress.pass_count - 1;
-      if (interval == 0 || epochs_left % interval != 0) return EpochPhase::deal;
-    }
-    if (phase == EpochPhase::copy_pulled) return EpochPhase::deal;
-    return static_cast<EpochPhase>(static_cast<uint32_t>(phase) + 1);
-  }
-
   // What a block has to go through in this phase: chunks, or places among the active rows.
   Range rows_of(uint32_t block) const {
     switch (ranker_.phase) {
       case EpochPhase::deal:
         return {0, options_.block_count == 1 ? 0 : ranker_.active.items / items_per_chunk()};
-      case EpochPhase::shuffle_users:
+      case EpochPhase::shuffle_visits:
       case EpochPhase::learn:
-        return users_of(block);
+        return visits_of(block);
       default:
         return items_of(block);
     }
   }
 
-  // Returns the work done.
-  uint32_t run(uint32_t block, Range rows) {
+  // Returns the work done. It may stop short, and then ends `rows` there.
+  uint32_t run(uint32_t block, Range& rows) {
     switch (ranker_.phase) {
       case EpochPhase::deal:
         return deal(rows);
       case EpochPhase::shuffle_items:
         return shuffle_items(rows, block);
-      case EpochPhase::shuffle_users:
-        return shuffle_users(rows, block);
-      case EpochPhase::learn:
-        return learn(rows, (block + ranker_.round) % options_.block_count);
-      case EpochPhase::pull:
-        return pull_items(ranker_, graph_, rows, step_size(), scratch_);
+      case EpochPhase::shuffle_visits:
+        return shuffle_visits(rows, block);
       default:
-        return copy_pulled(ranker_, rows, scratch_);
+        return learn(rows, (block + ranker_.round) % options_.block_count);
     }
   }
 
-  Range users_of(uint32_t block) const {
-    const uint32_t* edges = layout_.user_edges.in(scratch_);
+  Range visits_of(uint32_t block) const {
+    const uint32_t* edges = layout_.visit_edges.in(scratch_);
     return {edges[block], edges[block + 1]};
   }
   Range items_of(uint32_t block) const {
@@ -160,13 +127,6 @@ class Epoch {
   Random random_for(uint32_t row) const {
     return Random(mix(options_.seed) + 1 + ranker_.progress.pass_count,
                   uint64_t{row} << 8 | static_cast<uint32_t>(ranker_.phase));
-  }
-
-  // Level for half of the epochs, then falling to 0.
-  float step_size() const {
-    const auto left = static_cast<float>(options_.epoch_count - ranker_.progress.pass_count);
-    return options_.step_size *
-           std::min(1.0F, (2 * left - 1) / static_cast<float>(options_.epoch_count));
   }
 
   // The three shuffles are Fisher and Yates's, from the front, so each can stop after any unit.
@@ -205,18 +165,43 @@ class Epoch {
     return places.size();
   }
 
-  uint32_t shuffle_users(Range places, uint32_t block) {
-    uint32_t* const users = layout_.active_users.in(scratch_);
-    const uint32_t first = users_of(block).begin;
+  uint32_t shuffle_visits(Range places, uint32_t block) {
+    Visit* const visits = layout_.visits.in(scratch_);
+    const uint32_t first = visits_of(block).begin;
     Random random = random_for(places.begin);
     for (uint32_t place = places.begin; place < places.end; ++place) {
-      std::swap(users[place], users[first + random.below(place - first + 1)]);
+      std::swap(visits[place], visits[first + random.below(place - first + 1)]);
     }
     return places.size();
   }
 
-  // Adds a user to the minibatch, with a triple for each of their items that is in the block.
-  void gather(uint32_t user, uint32_t block, uint32_t block_size, Minibatch& batch) const {
+  // Keeps the triples of a visit's piece, and returns how many. The user's other items are only
+  // marked as theirs, so that none becomes a negative.
+  uint32_t keep_piece(Visit visit, Triple* triples, uint32_t count) const {
+    ItemState* const states = layout_.item_states.in(scratch_);
+    uint32_t place =
+        (visit.piece + ranker_.progress.pass_count + ranker_.round) % visit.piece_count;
+    if (place >= count) return 0;
+    for (uint32_t i = 0; i < count; ++i)
+      states[triples[i].positive].owners |= 1U << triples->member;
+    uint32_t kept = 0;
+    for (; place < count; place += visit.piece_count) triples[kept++] = triples[place];
+    return kept;
+  }
+
+  void clear_marks(uint32_t user, uint32_t block) const {
+    const SparseRow row = row_of(data_, user);
+    ItemState* const states = layout_.item_states.in(scratch_);
+    const uint8_t* const item_blocks = layout_.item_blocks.in(scratch_);
+    ItemState unused;  // Takes the stores for other blocks' items, as no branch could be predicted.
+    for (const uint32_t* item = row.columns; item != row.columns + row.size; ++item) {
+      (item_blocks[*item] == block ? states + *item : &unused)->owners = 0;
+    }
+  }
+
+  // Adds a user to the minibatch, with a triple for each item of their piece that is in the block.
+  void gather(Visit visit, uint32_t block, uint32_t block_size, Minibatch& batch) const {
+    const uint32_t user = visit.user;
     const SparseRow row = row_of(data_, user);
     const uint8_t* const item_blocks = layout_.item_blocks.in(scratch_);
     const uint32_t member = batch.user_count;
@@ -225,23 +210,26 @@ class Epoch {
     // Entries of other blocks are written too, and overwritten: no branch could be predicted.
     if (row.values == nullptr) {
       for (uint32_t entry = 0; entry < row.size; ++entry) {
-        const uint32_t item = row.columns[entry];
-        triples[count] = {member, item, 0, 1};
+        const uint32_t item = triples[count].positive = row.columns[entry];
         count += static_cast<uint32_t>(item_blocks[item] == block);
       }
     } else {
       for (uint32_t entry = 0; entry < row.size; ++entry) {
-        triples[count] = {member, row.columns[entry], 0, row.values[entry]};
-        count += static_cast<uint32_t>(item_blocks[row.columns[entry]] == block) &
-                 static_cast<uint32_t>(row.values[entry] != 0);
-      }
-      for (Triple* triple = triples; triple != triples + count; ++triple) {
-        triple->weight =
-            options_.weighted == 0 ? 1 : weight_of(triple->weight, ranker_.weight_scale);
+        const uint32_t item = triples[count].positive = row.columns[entry];
+        const float value = triples[count].weight = row.values[entry];
+        count +=
+            static_cast<uint32_t>(item_blocks[item] == block) & static_cast<uint32_t>(value > 0);
       }
     }
+    const bool is_weighted = options_.weighted != 0 && row.values != nullptr;
+    for (Triple* triple = triples; triple != triples + count; ++triple) {
+      triple->member = member;
+      triple->weight = is_weighted ? weight_of(triple->weight, ranker_.weight_scale) : 1;
+    }
     // A user who has the whole block has no negative in it.
-    if (count == 0 || (count == block_size && options_.loss != LORANK_CLIMF_PUBLISHED)) return;
+    if (count == block_size && options_.loss != LORANK_CLIMF_PUBLISHED) return;
+    if (visit.piece_count > 1) count = keep_piece(visit, triples, count);
+    if (count == 0) return;
     batch.users[member] = user;
     batch.ends[member] = batch.triple_count += count;
     ++batch.user_count;
@@ -253,7 +241,7 @@ class Epoch {
   void train(Minibatch& batch, uint32_t block) const {
     ItemBlock& state = block_of(block);
     const Factors rows = factors();
-    const Step step = {step_size(), options_.weight_decay};
+    const Step step = {ranker_.step_size(ranker_.progress.pass_count), options_.weight_decay};
     const uint32_t loss = options_.loss;
     float* slopes = nullptr;
     if (loss == LORANK_CLIMF || loss == LORANK_CLIMF_PUBLISHED) {
@@ -286,30 +274,33 @@ class Epoch {
     }
   }
 
-  // Trains the users at these places of the shuffled order.
-  uint32_t learn(Range places, uint32_t block) const {
-    constexpr uint32_t lead = 8;  // Users ahead whose row of the matrix is fetched.
-    const uint32_t* order = layout_.active_users.in(scratch_);
+  // Trains one minibatch, of the visits at these places of the shuffled order.
+  uint32_t learn(Range& places, uint32_t block) const {
+    constexpr uint32_t lead = 8;  // Visits ahead whose row of the matrix is fetched.
+    const Visit* const visits = layout_.visits.in(scratch_);
     const uint32_t block_size = items_of(block).size();
+    const uint32_t goal = minibatch_goal(ranker_.active.entries);
     Minibatch batch = {};
     batch.triples = list_of(layout_.triple_lists, block);
-    uint32_t work = places.size();
-    for (uint32_t place = places.begin; place < places.end; ++place) {
-      if (place + 2 * lead < ranker_.active.users) {
-        prefetch(data_.offsets + order[place + 2 * lead], 1);
-        prefetch_row(row_of(data_, order[place + lead]));
+    uint32_t place = places.begin;
+    for (; place < places.end && batch.triple_count < goal; ++place) {
+      if (place + 2 * lead < ranker_.visit_count) {
+        prefetch(data_.offsets + visits[place + 2 * lead].user, 1);
+        prefetch_row(row_of(data_, visits[place + lead].user));
       }
-      gather(order[place], block, block_size, batch);
-      if (batch.triple_count >= (place + 1 == places.end ? 1 : minibatch_goal)) {
-        train(batch, block);
-        work += batch.triple_count;
-        batch.user_count = batch.triple_count = 0;
-      }
+      gather(visits[place], block, block_size, batch);
     }
-    return work;
+    places.end = place;
+    if (batch.triple_count > 0) train(batch, block);
+    for (place = places.begin; place < places.end; ++place) {
+      if (visits[place].piece_count > 1) clear_marks(visits[place].user, block);
+    }
+    return places.size() + batch.triple_count;
   }
 
-  void tally() {
+  void end_epoch() {
+    ranker_.phase = EpochPhase::deal;
+    ranker_.round = 0;
     lorank_progress& progress = ranker_.progress;
     double loss = 0;
     uint64_t update_count = 0;
@@ -330,32 +321,13 @@ class Epoch {
   void* scratch_;
   const lorank_workspace& workspace_;
   lorank_matrix data_;
-  const lorank_matrix* graph_;
   const PairwiseKernels& kernels_;
 };
 
 }  // namespace
 
-Status Ranker::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
-                    lorank_error* error) {
-  LORANK_TRY(require(fingerprint_of(input.histories) == histories_fingerprint,
-                     "a step needs the same histories that the job began with", error));
-  while (progress.finished == 0 && !diverged && !budget.exhausted()) {
-    if (pass_part == PassPart::epoch) {
-      is_measured = false;
-      if (!Epoch(*this, input, workspace).resume(budget)) break;
-      pass_part = PassPart::mixer;
-    }
-    if (pass_part == PassPart::mixer && has_mix() && !diverged &&
-        !mixer.catch_up(*this, input, budget, workspace))
-      break;
-    pass_part = PassPart::measure;
-    if (progress.pass_count == options.epoch_count && !measure_all(budget)) break;
-    pass_part = PassPart::epoch;
-    progress.finished = static_cast<uint32_t>(progress.pass_count == options.epoch_count);
-    budget.end_pass();
-  }
-  return check_finite(error);
+bool Ranker::run_epoch(const Input& input, Budget& budget, const lorank_workspace& workspace) {
+  return Epoch(*this, input, workspace).resume(budget);
 }
 
 }  // namespace lorank

@@ -18,10 +18,6 @@ constexpr float warm_squares_per_entry = 10;
 // short enough to be forgotten within a few epochs.
 constexpr float first_spread = 0.5F;
 
-// Before the first epoch, random items are averaged with their neighbours this many times. Hard
-// negatives are slow to find the broad structure that this gives them.
-constexpr uint32_t smoothing_count = 10;
-
 bool is_trained(const float* row, uint32_t rank) {
   return std::any_of(row, row + rank, [](float value) { return value != 0; });
 }
@@ -48,7 +44,7 @@ void start_users(Ranker& ranker, const lorank_matrix& data, void* memory) {
       clear(ranker.users()[user], ranker.options.rank);
       continue;
     }
-    ranker.scratch.active_users.in(memory)[ranker.active.users++] = user;
+    ++ranker.active.users;
     ranker.active.entries += held;
     ranker.scratch.user_squares.in(memory)[user] = starting_squares(
         is_trained(ranker.users()[user], ranker.options.rank), static_cast<float>(held));
@@ -78,8 +74,10 @@ void start_items(Ranker& ranker, const lorank_matrix& data, const lorank_matrix*
   };
   const uint32_t rank = ranker.options.rank;
   const float spread = first_spread / std::sqrt(static_cast<float>(rank));
+  uint64_t pair_count = 0;
   for (uint32_t item = 0; item < data.column_count; ++item) {
     const auto user_count = static_cast<float>(list[item]);
+    pair_count += uint64_t{list[item]} * list[item];
     ranker.tables.user_counts.in(&ranker)[item] = user_count;
     ranker.tables.popularity.in(&ranker)[item] = user_count;
     scratch.item_blocks.in(memory)[item] = 0;
@@ -93,25 +91,33 @@ void start_items(Ranker& ranker, const lorank_matrix& data, const lorank_matrix*
     scratch.item_states.in(memory)[item] = {starting_squares(trained, user_count), 0, 0};
     list[ranker.active.items++] = item;
   }
+  const auto entries = static_cast<float>(ranker.active.entries);
+  ranker.active.even_items = entries * entries / std::max(1.0F, static_cast<float>(pair_count));
 }
 
-// Cuts the users into a run for each block, of about equal work, and counts those who have no
-// negative.
-void divide_users(Ranker& ranker, const lorank_matrix& data, void* memory) {
+// Lists the visits, cuts them into a run for each block, of about equal work, and counts the users
+// who have no negative. All of a user's visits are in one run.
+void list_visits(Ranker& ranker, const lorank_matrix& data, void* memory) {
   const uint32_t block_count = ranker.options.block_count;
-  uint32_t* const edges = ranker.scratch.user_edges.in(memory);
-  std::fill_n(edges, block_count + 1, ranker.active.users);
+  uint32_t* const edges = ranker.scratch.visit_edges.in(memory);
   const uint32_t all_work = ranker.active.users + ranker.active.entries;
-  for (uint32_t place = 0, block = 0, work = 0; place < ranker.active.users; ++place) {
+  uint32_t block = 0;
+  for (uint32_t user = 0, work = 0; user < data.row_count; ++user) {
+    const uint32_t held = count_held(row_of(data, user));
+    if (held == 0) continue;
     while (block < block_count && work >= even_part(all_work, block, block_count).begin) {
-      edges[block++] = place;
+      edges[block++] = ranker.visit_count;
     }
-    const uint32_t held = count_held(row_of(data, ranker.scratch.active_users.in(memory)[place]));
     work += 1 + held;
+    const uint16_t pieces = piece_count(ranker.options, ranker.active, held);
+    for (uint16_t piece = 0; piece < pieces; ++piece) {
+      ranker.scratch.visits.in(memory)[ranker.visit_count++] = {user, piece, pieces};
+    }
     if (held == ranker.active.items && ranker.options.loss != LORANK_CLIMF_PUBLISHED) {
       ++ranker.progress.skipped_rows;
     }
   }
+  std::fill(edges + block, edges + block_count + 1, ranker.visit_count);
 }
 
 }  // namespace
@@ -126,9 +132,9 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
     tables.retired.in(this)[item] =
         item < lorank::row_count(first, LORANK_ITEMS) && is_retired(first, item);
   }
-  if (has_mix()) mixer.start(*this, input, memory);
+  if (has_mix()) mixer.start(*this, input);
   // New weights need new vectors, which take no longer if the run has all its epochs.
-  const bool is_warm =
+  is_warm =
       input.start != nullptr && !(has_mix() && options.epoch_count == 0 && first.mix != nullptr &&
                                   mixer.has_outgrown(*first.mix, *this, input));
   if (is_warm) copy_start(*this, first);
@@ -141,17 +147,11 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
   start_users(*this, data, memory);
   start_items(*this, data, graph, first, memory);
   settle(options, active, graph);
-  if (has_mix() && is_warm) mixer.take_weights(*this, first.mix);
-  if (has_mix() && !is_warm) mixer.hold_out(*this, input, memory);
+  if (has_mix()) mixer.plan_trial(*this, input, is_warm ? &first : nullptr);
   tables.prior.draw(this, data, tables.user_counts.in(this));
-  divide_users(*this, data, memory);
+  list_visits(*this, data, memory);
   if (options.weighted != 0) weight_scale = find_weight_scale(entries_of(data, {0, entry_count}));
   std::fill_n(scratch.blocks.in(memory), options.block_count, ItemBlock{});
-  phase = options.neighbour_weight == 0 ? EpochPhase::deal : EpochPhase::find_neighbours;
-  if (phase == EpochPhase::find_neighbours) {
-    scratch.neighbours.start(interactions(input, memory), options.isa, workspace);
-    smoothings_left = is_warm ? 0 : smoothing_count;
-  }
   progress.pass_limit = options.epoch_count;
   progress.block_count = options.block_count;
 }

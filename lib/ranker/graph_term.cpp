@@ -2,142 +2,177 @@
 
 #include <cfloat>
 
+#include "core/top_k.hpp"
 #include "ranker/ranker.hpp"
 #include "simd/isa.hpp"
 
 namespace lorank {
 namespace {
 
-// On validation parts, six neighbours did worse than three, and a wider search no better.
+// On validation parts, five neighbours did no better than three.
 constexpr uint32_t neighbour_count = 3;
-constexpr uint32_t search_limit = 256;
+static_assert(LORANK_MAX_ROWS <= LORANK_MAX_ENTRIES / neighbour_count);
+
+// Of one item, where they are counted only to choose its neighbours from.
+constexpr uint32_t own_links = 16;
+
+// From a link's cosine to its edge's weight. With order, a pair is counted for more.
+constexpr float unordered_scale = 12;
+constexpr float ordered_scale = 3;
 
 // All that is known of an item that no one has is its neighbours, so they pull it this much harder.
 constexpr float cold_boost = 500;
 
-// In a round of smoothing, neighbours pull so hard that little is left of an item's own row.
-constexpr float smoothing_strength = 10;
+// In a round of smoothing, neighbours pull harder than the item's own row holds.
+constexpr float smoothing_strength = 2;
+constexpr uint32_t smoothing_count = 8;
 
-// Lays the builder out in these buffers, which are null to measure. No count that a ranker accepts
-// is refused, and the ranker's own arena notices a size that overflows.
-GraphBuilder plan_builder(const lorank_matrix& counts, uint32_t workers, void* state,
-                          void* scratch) {
-  static_assert(LORANK_MAX_ROWS <= LORANK_MAX_ENTRIES / neighbour_count);
-  GraphBuilder builder{};
-  builder.worker_count = workers;
-  builder.options = GraphBuilder::defaults;
-  builder.options.neighbour_count = neighbour_count;
-  builder.options.search_limit = search_limit;
-  builder.ignores_values = true;
-  if (lay_out_job(builder, {{nullptr, &counts, nullptr, nullptr}}, state, scratch, nullptr) !=
-      LORANK_OK) {
-    builder.scratch_extent.size = SIZE_MAX;
+// The ranker's own graph does as well with a longer step every few epochs, in less time.
+constexpr uint32_t neighbour_interval = 3;
+
+// Steps on some graphs. Every item steps from its neighbours' old rows, so the order of the items
+// does not matter: a round writes the spare rows, and the next copies them back.
+struct Pull {
+  Ranker& ranker;
+  void* scratch;
+  WeightedGraph graphs[max_graphs];
+  uint32_t graph_count;
+  float step_size;  // 0: they are rounds of smoothing.
+
+  void add(const Transposition& graph, float weight) {
+    graphs[graph_count++] = {graph.matrix, weight / 2};
+    graphs[graph_count++] = {graph.result(), weight / 2};
   }
-  return builder;
-}
+
+  uint32_t write_spare_rows(Range places) const {
+    const RankerScratch& layout = ranker.scratch;
+    const uint32_t* const items = layout.active_items.in(scratch) + places.begin;
+    float strengths[max_pulled_items];
+    for (uint32_t i = 0; i < places.size(); ++i) {
+      const float rate = step_size / std::sqrt(layout.item_states.in(scratch)[items[i]].squares);
+      const float boost = ranker.tables.user_counts.in(&ranker)[items[i]] == 0 ? cold_boost : 1;
+      strengths[i] = step_size == 0 ? smoothing_strength : 2 * rate * boost;
+    }
+    float* const spare = layout.spare_items.in(scratch) + places.begin * ranker.items().stride;
+    return places.size() +
+           kernels<PairwiseKernels>(ranker.options.isa)
+               .pull(ranker.items(), {items, strengths, places.size()}, graphs, graph_count, spare);
+  }
+
+  uint32_t copy_back(Range places, bool to_length_1) const {
+    const Rows<float> rows = ranker.items();
+    for (uint32_t place = places.begin; place < places.end; ++place) {
+      float* const row = rows[ranker.scratch.active_items.in(scratch)[place]];
+      std::copy_n(ranker.scratch.spare_items.in(scratch) + place * rows.stride, rows.stride, row);
+      if (!to_length_1) continue;
+      const float scale = 1 / std::max(norm_of(row, ranker.options.rank), FLT_MIN);
+      for (uint32_t k = 0; k < ranker.options.rank; ++k) row[k] *= scale;
+    }
+    return places.size();
+  }
+
+  bool run(uint32_t step_count, Budget& budget, const lorank_executor* executor) const {
+    const uint32_t item_count = ranker.active.items;
+    const auto run_unit = [&](uint32_t /*block*/, uint32_t unit, uint32_t /*worker*/) {
+      const Range places = {unit * max_pulled_items,
+                            std::min((unit + 1) * max_pulled_items, item_count)};
+      if (ranker.round % 2 == 0) return write_spare_rows(places);
+      return copy_back(places, step_size == 0 && ranker.round + 1 == 2 * step_count);
+    };
+    while (ranker.round < 2 * step_count) {
+      if (budget.exhausted()) return false;
+      const Range units = {0, divide_up(item_count, max_pulled_items)};
+      if (ranker.stage.run_evenly(row_block_count(item_count), budget, executor, units, run_unit))
+        ++ranker.round;
+    }
+    ranker.round = 0;
+    return true;
+  }
+};
 
 }  // namespace
 
-void BackEdges::lay_out(uint32_t item_count, uint32_t edge_count, Arena& arena) {
+void EdgeArrays::lay_out(uint32_t item_count, uint32_t edge_count, Arena& arena) {
   offsets = arena.take<uint32_t>(item_count + 1);
   columns = arena.take<uint32_t>(edge_count);
   values = arena.take<float>(edge_count);
 }
 
-Transposition BackEdges::of(const lorank_matrix& graph, void* scratch) const {
+Transposition EdgeArrays::of(const lorank_matrix& graph, void* scratch) const {
   return {graph, offsets.in(scratch), columns.in(scratch), values.in(scratch)};
 }
 
-void NeighbourGraph::lay_out(const lorank_matrix& counts, uint32_t workers, Arena& arena) {
-  counts_ = counts;
-  workers_ = workers;
-  const GraphBuilder measured = plan_builder(counts, workers, nullptr, nullptr);
-  builder_state_ = arena.take<char>(measured.state_extent.size);
-  builder_scratch_ = arena.take<char>(measured.scratch_extent.size);
-  back_.lay_out(counts.column_count, neighbour_count * counts.column_count, arena);
-}
-
-GraphBuilder& NeighbourGraph::builder(void* scratch) const {
-  return *Slot<GraphBuilder>{builder_state_.offset}.in(scratch);
-}
-
-void NeighbourGraph::start(const lorank_matrix& interactions, uint32_t isa,
-                           const lorank_workspace& workspace) {
-  void* const state = builder_state_.in(workspace.scratch);
-  lorank_workspace inner = workspace;
-  inner.scratch = builder_scratch_.in(workspace.scratch);
-  auto* const job = new (state) GraphBuilder(plan_builder(counts_, workers_, state, inner.scratch));
-  job->options.isa = isa;
-  job->start({{nullptr, &interactions, nullptr, nullptr}}, inner);
-}
-
-bool NeighbourGraph::build(const lorank_matrix& interactions, Budget& budget,
-                           const lorank_workspace& workspace) {
-  GraphBuilder& job = builder(workspace.scratch);
-  lorank_workspace inner = workspace;
-  inner.scratch = builder_scratch_.in(workspace.scratch);
-  // A ranker's step may have more workers than the scratch was measured for.
-  if (worker_count(inner.executor) > workers_) inner.executor = nullptr;
-  static_cast<void>(job.step({{nullptr, &interactions, nullptr, nullptr}}, budget, inner, nullptr));
-  if (job.progress.finished == 0) return false;
-
-  const Transposition graph = edges(workspace.scratch);
-  for (; next_unit_ < graph.unit_count() && !budget.exhausted(); ++next_unit_) {
-    budget.spend(graph.run(next_unit_));
-    if (next_unit_ < graph.matrix.row_count)
-      total_weight_ += sum_of(row_of(graph.matrix, next_unit_));
-  }
-  return next_unit_ == graph.unit_count();
+void NeighbourGraph::lay_out(const lorank_matrix& interactions, bool counts_links, uint32_t workers,
+                             Arena& arena) {
+  item_count_ = interactions.column_count;
+  needs_links_ = counts_links;
+  forth_.lay_out(item_count_, neighbour_count * item_count_, arena);
+  back_.lay_out(item_count_, neighbour_count * item_count_, arena);
+  if (!counts_links) return;
+  links_.lay_out(interactions, {}, item_count_, workers, arena);
+  link_count_ = link_room(item_count_, own_links);
+  mix_ = take_mix(arena, item_count_, 0, link_count_);
 }
 
 Transposition NeighbourGraph::edges(void* scratch) const {
-  return back_.of(builder(scratch).view(), scratch);
+  const uint32_t* const offsets = forth_.offsets.in(scratch);
+  return back_.of({item_count_, item_count_, neighbour_count * item_count_, offsets,
+                   forth_.columns.in(scratch), forth_.values.in(scratch)},
+                  scratch);
 }
 
-// Every item steps from its neighbours' old rows, so the order of the items does not matter.
-uint32_t pull_items(Ranker& ranker, const lorank_matrix* given, Range places, float step_size,
-                    void* scratch) {
-  const lorank_ranker_options& options = ranker.options;
-  const RankerScratch& layout = ranker.scratch;
-  const bool smoothing = ranker.smoothings_left > 0;
-  WeightedGraph graphs[max_graphs];
-  uint32_t count = 0;
-  const auto add = [&](const Transposition& graph, float weight) {
-    graphs[count++] = {graph.matrix, weight / 2};
-    graphs[count++] = {graph.result(), weight / 2};
+uint32_t NeighbourGraph::choose(const Mix& mix, uint32_t item, void* scratch) const {
+  uint32_t* const offsets = forth_.offsets.in(scratch);
+  if (item == 0) offsets[0] = 0;
+  const float scale = mix.is_ordered != 0 ? ordered_scale : unordered_scale;
+  TopK best(forth_.columns.in(scratch) + offsets[item], forth_.values.in(scratch) + offsets[item],
+            neighbour_count);
+  // Rare items that share their one user would look closest, and say least.
+  for (const Link& link : mix.links_from(item)) {
+    if (!link.is_of_one_user()) best.offer(link.item(), scale * std::sqrt(link.closeness()));
+  }
+  offsets[item + 1] = offsets[item] + best.count();
+  return most_links;
+}
+
+bool NeighbourGraph::find(Ranker& ranker, const lorank_matrix& interactions, Budget& budget,
+                          const lorank_workspace& workspace) {
+  void* const scratch = workspace.scratch;
+  if (needs_links_) {
+    Mix& own = *mix_.in(scratch) = Mix::of_links(item_count_, link_count_, false);
+    needs_links_ =
+        !links_.run({interactions, {}, nullptr, false}, own, ranker.stage, budget, workspace);
+    if (needs_links_ || budget.exhausted()) return false;
+  }
+  const Mix& mix = ranker.has_mix() ? *ranker.mixer.whole_mix(&ranker) : *mix_.in(scratch);
+  const Transposition graph = edges(scratch);
+  const auto run_unit = [&](uint32_t /*block*/, uint32_t unit, uint32_t /*worker*/) {
+    return unit < item_count_ ? choose(mix, unit, scratch) : graph.run(unit - item_count_);
   };
-  if (options.neighbour_weight > 0) {
-    add(layout.neighbours.edges(scratch), smoothing ? 1 : options.neighbour_weight);
-  }
-  if (options.graph_weight > 0 && !smoothing) {
-    add(layout.given_back_edges.of(*given, scratch), options.graph_weight);
-  }
-  const uint32_t* const items = layout.active_items.in(scratch) + places.begin;
-  float strengths[max_pulled_items];
-  for (uint32_t i = 0; i < places.size(); ++i) {
-    const float rate = step_size / std::sqrt(layout.item_states.in(scratch)[items[i]].squares);
-    const float boost = ranker.tables.user_counts.in(&ranker)[items[i]] == 0 ? cold_boost : 1;
-    strengths[i] = smoothing ? smoothing_strength
-                             : 2 * rate * boost * static_cast<float>(pull_interval(options));
-  }
-  float* const pulled = layout.pulled.in(scratch) + places.begin * ranker.items().stride;
-  return places.size() +
-         kernels<PairwiseKernels>(options.isa)
-             .pull(ranker.items(), {items, strengths, places.size()}, graphs, count, pulled);
+  return ranker.stage.run_evenly(1, budget, nullptr, {0, item_count_ + graph.unit_count()},
+                                 run_unit);
 }
 
-uint32_t copy_pulled(Ranker& ranker, Range places, void* scratch) {
-  const RankerScratch& layout = ranker.scratch;
-  const Rows<float> rows = ranker.items();
-  for (uint32_t place = places.begin; place < places.end; ++place) {
-    float* const row = rows[layout.active_items.in(scratch)[place]];
-    std::copy_n(layout.pulled.in(scratch) + place * rows.stride, rows.stride, row);
-    if (ranker.smoothings_left != 1) continue;
-    // Averaging has shortened the rows, and the first epoch does best from length 1.
-    const float scale = 1 / std::max(norm_of(row, ranker.options.rank), FLT_MIN);
-    for (uint32_t k = 0; k < ranker.options.rank; ++k) row[k] *= scale;
-  }
-  return places.size();
+bool smooth_items(Ranker& ranker, Budget& budget, const lorank_workspace& workspace) {
+  Pull pull = {ranker, workspace.scratch, {}, 0, 0};
+  pull.add(ranker.neighbours.edges(workspace.scratch), 1);
+  return pull.run(smoothing_count, budget, workspace.executor);
+}
+
+// The last epoch always has one.
+bool pull_items(Ranker& ranker, const lorank_matrix* given, Budget& budget,
+                const lorank_workspace& workspace) {
+  const lorank_ranker_options& options = ranker.options;
+  const uint32_t epoch = ranker.progress.pass_count - 1;
+  const uint32_t interval = options.graph_weight > 0 ? 1 : neighbour_interval;
+  void* const scratch = workspace.scratch;
+  Pull pull = {ranker, scratch, {}, 0, static_cast<float>(interval) * ranker.step_size(epoch)};
+  if (options.neighbour_weight > 0)
+    pull.add(ranker.neighbours.edges(scratch), options.neighbour_weight);
+  if (options.graph_weight > 0)
+    pull.add(ranker.scratch.given_back_edges.of(*given, scratch), options.graph_weight);
+  const bool is_due = pull.graph_count > 0 && (options.epoch_count - 1 - epoch) % interval == 0;
+  return !is_due || pull.run(1, budget, workspace.executor);
 }
 
 }  // namespace lorank

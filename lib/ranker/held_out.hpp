@@ -5,6 +5,7 @@
 // With no order, they are random entries.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "core/random.hpp"
@@ -24,8 +25,14 @@ class HeldOut {
 
   void lay_out(const lorank_matrix& matrix, const lorank_histories& histories, Arena& scratch);
 
-  // Holds nothing out where there is too little to learn from. Sets the present of `counts`.
-  void choose(const Past& all, ItemCounts& counts, uint64_t seed, void* scratch);
+  // It holds nothing out unless this is called. With a `since`, it takes only events after that
+  // time, and only where the users share a clock.
+  void start(uint64_t seed, bool has_clock, double since = -HUGE_VAL);
+
+  // Chooses in units that run in order, after the clock is set. It holds nothing out where there is
+  // too little to learn from. Sets the present of `counts`, and returns the work done.
+  uint32_t unit_count(const Past& all) const { return is_wanted_ ? 4 * all.matrix.row_count : 0; }
+  uint32_t choose(uint32_t unit, const Past& all, ItemCounts& counts, void* scratch);
   void release() { case_count_ = 0; }
 
   // In random order.
@@ -36,12 +43,19 @@ class HeldOut {
   Past kept(const Past& all, const void* scratch) const;
 
  private:
-  void choose_entries(const Past& all, Random& random, void* scratch);
-  void choose_last_baskets(const Past& all, Random& random, void* scratch);
-  void choose_by_time(const Past& all, double cut, Random& random, void* scratch);
-  void offer(Case one, Random& random, void* scratch);
-  void hide_entries(const Past& all, void* scratch) const;
+  void offer(Case one, void* scratch);
+  void offer_late_baskets(const Past& all, uint32_t user, void* scratch);
+  void offer_last_baskets(const Past& all, uint32_t user, void* scratch);
+  void hide_baskets(const Past& all, uint32_t user, void* scratch) const;
+  void hide_entries(const Past& all, uint32_t user, void* scratch);
 
+  bool is_wanted_;
+  bool has_clock_;
+  bool is_by_time_;
+  double cut_;
+  Random random_{0};
+  uint32_t user_count_;  // Who can spare a basket, and all the baskets or else entries.
+  uint32_t basket_count_;
   uint32_t room_;
   uint32_t case_count_;
   Slot<Case> cases_;

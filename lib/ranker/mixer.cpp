@@ -21,10 +21,8 @@ constexpr uint32_t first_rounds = 4;
 constexpr uint32_t short_round = 64;
 constexpr uint32_t round_count = first_rounds + rounds_per_pass;
 
-// Large data takes its cases in batches, which are quicker but need more scratch.
+// Large data takes a whole round at once, which is quicker but needs more scratch.
 constexpr uint32_t least_cases_for_batches = 512;
-constexpr uint32_t batch_size = 128;
-constexpr uint32_t most_trial_blocks = 4;
 
 // Keeps one recent event of a rare item from looking like a trend.
 constexpr float trend_smoothing = 0.5F;
@@ -53,10 +51,9 @@ class Mixer::Step {
         scratch_(workspace.scratch),
         mix_(*mixer.mix_.in(&ranker)),
         all_(mixer.all_of(input)),
-        kept_(mixer.held_out_.kept(all_, scratch_)),
-        is_trial_(mixer.held_out_.case_count() > 0) {}
+        is_trial_(mixer.is_trial_) {}
 
-  // Returns true at the end of the trial, or of the last counts.
+  // Returns true at the end of the trial, or of the counts.
   bool resume(Budget& budget) {
     while (!budget.exhausted()) {
       if (run_phase(budget) && !advance()) return true;
@@ -73,9 +70,19 @@ class Mixer::Step {
 
   bool run_phase(Budget& budget) {
     const uint32_t item_count = mix_.item_count;
+    kept_ = mixer_.held_out_.kept(all_, scratch_);
     switch (mixer_.phase_) {
+      case Phase::set_clock:
+        return in_order(mixer_.counts_.clock().unit_count(all_.histories), budget,
+                        [&](uint32_t unit) {
+                          return mixer_.counts_.clock().run(unit, all_.histories, scratch_);
+                        });
+      case Phase::hold_out:
+        return in_order(mixer_.held_out_.unit_count(all_), budget, [&](uint32_t unit) {
+          return mixer_.held_out_.choose(unit, all_, mixer_.counts_, scratch_);
+        });
       case Phase::measure_rows:
-        return !is_trial_ || ranker_.measure_all(budget);
+        return ranker_.measure_all(budget);
       case Phase::count_items:
         return in_order(mixer_.counts_.unit_count(kept_), budget,
                         [&](uint32_t unit) { return mixer_.counts_.run(unit, kept_, scratch_); });
@@ -93,13 +100,15 @@ class Mixer::Step {
   // Returns whether there is more to do.
   bool advance() {
     Phase& phase = mixer_.phase_;
-    if (phase < Phase::write_biases || (phase == Phase::write_biases && is_trial_)) {
+    if (phase < Phase::link || (phase == Phase::write_biases && is_trial_)) {
       phase = static_cast<Phase>(static_cast<uint32_t>(phase) + 1);
+      if (phase == Phase::hold_out) mixer_.set_present(all_, scratch_);
       if (phase == Phase::read_counts) mixer_.part_sums_ = {};
-      if (phase == Phase::write_biases) begin_question(0);
       return true;
     }
+    const bool is_first = phase == Phase::link || phase == Phase::measure_rows;
     phase = Phase::write_biases;
+    if (is_first) return begin_question(0), true;
     if (is_trial_ && !end_round()) return true;
     const uint32_t question = mixer_.question_;
     const Weights& weights = mix_.weights[question];
@@ -114,14 +123,18 @@ class Mixer::Step {
       mix_.bias_rows[question + 1] = mix_.bias_rows[question];
     }
     if (next < question_count) return begin_question(next), true;
-    phase = Phase::measure_rows;
+    phase = Phase::rest;
     return false;
   }
 
+  // A trial and the ranker's neighbours need them whatever the weights are.
   bool needs_links() const {
+    const bool for_neighbours =
+        ranker_.part == RunPart::count && ranker_.options.neighbour_weight != 0;
     return mix_.link_count > 0 &&
-           (is_trial_ || std::any_of(mix_.weights, mix_.weights + question_count,
-                                     [](const Weights& weights) { return weights.has_links(); }));
+           (mixer_.held_out_.case_count() > 0 || for_neighbours ||
+            std::any_of(mix_.weights, mix_.weights + question_count,
+                        [](const Weights& weights) { return weights.has_links(); }));
   }
 
   uint32_t read_counts(uint32_t item) const {
@@ -135,10 +148,8 @@ class Mixer::Step {
     for (uint32_t number = 0; users > 0 && number < std::size(parts.values); ++number) {
       mixer_.part_sums_.values[number] += parts.values[number];
     }
-    // To offer an item that only held-out events have would give those away.
-    if (is_trial_ && users == 0) ranker_.tables.norms.in(&ranker_)[item] = unlisted_norm;
     // Where nothing is known of a user, the recent leads. The rest keep the order of their users.
-    if (mixer_.has_clock_ && !is_trial_) {
+    if (mixer_.has_clock_) {
       ranker_.tables.popularity.in(&ranker_)[item] = trend + 5 * latest_trend + users / 128;
     }
     return 1;
@@ -154,6 +165,9 @@ class Mixer::Step {
               (parts.values[number] - share * mixer_.part_sums_.values[number]);
     }
     mix_.bias_row(mixer_.question_).in(&mix_)[item] = std::clamp(bias, -most_bias, most_bias);
+    // To offer an item that only held-out events have would give those away.
+    if (is_trial_ && mixer_.counts_.counts(scratch_)[item].user_count == 0)
+      ranker_.tables.norms.in(&ranker_)[item] = unlisted_norm;
     return 1;
   }
 
@@ -164,12 +178,13 @@ class Mixer::Step {
     return all_.is_ordered ? std::min<float>(mean, latest_age_limit) : mean;
   }
 
-  // Each question but the first starts from the answer to one like it.
+  // Each question but the first starts from the answer to one like it, unless it has its own.
   void begin_question(uint32_t question) const {
     mixer_.question_ = question;
+    mix_.bias_rows[question] = question;
     if (!is_trial_) return;
     Weights& weights = mix_.weights[question];
-    if (question > 0) {
+    if (question > 0 && !mixer_.has_first_weights_) {
       Weights like = mix_.weights[question == 1 ? 0 : question - 2];
       if (question == 1) {
         std::copy(weights.values + part::latest_habit, weights.values + part::popularity,
@@ -178,9 +193,9 @@ class Mixer::Step {
       weights = like;
     }
     mixer_.round_ = 0;
-    mixer_.fit_.in(scratch_)->start(weights, mixer_.usable_parts(question, all_),
-                                    history_size(question));
-    std::fill_n(mixer_.evidence_.in(scratch_), mixer_.trial_block_count(), Evidence{});
+    mixer_.fit_.in(scratch_)->start(weights, mixer_.has_first_weights_,
+                                    mixer_.usable_parts(question, all_), history_size(question));
+    *mixer_.evidence_.in(scratch_) = {};
   }
 
   // Returns whether it was the question's last.
@@ -188,11 +203,9 @@ class Mixer::Step {
     WeightFit& fit = *mixer_.fit_.in(scratch_);
     Weights& weights = mix_.weights[mixer_.question_];
     if (mixer_.round_ <= first_rounds) fit.fade();
-    for (uint32_t block = 0; block < mixer_.trial_block_count(); ++block) {
-      fit.add(std::exchange(mixer_.evidence_.in(scratch_)[block], {}), weights);
-    }
+    fit.add(std::exchange(*mixer_.evidence_.in(scratch_), {}), weights);
     const bool is_last = ++mixer_.round_ == round_count;
-    fit.solve(weights, is_last);
+    fit.end_round(weights, is_last);
     return is_last;
   }
 
@@ -203,19 +216,21 @@ class Mixer::Step {
     const uint32_t end = begin + (round < first_rounds ? std::min(whole, short_round) : whole);
     const uint32_t unit_size = mixer_.cases_per_unit_;
     const Model model = ranker_.model(&mix_);
-    const Trial trial = {
-        model, all_, kept_, mixer_.held_out_, mixer_.item_parts_.in(scratch_), mixer_.question_};
-    const bool has_threads = mixer_.has_threads_;
-    const size_t block_size = has_threads ? Trial::scratch_size(model.rank, unit_size) : 0;
-    return ranker_.stage.run_evenly(
-        mixer_.trial_block_count(), budget, has_threads ? workspace_.executor : nullptr,
-        {0, divide_up(end - begin, unit_size)},
-        [&](uint32_t block, uint32_t unit, uint32_t /*worker*/) {
-          const uint32_t first = begin + unit * unit_size;
-          return trial.run({first, std::min(first + unit_size, end)}, scratch_,
-                           mixer_.blocks_.in(scratch_) + block * block_size,
-                           mixer_.evidence_.in(scratch_)[block]);
-        });
+    const Trial trial = {model,
+                         all_,
+                         kept_,
+                         mixer_.held_out_,
+                         mixer_.item_parts_.in(scratch_),
+                         mixer_.question_,
+                         mixer_.fit_.in(scratch_)->usable()};
+    // A step may have more workers than the scratch was measured for.
+    const bool has_room = worker_count(workspace_.executor) <= mixer_.worker_count_;
+    return in_order(divide_up(end - begin, unit_size), budget, [&](uint32_t unit) {
+      const uint32_t first = begin + unit * unit_size;
+      return trial.run({first, std::min(first + unit_size, end)}, scratch_,
+                       mixer_.trial_.in(scratch_), has_room ? workspace_.executor : nullptr,
+                       *mixer_.evidence_.in(scratch_));
+    });
   }
 
   Mixer& mixer_;
@@ -224,11 +239,14 @@ class Mixer::Step {
   void* scratch_;
   Mix& mix_;
   const Past all_;
-  const Past kept_;
+  Past kept_ = {};
   const bool is_trial_;
 };
 
-uint32_t Mixer::trial_block_count() const { return cases_per_unit_ == 1 ? 1 : most_trial_blocks; }
+void Mixer::set_present(const Past& all, const void* scratch) {
+  if (all.histories.times != nullptr && all.histories.event_count > 0)
+    counts_.set_present(counts_.last_time(scratch));
+}
 
 uint32_t Mixer::usable_parts(uint32_t question, const Past& all) const {
   uint32_t parts = bit(part::count) - 1;
@@ -245,30 +263,28 @@ void Mixer::lay_out(const lorank_ranker_input& input, uint32_t rank, uint32_t wo
   const lorank_matrix& data = *input.interactions;
   const lorank_histories histories = or_none(input.histories);
   const uint32_t item_count = data.column_count;
-  const uint64_t link_count =
-      std::min<uint64_t>(uint64_t{item_count} * links_per_item(rank), LORANK_MAX_ENTRIES);
-  link_count_ = static_cast<uint32_t>(link_count);
+  link_count_ = link_room(item_count, links_per_item(rank));
   mix_ = take_mix(state, item_count, question_count, link_count_);
 
-  cases_per_unit_ = HeldOut::most_cases(data, histories) < least_cases_for_batches ? 1 : batch_size;
+  const uint32_t most_cases = HeldOut::most_cases(data, histories);
+  cases_per_unit_ =
+      most_cases < least_cases_for_batches ? 1 : divide_up(most_cases, rounds_per_pass);
   held_out_.lay_out(data, histories, scratch);
   counts_.lay_out(item_count, histories, scratch);
   links_.lay_out(data, histories, item_count, workers, scratch);
   item_parts_ = scratch.take<ItemParts>(item_count);
   fit_ = scratch.take<WeightFit>(1);
-  evidence_ = scratch.take<Evidence>(trial_block_count());
-  has_threads_ = workers > 1;
-  const uint32_t room_count = HeldOut::most_cases(data, histories) == 0 ? 0
-                              : has_threads_                            ? trial_block_count()
-                                                                        : 1;
-  blocks_ = scratch.take<char>(room_count, Trial::scratch_size(rank, cases_per_unit_));
+  evidence_ = scratch.take<Evidence>(1);
+  worker_count_ = workers;
+  trial_ =
+      scratch.take<char>(most_cases == 0 ? 0 : Trial::scratch_size(rank, cases_per_unit_, workers));
 }
 
 Past Mixer::all_of(const lorank_ranker_input& input) const {
   return {*input.interactions, or_none(input.histories), nullptr, is_ordered_};
 }
 
-void Mixer::start(Ranker& ranker, const lorank_ranker_input& input, void* scratch) {
+void Mixer::start(Ranker& ranker, const lorank_ranker_input& input) {
   is_ordered_ = has_order(or_none(input.histories));
   const Past all = all_of(input);
   has_clock_ = shares_a_clock(all.histories);
@@ -280,38 +296,49 @@ void Mixer::start(Ranker& ranker, const lorank_ranker_input& input, void* scratc
                                   question_count,
                                   link_count_,
                                   0,
-                                  usable_parts(question_for(Asker::known, true), all)};
+                                  usable_parts(question_for(Asker::known, true), all),
+                                  {}};
   for (uint32_t question = 0; question < question_count; ++question) {
     for (uint32_t number = 0; number < part::count; ++number) {
       if ((usable_parts(question, all) & bit(number)) != 0)
         mix.weights[question][number] = usual_weights[number];
     }
   }
-  counts_.start(all.histories, scratch);
-}
-
-void Mixer::hold_out(Ranker& ranker, const lorank_ranker_input& input, void* scratch) {
-  if (ranker.options.epoch_count > 1)
-    held_out_.choose(all_of(input), counts_, ranker.options.seed, scratch);
-  if (held_out_.case_count() > 0) mix_.in(&ranker)->entry_count = ranker.active.entries;
 }
 
 // A damaged image may hold any weights.
-void Mixer::take_weights(Ranker& ranker, const Mix* first) const {
-  Mix& mix = *mix_.in(&ranker);
-  if (first == nullptr || first->usable_parts != mix.usable_parts) return;
+bool Mixer::take_weights(Mix& mix, const Mix* first) const {
+  if (first == nullptr || first->usable_parts != mix.usable_parts) return false;
   for (const Weights& weights : first->weights) {
-    if (check_vector(weights.values, part::count, 0, nullptr) != LORANK_OK) return;
+    if (check_vector(weights.values, part::count, 0, nullptr) != LORANK_OK) return false;
   }
   std::copy_n(first->weights, question_count, mix.weights);
   mix.entry_count = first->entry_count;
+  return true;
+}
+
+void Mixer::plan_trial(Ranker& ranker, const lorank_ranker_input& input, const Model* first) {
+  Mix& mix = *mix_.in(&ranker);
+  const Past all = all_of(input);
+  const bool has_taken = first != nullptr && take_weights(mix, first->mix);
+  has_first_weights_ = has_taken && mix.entry_count > 0;
+  if (has_clock_) {
+    double last = time_of(all.histories, 0);
+    for (uint32_t event = 1; event < all.histories.event_count; ++event)
+      last = std::max(last, time_of(all.histories, event));
+    std::memcpy(mix.last_time, &last, sizeof last);
+  }
+  if (ranker.options.epoch_count == 1) return;
+  const double since = has_taken ? load<double>(first->mix->last_time) : 0;
+  if (first == nullptr) held_out_.start(ranker.options.seed, has_clock_);
+  if (since != 0 && std::isfinite(since)) held_out_.start(ranker.options.seed, has_clock_, since);
 }
 
 bool Mixer::has_outgrown(const Mix& first, const Ranker& ranker,
                          const lorank_ranker_input& input) const {
   const lorank_matrix& data = *input.interactions;
   return HeldOut::most_cases(data, or_none(input.histories)) > 0 &&
-         (first.usable_parts != mix(&ranker)->usable_parts ||
+         (first.usable_parts != mix_.in(&ranker)->usable_parts ||
           first.entry_count < count_held(entries_of(data, {0, data.entry_count})) / 2);
 }
 
@@ -319,17 +346,29 @@ lorank_matrix Mixer::interactions(const lorank_ranker_input& input, const void* 
   return held_out_.kept(all_of(input), scratch).matrix;
 }
 
-bool Mixer::catch_up(Ranker& ranker, const lorank_ranker_input& input, Budget& budget,
-                     const lorank_workspace& workspace) {
-  const uint32_t epoch_count = ranker.options.epoch_count;
-  const uint32_t epochs_left = epoch_count - ranker.progress.pass_count;
-  if (held_out_.case_count() > 0 && epochs_left <= epoch_count / 2) {
-    if (!Step(*this, ranker, input, workspace).resume(budget)) return false;
-    held_out_.release();
-  }
-  if (epochs_left > 0) return true;
-  if (has_clock_) counts_.set_present(counts_.last_time(workspace.scratch));
+bool Mixer::count(Ranker& ranker, const lorank_ranker_input& input, Budget& budget,
+                  const lorank_workspace& workspace) {
   return Step(*this, ranker, input, workspace).resume(budget);
+}
+
+bool Mixer::choose_weights(Ranker& ranker, const lorank_ranker_input& input, Budget& budget,
+                           const lorank_workspace& workspace) {
+  if (phase_ == Phase::rest) {
+    const uint32_t epoch_count = ranker.options.epoch_count;
+    is_trial_ =
+        held_out_.case_count() > 0 && epoch_count - ranker.progress.pass_count <= epoch_count / 2;
+    if (!is_trial_) return true;
+    phase_ = Phase::measure_rows;
+  }
+  if (is_trial_) {
+    if (!Step(*this, ranker, input, workspace).resume(budget)) return false;
+    is_trial_ = false;
+    held_out_.release();
+    set_present(all_of(input), workspace.scratch);
+    mix_.in(&ranker)->entry_count = ranker.active.entries;
+    phase_ = Phase::count_items;
+  }
+  return count(ranker, input, budget, workspace);
 }
 
 }  // namespace lorank

@@ -1,8 +1,8 @@
 // The part of a fit that makes its mix (docs/score.md).
 //
-// The first half of the epochs leaves out some events. The mixer then counts the links and
-// the trend without those events too, and asks the model to foresee them, which gives the weights.
-// The second half has all the events, and so do the counts that the finished model keeps.
+// The mixer counts the links and the trend before the first epoch. Those counts and the first half
+// of the epochs leave out some events. It then asks the model to foresee them, which gives the
+// weights, and counts again. The second half has all the events.
 #pragma once
 
 #include <cstdint>
@@ -18,12 +18,11 @@ class Mixer {
  public:
   void lay_out(const lorank_ranker_input& input, uint32_t rank, uint32_t workers, Arena& state,
                Arena& scratch);
-  // Notes what kind of data it is, and sets the usual weights. One of the next two follows.
-  void start(Ranker& ranker, const lorank_ranker_input& input, void* scratch);
-  void hold_out(Ranker& ranker, const lorank_ranker_input& input, void* scratch);
-  // Vectors that have seen the held-out events would foresee them too well, so a warm start takes
-  // the weights that go with them. `first` may be null.
-  void take_weights(Ranker& ranker, const Mix* first) const;
+  // Notes what kind of data it is, and sets the usual weights.
+  void start(Ranker& ranker, const lorank_ranker_input& input);
+  // Vectors that have seen an event would foresee it too well. So a warm start, from `first`, goes
+  // on from the weights that came with them, and holds out only what has happened since.
+  void plan_trial(Ranker& ranker, const lorank_ranker_input& input, const Model* first);
 
   // Whether a trial would choose better weights: these are for other data, or under half as much.
   bool has_outgrown(const Mix& first, const Ranker& ranker, const lorank_ranker_input& input) const;
@@ -31,27 +30,45 @@ class Mixer {
   // The interactions that the epochs may see for now.
   lorank_matrix interactions(const lorank_ranker_input& input, const void* scratch) const;
 
-  // Does whatever is due after the epochs so far. Returns false if the budget ran out first.
-  bool catch_up(Ranker& ranker, const lorank_ranker_input& input, Budget& budget,
-                const lorank_workspace& workspace);
+  // Both return false if the budget ran out first. The second does nothing until it is due.
+  bool count(Ranker& ranker, const lorank_ranker_input& input, Budget& budget,
+             const lorank_workspace& workspace);
+  bool choose_weights(Ranker& ranker, const lorank_ranker_input& input, Budget& budget,
+                      const lorank_workspace& workspace);
 
-  const Mix* mix(const void* state) const { return mix_.in(state); }
+  // Null while either of those is under way.
+  const Mix* whole_mix(const void* state) const {
+    return phase_ == Phase::rest ? mix_.in(state) : nullptr;
+  }
 
  private:
-  // The trial, if there is one, goes through all of these. The last two come for each round of each
-  // question. After the last epoch, all but the first and the last come again.
-  enum class Phase : uint32_t { measure_rows, count_items, read_counts, link, write_biases, ask };
+  // The first two come once. Counting is the next four, and the last of those comes for each
+  // question. A trial measures the rows, and then writes biases and asks for each round of each.
+  enum class Phase : uint32_t {
+    set_clock,
+    hold_out,
+    count_items,
+    read_counts,
+    link,
+    write_biases,
+    ask,
+    measure_rows,
+    rest
+  };
 
   class Step;
 
+  bool take_weights(Mix& mix, const Mix* first) const;
+  void set_present(const Past& all, const void* scratch);
   Past all_of(const lorank_ranker_input& input) const;
   uint32_t usable_parts(uint32_t question, const Past& all) const;
-  uint32_t trial_block_count() const;
 
   bool is_ordered_;
   bool has_clock_;
   bool has_repeats_;
-  bool has_threads_;
+  uint32_t worker_count_;
+  bool has_first_weights_;  // From a warm start.
+  bool is_trial_;
   Phase phase_;
   uint32_t question_;
   uint32_t round_;
@@ -65,8 +82,8 @@ class Mixer {
   Slot<Mix> mix_;  // In the state.
   Slot<ItemParts> item_parts_;
   Slot<WeightFit> fit_;
-  Slot<Evidence> evidence_;  // Of each block.
-  Slot<char> blocks_;        // Each block's room to work in. Without threads they share one.
+  Slot<Evidence> evidence_;  // Of this round.
+  Slot<char> trial_;
 };
 
 }  // namespace lorank

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/pairwise.hpp"
+#include "ranker/spectral_start.hpp"
 #include "simd/isa.hpp"
 
 namespace lorank {
@@ -56,38 +57,53 @@ float entries_per(uint32_t count, DataSize data) {
   return static_cast<float>(data.entries) / static_cast<float>(std::max<uint32_t>(count, 1));
 }
 
-// The hardest of many is too often an item that the user would like. A large catalogue and short
-// histories make that rarer. Candidates are scored in fours.
-uint32_t default_candidates(DataSize data) {
-  constexpr float items_per_candidate = 64;  // With one item a user.
+// The hardest of many is too often an item that the user would like. A large catalogue, evenly
+// used, and short histories make that rarer. This is how many candidates they can take.
+float ideal_candidates(DataSize data) {
+  constexpr float items_per_candidate = 38;  // If all are as popular, and a user has one.
   const float history = std::max(1.0F, entries_per(data.users, data));
-  const auto ideal = static_cast<uint32_t>(static_cast<float>(data.items) /
-                                           (items_per_candidate * std::sqrt(history)));
-  return ideal == 0 ? 2 : round_up(std::min(ideal, most_default_candidates), 4);
+  const float items = std::sqrt(static_cast<float>(data.items) * data.even_items / history);
+  return std::min<float>(items / items_per_candidate, most_default_candidates);
 }
 
-// Quality still rises slowly at 48 epochs, but they should take less time than ALS would. Small
-// data can afford more, and so can the cheap epochs of few candidates. Very large data gets fewer.
-uint32_t default_epoch_count(DataSize data, uint32_t candidates, bool is_plain) {
+// Candidates are scored in fours.
+uint32_t default_candidates(DataSize data) {
+  const auto ideal = static_cast<uint32_t>(ideal_candidates(data));
+  return ideal == 0 ? 2 : round_up(ideal, 4);
+}
+
+// Between a default for dense data, whose singular vectors are nearly the answer, and one for a
+// large and sparse catalogue, which has much more to learn.
+float by_sparsity(float dense, float sparse, DataSize data) {
+  const float sparsity = ideal_candidates(data) / most_default_candidates;
+  return dense + (sparse - dense) * sparsity * sparsity;
+}
+
+// Quality still rises slowly after these, but a fit should take half of ALS's time. Small data can
+// afford more, and very large data needs fewer.
+uint32_t default_epoch_count(DataSize data, bool is_plain) {
   constexpr uint32_t most_epochs = 100;
-  const float usual_epochs = candidates <= 8 && !is_plain ? 80 : 48;
-  constexpr uint32_t fewest_epochs = 20;
-  constexpr uint32_t plain_epochs = 40;    // Without hard negatives, for any larger data.
-  constexpr float small_entries = 4.8e4F;  // Between these two, a run has the usual epochs.
+  constexpr uint32_t fewest_epochs = 12;
+  constexpr uint32_t fewest_plain_epochs = 40;
+  constexpr float small_entries = 7e4F;  // Between these two, a run has the usual epochs.
   constexpr float large_entries = 3e6F;
   const auto entries = static_cast<float>(data.entries + 1);
   const float usual_entries =
       is_plain ? small_entries : std::clamp(entries, small_entries, large_entries);
+  const float usual_epochs = is_plain ? fewest_plain_epochs : by_sparsity(18, 28, data);
   const auto ideal = static_cast<uint32_t>(usual_epochs * std::sqrt(usual_entries / entries));
-  return std::clamp(ideal, is_plain ? plain_epochs : fewest_epochs, most_epochs);
+  return std::clamp(ideal, is_plain ? fewest_plain_epochs : fewest_epochs, most_epochs);
 }
 
-// A short run needs long steps to get there, and a long one gains by less noise.
-float default_step_size(uint32_t epoch_count) {
+// A short run needs long steps to get there. A long one, or one that starts near its end, gains by
+// less noise.
+float default_step_size(DataSize data, const lorank_ranker_options& options) {
   constexpr float for_one_epoch = 8;
   constexpr float shortest = 0.8F;
   constexpr float longest = 1.5F;
-  return std::clamp(for_one_epoch / std::sqrt(static_cast<float>(epoch_count)), shortest, longest);
+  const bool starts_near = has_spectral_start(options, data.users, data.items);
+  return std::clamp(for_one_epoch / std::sqrt(static_cast<float>(options.epoch_count)), shortest,
+                    starts_near ? by_sparsity(0.9F, 1.4F, data) : longest);
 }
 
 // Rows with more entries behind them need less holding back. So do rows that neighbours hold, and
@@ -135,13 +151,16 @@ void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* 
   }
   // A block must have room for a positive and a negative.
   options.block_count = std::clamp<uint32_t>(data.items / 2, 1, options.block_count);
-  if (options.epoch_count == 0)
-    options.epoch_count = default_epoch_count(data, options.candidates, is_plain(options));
+  if (options.epoch_count == 0) options.epoch_count = default_epoch_count(data, is_plain(options));
+  constexpr uint32_t most_entries_per_item = 100;  // Items with more users gain no neighbours.
   const lorank_matrix counts = {data.users, data.items, data.entries, nullptr, nullptr, nullptr};
-  if (data.entries == 0 || data.entries > most_entries_for_neighbours(options, counts))
+  if (data.entries == 0 || !may_have_neighbours(options, counts) ||
+      (options.neighbour_weight == LORANK_AUTO &&
+       entries_per(data.items, data) > most_entries_per_item))
     options.neighbour_weight = 0;
+  if (options.neighbour_weight == LORANK_AUTO) options.neighbour_weight = 1;
   if (options.step_size == LORANK_AUTO) {
-    options.step_size = published ? published_step_size : default_step_size(options.epoch_count);
+    options.step_size = published ? published_step_size : default_step_size(data, options);
   }
   if (options.weight_decay == LORANK_AUTO) {
     options.weight_decay = published ? published_weight_decay : default_weight_decay(data, options);
@@ -155,31 +174,32 @@ void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* 
 
 uint32_t most_blocks(const lorank_ranker_options& options, uint32_t entry_count) {
   if (options.block_count != 0) return options.block_count;
-  return default_block_count({0, LORANK_MAX_ROWS, entry_count}, options.candidates);
+  return default_block_count({0, LORANK_MAX_ROWS, entry_count, 0}, options.candidates);
 }
 
-// Neighbours do not repay their memory to a small trainer, nor their time to a short run. Nor do
-// they help items that have many users each. Textbook BPR and published CLiMF have none.
-uint32_t most_entries_for_neighbours(const lorank_ranker_options& options,
-                                     const lorank_matrix& counts) {
-  constexpr uint32_t least_entries = 32768;
-  constexpr uint32_t least_epochs = 10;
-  constexpr uint64_t most_entries_per_item = 100;
-  if (options.neighbour_weight != LORANK_AUTO)
-    return options.neighbour_weight == 0 ? 0 : counts.entry_count;
-  const bool is_short = options.epoch_count != 0 && options.epoch_count < least_epochs;
-  if (is_plain(options) || is_short || counts.entry_count < least_entries) return 0;
-  return static_cast<uint32_t>(
-      std::min<uint64_t>(counts.entry_count, most_entries_per_item * counts.column_count));
+// Neighbours do not repay their memory to a small trainer. Textbook BPR and published CLiMF have
+// none.
+bool may_have_neighbours(const lorank_ranker_options& options, const lorank_matrix& counts) {
+  if (options.neighbour_weight != LORANK_AUTO) return options.neighbour_weight != 0;
+  return !is_plain(options) && counts.entry_count >= small_entry_count;
 }
 
-// An item's three cosines add up to nearly 1 in well-filled data. A larger sum comes from rare
-// items that share their few users, which says little, so the pull falls as the sum rises.
-float default_neighbour_weight(double total_weight, DataSize data) {
-  constexpr float pull_at_sum_1 = 2;
-  constexpr float strongest_pull = 2.5F;
-  const float mean_sum = static_cast<float>(total_weight) / static_cast<float>(data.items);
-  return mean_sum > 0 ? std::min(pull_at_sum_1 / mean_sum, strongest_pull) / mean_sum : 0;
+bool has_spectral_start(const lorank_ranker_options& options, uint32_t user_count,
+                        uint32_t item_count) {
+  return !is_plain(options) && SpectralStart::suits(options.rank, user_count, item_count);
+}
+
+uint32_t start_round_count(DataSize data) { return static_cast<uint32_t>(by_sparsity(3, 6, data)); }
+
+// Each visit reads the user's whole row, so their number has a limit. The published sum over pairs
+// needs all of a user's items at once.
+uint16_t piece_count(const lorank_ranker_options& options, DataSize data, uint32_t entry_count) {
+  constexpr uint32_t most_visits = 32;
+  constexpr uint32_t large_piece = 256;  // Smaller ones gain under 1%, in up to twice the time.
+  if (options.loss == LORANK_CLIMF_PUBLISHED) return 1;
+  const uint32_t size = data.entries < small_entry_count ? least_piece : large_piece;
+  return static_cast<uint16_t>(
+      divide_up(std::min(divide_up(entry_count, size), most_visits), options.block_count));
 }
 
 // The sum of the weights is concave in the scale, so Newton's method rises to it from 0. Each round

@@ -35,21 +35,40 @@ struct DataSize {
   uint32_t users;
   uint32_t items;
   uint32_t entries;
+  float even_items;  // One over the chance that two entries are of the same item.
 };
 
-// Replaces each "auto", but for a neighbour weight that is not 0. `graph` is null, or has been
-// checked.
+// Replaces each "auto". `graph` is null, or has been checked.
 void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* graph);
 
 // The most blocks that settle() can give for up to this many entries.
 uint32_t most_blocks(const lorank_ranker_options& options, uint32_t entry_count);
 
-// The same for the entries from which it has neighbours found. 0: it never does.
-uint32_t most_entries_for_neighbours(const lorank_ranker_options& options,
-                                     const lorank_matrix& counts);
+// Whether it can leave the neighbour weight above 0, for data of up to this shape.
+bool may_have_neighbours(const lorank_ranker_options& options, const lorank_matrix& counts);
 
-// For the graph that was found, whose weights add up to `total_weight`.
-float default_neighbour_weight(double total_weight, DataSize data);
+bool has_spectral_start(const lorank_ranker_options& options, uint32_t user_count,
+                        uint32_t item_count);
+
+uint32_t start_round_count(DataSize data);
+
+// For a stage whose rows are independent, so that its blocks cannot change the result.
+inline uint32_t row_block_count(uint32_t row_count) {
+  return std::clamp<uint32_t>(row_count / 1024, 1, LORANK_MAX_BLOCKS);
+}
+
+// Data of fewer entries may be training on a small chip, so it gets short steps and no neighbours.
+constexpr uint32_t small_entry_count = 32768;
+
+// A minibatch takes users until it has this many triples. Larger ones were no quicker.
+inline uint32_t minibatch_goal(uint32_t entry_count) {
+  return entry_count < small_entry_count ? 80 : 1024;
+}
+
+// The pieces in which a user with that many entries is learnt. There is at most one more than the
+// entries over `least_piece`.
+constexpr uint32_t least_piece = 16;
+uint16_t piece_count(const lorank_ranker_options& options, DataSize data, uint32_t entry_count);
 
 // Counts such as plays span many powers of ten, and the few largest would drown the rest. So an
 // interaction weighs the root of its value, scaled to a mean of 1, and never more than this.

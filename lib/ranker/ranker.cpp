@@ -18,7 +18,7 @@ RankerTables lay_out_tables(uint32_t rank, const lorank_matrix& data, Arena& are
 // No array shrinks as a count grows, so the sizes for one shape do for every smaller one.
 // LORANK_RANKER_SCRATCH adds up the same arrays.
 RankerScratch lay_out_scratch(const lorank_ranker_options& options,
-                              const lorank_ranker_input& input, uint32_t workers, Arena& arena) {
+                              const lorank_ranker_input& input, Arena& arena) {
   const lorank_matrix& data = *input.interactions;
   const uint32_t item_count = data.column_count;
   const uint32_t width = padded(options.rank);
@@ -26,7 +26,7 @@ RankerScratch lay_out_scratch(const lorank_ranker_options& options,
   scratch.user_squares = arena.take<float>(data.row_count);
   scratch.item_states = arena.take<ItemState>(item_count);
   scratch.shadow = arena.take<int8_t>(options.candidates == 1 ? 0 : item_count, width);
-  scratch.active_users = arena.take<uint32_t>(data.row_count);
+  scratch.visits = arena.take<Visit>(size_t{data.row_count} + data.entry_count / least_piece);
   scratch.active_items = arena.take<uint32_t>(item_count);
   scratch.item_blocks = arena.take<uint8_t>(item_count);
 
@@ -34,10 +34,11 @@ RankerScratch lay_out_scratch(const lorank_ranker_options& options,
   const uint32_t candidates =
       options.candidates != 0 ? options.candidates : most_default_candidates;
   scratch.list_room =
-      std::max({std::min(minibatch_goal, data.entry_count), candidates, width}) + list_slack;
+      std::max({std::min(minibatch_goal(data.entry_count), data.entry_count), candidates, width}) +
+      list_slack;
   const uint32_t list_size = item_count + block_count * scratch.list_room;
   const uint32_t climf_size = options.loss == LORANK_BPR ? 0 : list_size;
-  scratch.user_edges = arena.take<uint32_t>(block_count + 1);
+  scratch.visit_edges = arena.take<uint32_t>(block_count + 1);
   scratch.blocks = arena.take<ItemBlock>(block_count);
   scratch.sampler_lists = arena.take<uint32_t>(list_size);
   scratch.triple_lists = arena.take<Triple>(list_size);
@@ -45,15 +46,11 @@ RankerScratch lay_out_scratch(const lorank_ranker_options& options,
   scratch.spare_lists = arena.take<float>(climf_size);
   scratch.spare_rows = arena.take<int8_t>(block_count * int8_user_rows, width);
 
-  const uint32_t compared = most_entries_for_neighbours(options, data);
-  if (compared > 0) {
-    scratch.neighbours.lay_out({data.row_count, item_count, compared, nullptr, nullptr, nullptr},
-                               workers, arena);
-  }
   if (input.graph != nullptr)
     scratch.given_back_edges.lay_out(item_count, input.graph->entry_count, arena);
-  scratch.pulled =
-      arena.take<float>(compared > 0 || input.graph != nullptr ? item_count : 0, width);
+  const bool has_spare_items = input.graph != nullptr || may_have_neighbours(options, data) ||
+                               has_spectral_start(options, data.row_count, item_count);
+  scratch.spare_items = arena.take<float>(has_spare_items ? item_count : 0, width);
   return scratch;
 }
 
@@ -68,9 +65,15 @@ Status Ranker::check(const Input& input, lorank_error* error) {
 }
 
 void Ranker::lay_out(const Input& input, Arena& state, Arena& scratch_arena) {
-  tables = lay_out_tables(options.rank, *input.interactions, state);
-  scratch = lay_out_scratch(options, input, worker_count, scratch_arena);
+  const lorank_matrix& data = *input.interactions;
+  tables = lay_out_tables(options.rank, data, state);
+  scratch = lay_out_scratch(options, input, scratch_arena);
   if (has_mix()) mixer.lay_out(input, options.rank, worker_count, state, scratch_arena);
+  if (may_have_neighbours(options, data))
+    neighbours.lay_out(data, !has_mix(), worker_count, scratch_arena);
+  if (has_spectral_start(options, row_count, column_count)) {
+    spectral_start.lay_out(options.rank, row_count, column_count, scratch_arena);
+  }
 }
 
 Status Ranker::inspect(const Input& input, const Buffers& buffers, lorank_error* error) {
@@ -98,6 +101,54 @@ Status Ranker::inspect(const Input& input, const Buffers& buffers, lorank_error*
                 data.row_count, data.column_count, users, items);
   }
   return check_is_all_the_data(model, count_held(entries_of(data, {0, entry_count})), error);
+}
+
+// Level for half of the epochs, then falling to 0.
+float Ranker::step_size(uint32_t epoch) const {
+  const auto left = static_cast<float>(options.epoch_count - epoch);
+  return options.step_size *
+         std::min(1.0F, (2 * left - 1) / static_cast<float>(options.epoch_count));
+}
+
+bool Ranker::run_part(const Input& input, Budget& budget, const lorank_workspace& workspace) {
+  const bool has_neighbours = options.neighbour_weight != 0;
+  switch (part) {
+    case RunPart::count:
+      return !has_mix() || mixer.count(*this, input, budget, workspace);
+    case RunPart::find_neighbours:
+      return !has_neighbours || neighbours.find(*this, *input.interactions, budget, workspace);
+    case RunPart::smooth:
+      return !has_neighbours || is_warm || smooth_items(*this, budget, workspace);
+    case RunPart::start:
+      return is_warm || !has_spectral_start(options, active.users, active.items) ||
+             spectral_start.run(*this, interactions(input, workspace.scratch), budget, workspace);
+    case RunPart::epoch:
+      return run_epoch(input, budget, workspace);
+    case RunPart::pull:
+      return pull_items(*this, input.graph, budget, workspace);
+    case RunPart::trial:
+      return !has_mix() || mixer.choose_weights(*this, input, budget, workspace);
+    default:
+      return progress.pass_count < options.epoch_count || measure_all(budget);
+  }
+}
+
+Status Ranker::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
+                    lorank_error* error) {
+  LORANK_TRY(require(fingerprint_of(input.histories) == histories_fingerprint,
+                     "a step needs the same histories that the job began with", error));
+  while (progress.finished == 0 && !diverged && !budget.exhausted()) {
+    if (part < RunPart::trial) is_measured = false;
+    if (!run_part(input, budget, workspace)) break;
+    if (part != RunPart::measure) {
+      part = static_cast<RunPart>(static_cast<uint32_t>(part) + 1);
+      continue;
+    }
+    part = RunPart::epoch;
+    progress.finished = static_cast<uint32_t>(progress.pass_count == options.epoch_count);
+    budget.end_pass();
+  }
+  return check_finite(error);
 }
 
 // A run that has diverged never counts as finished, so every later step says so again.
@@ -158,8 +209,7 @@ Status Ranker::view(lorank_model* given, lorank_error* error) {
   for (uint32_t unit = 0; !is_measured && unit < measure_unit_count(); ++unit) measure(unit);
   is_measured = true;
   LORANK_TRY(check_finite(error));
-  return publish(model(has_mix() && progress.finished != 0 ? mixer.mix(this) : nullptr), given,
-                 error);
+  return publish(model(has_mix() ? mixer.whole_mix(this) : nullptr), given, error);
 }
 
 }  // namespace lorank

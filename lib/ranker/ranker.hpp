@@ -1,6 +1,6 @@
-// The trainer of BPR and CLiMF. ranker.cpp lays it out, first_rows.cpp starts it, epoch.cpp
-// runs it, graph_term.cpp has its item graphs and mixer.cpp the rest of its score. Epoch::train is
-// where the losses differ.
+// The trainer of BPR and CLiMF. ranker.cpp lays it out and runs its parts in turn: first_rows.cpp
+// and spectral_start.cpp start it, epoch.cpp trains, graph_term.cpp has its item graphs and
+// mixer.cpp the rest of its score. Epoch::train is where the losses differ.
 //
 // Only active rows take part: users who have an item, and items that have a user or an edge in the
 // graph. Empty rows and columns therefore change nothing, wherever they lie.
@@ -13,27 +13,33 @@
 #include "ranker/graph_term.hpp"
 #include "ranker/mixer.hpp"
 #include "ranker/options.hpp"
+#include "ranker/spectral_start.hpp"
 
 namespace lorank {
 
-// A minibatch takes whole users until it has this many triples. Larger ones were no quicker.
-constexpr uint32_t minibatch_goal = 1024;
-
-// An epoch, in order. `learn` has a round for each block, and the last two need a graph. The
-// first comes only once, and is followed by the rounds of smoothing, which are those last two.
-enum class EpochPhase : uint32_t {
+// A run, in order. It goes back from `measure` to `epoch` until the last epoch, and each part but
+// that one is left out where it is not due.
+enum class RunPart : uint32_t {
+  count,
   find_neighbours,
-  deal,
-  shuffle_items,
-  shuffle_users,
-  learn,
+  smooth,
+  start,
+  epoch,
   pull,
-  copy_pulled
+  trial,
+  measure
 };
 
-// A pass is an epoch, and whatever the mixer has to do after it. The last also makes the model
-// ready.
-enum class PassPart : uint32_t { epoch, mixer, measure };
+// An epoch, in order. `learn` has a round for each block.
+enum class EpochPhase : uint32_t { deal, shuffle_items, shuffle_visits, learn };
+
+// A user's turn in a round. A long history is learnt in pieces, which take its entries in turn.
+// That is quicker to converge, and bounds a step.
+struct Visit {
+  uint32_t user;
+  uint16_t piece;
+  uint16_t piece_count;
+};
 
 // What goes with one block of items through an epoch. In each round one task has it.
 struct ItemBlock {
@@ -57,8 +63,8 @@ struct RankerScratch {
   Slot<float> user_squares;
   Slot<ItemState> item_states;
   Slot<int8_t> shadow;
-  Slot<uint32_t> active_users;  // Each block's run is shuffled every epoch.
-  Slot<uint32_t> user_edges;    // Where each of those runs begins, and the last ends.
+  Slot<Visit> visits;           // Each block's run is shuffled every epoch.
+  Slot<uint32_t> visit_edges;   // Where each of those runs begins, and the last ends.
   Slot<uint32_t> active_items;  // Shuffled every epoch. Each block has an even part.
   Slot<uint8_t> item_blocks;    // For each item, the block that has it in this epoch.
 
@@ -71,9 +77,8 @@ struct RankerScratch {
   Slot<float> spare_lists;
   Slot<int8_t> spare_rows;
 
-  NeighbourGraph neighbours;
-  BackEdges given_back_edges;
-  Slot<float> pulled;  // The active items after their step on the graphs.
+  EdgeArrays given_back_edges;
+  Slot<float> spare_items;  // A row for each item, for the graphs' step and the spectral start.
 };
 
 struct Ranker : Job {
@@ -94,15 +99,18 @@ struct Ranker : Job {
   RankerTables tables;
   RankerScratch scratch;
   Mixer mixer;
-  PassPart pass_part;
+  NeighbourGraph neighbours;
+  SpectralStart spectral_start;
+  uint32_t visit_count;
+  bool is_warm;
   bool is_measured;  // Since the factors last changed.
   uint64_t model_id;
   bool diverged;
   float weight_scale;  // For weight_of.
 
+  RunPart part;
   EpochPhase phase;
-  uint32_t round;
-  uint32_t smoothings_left;
+  uint32_t round;  // Of `learn`, or of the graphs' step.
 
   Rows<float> users() { return {tables.users.in(this), padded(options.rank)}; }
   Rows<float> items() { return {tables.items.in(this), padded(options.rank)}; }
@@ -114,6 +122,13 @@ struct Ranker : Job {
   Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
               lorank_error* error);
   Status view(lorank_model* given, lorank_error* error);
+
+  // Each of these returns false if the budget ran out first.
+  bool run_part(const Input& input, Budget& budget, const lorank_workspace& workspace);
+  bool run_epoch(const Input& input, Budget& budget, const lorank_workspace& workspace);
+
+  // In the epoch of that number, from 0.
+  float step_size(uint32_t epoch) const;
 
   bool has_mix() const { return options.mix == LORANK_MIX; }
   // The interactions that are not held out for now.

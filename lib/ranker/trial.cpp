@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "search/bonus.hpp"
 #include "search/top_n.hpp"
@@ -9,8 +10,11 @@
 namespace lorank {
 namespace {
 
-// Half as many lost up to 6% where there is order, and twice as many gained nothing.
+// Half as many lost up to 6% where there is order, and nothing where there is none.
 constexpr uint32_t list_size = 64;
+constexpr uint32_t unordered_list_size = 32;
+
+constexpr uint32_t bonus_parts = (1U << part::popularity) - (1U << part::latest_links);
 
 // The most events that a visitor shows.
 constexpr uint32_t most_shown = 128;
@@ -18,47 +22,57 @@ constexpr uint32_t most_shown = 128;
 // Room for a search to add up over a hundred links at a time.
 constexpr size_t tally_room = 3072;
 
+// Cases are judged in groups, each with evidence of its own, so that threads change no sum.
+constexpr uint32_t group_size = 16;
+
 // The last cases of a round may be too few for a batch, whose scratch is enough for those too.
-size_t search_size_for(uint32_t rank, uint32_t case_count) {
-  if (takes_batches(case_count)) return batch_scratch_size(rank, case_count);
+size_t search_size_for(uint32_t rank, uint32_t case_count, uint32_t workers) {
+  if (takes_batches(case_count)) return workers * batch_scratch_size(rank, case_count);
   Arena arena(nullptr);
   static_cast<void>(FinderSlots(arena, rank, 1, 0));
   return arena.size() + tally_room;
 }
 
+// A worker's room to judge in. It has the search's, once that is over.
+struct JudgeLayout {
+  JudgeLayout(uint32_t rank, const void* scratch)
+      : arena(scratch),
+        parts(arena.take<float>(part::count + 2, list_size)),
+        slots(arena, rank, 1, 0) {}
+
+  Arena arena;
+  Slot<float> parts;
+  FinderSlots slots;
+};
+
 struct Layout {
-  Layout(uint32_t rank, uint32_t case_count, const void* scratch)
+  Layout(uint32_t rank, uint32_t case_count, uint32_t workers, const void* scratch)
       : arena(scratch),
         rows(arena.take<uint32_t>(case_count, list_size)),
         scores(arena.take<float>(case_count, list_size)),
         counts(arena.take<uint32_t>(case_count)),
         shown(arena.take<uint32_t>(case_count, most_shown)),
-        parts(arena.take<float>(part::count + 2, list_size)),
-        slots(arena, rank, 1, 0),
-        search_size(search_size_for(rank, case_count)),
-        search(arena.take<char>(search_size)) {}
+        evidence(arena.take<Evidence>(divide_up(case_count, group_size))),
+        judge_size(round_up(JudgeLayout(rank, nullptr).arena.size(), cache_line)),
+        work_size(
+            std::max<size_t>(search_size_for(rank, case_count, workers), workers * judge_size)),
+        work(arena.take<char>(work_size)) {}
 
   Arena arena;
   Slot<uint32_t> rows;
   Slot<float> scores;
   Slot<uint32_t> counts;
   Slot<uint32_t> shown;
-  Slot<float> parts;
-  FinderSlots slots;
-  size_t search_size;
-  Slot<char> search;
+  Slot<Evidence> evidence;
+  size_t judge_size;
+  size_t work_size;
+  Slot<char> work;
 };
 
 class Cases {
  public:
-  Cases(const Trial& trial, Range cases, const void* job_scratch, const Layout& layout,
-        void* scratch)
-      : trial_(trial),
-        first_(cases.begin),
-        job_scratch_(job_scratch),
-        layout_(layout),
-        scratch_(scratch),
-        parts_{layout.parts.in(scratch), list_size} {}
+  Cases(const Trial& trial, uint32_t first, const void* job_scratch, uint32_t* shown)
+      : trial_(trial), first_(first), job_scratch_(job_scratch), shown_(shown) {}
 
   void ask(uint32_t index, Question& question) const {
     const auto [user, event] = case_at(index);
@@ -73,7 +87,7 @@ class Cases {
       const uint32_t count = asker == Asker::visitor
                                  ? most_shown
                                  : std::max<uint32_t>(random.below(newcomer_events + 1), 1);
-      uint32_t* const shown = layout_.shown.in(scratch_) + index * most_shown;
+      uint32_t* const shown = shown_ + index * most_shown;
       history = kept.is_ordered ? History{{}, show_last(history, count, shown)}
                                 : History{show_some(history.trained, count, random, shown), {}};
     }
@@ -87,19 +101,24 @@ class Cases {
                 LORANK_NONE};
   }
 
-  // Returns the work done.
-  size_t judge(uint32_t index, uint32_t* items, uint32_t count, Evidence& evidence) {
+  // `room` is laid out as a JudgeLayout.
+  void judge(uint32_t index, uint32_t* items, uint32_t count, const JudgeLayout& layout, void* room,
+             Evidence& evidence) {
+    parts_ = {layout.parts.in(room), list_size};
     heap_sort(items, count, [](uint32_t a, uint32_t b) { return a < b; });
+    std::fill_n(hints_, std::size(hints_), 0);
+    for (uint32_t i = 0; i < count; ++i)
+      hints_[items[i] / 32 % std::size(hints_)] |= 1U << items[i] % 32;
     list_ = {items, nullptr, count};
     std::fill(parts_[0], parts_[part::count + 1], 0.0F);
-    if (!mark_wanted(case_at(index), parts_[part::count])) return count;
+    if (!mark_wanted(case_at(index), parts_[part::count])) return;
     Question question;
     ask(index, question);
     const History& history = question.subject.history;
-    const Taste taste(trial_.model, layout_.slots.shared(scratch_).rows);
-    float* const vector = layout_.slots.probe(scratch_, 0).floats;
+    const Taste taste(trial_.model, layout.slots.shared(room).rows);
+    float* const vector = layout.slots.probe(room, 0).floats;
     const Scoring scoring = taste.read_subject(question.subject, vector);
-    if (scoring.weights == nullptr || scoring.question != trial_.question) return count;
+    if (scoring.weights == nullptr || scoring.question != trial_.question) return;
     const float* const lately = taste.lately(history);
     for (uint32_t i = 0; i < count; ++i) {
       const float* const row = taste.read(LORANK_ITEMS, items[i]);
@@ -109,9 +128,8 @@ class Cases {
         parts_[number][i] = trial_.item_parts[items[i]].values[number - part::popularity];
       }
     }
-    write_bonus_parts(history);
+    if ((trial_.usable_parts & bonus_parts) != 0) write_bonus_parts(history);
     evidence.add(*scoring.weights, parts_, parts_[part::count], count, parts_[part::count + 1]);
-    return count + history.trained.size + history.fresh.size;
   }
 
  private:
@@ -155,6 +173,7 @@ class Cases {
   }
 
   float* place_in(float* values, uint32_t item) const {
+    if ((hints_[item / 32 % std::size(hints_)] >> item % 32 & 1) == 0) return nullptr;
     const uint32_t place = place_of(list_, item);
     return place < list_.size && list_.columns[place] == item ? values + place : nullptr;
   }
@@ -212,35 +231,48 @@ class Cases {
   const Trial& trial_;
   uint32_t first_;
   const void* job_scratch_;
-  const Layout& layout_;
-  void* scratch_;
-  Rows<float> parts_;    // Each part's value for each item of the list, then which are wanted.
-  SparseRow list_ = {};  // The case's items, rising.
+  uint32_t* shown_;
+  Rows<float> parts_ = {};   // Each part's value for each item of the list, then which are wanted.
+  SparseRow list_ = {};      // The case's items, rising.
+  uint32_t hints_[32] = {};  // Their bits, modulo its size, which rule most other items out.
 };
 
 }  // namespace
 
-size_t Trial::scratch_size(uint32_t rank, uint32_t case_count) {
-  return Layout(rank, case_count, nullptr).arena.size();
+size_t Trial::scratch_size(uint32_t rank, uint32_t case_count, uint32_t workers) {
+  return Layout(rank, case_count, workers, nullptr).arena.size();
 }
 
-size_t Trial::run(Range numbers, const void* job_scratch, void* scratch, Evidence& evidence) const {
-  Layout layout(model.rank, numbers.size(), scratch);
+size_t Trial::run(Range numbers, const void* job_scratch, void* scratch,
+                  const lorank_executor* executor, Evidence& evidence) const {
+  const uint32_t count = numbers.size();
+  Layout layout(model.rank, count, worker_count(executor), scratch);
   layout.arena.claim();
-  Cases cases(*this, numbers, job_scratch, layout, scratch);
+  const Cases cases(*this, numbers.begin, job_scratch, layout.shown.in(scratch));
   const Search search = {LORANK_ITEMS, LORANK_DOT, {}, {}, {0, model.items.count}};
-  const lorank_list lists = {list_size, layout.rows.in(scratch), layout.scores.in(scratch),
+  const lorank_list lists = {all.is_ordered ? list_size : unordered_list_size,
+                             layout.rows.in(scratch), layout.scores.in(scratch),
                              layout.counts.in(scratch)};
   const auto ask = [&](uint32_t index, Question& one) { cases.ask(index, one); };
-  static_cast<void>(top({model, search, numbers.size(), ask, lists, false},
-                        {layout.search.in(scratch), layout.search_size, nullptr, nullptr},
-                        nullptr));
-  size_t work = 0;
-  for (uint32_t index = 0; index < numbers.size(); ++index) {
-    work += model.items.count / 16 +
-            cases.judge(index, lists.rows + index * list_size, lists.counts[index], evidence);
-  }
-  return work;
+  static_cast<void>(top({model, search, count, ask, lists, false},
+                        {layout.work.in(scratch), layout.work_size, executor, nullptr}, nullptr));
+
+  const uint32_t group_count = divide_up(count, group_size);
+  Evidence* const groups = layout.evidence.in(scratch);
+  for_each_task(executor, group_count, [&](uint32_t group, uint32_t worker) {
+    void* const room = layout.work.in(scratch) + worker * layout.judge_size;
+    JudgeLayout own(model.rank, room);
+    own.arena.claim();
+    Cases judged = cases;
+    groups[group] = {};
+    const Range indexes = even_part(count, group, group_count);
+    for (uint32_t index = indexes.begin; index < indexes.end; ++index) {
+      judged.judge(index, lists.rows + index * lists.capacity, lists.counts[index], own, room,
+                   groups[group]);
+    }
+  });
+  for (uint32_t group = 0; group < group_count; ++group) evidence.add(groups[group]);
+  return size_t{count} * (model.items.count / 16 + 2 * list_size);
 }
 
 }  // namespace lorank

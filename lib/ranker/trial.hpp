@@ -21,12 +21,14 @@ struct Trial {
   const HeldOut& held_out;
   const ItemParts* item_parts;
   uint32_t question;
+  uint32_t usable_parts;  // A bit for each that may get a weight.
 
-  // For one worker, and that many cases at a time.
-  static size_t scratch_size(uint32_t rank, uint32_t case_count);
+  // For up to that many cases at a time, and workers.
+  static size_t scratch_size(uint32_t rank, uint32_t case_count, uint32_t workers);
 
   // Case numbers wrap around. Returns the work done.
-  size_t run(Range numbers, const void* job_scratch, void* scratch, Evidence& evidence) const;
+  size_t run(Range numbers, const void* job_scratch, void* scratch, const lorank_executor* executor,
+             Evidence& evidence) const;
 };
 
 }  // namespace lorank

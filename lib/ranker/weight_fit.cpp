@@ -7,8 +7,9 @@
 namespace lorank {
 namespace {
 
-// The usual weights count for as much as this many cases.
+// The first weights count for as much as this many cases.
 constexpr float usual_cases = 3;
+constexpr float chosen_cases = 20;
 
 // Each solution is also drawn towards the last, which keeps Newton's first steps from overshooting.
 constexpr float damping = 0.1F;
@@ -85,14 +86,18 @@ void Evidence::add(const Weights& weights, Rows<float> parts, const float* wante
     foreseen += wanted[i] * chances[i];
   }
   weight += wanted_total;
+  uint32_t varying = 0;
   for (uint32_t a = 0; a < part::count; ++a) {
     float* const values = parts[a];
     // A part that is the same for every item must give exact zeros, and not rounding's noise.
     for (uint32_t i = count; i-- > 0;) values[i] -= values[0];
+    if (std::all_of(values, values + count, [](float value) { return value == 0; })) continue;
+    varying |= 1U << a;
     float mean = 0;
     for (uint32_t i = 0; i < count; ++i) mean += chances[i] * values[i];
     for (uint32_t i = 0; i < count; ++i) slopes[a] += wanted[i] * (values[i] -= mean);
     for (uint32_t b = 0; b <= a; ++b) {
+      if ((varying >> b & 1) == 0) continue;
       float covariance = 0;
       for (uint32_t i = 0; i < count; ++i) covariance += chances[i] * values[i] * parts[b][i];
       curvatures[a][b] += wanted_total * covariance;
@@ -100,22 +105,28 @@ void Evidence::add(const Weights& weights, Rows<float> parts, const float* wante
   }
 }
 
-void WeightFit::start(const Weights& usual, uint32_t usable, float history_size) {
+void Evidence::add(const Evidence& other) {
+  weight += other.weight;
+  foreseen += other.foreseen;
+  for (uint32_t a = 0; a < part::count; ++a) {
+    slopes[a] += other.slopes[a];
+    for (uint32_t b = 0; b <= a; ++b) curvatures[a][b] += other.curvatures[a][b];
+  }
+}
+
+void WeightFit::start(const Weights& first, bool were_chosen, uint32_t usable, float history_size) {
   history_size_ = history_size;
-  usual_ = usual;
+  first_ = first;
+  first_cases_ = were_chosen ? chosen_cases : usual_cases;
   usable_ = usable;
   sum_ = {};
 }
 
 void WeightFit::add(const Evidence& evidence, const Weights& weights) {
-  sum_.weight += evidence.weight;
-  sum_.foreseen += evidence.foreseen;
+  sum_.add(evidence);
   for (uint32_t a = 0; a < part::count; ++a) {
-    sum_.slopes[a] += evidence.slopes[a];
-    for (uint32_t b = 0; b < part::count; ++b) {
+    for (uint32_t b = 0; b < part::count; ++b)
       sum_.slopes[a] += curvature_of(evidence, a, b) * weights[b];
-      sum_.curvatures[a][b] += evidence.curvatures[a][b];
-    }
   }
 }
 
@@ -135,14 +146,26 @@ float WeightFit::needed_gain(uint32_t number) const {
                   std::min(chance_gain, most_needed_gain * sum_.weight));
 }
 
+void WeightFit::end_round(Weights& weights, bool is_last) {
+  Weights pruned = weights;
+  solve(pruned, Pruning::if_sure);
+  const bool is_costly = least_gain * history_size_ / items_per_cost * sum_.weight > chance_gain;
+  for (uint32_t number = part::latest_links; is_costly && !pruned.has_links() && is_link(number);
+       ++number) {
+    usable_ &= ~(1U << number);
+    weights[number] = 0;
+  }
+  solve(weights, is_last ? Pruning::if_likely : Pruning::none);
+}
+
 // Each part is measured in its own spread, so that no unit matters. One at a time, a part that
 // would leave its range stays at the end of it, and one that gains too little goes.
-void WeightFit::solve(Weights& weights, bool prunes) const {
+void WeightFit::solve(Weights& weights, Pruning pruning) const {
   if (!(sum_.weight > 0)) return;
   // Where most cases are foreseen the likelihood is nearly flat, which says nothing of how far it
   // would fall without a part.
-  prunes = prunes && sum_.foreseen < sum_.weight / 2;
-  const float usual_share = usual_cases / sum_.weight;
+  const bool prunes = pruning != Pruning::none && sum_.foreseen < sum_.weight / 2;
+  const float first_share = first_cases_ / sum_.weight;
   const float last_share = prunes ? 0 : damping;
   float spreads[part::count];
   uint32_t free = 0;
@@ -165,10 +188,10 @@ void WeightFit::solve(Weights& weights, bool prunes) const {
         if (is_free(b)) matrix[a][b] = curvature / spreads[b];
         if (!is_free(b)) pulls[a] -= curvature * best[b];
       }
-      matrix[a][a] = 1 + usual_share + last_share;
+      matrix[a][a] = 1 + first_share + last_share;
       if (!is_free(a)) continue;
       pulls[a] += sum_.slopes[a] / spreads[a] +
-                  (usual_share * usual_[a] + last_share * weights[a]) * spreads[a];
+                  (first_share * first_[a] + last_share * weights[a]) * spreads[a];
     }
     invert(matrix);
     uint32_t weakest = LORANK_NONE;
@@ -182,9 +205,11 @@ void WeightFit::solve(Weights& weights, bool prunes) const {
       const float end = allowed != best[a] ? allowed : std::max(0.0F, least_for(a));
       const float distance = (best[a] - end) * spreads[a];
       const float gain = distance * distance / matrix[a][a] / 2;
+      // Chance moves the root of a gain by about 0.7.
+      const float root = std::sqrt(gain) + (pruning == Pruning::if_sure ? 1.0F : 0.0F);
       // Those that are out of range come first, the furthest before the others.
       const float worth = allowed != best[a]      ? -1 - gain
-                          : prunes && may_drop(a) ? gain / needed_gain(a) - 1
+                          : prunes && may_drop(a) ? root * root / needed_gain(a) - 1
                                                   : 0;
       if (worth >= least) continue;
       least = worth;

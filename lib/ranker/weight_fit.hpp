@@ -25,26 +25,35 @@ struct Evidence {
   // weighs as an item to favour. `spare` has a float for each.
   void add(const Weights& weights, Rows<float> parts, const float* wanted, uint32_t count,
            float* spare);
+  // That of other cases, at the same weights.
+  void add(const Evidence& other);
 };
 
 class WeightFit {
  public:
   // Parts whose bit is clear in `usable` keep a weight of 0. A query reads the links of about
-  // `history_size` items.
-  void start(const Weights& usual, uint32_t usable, float history_size);
+  // `history_size` items. The first weights count for more if an earlier trial chose them.
+  void start(const Weights& first, bool were_chosen, uint32_t usable, float history_size);
 
   // Takes in evidence that was gathered at these weights.
   void add(const Evidence& evidence, const Weights& weights);
   // Counts what has been taken in for less, as it was gathered at weights that were far off.
   void fade();
 
-  // Moves the weights to the best. With `prunes`, a part that gains too little gets none.
-  void solve(Weights& weights, bool prunes) const;
+  // Moves the weights to the best. After the last round, a part that gains too little gets none.
+  // The links go as soon as it is clear that they will, as they are most of a case's cost.
+  void end_round(Weights& weights, bool is_last);
+
+  uint32_t usable() const { return usable_; }
 
  private:
+  enum class Pruning { none, if_sure, if_likely };
+
+  void solve(Weights& weights, Pruning pruning) const;
   float needed_gain(uint32_t number) const;
 
-  Weights usual_;
+  Weights first_;
+  float first_cases_;  // What they count for.
   uint32_t usable_;
   float history_size_;
   Evidence sum_;  // Its slopes are those at weights of 0.

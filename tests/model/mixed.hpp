@@ -73,7 +73,7 @@ struct Mixed : lorank_model {
     const uint32_t room = items.count * most_links;
     mix_words.resize(static_cast<size_t>(lorank::Mix::size_for(items.count, 3, room) / 4));
     lorank::Mix& own =
-        parts() = {{}, {0, 1, 2, LORANK_NONE, 0, 2}, is_ordered, items.count, 3, room, 0, 0};
+        parts() = {{}, {0, 1, 2, LORANK_NONE, 0, 2}, is_ordered, items.count, 3, room, 0, 0, {}};
     for (lorank::Weights& weights : own.weights) {
       for (float& weight : weights.values) weight = 0.1F + random.unit();
     }

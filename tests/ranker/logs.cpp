@@ -55,10 +55,12 @@ lorank_view_options starting(const lorank_model* start, double half_life = 0, bo
   return options;
 }
 
-Buffer fit(const Clicks& clicks, const lorank_view_options& options = starting(nullptr)) {
+Buffer fit(const Clicks& clicks, const lorank_view_options& options = starting(nullptr),
+           uint64_t seed = 0) {
   const logs::View view(log_of(clicks), options);
   REQUIRE(view.status == LORANK_OK);
   trainer::Trainer trainer(trainer::options(8, 16), {});
+  trainer.options.seed = seed;
   trainer.data = view.matrix;
   trainer.histories = view.histories;
   lorank_model model = trainer.fit(view.start);
@@ -168,7 +170,7 @@ TEST_CASE("warm starts again and again on the same events do not drift") {
   CHECK(quality(image) > 0.98 * cold);
 }
 
-TEST_CASE("a warm start on one day's events is refused, and with add is as good as a fit on all") {
+TEST_CASE("a warm start on one day's events is refused, and with add is the same as one on all") {
   const Clicks all = past();
   const Clicks today(all.end() - click_count / 30, all.end());
   const Model start(fit({all.begin(), all.end() - click_count / 30}));
@@ -183,12 +185,23 @@ TEST_CASE("a warm start on one day's events is refused, and with add is as good 
   trainer::Trainer trainer(trainer::options(8, 2), part);
   CHECK(trainer.init(&start) == LORANK_WRONG_MODEL);
 
-  const Buffer added = fit(today, starting(&start, 0, true));
-  const Buffer cold = fit(all);
-  CHECK(added == fit(all, starting(&start)));
-  for (const bool of_visitors : {false, true}) {
-    CHECK(quality(added, of_visitors) > 0.98 * quality(cold, of_visitors));
+  CHECK(fit(today, starting(&start, 0, true)) == fit(all, starting(&start)));
+}
+
+TEST_CASE("just after a fashion changes, a warm start is within 2% of a fit from scratch") {
+  const Clicks all = past();
+  double warm[2] = {};
+  double cold[2] = {};
+  for (uint64_t seed = 0; seed < 6; ++seed) {
+    const Model start(fit({all.begin(), all.end() - click_count / 30}, starting(nullptr), seed));
+    const Buffer images[] = {fit(all, starting(&start), seed), fit(all, starting(nullptr), seed)};
+    for (const bool of_visitors : {false, true}) {
+      warm[of_visitors] += quality(images[0], of_visitors);
+      cold[of_visitors] += quality(images[1], of_visitors);
+    }
   }
+  CHECK(warm[0] > 0.98 * cold[0]);
+  CHECK(warm[1] > 0.98 * cold[1]);
 }
 
 #endif

@@ -106,6 +106,22 @@ TEST_CASE("where order and time say nothing, a mix loses nothing to the factors 
   }
 }
 
+TEST_CASE("a fit that is stopped after any epoch has its links and weights") {
+  const Planted data(chain);
+  Trainer trainer(quick(), data.train.liked);
+  trainer.histories = data.train.view();
+  REQUIRE(trainer.init() == LORANK_OK);
+  while (trainer.progress.finished == 0) {
+    REQUIRE(trainer.step(LORANK_ONE_PASS) == LORANK_OK);
+    lorank_model model = trainer.view();
+    model.seen = trainer.data;
+    model.histories = trainer.histories;
+    const double mixed = data.score(model, false).model.ndcg;
+    model.mix = nullptr;
+    CHECK(mixed > 1.2 * data.score(model, false).model.ndcg);
+  }
+}
+
 TEST_CASE("a log of one user trains a model that foresees them") {
   // They keep to a few items, and one of those often follows another.
   const Habit launcher = [](uint32_t, const Story& story, double, lorank::Random& random) {

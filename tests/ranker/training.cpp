@@ -93,6 +93,7 @@ TEST_CASE("threads, budgets and moving the state change no bit") {
 TEST_CASE("neighbours by their users find the groups in data too thin for two epochs alone") {
   const Matrix data = support::planted(400, 200, 4, 0.08F, 0);
   Trainer plain(trainer::options(16, 2), data);
+  plain.options.candidates = 1;  // Which has no spectral start.
   Trainer helped(plain.options, data);
   helped.options.neighbour_weight = 2;
   CHECK(group_precision(helped.fit(), 4) > group_precision(plain.fit(), 4) + 0.1);
@@ -100,6 +101,56 @@ TEST_CASE("neighbours by their users find the groups in data too thin for two ep
   Trainer pattern(helped.options, data);
   pattern.data.values = nullptr;
   CHECK(pattern.fit().id == helped.view().id);
+}
+
+TEST_CASE("the spectral start finds the groups before any step, on every instruction set") {
+  const Matrix data = support::planted(400, 200, 4, 0.16F, 0);
+  for (const uint32_t isa : support::isas()) {
+    for (const uint32_t rank : {4, 13}) {
+      Trainer trainer(trainer::options(rank, 1), data);
+      trainer.options.isa = isa;
+      trainer.options.mix = LORANK_NO_MIX;
+      trainer.options.step_size = 1e-9F;
+      const lorank_model model = trainer.fit();
+      CHECK(group_precision(model, 4) > 0.9);
+      // The users' columns are orthogonal, and their rows have a mean square of 0.7.
+      const served::Floats users = served::read(model, LORANK_USERS, 400);
+      for (uint32_t pair = 0; pair < rank * rank; ++pair) {
+        double sum = 0;
+        for (size_t user = 0; user < 400; ++user)
+          sum += double{users[user * rank + pair / rank]} * users[user * rank + pair % rank];
+        CHECK(std::abs(sum * rank / 400 - (pair / rank == pair % rank ? 0.7 : 0)) < 0.005);
+      }
+    }
+  }
+}
+
+TEST_CASE("data of a lower rank than the model leaves none of its dimensions dead") {
+  const Matrix data = support::planted(60, 60, 2, 1, 0);
+  Trainer trainer(trainer::options(8, 10), data);
+  const lorank_model model = trainer.fit();
+  CHECK(group_precision(model, 2) == 1);
+  for (const float value : served::read(model, LORANK_USERS, 1)) CHECK(value != 0);
+}
+
+TEST_CASE("a step with a budget of 1 stops inside a long history") {
+  const Matrix data = support::planted(3, 1200, 3, 1, 0);
+  Trainer trainer(trainer::options(4, 1), data);
+  trainer.options.mix = LORANK_NO_MIX;
+  REQUIRE(trainer.init() == LORANK_OK);
+  served::Floats last = trainer.factors();
+  uint32_t most_moved = 0;
+  while (trainer.progress.finished == 0) {
+    REQUIRE(trainer.step(1) == LORANK_OK);
+    const served::Floats next = trainer.factors();
+    uint32_t moved = 0;
+    for (size_t item = 0; item < 1200; ++item) moved += last[4 * item] != next[4 * item] ? 1 : 0;
+    most_moved = std::max(most_moved, moved);
+    last = next;
+  }
+  CHECK(trainer.progress.update_count == 1200);
+  CHECK(most_moved > 0);
+  CHECK(most_moved < 200);  // Of a user's 400 items, and their negatives.
 }
 
 TEST_CASE("a seed decides the result") {
