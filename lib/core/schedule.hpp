@@ -68,7 +68,7 @@ class Stage {
   using UnitCount = FunctionRef<uint32_t(uint32_t block)>;
   // Returns the work that it did.
   using RunUnit = FunctionRef<size_t(uint32_t block, uint32_t unit, uint32_t worker)>;
-  // The same, but it may go on to later units, and leaves `unit` at the last that it ran.
+  // The same, but it leaves `unit` at the last that it finished: a later one, or the one before.
   using RunUnits = FunctionRef<size_t(uint32_t block, uint32_t& unit, uint32_t worker)>;
 
   // Runs the next units of each block. Returns true, ready for another stage, when all are done.

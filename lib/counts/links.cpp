@@ -29,6 +29,12 @@ constexpr float one_user_share = 0.6F;
 // Added to an item's events, as a few say little.
 constexpr uint32_t smoothing = 3;
 
+// Fewer would not repay a thread.
+constexpr uint32_t items_per_block = 256;
+
+// Of one item, after which a step may stop.
+constexpr uint32_t events_per_unit = is_microcontroller ? 8 : 4096;
+
 float fourth_root(float value) { return std::sqrt(std::sqrt(value)); }
 
 }  // namespace
@@ -36,7 +42,7 @@ float fourth_root(float value) { return std::sqrt(std::sqrt(value)); }
 void LinkCounter::lay_out(const lorank_matrix& matrix, const lorank_histories& histories,
                           uint32_t item_count, uint32_t workers, Arena& scratch) {
   item_count_ = item_count;
-  worker_count_ = workers;
+  block_count_ = std::min<uint32_t>({workers, item_count / items_per_block + 1, LORANK_MAX_BLOCKS});
   basket_room_ = std::max(std::min(matrix.row_count, matrix.entry_count), histories.event_count);
   event_room_ = std::max(matrix.entry_count, histories.event_count);
   baskets_ = scratch.take<Basket>(basket_room_);
@@ -45,8 +51,9 @@ void LinkCounter::lay_out(const lorank_matrix& matrix, const lorank_histories& h
   item_offsets_ = scratch.take<uint32_t>(item_count + 1);
   item_baskets_ = scratch.take<uint32_t>(event_room_);
   discounts_ = scratch.take<float>(item_count);
-  cells_ = scratch.take<Cell>(workers, item_count);
-  met_ = scratch.take<uint32_t>(workers, item_count + 1);
+  cells_ = scratch.take<Cell>(block_count_, item_count);
+  met_ = scratch.take<uint32_t>(block_count_, item_count + 1);
+  cursors_ = scratch.take<Cursor>(block_count_);
 }
 
 // Only liked events are copied, and only baskets that have one.
@@ -83,33 +90,41 @@ uint32_t LinkCounter::clear(uint32_t item, void* scratch) const {
   const uint32_t* const offset = item_offsets_.in(scratch) + item;
   discounts_.in(scratch)[item] =
       1 / fourth_root(static_cast<float>(offset[1] - offset[0] + smoothing));
-  for (size_t worker = 0; worker < worker_count_; ++worker) {
-    cells_.in(scratch)[worker * item_count_ + item] = {};
+  for (size_t block = 0; block < block_count_; ++block) {
+    cells_.in(scratch)[block * item_count_ + item] = {};
+    if (item == 0) cursors_.in(scratch)[block] = {};
   }
-  return worker_count_;
+  return block_count_;
 }
 
-// Which items are new cannot be predicted, so no branch is taken on it.
-LORANK_ALWAYS_INLINE void LinkCounter::Meetings::add(const uint32_t* items, uint32_t count,
-                                                     uint32_t user, float weight) {
-  for (const uint32_t* item = items; item != items + count; ++item) {
-    const uint32_t other = *item;
-    const Cell old = cells[other];
-    const auto is_new = static_cast<uint32_t>(load<uint32_t>(&old.count) == 0);
-    *end = other;
-    end += is_new;
-    cells[other] = {old.count + weight,
-                    user | ((is_new | static_cast<uint32_t>(old.user == user)) - 1)};
-  }
-  work += count;
-}
+// All that one item's events have met.
+struct LinkCounter::Meetings {
+  Cell* cells;
+  const uint32_t* begin;
+  uint32_t* end;
+  size_t work;
 
-LinkCounter::Meetings LinkCounter::meet(uint32_t item, uint32_t worker, bool is_ordered,
-                                        void* scratch) const {
+  // Which items are new cannot be predicted, so no branch is taken on it.
+  LORANK_ALWAYS_INLINE void add(const uint32_t* items, uint32_t count, uint32_t user,
+                                float weight) {
+    for (const uint32_t* item = items; item != items + count; ++item) {
+      const uint32_t other = *item;
+      const Cell old = cells[other];
+      const auto is_new = static_cast<uint32_t>(load<uint32_t>(&old.count) == 0);
+      *end = other;
+      end += is_new;
+      cells[other] = {old.count + weight,
+                      user | ((is_new | static_cast<uint32_t>(old.user == user)) - 1)};
+    }
+    work += count;
+  }
+};
+
+void LinkCounter::meet(uint32_t item, Range entries, bool is_ordered, Meetings& shared_meetings,
+                       void* scratch) const {
   const Transposition both = index(scratch);
   const Basket* const baskets = baskets_.in(scratch);
-  uint32_t* const met = met_.in(scratch) + size_t{worker} * (item_count_ + 1);
-  Meetings meetings = {cells_.in(scratch) + size_t{worker} * item_count_, met, met, 1};
+  Meetings meetings = shared_meetings;  // A copy, which no store to a cell can alias.
   // Counts up to `most` items of a basket, from a random one on, and returns how many.
   const auto meet_basket = [&](uint32_t basket, float weight, uint32_t most) {
     const SparseRow items = row_of(both.matrix, basket);
@@ -121,10 +136,9 @@ LinkCounter::Meetings LinkCounter::meet(uint32_t item, uint32_t worker, bool is_
     meetings.add(items.columns, count - until_end, user, weight * basket_weight);
     return count;
   };
-  // The next item's baskets follow this one's, so fetching ahead goes on into those.
   constexpr uint32_t lead = 4;
   const uint32_t* const own = both.columns;
-  for (uint32_t entry = both.offsets[item]; entry < both.offsets[item + 1]; ++entry) {
+  for (uint32_t entry = entries.begin; entry < entries.end; ++entry) {
     if (entry + 2 * lead < both.matrix.entry_count) {
       prefetch(both.matrix.offsets + own[entry + 2 * lead], 1);
       prefetch(baskets + own[entry + lead], 1);
@@ -144,12 +158,12 @@ LinkCounter::Meetings LinkCounter::meet(uint32_t item, uint32_t worker, bool is_
       }
     }
   }
-  return meetings;
+  shared_meetings = meetings;
 }
 
-size_t LinkCounter::link(uint32_t item, uint32_t worker, bool is_ordered, Mix& mix,
-                         void* scratch) const {
-  const auto [cells, met, met_end, work] = meet(item, worker, is_ordered, scratch);
+void LinkCounter::link(uint32_t item, bool is_ordered, const Meetings& meetings, Mix& mix,
+                       void* scratch) const {
+  const auto [cells, met, met_end, work] = meetings;
   const float* const discounts = discounts_.in(scratch);
   const float shares[] = {1, is_ordered ? one_user_share : 1};
   const uint32_t room = mix.link_count / item_count_;
@@ -180,7 +194,28 @@ size_t LinkCounter::link(uint32_t item, uint32_t worker, bool is_ordered, Mix& m
                  cosine * cosine);
   }
   mix.link_offsets().in(&mix)[item + 1] = count;  // Until it is gathered.
-  return work;
+}
+
+// The blocks take the items in turn, as popular ones may lie together.
+size_t LinkCounter::visit(uint32_t block, uint32_t& unit, bool is_ordered, Mix& mix,
+                          void* scratch) const {
+  const uint32_t item = unit * block_count_ + block;
+  const uint32_t* const offset = item_offsets_.in(scratch) + item;
+  Cursor& cursor = cursors_.in(scratch)[block];
+  uint32_t* const met = met_.in(scratch) + size_t{block} * (item_count_ + 1);
+  Meetings meetings = {cells_.in(scratch) + size_t{block} * item_count_, met,
+                       met + cursor.met_count, 1};
+  const uint32_t first = offset[0] + cursor.event_count;
+  const uint32_t end = std::min(first + events_per_unit, offset[1]);
+  meet(item, {first, end}, is_ordered, meetings, scratch);
+  if (end < offset[1]) {
+    cursor = {end - offset[0], static_cast<uint32_t>(meetings.end - met)};
+    --unit;
+  } else {
+    link(item, is_ordered, meetings, mix, scratch);
+    if (cursor.event_count > 0) cursor = {};
+  }
+  return meetings.work;
 }
 
 uint32_t LinkCounter::gather(uint32_t item, Mix& mix) const {
@@ -196,28 +231,23 @@ uint32_t LinkCounter::gather(uint32_t item, Mix& mix) const {
 
 bool LinkCounter::run(const Past& past, Mix& mix, Stage& stage, Budget& budget,
                       const lorank_workspace& workspace) {
-  constexpr uint32_t items_per_block = 256;  // Fewer would not repay a thread.
   void* const scratch = workspace.scratch;
-  const auto run_unit = [&](uint32_t /*block*/, uint32_t unit, uint32_t worker) -> size_t {
+  const auto unit_count = [&](uint32_t block) {
+    if (phase_ == Phase::copy_baskets) return past.matrix.row_count;
+    if (phase_ == Phase::index_baskets) return index(scratch).unit_count();
+    return phase_ == Phase::link ? divide_up(item_count_ - block, block_count_) : item_count_;
+  };
+  const auto run_unit = [&](uint32_t block, uint32_t& unit, uint32_t /*worker*/) -> size_t {
     if (phase_ == Phase::copy_baskets) return copy_baskets(past, unit, scratch);
     if (phase_ == Phase::index_baskets) return index(scratch).run(unit);
     if (phase_ == Phase::clear) return clear(unit, scratch);
-    if (phase_ == Phase::link) return link(unit, worker, past.is_ordered, mix, scratch);
+    if (phase_ == Phase::link) return visit(block, unit, past.is_ordered, mix, scratch);
     return gather(unit, mix);
   };
-  // A step may have more workers than the scratch was measured for.
-  const lorank_executor* const executor =
-      worker_count(workspace.executor) <= worker_count_ ? workspace.executor : nullptr;
   basket_offsets_.in(scratch)[0] = 0;
   while (!budget.exhausted()) {
-    const uint32_t unit_count = phase_ == Phase::copy_baskets    ? past.matrix.row_count
-                                : phase_ == Phase::index_baskets ? index(scratch).unit_count()
-                                                                 : item_count_;
-    const uint32_t block_count =
-        phase_ == Phase::link
-            ? std::min<uint32_t>(item_count_ / items_per_block + 1, LORANK_MAX_BLOCKS)
-            : 1;
-    if (!stage.run_evenly(block_count, budget, executor, {0, unit_count}, run_unit)) continue;
+    const uint32_t block_count = phase_ == Phase::link ? block_count_ : 1;
+    if (!stage.run(block_count, budget, workspace.executor, unit_count, run_unit)) continue;
     if (phase_ == Phase::gather) {
       phase_ = Phase::copy_baskets;
       basket_count_ = 0;

@@ -46,32 +46,31 @@ class LinkCounter {
     uint32_t user;
     float weight;
   };
-  // One for each item, for each worker.
+  // One for each item, for each block.
   struct Cell {
     float count;    // c, which is 0 between items.
     uint32_t user;  // The only one who added to it, or LORANK_NONE.
   };
 
-  // All that one item's events met.
-  struct Meetings {
-    Cell* cells;
-    const uint32_t* begin;  // The items whose cells are in use.
-    uint32_t* end;
-    size_t work;
-
-    void add(const uint32_t* items, uint32_t count, uint32_t user, float weight);
+  // How far a block has come with its item.
+  struct Cursor {
+    uint32_t event_count;
+    uint32_t met_count;
   };
+  struct Meetings;
 
   uint32_t copy_baskets(const Past& past, uint32_t user, void* scratch);
   Transposition index(void* scratch) const;
   uint32_t clear(uint32_t item, void* scratch) const;
-  Meetings meet(uint32_t item, uint32_t worker, bool is_ordered, void* scratch) const;
-  size_t link(uint32_t item, uint32_t worker, bool is_ordered, Mix& mix, void* scratch) const;
+  void meet(uint32_t item, Range entries, bool is_ordered, Meetings& meetings, void* scratch) const;
+  void link(uint32_t item, bool is_ordered, const Meetings& meetings, Mix& mix,
+            void* scratch) const;
+  size_t visit(uint32_t block, uint32_t& unit, bool is_ordered, Mix& mix, void* scratch) const;
   uint32_t gather(uint32_t item, Mix& mix) const;
 
   Phase phase_;
   uint32_t item_count_;
-  uint32_t worker_count_;
+  uint32_t block_count_;  // One for each worker. They change no link.
   uint32_t basket_room_;
   uint32_t event_room_;
   uint32_t basket_count_;
@@ -82,7 +81,8 @@ class LinkCounter {
   Slot<uint32_t> item_baskets_;
   Slot<float> discounts_;  // n^-0.25, for each item.
   Slot<Cell> cells_;
-  Slot<uint32_t> met_;  // For each worker.
+  Slot<uint32_t> met_;  // For each block, the items whose cells are in use.
+  Slot<Cursor> cursors_;
 };
 
 }  // namespace lorank

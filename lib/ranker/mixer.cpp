@@ -92,15 +92,17 @@ class Mixer::Step {
         return !needs_links() || mixer_.links_.run(kept_, mix_, ranker_.stage, budget, workspace_);
       case Phase::write_biases:
         return in_order(item_count, budget, [&](uint32_t item) { return write_bias(item); });
-      default:
+      case Phase::ask:
         return ask(budget);
+      default:
+        return in_order(2, budget, [&](uint32_t unit) { return solve(unit); });
     }
   }
 
   // Returns whether there is more to do.
   bool advance() {
     Phase& phase = mixer_.phase_;
-    if (phase < Phase::link || (phase == Phase::write_biases && is_trial_)) {
+    if (phase < Phase::link || (is_trial_ && phase < Phase::solve)) {
       phase = static_cast<Phase>(static_cast<uint32_t>(phase) + 1);
       if (phase == Phase::hold_out) mixer_.set_present(all_, scratch_);
       if (phase == Phase::read_counts) mixer_.part_sums_ = {};
@@ -109,7 +111,7 @@ class Mixer::Step {
     const bool is_first = phase == Phase::link || phase == Phase::measure_rows;
     phase = Phase::write_biases;
     if (is_first) return begin_question(0), true;
-    if (is_trial_ && !end_round()) return true;
+    if (is_trial_ && ++mixer_.round_ < round_count) return true;
     const uint32_t question = mixer_.question_;
     const Weights& weights = mix_.weights[question];
     const bool is_biased =
@@ -198,15 +200,18 @@ class Mixer::Step {
     *mixer_.evidence_.in(scratch_) = {};
   }
 
-  // Returns whether it was the question's last.
-  bool end_round() const {
+  // In two units.
+  uint32_t solve(uint32_t unit) const {
     WeightFit& fit = *mixer_.fit_.in(scratch_);
     Weights& weights = mix_.weights[mixer_.question_];
-    if (mixer_.round_ <= first_rounds) fit.fade();
-    fit.add(std::exchange(*mixer_.evidence_.in(scratch_), {}), weights);
-    const bool is_last = ++mixer_.round_ == round_count;
-    fit.end_round(weights, is_last);
-    return is_last;
+    if (unit == 0) {
+      if (mixer_.round_ <= first_rounds) fit.fade();
+      fit.add(std::exchange(*mixer_.evidence_.in(scratch_), {}), weights);
+      fit.drop_weak_links(weights);
+    } else {
+      fit.solve(weights, mixer_.round_ + 1 == round_count);
+    }
+    return part::count * part::count;
   }
 
   bool ask(Budget& budget) const {
@@ -225,9 +230,10 @@ class Mixer::Step {
                          mixer_.fit_.in(scratch_)->usable()};
     // A step may have more workers than the scratch was measured for.
     const bool has_room = worker_count(workspace_.executor) <= mixer_.worker_count_;
-    return in_order(divide_up(end - begin, unit_size), budget, [&](uint32_t unit) {
-      const uint32_t first = begin + unit * unit_size;
-      return trial.run({first, std::min(first + unit_size, end)}, scratch_,
+    const uint32_t units_each = trial.unit_count();
+    return in_order(divide_up(end - begin, unit_size) * units_each, budget, [&](uint32_t unit) {
+      const uint32_t first = begin + unit / units_each * unit_size;
+      return trial.run(unit % units_each, {first, std::min(first + unit_size, end)}, scratch_,
                        mixer_.trial_.in(scratch_), has_room ? workspace_.executor : nullptr,
                        *mixer_.evidence_.in(scratch_));
     });

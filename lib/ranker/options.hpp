@@ -62,7 +62,7 @@ constexpr uint32_t small_entry_count = 32768;
 
 // A minibatch takes users until it has this many triples. Larger ones were no quicker.
 inline uint32_t minibatch_goal(uint32_t entry_count) {
-  return entry_count < small_entry_count ? 80 : 1024;
+  return entry_count < small_entry_count ? 64 : 1024;
 }
 
 // The pieces in which a user with that many entries is learnt. There is at most one more than the

@@ -243,19 +243,29 @@ size_t Trial::scratch_size(uint32_t rank, uint32_t case_count, uint32_t workers)
   return Layout(rank, case_count, workers, nullptr).arena.size();
 }
 
-size_t Trial::run(Range numbers, const void* job_scratch, void* scratch,
+// The last unit judges the lists. A small chip needs several for the search, which change no list.
+uint32_t Trial::unit_count() const {
+  constexpr uint32_t items_per_unit = 64;
+  return 1 + (is_microcontroller ? divide_up(model.items.count, items_per_unit) : 1);
+}
+
+size_t Trial::run(uint32_t unit, Range numbers, const void* job_scratch, void* scratch,
                   const lorank_executor* executor, Evidence& evidence) const {
   const uint32_t count = numbers.size();
   Layout layout(model.rank, count, worker_count(executor), scratch);
   layout.arena.claim();
   const Cases cases(*this, numbers.begin, job_scratch, layout.shown.in(scratch));
-  const Search search = {LORANK_ITEMS, LORANK_DOT, {}, {}, {0, model.items.count}};
   const lorank_list lists = {all.is_ordered ? list_size : unordered_list_size,
                              layout.rows.in(scratch), layout.scores.in(scratch),
                              layout.counts.in(scratch)};
-  const auto ask = [&](uint32_t index, Question& one) { cases.ask(index, one); };
-  static_cast<void>(top({model, search, count, ask, lists, false},
-                        {layout.work.in(scratch), layout.work_size, executor, nullptr}, nullptr));
+  if (unit + 1 < unit_count()) {
+    const Range items = even_part(model.items.count, unit, unit_count() - 1);
+    const auto ask = [&](uint32_t index, Question& one) { cases.ask(index, one); };
+    static_cast<void>(
+        top({model, {LORANK_ITEMS, LORANK_DOT, {}, {}, items}, count, ask, lists, unit > 0},
+            {layout.work.in(scratch), layout.work_size, executor, nullptr}, nullptr));
+    return size_t{count} * (items.size() / 16 + list_size);
+  }
 
   const uint32_t group_count = divide_up(count, group_size);
   Evidence* const groups = layout.evidence.in(scratch);
@@ -272,7 +282,7 @@ size_t Trial::run(Range numbers, const void* job_scratch, void* scratch,
     }
   });
   for (uint32_t group = 0; group < group_count; ++group) evidence.add(groups[group]);
-  return size_t{count} * (model.items.count / 16 + 2 * list_size);
+  return size_t{count} * list_size;
 }
 
 }  // namespace lorank

@@ -26,9 +26,11 @@ struct Trial {
   // For up to that many cases at a time, and workers.
   static size_t scratch_size(uint32_t rank, uint32_t case_count, uint32_t workers);
 
-  // Case numbers wrap around. Returns the work done.
-  size_t run(Range numbers, const void* job_scratch, void* scratch, const lorank_executor* executor,
-             Evidence& evidence) const;
+  // Some cases take this many units, which run in order. Their numbers wrap around. Returns the
+  // work done.
+  uint32_t unit_count() const;
+  size_t run(uint32_t unit, Range numbers, const void* job_scratch, void* scratch,
+             const lorank_executor* executor, Evidence& evidence) const;
 };
 
 }  // namespace lorank

@@ -146,16 +146,15 @@ float WeightFit::needed_gain(uint32_t number) const {
                   std::min(chance_gain, most_needed_gain * sum_.weight));
 }
 
-void WeightFit::end_round(Weights& weights, bool is_last) {
+void WeightFit::drop_weak_links(Weights& weights) {
+  // Until their price is more than chance, there is little to save.
+  if (least_gain * history_size_ / items_per_cost * sum_.weight < chance_gain) return;
   Weights pruned = weights;
   solve(pruned, Pruning::if_sure);
-  const bool is_costly = least_gain * history_size_ / items_per_cost * sum_.weight > chance_gain;
-  for (uint32_t number = part::latest_links; is_costly && !pruned.has_links() && is_link(number);
-       ++number) {
+  for (uint32_t number = part::latest_links; !pruned.has_links() && is_link(number); ++number) {
     usable_ &= ~(1U << number);
     weights[number] = 0;
   }
-  solve(weights, is_last ? Pruning::if_likely : Pruning::none);
 }
 
 // Each part is measured in its own spread, so that no unit matters. One at a time, a part that
