@@ -25,7 +25,12 @@ void ItemCounts::start(const lorank_histories& histories, void* scratch) {
   if (histories.times == nullptr || histories.event_count == 0) return;
   for (uint32_t unit = 0; unit < clock_.unit_count(histories); ++unit)
     clock_.run(unit, histories, scratch);
-  present_ = last_time(scratch);
+  set_present(last_time(scratch), scratch);
+}
+
+void ItemCounts::set_present(double time, const void* scratch) {
+  present_ = time;
+  share_after_present_ = clock_.share_after(time, scratch);
 }
 
 double ItemCounts::last_time(const void* scratch) const { return clock_.time_before(0, scratch); }
@@ -36,8 +41,7 @@ float ItemCounts::halvings_since(double time, const Past& past, const void* scra
   if (const double half_life = past.histories.half_life; half_life > 0) {
     return static_cast<float>(std::min((present_ - time) / half_life, most_halvings));
   }
-  return halvings_in_all *
-         (clock_.share_after(time, scratch) - clock_.share_after(present_, scratch));
+  return halvings_in_all * (clock_.share_after(time, scratch) - share_after_present_);
 }
 
 uint32_t ItemCounts::run(uint32_t unit, const Past& past, void* scratch) const {

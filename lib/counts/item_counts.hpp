@@ -34,7 +34,7 @@ class ItemCounts {
 
   // The time that ages are measured from. It starts as that of all the events, which no single
   // date decides.
-  void set_present(double time) { present_ = time; }
+  void set_present(double time, const void* scratch);
   double last_time(const void* scratch) const;
   const Clock& clock() const { return clock_; }
 
@@ -51,6 +51,7 @@ class ItemCounts {
   Slot<ItemCount> counts_;
   Clock clock_;
   double present_;
+  float share_after_present_;
 };
 
 }  // namespace lorank

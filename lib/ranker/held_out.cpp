@@ -145,7 +145,7 @@ uint32_t HeldOut::choose(uint32_t unit, const Past& all, ItemCounts& counts, voi
   } else if (pass == 3) {
     case_count_ = std::min(case_count_, room_);
     if (case_count_ < least_cases) return release(), 1;
-    if (is_by_time_) counts.set_present(cut_);
+    if (is_by_time_ && user == 0) counts.set_present(cut_, scratch);
     if (all.is_ordered) hide_baskets(all, user, scratch);
     if (!all.is_ordered && user < case_count_) hide_entries(all, at(user, scratch).user, scratch);
   }

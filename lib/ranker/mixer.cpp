@@ -251,7 +251,7 @@ class Mixer::Step {
 
 void Mixer::set_present(const Past& all, const void* scratch) {
   if (all.histories.times != nullptr && all.histories.event_count > 0)
-    counts_.set_present(counts_.last_time(scratch));
+    counts_.set_present(counts_.last_time(scratch), scratch);
 }
 
 uint32_t Mixer::usable_parts(uint32_t question, const Past& all) const {
