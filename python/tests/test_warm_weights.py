@@ -26,3 +26,9 @@ def test_data_that_has_outgrown_the_weights_is_fitted_afresh():
     first, more = lorank.BPR(16).fit(chains(400, 0)), chains(1000, 0)
     assert lorank.BPR(16).fit(more, start=first).mix == lorank.BPR(16).fit(more).mix != first.mix
     assert lorank.BPR(16, iterations=2).fit(more, start=first).mix == first.mix
+
+
+def test_a_fit_that_is_stopped_early_has_a_mix(shop):
+    events = lorank.Events(shop[shop.day < 10])
+    model = lorank.BPR(8).fit(events, callback=lambda epoch, *_: epoch == 2)
+    assert any(weight for part, weight in model.mix.items() if not part.endswith("taste"))
