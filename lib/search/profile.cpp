@@ -44,17 +44,29 @@ void append(Profile& profile, const Model& model, uint32_t item, float clicks) {
   profile.clicks().in(&profile)[profile.count++] = clicks;
 }
 
-// An item's events all have one sign. A full history has an event to give up: its oldest, or else
+// A dislike keeps its item out of the lists, so it outlasts the likes, unless dislikes are most of
+// the history.
+uint32_t first_to_forget(const Events& events) {
+  uint32_t oldest_like = 0;
+  uint32_t like_count = 0;
+  for (uint32_t event = 0; event < events.size && 2 * like_count < events.size; ++event) {
+    if (events.is_liked(event) && like_count++ == 0) oldest_like = event;
+  }
+  return 2 * like_count < events.size ? 0 : oldest_like;
+}
+
+// An item's events all have one sign. A full history has an event to give up: an old one, or else
 // the first of this item.
 void remember(Profile& profile, const Model& model, uint32_t item, float clicks) {
   const Events events = profile.events();
-  const auto first = static_cast<uint32_t>(
-      std::find(events.words, events.words + events.size, item) - events.words);
+  uint32_t first = 0;
+  while (first < events.size && events.words[first] != item) ++first;
   if (first < events.size && events.values[first] * clicks < 0) {
     erase_if(profile, [&](uint32_t event) { return events.words[event] == item; });
   } else if (profile.count == profile.capacity) {
     if (!profile.oldest_out) clicks += events.values[first];
-    erase_if(profile, [&](uint32_t event) { return event == (profile.oldest_out ? 0 : first); });
+    const uint32_t gone = profile.oldest_out ? first_to_forget(events) : first;
+    erase_if(profile, [&](uint32_t event) { return event == gone; });
   }
   append(profile, model, item, clicks);
 }
@@ -293,7 +305,8 @@ int32_t lorank_profile_open(lorank_profile* buffer, uint64_t size, const lorank_
   if (!oldest_out && saved.count() - saved.lost_count() > capacity) {
     return refuse_full(capacity, error);
   }
-  Profile& profile = start(saved.lost_count());
+  Profile& profile =
+      start(std::max(saved.lost_count(), saved.count() - std::min(saved.count(), capacity)));
   for (uint32_t place = 0, left = saved.count() - saved.lost_count(); left > 0; ++place) {
     const SavedEntry entry = saved.entry(place);
     const uint32_t item = saved.find(entry);

@@ -119,6 +119,22 @@ TEST_CASE("a full history refuses, unless the oldest may go") {
   CHECK(rolling.items() == Ids{1, 5});
 }
 
+TEST_CASE("a dislike outlasts the likes of a full history, unless dislikes are most of it") {
+  const served::Model model(Compass().source());
+  Profile profile(model, 4, LORANK_OLDEST_OUT);
+  REQUIRE(profile.update({5}, LORANK_DISLIKE) == LORANK_OK);
+  REQUIRE(profile.update({0, 1, 2, 3, 4}) == LORANK_OK);
+  CHECK(profile.items() == Ids{5, 2, 3, 4});
+  REQUIRE(profile.update({6, 7}, LORANK_DISLIKE) == LORANK_OK);
+  CHECK(profile.items() == Ids{5, 4, 6, 7});
+  REQUIRE(profile.update({0}) == LORANK_OK);
+  CHECK(profile.items() == Ids{4, 6, 7, 0});
+
+  Profile smaller(model, 3);
+  REQUIRE(smaller.open(LORANK_OLDEST_OUT, profile.save()) == LORANK_OK);
+  CHECK(smaller.history().lost_count == 1);
+}
+
 TEST_CASE("another model refuses a profile, or takes its history over by ids") {
   Compass compass;
   const served::Model old_model(compass.source());

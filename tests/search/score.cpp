@@ -271,7 +271,11 @@ TEST_CASE("a profile gets the whole score of the events that it holds, click by 
         return old.item == click.item && (old.value > 0) != likes;
       };
       held.erase(std::remove_if(held.begin(), held.end(), is_recanted), held.end());
-      if (held.size() == capacity) held.erase(held.begin());
+      const auto is_like = [](Event old) { return old.value > 0; };
+      if (held.size() == capacity) {
+        const bool spares = 2 * std::count_if(held.begin(), held.end(), is_like) >= int{capacity};
+        held.erase(spares ? std::find_if(held.begin(), held.end(), is_like) : held.begin());
+      }
       held.push_back({click.item, false, likes ? 1.0F : -1.0F});
       shop.check(query, {{LORANK_NONE, {}, held, keeps_seen}});
     }
