@@ -211,7 +211,8 @@ Case add_to_query(uint32_t isa, uint32_t rank) {
           }};
 }
 
-// For int8 the same bytes are read as integers. The norms serve as biases too.
+// For int8 the same bytes are read as integers. The norms serve as biases too. They
+// rule no row out, and no row enters.
 Case top_scan(uint32_t isa, uint32_t rank, bool int8, bool far) {
   const uint32_t stride = int8 ? LORANK_PADDED(rank) : padded(rank);
   const size_t row_bytes = stride * (int8 ? 1 : sizeof(float));
@@ -225,10 +226,15 @@ Case top_scan(uint32_t isa, uint32_t rank, bool int8, bool far) {
             const lorank_table table = {count, stride, items.data(), int8 ? norms.data() : nullptr,
                                         {},    {},     norms.data(), nullptr};
             Candidates candidates;
+            const Probe probe = {query.data(), units.data(), nullptr, 1, 0};
+            bool asks_norms = false;
             for (Range rows = {0, count}; rows.begin < rows.end;) {
-              top.select(table.norms, {0, 1, norms.data()}, rows, candidates);
-              top.score({query.data(), units.data(), nullptr, 1, 0}, table, norms.data(), 1e30F,
-                        candidates);
+              if (is_microcontroller) {
+                top.scan(probe, table, {1e20F, 1e30F, norms.data()}, rows, asks_norms, candidates);
+              } else {
+                top.select(table.norms, {0, 1, norms.data()}, rows, candidates);
+              }
+              top.score(probe, table, norms.data(), 1e30F, candidates);
             }
           }};
 }

@@ -6,6 +6,8 @@ than others, fashions change, one item leads to another, and people come back to
 """
 
 import random
+from functools import cache
+from itertools import accumulate
 
 USERS, ITEMS, TASTES, CLICKS, DAYS = 4000, 5000, 50, 50, 100
 
@@ -14,6 +16,14 @@ peers = [range(taste, ITEMS, TASTES) for taste in range(TASTES)]
 sequels = [random.sample(peers[item % TASTES], 8) for item in range(ITEMS)]
 appeal = [random.uniform(1, 4) for _ in range(ITEMS)]
 best_day = [random.uniform(0, DAYS) for _ in range(ITEMS)]
+
+
+@cache
+def chances(taste: int, day: int) -> list[float]:
+    return list(
+        accumulate(appeal[i] * (1 + 2 * (abs(day - best_day[i]) < 10)) for i in peers[taste])
+    )
+
 
 print("user,item,time")
 for user in range(USERS):
@@ -30,7 +40,6 @@ for user in range(USERS):
         else:
             if random.random() < 0.2:
                 taste, other = other, taste
-            weights = [appeal[i] * (3 if abs(day - best_day[i]) < 10 else 1) for i in peers[taste]]
-            [item] = random.choices(peers[taste], weights)
+            [item] = random.choices(peers[taste], cum_weights=chances(taste, int(day)))
         clicks.append(item)
         print(user, item, round(day * 86400), sep=",")

@@ -17,19 +17,28 @@ programs = {'train': {'sources': ['train.c'], 'ram': '256K'}, 'learn': {'sources
 # The model is trained on the workstation, so a cross build needs the command on PATH.
 trainer = is_variable('lorank_command') ? lorank_command : find_program('lorank', native: true, required: false)
 if trainer.found()
-  clicks = custom_target(output: 'clicks.mtx', command: find_program('clicks.py'), capture: true)
+  clicks = custom_target(output: 'clicks.csv', command: find_program('clicks.py'), capture: true)
   model = custom_target(
     input: clicks,
     output: 'model.lorank',
     command: [trainer, 'train', '@INPUT@', '--rank', '16', '-o', '@OUTPUT@'],
   )
-  model_header = custom_target(
-    input: model,
-    output: 'model.h',
-    command: [trainer, 'export', '@INPUT@', '--int8', '--items-only', '--c-array', '--name', 'catalogue', '-o', '@OUTPUT@'],
+  # A warm start from a model with no mix keeps the fixed weights, which leave no part out.
+  unmixed = custom_target(
+    input: clicks,
+    output: 'unmixed.lorank',
+    command: [trainer, 'train', '@INPUT@', '--rank', '16', '--no-mix', '-o', '@OUTPUT@'],
   )
+  fixed = custom_target(
+    input: [clicks, unmixed],
+    output: 'fixed.lorank',
+    command: [trainer, 'train', '@INPUT0@', '--warm-start', '@INPUT1@', '--mix', '-o', '@OUTPUT@'],
+  )
+  export = [trainer, 'export', '@INPUT@', '--int8', '--items-only', '--c-array', '-o', '@OUTPUT@']
+  model_header = custom_target(input: model, output: 'model.h', command: export + ['--name', 'catalogue'])
+  fixed_header = custom_target(input: fixed, output: 'fixed.h', command: export + ['--name', 'fixed'])
   programs += {'serve': {'sources': ['serve.c', model_header], 'ram': '5K'}}
-  programs += {'costs': {'sources': ['costs.c', model_header], 'ram': '8K'}}
+  programs += {'costs': {'sources': ['costs.c', model_header, fixed_header], 'ram': '8K'}}
 
   topics = custom_target(
     input: 'notes.txt',

@@ -100,6 +100,9 @@ class Claim {
 
 class Arena {
  public:
+  // The most that an array takes beyond its elements.
+  static constexpr size_t most_padding = is_microcontroller ? sizeof(uint64_t) : cache_line;
+
   // The first `header_size` bytes are kept for the object itself. Arrays start on cache lines of
   // this buffer, which is a matter of speed alone and not done on a microcontroller. It may be
   // null, to measure.

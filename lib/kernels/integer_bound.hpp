@@ -32,6 +32,18 @@ class IntegerBound {
     return sum >= least_;
   }
 
+  // A total that cannot reach the threshold with up to that scale and bias, and nor can any lower.
+  int32_t hopeless_total(float scale, float bias) const {
+    int32_t hopeless = INT32_MIN;
+    int32_t total = 0;
+    for (int32_t step = 1 << (total_shift_ + 14); step >> (total_shift_ + 7) != 0; step /= 2) {
+      if (!may_reach(total, scale, bias)) hopeless = total;
+      if (hopeless < 0) break;
+      total = hopeless + step;
+    }
+    return hopeless;
+  }
+
  private:
   // A float's magnitude is at most leading_bits * 2^(exponent_of - 141).
   LORANK_ALWAYS_INLINE static int32_t exponent_of(float x) {

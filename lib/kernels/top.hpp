@@ -89,7 +89,7 @@ struct TopKernels {
   void (*combine)(float a, const float* x, float b, float* y, size_t width);
 
   // Takes rows from the front of `rows`, and keeps those that are listed and long enough, until
-  // there are enough to score.
+  // there are enough to score. Null on a microcontroller.
   void (*select)(const float* norms, Reach reach, Range& rows, Candidates& candidates);
 
   // The same from a sketch's panels. Null where there are no vectors, as reading the rows is then
@@ -97,9 +97,10 @@ struct TopKernels {
   void (*select_by_sketch)(const Sketch& sketch, const Probe& probe, uint32_t metric, Reach reach,
                            Range& panels, Candidates& candidates);
 
-  // The same from an int8 table, keeping few rows that cannot enter. It is for microcontrollers.
-  void (*scan)(const Probe& probe, const lorank_table& table, Reach reach, Range& rows,
-               Candidates& candidates);
+  // A microcontroller's `select`. Of an int8 table it keeps few rows that cannot enter.
+  // `asks_norms` starts false, and is kept from call to call.
+  void (*scan)(const Probe& probe, const lorank_table& table, const Reach& reach, Range& rows,
+               bool& asks_norms, Candidates& candidates);
 
   // Each candidate's dot product with the probe, which does not depend on the other candidates,
   // plus its bias unless those are null. Keeps only those that reach `threshold`.

@@ -25,7 +25,7 @@ LORANK_ALWAYS_INLINE void for_each_at_least(const float* values, float factor, c
   }
 }
 
-void select(const float* norms, Reach reach, Range& rows, Candidates& candidates) {
+[[maybe_unused]] void select(const float* norms, Reach reach, Range& rows, Candidates& candidates) {
   const float least = reach.biases != nullptr ? reach.score : std::max(0.0F, reach.given(0));
   uint32_t count = 0;
   Range left = rows;
@@ -161,7 +161,7 @@ LORANK_INLINE void dot_int8_group(const int16_t* query, Rows<const int8_t> rows,
   store_sums(to_floats(sum0), to_floats(sum1), to_floats(sum2), to_floats(sum3), products);
 }
 
-// Without vectors there is no sum across lanes to share, and no register to spare for a group.
+// A microcontroller, or any CPU without vectors, has no registers to spare for a group.
 LORANK_INLINE float dot_int8(const int16_t* query, const int8_t* row, size_t width) {
   Totals total = no_totals();
   const int8_t* const end = row + width;
@@ -172,51 +172,67 @@ LORANK_INLINE float dot_int8(const int16_t* query, const int8_t* row, size_t wid
   return sum(to_floats(total));
 }
 
+// The last group is filled up with the first row.
+LORANK_INLINE void fill_last_group(Candidates& candidates) {
+  for (size_t i = candidates.count; i % row_group != 0; ++i)
+    candidates.rows[i] = candidates.rows[0];
+}
+
+// Out of line, so that int8 rows do not pay for its stack.
+LORANK_NEVER_INLINE void multiply_floats(const float* query, const lorank_table& table,
+                                         Candidates& candidates) {
+  const Rows<const float> rows{static_cast<const float*>(table.rows), table.stride};
+  const uint32_t* const chosen = candidates.rows;
+  fill_last_group(candidates);
+  for (size_t i = 0, count = candidates.count; i < count; i += row_group) {
+    dot_group(query, rows[chosen[i]], rows[chosen[i + 1]], rows[chosen[i + 2]], rows[chosen[i + 3]],
+              rows.stride, candidates.scores + i);
+  }
+}
+
 void score(const Probe& probe, const lorank_table& table, const float* biases, float threshold,
            Candidates& candidates) {
+  constexpr bool by_groups = max_lanes > 1 && !is_microcontroller;
   const size_t count = candidates.count;
   uint32_t* const chosen = candidates.rows;
   float* const scores = candidates.scores;
-  uint32_t kept = 0;
-  const auto keep = [&](size_t i, float product) {
-    chosen[kept] = chosen[i];
-    scores[kept++] = product;
-  };
-  for (size_t i = count; i % row_group != 0; ++i) chosen[i] = chosen[0];
   if (table.scales == nullptr) {
-    const Rows<const float> rows{static_cast<const float*>(table.rows), table.stride};
-    const float* query = probe.floats;
-    for (size_t i = 0; i < count; i += row_group) {
-      dot_group(query, rows[chosen[i]], rows[chosen[i + 1]], rows[chosen[i + 2]],
-                rows[chosen[i + 3]], rows.stride, scores + i);
-    }
+    multiply_floats(probe.floats, table, candidates);
   } else {
     const Rows<const int8_t> rows{static_cast<const int8_t*>(table.rows), table.stride};
     const int16_t* const query = probe.units;
     const float* const scales = table.scales;
     const float unit = probe.unit;
-    if constexpr (max_lanes == 1) {
-      for (size_t i = 0; i < count; ++i) {
-        float product = dot_int8(query, rows[chosen[i]], rows.stride) * unit * scales[chosen[i]];
-        if (biases != nullptr) product += biases[chosen[i]];
-        if (as_stored(product) >= threshold) keep(i, product);
-      }
-      candidates.count = kept;
-      return;
+    if constexpr (by_groups) {
+      fill_last_group(candidates);
+      for (size_t i = 0; i < count; i += row_group)
+        dot_int8_group(query, rows, chosen + i, scores + i);
     }
-    for (size_t i = 0; i < count; i += row_group)
-      dot_int8_group(query, rows, chosen + i, scores + i);
-    for (size_t i = 0; i < count; ++i) scores[i] = scores[i] * unit * scales[chosen[i]];
+    for (size_t i = 0; i < count; ++i) {
+      const float total = by_groups ? scores[i] : dot_int8(query, rows[chosen[i]], rows.stride);
+      scores[i] = total * unit * scales[chosen[i]];
+    }
   }
   for (size_t i = 0; biases != nullptr && i < count; ++i) scores[i] += biases[chosen[i]];
-  for (size_t first = 0; first < count; first += norm_block) {
-    const size_t size = std::min<size_t>(count - first, norm_block);
-    for_each_at_least(scores + first, 1, nullptr, size, threshold,
-                      [&](uint32_t i) { keep(first + i, scores[first + i]); });
+  uint32_t kept = 0;
+  const auto keep = [&](size_t i) {
+    chosen[kept] = chosen[i];
+    scores[kept++] = scores[i];
+  };
+  if constexpr (by_groups) {
+    for (size_t first = 0; first < count; first += norm_block) {
+      for_each_at_least(scores + first, 1, nullptr, std::min<size_t>(count - first, norm_block),
+                        threshold, [&](uint32_t i) { keep(first + i); });
+    }
+  } else {
+    for (size_t i = 0; i < count; ++i) {
+      if (scores[i] >= threshold) keep(i);
+    }
   }
   candidates.count = kept;
 }
 
 constexpr bool has_sketches = max_lanes > 1 && !is_microcontroller;
-constexpr TopKernels table = {dot,  combine, select, has_sketches ? select_by_sketch : nullptr,
-                              scan, score};
+constexpr TopKernels table = {
+    dot,  combine, is_microcontroller ? nullptr : select, has_sketches ? select_by_sketch : nullptr,
+    scan, score};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
+#include <cstring>
 
 #include "core/arguments.hpp"
 #include "kernels/top.hpp"
@@ -26,28 +28,18 @@ bool is_overlay_of(const Overlay& overlay, const Model& model) {
          overlay.sides[LORANK_USERS].own_count == model.users.count;
 }
 
+static_assert(sizeof(Model) == sizeof(lorank_model) &&
+              offsetof(Model, id) == offsetof(lorank_model, id) &&
+              offsetof(Model, user_counts) == offsetof(lorank_model, user_counts) &&
+              offsetof(Model, mix) == offsetof(lorank_model, mix) &&
+              offsetof(Model, tokens) == offsetof(lorank_model, tokens));
+
 Status read_fields(const lorank_model* given, Model& model, lorank_error* error) {
-  lorank_model own{};
-  LORANK_TRY(read_sized(given, own, error));
-  // Field by field, as a temporary Model would double this function's stack.
-  model.kind = own.kind;
-  model.rank = own.rank;
-  model.isa = own.isa;
-  model.imported = own.items.count > 0 && own.items.norms == nullptr;
-  model.id = own.id;
-  model.items = own.items;
-  model.users = own.users;
-  model.popularity = own.popularity;
-  model.seen = own.seen;
-  model.settings = {own.document_prior, own.count_unit};
-  model.histories = own.histories;
-  model.user_counts = own.user_counts;
-  model.mix = reinterpret_cast<const Mix*>(own.mix);
-  model.overlay = reinterpret_cast<Overlay*>(own.overlay);
-  model.sketch = own.sketch;
-  model.term_sources = own.term_sources;
-  model.prior = own.prior;
-  model.tokens = own.tokens;
+  model = {};
+  LORANK_TRY(check_sized(given, error));
+  std::memcpy(&model, given, given->size);
+  model.imported = model.items.count > 0 && model.items.norms == nullptr;
+  model.unused = 0;
   drop_stale_index(model.items);
   drop_stale_index(model.users);
   LORANK_TRY(require((model.overlay == nullptr || is_overlay_of(*model.overlay, model)) &&
@@ -80,20 +72,42 @@ Status check_table(const Model& model, const lorank_table& table, lorank_error* 
   return LORANK_OK;
 }
 
-// Most of a model's arrays have 4 bytes an element.
-bool overlaps(Region region, const void* words, size_t count) {
-  return overlaps(region, region_of(static_cast<const uint32_t*>(words), count));
-}
+// An array whose length is a field of the Model. A table of these takes firmware half the code that
+// a test of each would.
+struct CountedArray {
+  uint16_t pointer;  // This and the next are offsets in the Model.
+  uint16_t count;
+  uint8_t bytes_each;
+  uint8_t extra_count;
+};
 
-bool overlaps(Region region, const lorank_table& table) {
-  const auto holds = [&](const lorank_strings& names) {
-    return overlaps(region, names.offsets, size_t{table.count} + 1) ||
-           overlaps(region, region_of(names.bytes, names.byte_count));
-  };
-  return overlaps(region, Region{table.rows, table.count * bytes_of(table).stride}) ||
-         overlaps(region, table.scales, table.count) ||
-         overlaps(region, table.norms, table.count) || holds(table.ids) || holds(table.labels);
-}
+#define LORANK_ARRAY(pointer, count, extra_count) \
+  { offsetof(Model, pointer), offsetof(Model, count), sizeof *Model{}.pointer, extra_count }
+constexpr CountedArray counted_arrays[] = {
+    LORANK_ARRAY(items.scales, items.count, 0),
+    LORANK_ARRAY(items.norms, items.count, 0),
+    LORANK_ARRAY(items.ids.offsets, items.count, 1),
+    LORANK_ARRAY(items.ids.bytes, items.ids.byte_count, 0),
+    LORANK_ARRAY(items.labels.offsets, items.count, 1),
+    LORANK_ARRAY(items.labels.bytes, items.labels.byte_count, 0),
+    LORANK_ARRAY(users.scales, users.count, 0),
+    LORANK_ARRAY(users.norms, users.count, 0),
+    LORANK_ARRAY(users.ids.offsets, users.count, 1),
+    LORANK_ARRAY(users.ids.bytes, users.ids.byte_count, 0),
+    LORANK_ARRAY(users.labels.offsets, users.count, 1),
+    LORANK_ARRAY(users.labels.bytes, users.labels.byte_count, 0),
+    LORANK_ARRAY(popularity, items.count, 0),
+    LORANK_ARRAY(user_counts, items.count, 0),
+    LORANK_ARRAY(term_sources, items.count, 0),
+    LORANK_ARRAY(seen.offsets, seen.row_count, 1),
+    LORANK_ARRAY(seen.columns, seen.entry_count, 0),
+    LORANK_ARRAY(seen.values, seen.entry_count, 0),
+    LORANK_ARRAY(histories.offsets, histories.row_count, 1),
+    LORANK_ARRAY(histories.events, histories.event_count, 0),
+    LORANK_ARRAY(histories.values, histories.event_count, 0),
+    LORANK_ARRAY(histories.times, histories.event_count, 0),
+};
+#undef LORANK_ARRAY
 
 // Below 0 for an item that is in no list.
 float item_norm(const Model& model, uint32_t item) {
@@ -133,27 +147,11 @@ Model model_of(const lorank_model& given) {
 }
 
 Status publish(const Model& model, lorank_model* given, lorank_error* error) {
-  const lorank_model own = {sizeof own,
-                            model.kind,
-                            model.rank,
-                            model.isa,
-                            model.id,
-                            model.items,
-                            model.users,
-                            model.popularity,
-                            model.user_counts,
-                            model.seen,
-                            model.histories,
-                            reinterpret_cast<const lorank_mix*>(model.mix),
-                            reinterpret_cast<lorank_overlay*>(model.overlay),
-                            model.sketch,
-                            model.term_sources,
-                            model.prior,
-                            model.settings.document_prior,
-                            model.settings.count_unit,
-                            model.tokens,
-                            0};
-  return write_sized(own, given, error);
+  LORANK_TRY(check_sized(given, error));
+  const uint32_t size = given->size;
+  std::memcpy(given, &model, size);
+  given->size = size;
+  return LORANK_OK;
 }
 
 void finish_view(Model& model, float* norms) {
@@ -191,15 +189,19 @@ bool has_sound_settings(const Model& model) {
 }
 
 bool overlaps(Region region, const Model& model) {
-  return overlaps(region, model.items) || overlaps(region, model.users) ||
-         overlaps(region, model.popularity, model.items.count) ||
-         overlaps(region, model.term_sources, model.items.count) ||
-         overlaps(region, model.prior, prior_size(model.kind, model.rank)) ||
-         overlaps(region, model.user_counts, model.items.count) || overlaps(region, model.seen) ||
-         overlaps(region, model.histories) ||
-         (model.mix != nullptr &&
-          overlaps(region, Region{model.mix, static_cast<size_t>(model.mix->size())})) ||
-         (model.overlay != nullptr && overlaps(region, model.overlay->region()));
+  const auto meets = [&](const void* array, size_t size) {
+    return array != nullptr && overlaps(region, Region{array, size});
+  };
+  const auto* const fields = reinterpret_cast<const char*>(&model);
+  for (const CountedArray& array : counted_arrays) {
+    const size_t count = size_t{load<uint32_t>(fields + array.count)} + array.extra_count;
+    if (meets(load<const void*>(fields + array.pointer), count * array.bytes_each)) return true;
+  }
+  return meets(model.items.rows, model.items.count * bytes_of(model.items).stride) ||
+         meets(model.users.rows, model.users.count * bytes_of(model.users).stride) ||
+         meets(model.prior, prior_size(model.kind, model.rank) * sizeof(float)) ||
+         (model.mix != nullptr && meets(model.mix, static_cast<size_t>(model.mix->size()))) ||
+         (model.overlay != nullptr && meets(model.overlay, model.overlay->region().size));
 }
 
 Status check_side(uint32_t side, lorank_error* error) {

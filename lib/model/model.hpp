@@ -22,26 +22,28 @@ struct FoldSettings {
   float count_unit;
 };
 
+// It has the layout of lorank_model, so that one is copied to the other whole.
 struct Model {
+  // The caller laid the items out. They then have no padding, norms or model id to rely on.
+  bool imported;
   uint32_t kind;
   uint32_t rank;
   uint32_t isa;
-  // The caller laid the items out. They then have no padding, norms or model id to rely on.
-  bool imported;
   uint64_t id;
   lorank_table items;
   lorank_table users;
-  const float* popularity;  // Null only if imported.
+  const float* popularity;   // Null only if imported.
+  const float* user_counts;  // This and the other arrays may be null.
   lorank_matrix seen;
-  FoldSettings settings;
   lorank_histories histories;
-  const float* user_counts;  // This and the rest may be null.
   const Mix* mix;
   Overlay* overlay;
   const void* sketch;
   const uint32_t* term_sources;
   const float* prior;
+  FoldSettings settings;
   uint32_t tokens;
+  uint32_t unused;
 };
 
 // A term's source is 0 if no document had it, a hash of the document if only one did, or this. A

@@ -268,7 +268,7 @@ void save_rows(const Overlay& overlay, const SavedHeader& header, char* out) {
 
 }  // namespace
 
-lorank_table Overlay::table(uint32_t side) const {
+LORANK_NEVER_INLINE lorank_table Overlay::table(uint32_t side) const {
   lorank_table held{};
   held.count = sides[side].count;
   held.stride = padded(rank);

@@ -3,7 +3,6 @@
 // queries give.
 #include <algorithm>
 #include <cmath>
-#include <new>
 
 #include "core/arena.hpp"
 #include "core/schedule.hpp"
@@ -32,8 +31,6 @@ struct Layout {
   Layout(uint32_t rank, uint32_t count, const void* scratch)
       : arena(scratch),
         query_count(round_up(count, max_panel_width)),
-        questions(arena.take<Question>(query_count)),
-        finders(arena.take<Finder>(query_count)),
         scanning(arena.take<uint32_t>(query_count)),
         sieves(arena.take<Sieve>(query_count / min_panel_width)),
         panels(arena.take<int8_t>(query_count, padded(rank))),
@@ -43,8 +40,6 @@ struct Layout {
 
   Arena arena;
   uint32_t query_count;
-  Slot<Question> questions;
-  Slot<Finder> finders;
   Slot<uint32_t> scanning;  // Which finders.
   Slot<Sieve> sieves;
   Slot<int8_t> panels;
@@ -63,7 +58,7 @@ class Scan {
         lanes_(kernels_.panel_width()),
         width_(padded(request.model.rank)),
         count_(finder_count),
-        finders_(layout.finders.in(scratch)),
+        finders_(layout.slots.finders(scratch)),
         scanning_(layout.scanning.in(scratch)),
         sieves_(layout.sieves.in(scratch)),
         panels_{layout.panels.in(scratch), width_},
@@ -201,16 +196,11 @@ class Scan {
 void run_task(const Request& request, Range queries, void* scratch) {
   Layout layout(request.model.rank, queries.size(), scratch);
   layout.arena.claim();
-  FinderScratch shared = layout.slots.shared(scratch);
-  Finder* const finders = layout.finders.in(scratch);
+  Finder* const finders = layout.slots.finders(scratch);
   uint32_t* const scanning = layout.scanning.in(scratch);
   uint32_t count = 0;
   for (uint32_t i = 0; i < queries.size(); ++i) {
-    Question& question = layout.questions.in(scratch)[i];
-    request.ask(queries.begin + i, question);
-    new (finders + i)
-        Finder(request.model, request.search, question, layout.slots.probe(scratch, i),
-               request.list_for(queries.begin + i, question), shared);
+    layout.slots.start(request, queries.begin + i, i, scratch);
     if (finders[i].scans() &&
         (count == 0 || finders[i].biases() == finders[scanning[0]].biases())) {
       scanning[count++] = i;

@@ -34,7 +34,8 @@ class Bonus {
 
   // Calls take(entries, count), where each entry's `sum` is the bonus, until each of these items
   // that has one has been given once. The sums do not depend on the tally's capacity.
-  void add_up(Range items, Tally& tally, FunctionRef<void(Tally::Entry*, uint32_t)> take) const;
+  void add_up(Range items, const Tally& tally,
+              FunctionRef<void(Tally::Entry*, uint32_t)> take) const;
 
   // Whether add_up would give this item.
   bool covers(uint32_t item) const;
@@ -44,8 +45,12 @@ class Bonus {
   void share_out(uint32_t item, FunctionRef<void(uint32_t item, float amount)> add) const;
 
  private:
-  template <class AddLink, class AddHabit>
-  void for_each_term(Range items, AddLink add_link, AddHabit add_habit) const;
+  template <class Add>
+  void for_each_link(Range items, Add add) const;
+  template <class Add>
+  void for_each_habit(Range items, Add add) const;
+  void add_links(Tally& tally, Range items) const;
+  void add_habits(Tally& tally, Range items) const;
   float habit_bonus(float latest_sum, float sum) const;
 
   const Model& model_;

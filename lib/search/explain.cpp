@@ -27,15 +27,15 @@ int32_t lorank_model_explain(const lorank_model* given_model, const lorank_query
   LORANK_TRY(arena.check(workspace.scratch_size, error));
   LORANK_TRY(check_apart(arena.region(), model, error));
 
-  FinderScratch scratch = slots.shared(workspace.scratch);
+  const FinderScratch scratch = slots.shared(workspace.scratch);
   const Taste taste(model, scratch.rows);
   const History& history = question.subject.history;
   float* const target = slots.probe(workspace.scratch, 0).floats;
   const Weights* const weights = taste.read_subject(question.subject, target).weights;
   copy_row(model, LORANK_ITEMS, item, target);
-  const auto fill = [&](Range items) {
+  const auto fill = [&](Tally& tally, Range items) {
     const auto add = [&](uint32_t from, float amount) {
-      if (items.holds(from)) scratch.tally[from].sum += amount;
+      if (items.holds(from)) tally[from].sum += amount;
     };
     taste.share_out(history, weights, target, add);
     if (weights != nullptr) Bonus(model, *weights, history).share_out(item, add);

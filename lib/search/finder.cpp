@@ -26,7 +26,7 @@ float certainty_of(const Model& model, uint32_t item) {
 }  // namespace
 
 Finder::Finder(const Model& model, const Search& search, const Question& question, Probe probe,
-               TopK best, FinderScratch& scratch)
+               TopK best, const FinderScratch& scratch)
     : model_(model),
       search_(search),
       question_(question),
@@ -43,14 +43,20 @@ Finder::Finder(const Model& model, const Search& search, const Question& questio
     copy_row(model, question.side, subject.user, probe.floats);
   }
   prepare_probe();
-  for (uint32_t event = 0; event < subject.history.fresh.size; ++event) {
-    const uint32_t word = subject.history.fresh.words[event];
+  const auto& [trained, fresh] = subject.history;
+  for (uint32_t event = 0; event < fresh.size; ++event) {
+    if (subject.keeps_seen && trained.values == nullptr && fresh.is_liked(event)) continue;
+    const uint32_t word = fresh.words[event];
     fresh_bits_[word / 8 % 32] |= 1 << word % 8;
   }
   if (scoring_.weights == nullptr) return;
+  bool has_any = false;
   Bonus(model, *scoring_.weights, subject.history)
-      .add_up(search.rows, scratch.tally,
-              [&](Tally::Entry* entries, uint32_t count) { try_bonuses(entries, count); });
+      .add_up(search.rows, scratch.tally, [&](Tally::Entry* entries, uint32_t count) {
+        try_bonuses(entries, count);
+        has_any = true;
+      });
+  has_bonuses_ = has_any;
 }
 
 // Works in fractions of the largest value, whose squares can neither overflow nor vanish.
@@ -138,27 +144,21 @@ bool Finder::is_left_out(uint32_t row, bool is_own) const {
 bool Finder::has_had_bonus(uint32_t row) const {
   constexpr uint32_t long_list = 1024;
   if (!has_bonuses_) return false;
-  if (best_.count() < long_list) return best_.holds(row);
+  if (is_microcontroller || best_.count() < long_list) return best_.holds(row);
   return Bonus(model_, *scoring_.weights, question_.subject.history).covers(row);
 }
 
-void Finder::try_bonus_in_overlay(const Tally::Entry& entry, uint32_t place) {
-  const lorank_table table = model_.overlay->table(LORANK_ITEMS);
-  candidates_.rows[0] = place;
-  candidates_.count = 1;
-  kernels_.score(probe_, table, nullptr, -HUGE_VALF, candidates_);
-  const float score =
-      as_stored(candidates_.scores[0] + scoring_.bias_of(model_, entry.item) + entry.sum);
-  if (table.norms[place] >= 0 && !std::isnan(score) && search_.allows(entry.item) &&
-      !contains(question_.seen, entry.item) && !is_left_out(entry.item, false)) {
-    best_.offer(entry.item, score);
+// For a row that is in the search's range and is listed.
+void Finder::offer(uint32_t row, float score, bool is_own) {
+  if (best_.admits(row, score) && !contains(question_.seen, row) && search_.allows(row) &&
+      !is_left_out(row, is_own)) {
+    best_.offer(row, score);
   }
 }
 
 void Finder::try_bonuses(Tally::Entry* entries, uint32_t count) {
   const lorank_table& table = model_.items;
   const Overlay* const overlay = model_.overlay;
-  has_bonuses_ = true;
   // The first batches are small, as each raises the bar for the next.
   for (uint32_t next = 0, size = 32; next < count;
        size = std::min(2 * size, Candidates::capacity)) {
@@ -170,7 +170,7 @@ void Finder::try_bonuses(Tally::Entry* entries, uint32_t count) {
       const uint32_t place =
           overlay == nullptr ? LORANK_NONE : overlay->find_place(LORANK_ITEMS, entry.item);
       if (place != LORANK_NONE) {
-        try_bonus_in_overlay(entry, place);
+        try_overlay({place, place + 1}, entry.sum);
         continue;
       }
       const float norm = table.norms[entry.item];
@@ -179,53 +179,66 @@ void Finder::try_bonuses(Tally::Entry* entries, uint32_t count) {
       chosen[chosen_count] = entry;
       chosen_count += static_cast<uint32_t>(norm >= 0) & static_cast<uint32_t>(most >= bar.score);
     }
-    for (uint32_t i = 0; i < chosen_count; ++i) candidates_.rows[i] = chosen[i].item;
+    const Rows<const char> rows = bytes_of(table);
+    for (uint32_t i = 0; i < chosen_count; ++i) {
+      candidates_.rows[i] = chosen[i].item;
+      prefetch(rows[chosen[i].item], rows.stride);
+    }
     candidates_.count = chosen_count;
     kernels_.score(probe_, table, bar.biases, -HUGE_VALF, candidates_);
     for (uint32_t i = 0; i < candidates_.count; ++i) {
-      const uint32_t row = candidates_.rows[i];
       const float score = as_stored(candidates_.scores[i] + chosen[i].sum);
-      if (score >= best_.threshold() && best_.admits(row, score) &&
-          !contains(question_.seen, row) && search_.allows(row) && !is_left_out(row, true)) {
-        best_.offer(row, score);
-      }
+      if (score >= best_.threshold()) offer(candidates_.rows[i], score, true);
     }
   }
 }
 
-void Finder::try_candidates(const lorank_table& table, const Overlay* overlay) {
-  const uint32_t side = search_.side;
-  const bool cosine = search_.by_cosine();
-  const float least = best_.threshold();
-  kernels_.score(probe_, table, overlay == nullptr ? scoring_.biases : nullptr,
-                 cosine || overlay != nullptr ? -HUGE_VALF : least, candidates_);
-  // Many good rows are seen ones. With no branch on which, the searches for them overlap.
-  uint32_t count = 0;
-  for (uint32_t i = 0; i < candidates_.count; ++i) {
-    const uint32_t place = candidates_.rows[i];
-    const uint32_t row = overlay == nullptr ? place : overlay->entry(side, place).row;
-    float score = candidates_.scores[i] + (overlay == nullptr ? 0 : scoring_.bias_of(model_, row));
-    if (cosine) {
-      score = table.norms[place] > 0 ? std::clamp(score / table.norms[place], -1.0F, 1.0F) : 0;
-      if (search_.metric == LORANK_SIMILAR && side == LORANK_ITEMS) {
-        score *= certainty_of(model_, row);
-      }
-      if (row == question_.self) score = self_cosine;
-      // Nothing is similar to a row that has no vector.
-      if (search_.metric == LORANK_SIMILAR && length_ == 0 && row != question_.self) continue;
+// A score of NaN enters no list.
+void Finder::to_cosines(Finder& finder, const float* norms, const Overlay* overlay) {
+  const Search& search = finder.search_;
+  Candidates& candidates = finder.candidates_;
+  for (uint32_t i = 0; i < candidates.count; ++i) {
+    const uint32_t place = candidates.rows[i];
+    const uint32_t row = overlay == nullptr ? place : overlay->entry(search.side, place).row;
+    float& score = candidates.scores[i];
+    score = norms[place] > 0 ? std::clamp(score / norms[place], -1.0F, 1.0F) : 0;
+    if (search.metric == LORANK_SIMILAR) {
+      if (search.side == LORANK_ITEMS) score *= certainty_of(finder.model_, row);
+      if (finder.length_ == 0) score = NAN;  // Nothing is similar to a row that has no vector.
     }
-    score = as_stored(score);
-    if (!(score >= least)) continue;
-    candidates_.rows[count] = row;
-    candidates_.scores[count] = score;
-    count += question_.seen.size > 0 && contains(question_.seen, row) ? 0 : 1;
+    if (row == finder.question_.self) score = self_cosine;
+  }
+}
+
+void Finder::try_candidates() {
+  const lorank_table& table = table_of(model_, search_.side);
+  kernels_.score(probe_, table, scoring_.biases,
+                 search_.by_cosine() ? -HUGE_VALF : best_.threshold(), candidates_);
+  offer_candidates(table, nullptr, 0);
+}
+
+void Finder::offer_candidates(const lorank_table& table, const Overlay* overlay, float bonus) {
+  if (search_.by_cosine()) search_.to_cosines(*this, table.norms, overlay);
+  uint32_t count = candidates_.count;
+  if (!is_microcontroller && overlay == nullptr && question_.seen.size > 0) {
+    // Many good rows are seen ones. With no branch on which, the searches for them overlap.
+    const float least = best_.threshold();
+    count = 0;
+    for (uint32_t i = 0; i < candidates_.count; ++i) {
+      if (!(candidates_.scores[i] >= least)) continue;
+      candidates_.scores[count] = candidates_.scores[i];
+      candidates_.rows[count] = candidates_.rows[i];
+      count += contains(question_.seen, candidates_.rows[i]) ? 0 : 1;
+    }
   }
   for (uint32_t i = 0; i < count; ++i) {
-    const uint32_t row = candidates_.rows[i];
-    const float score = candidates_.scores[i];
-    if (best_.admits(row, score) && !has_had_bonus(row) && !is_left_out(row, overlay == nullptr)) {
-      best_.offer(row, score);
+    uint32_t row = candidates_.rows[i];
+    float score = candidates_.scores[i];
+    if (overlay != nullptr) {
+      row = overlay->entry(search_.side, row).row;
+      score = as_stored(score + scoring_.bias_of(model_, row) + bonus);
     }
+    if (score >= best_.threshold() && !has_had_bonus(row)) offer(row, score, overlay == nullptr);
   }
 }
 
@@ -246,31 +259,29 @@ void Finder::try_allowed() {
 
 // The root of a link's closeness is the cosine of its two items' counts.
 void Finder::try_links() {
-  const auto offer = [&](uint32_t item, float score) {
-    if (search_.rows.holds(item) && is_listed(model_, item) && search_.allows(item) &&
-        !contains(question_.seen, item) && !is_left_out(item, false)) {
-      best_.offer(item, score);
-    }
-  };
-  offer(question_.self, self_cosine);
   for (const Link& link : model_.mix->links_from(question_.self)) {
-    if (link.item() == question_.self || !(link.closeness() > 0)) continue;
-    offer(link.item(), std::sqrt(std::min(link.closeness(), 1.0F)));
+    const uint32_t item = link.item();
+    if (item != question_.self && search_.rows.holds(item) && is_listed(model_, item) &&
+        link.closeness() > 0) {
+      offer(item, std::sqrt(std::min(link.closeness(), 1.0F)), false);
+    }
   }
 }
 
-LORANK_NEVER_INLINE void Finder::try_overlay(const Overlay& overlay) {
+LORANK_NEVER_INLINE void Finder::try_overlay(Range places, float bonus) {
+  const Overlay& overlay = *model_.overlay;
   const lorank_table table = overlay.table(search_.side);
-  for (uint32_t place = 0; place < table.count;) {
+  for (uint32_t place = places.begin; place < places.end;) {
     uint32_t count = 0;
-    for (; place < table.count && count < Candidates::capacity; ++place) {
+    for (; place < places.end && count < Candidates::capacity; ++place) {
       const uint32_t row = overlay.entry(search_.side, place).row;
-      if (search_.allows(row) && search_.rows.holds(row) && table.norms[place] >= 0) {
+      if (search_.rows.holds(row) && table.norms[place] >= 0) {
         candidates_.rows[count++] = place;
       }
     }
     candidates_.count = count;
-    try_candidates(table, &overlay);
+    kernels_.score(probe_, table, nullptr, -HUGE_VALF, candidates_);
+    offer_candidates(table, &overlay, bonus);
   }
 }
 
@@ -285,24 +296,41 @@ void Finder::search_sketch() {
   }
 }
 
-void Finder::run() {
+void Finder::run() { search_.run_narrowly != nullptr ? search_.run_narrowly(*this) : search_all(); }
+
+// No search of vectors meets an item that is in no list, and no item links to itself.
+bool Finder::misses_self() const {
+  const uint32_t self = question_.self;
+  return search_.metric == LORANK_SIMILAR && search_.side == LORANK_ITEMS &&
+         search_.rows.holds(self) && (search_.by_links || !is_listed(model_, self)) &&
+         !is_retired(model_, self);
+}
+
+void Finder::run_narrowly() {
+  if (misses_self()) offer(question_.self, self_cosine, false);
   if (search_.by_links) return try_links();
+  search_.allow.columns != nullptr ? try_allowed() : search_all();
+}
+
+void Finder::search_all() {
   if (uses_sketch()) return search_sketch();
-  if (search_.allow.columns != nullptr) return try_allowed();
   const lorank_table& table = table_of(model_, search_.side);
+  bool asks_norms = false;
   for (Range rows = search_.own_rows(model_); rows.begin < rows.end;) {
-    if (is_microcontroller && table.scales != nullptr && !search_.by_cosine()) {
-      kernels_.scan(probe_, table, reach(), rows, candidates_);
+    const Reach bar = search_.by_cosine() ? Reach{-HUGE_VALF, 1, nullptr} : reach();
+    if (is_microcontroller) {
+      kernels_.scan(probe_, table, bar, rows, asks_norms, candidates_);
     } else {
-      kernels_.select(table.norms, search_.by_cosine() ? Reach{-HUGE_VALF, 1, nullptr} : reach(),
-                      rows, candidates_);
+      kernels_.select(table.norms, bar, rows, candidates_);
     }
     try_candidates();
   }
 }
 
 uint32_t Finder::finish() {
-  if (model_.overlay != nullptr && !search_.by_links) try_overlay(*model_.overlay);
+  if (model_.overlay != nullptr && !search_.by_links) {
+    try_overlay({0, model_.overlay->sides[search_.side].count}, 0);
+  }
   const uint32_t count = best_.finish();
   if (count > 0 && best_.row(0) == question_.self) best_.score(0) = length_;  // 1, or else 0.
   return count;

@@ -16,6 +16,8 @@
 
 namespace lorank {
 
+class Finder;
+
 // Which rows the queries of a call rank, and by what. Stored zeros in the lists count as no entry.
 struct Search {
   uint32_t side;
@@ -24,6 +26,10 @@ struct Search {
   SparseRow allow;  // Rising. With null columns, everything is allowed.
   Range rows;
   bool by_links = false;  // Similar items are those that the query's own links lead to.
+  // What a search of all rows by the dot product does not need. They are pointers, so that firmware
+  // whose queries are constants links them only if it has a use for them.
+  void (*run_narrowly)(Finder& finder) = nullptr;
+  void (*to_cosines)(Finder& finder, const float* norms, const Overlay* overlay) = nullptr;
 
   bool by_cosine() const { return metric != LORANK_DOT; }
   bool allows(uint32_t row) const { return allow.columns == nullptr || contains(allow, row); }
@@ -69,7 +75,12 @@ class Finder {
   // The probe's arrays have room for LORANK_PADDED(rank), and are the finder's from now on. It
   // scores the items that have a bonus. All that it refers to must outlive it.
   Finder(const Model& model, const Search& search, const Question& question, Probe probe, TopK best,
-         FinderScratch& scratch);
+         const FinderScratch& scratch);
+
+  // For a Search that has a list of allowed rows or is for similar ones, and for one that is by
+  // cosine.
+  static void run_narrowly(Finder& finder) { finder.run_narrowly(); }
+  static void to_cosines(Finder& finder, const float* norms, const Overlay* overlay);
 
   // Searches the model's own rows.
   void run();
@@ -80,7 +91,7 @@ class Finder {
 
   // Whether run() would score all rows, but for those that a bound rules out.
   bool scans() const {
-    return search_.allow.columns == nullptr && !search_.by_links && length_ > 0;
+    return search_.allow.columns == nullptr && length_ > 0 && !search_.by_links && !misses_self();
   }
   const float* query() const { return probe_.floats; }
   const float* biases() const { return scoring_.biases; }
@@ -91,20 +102,23 @@ class Finder {
   // No row can enter unless dot + bias + slope * norm >= floor, however it is rounded.
   void bound(float& slope, float& floor) const;
   // Offers the candidates, which are the model's own rows.
-  void try_candidates() { try_candidates(table_of(model_, search_.side), nullptr); }
+  void try_candidates();
 
  private:
   void prepare_probe();
-  // With an overlay, the table is its own and the candidates are places in it.
-  void try_candidates(const lorank_table& table, const Overlay* overlay);
+  // They have their products. With an overlay, the table is its own and they are places in it.
+  void offer_candidates(const lorank_table& table, const Overlay* overlay, float bonus);
   void try_bonuses(Tally::Entry* entries, uint32_t count);
-  void try_bonus_in_overlay(const Tally::Entry& entry, uint32_t place);
+  void run_narrowly();
+  void search_all();
   void search_sketch();
   void try_allowed();
   void try_links();
-  void try_overlay(const Overlay& overlay);
+  void try_overlay(Range places, float bonus);
+  void offer(uint32_t row, float score, bool is_own);
   bool is_left_out(uint32_t row, bool is_own) const;
   bool has_had_bonus(uint32_t row) const;
+  bool misses_self() const;
   bool uses_sketch() const;
   float rounding() const;
   Reach reach() const;
@@ -119,7 +133,8 @@ class Finder {
   const TopKernels& kernels_;
   float length_ = 0;  // Of the probe.
   bool has_bonuses_ = false;
-  uint8_t fresh_bits_[32] = {};  // One for each fresh event, by its item's low 8 bits.
+  uint8_t fresh_bits_[32] =
+      {};  // One for each fresh event that may matter, by its item's low 8 bits.
 };
 
 }  // namespace lorank

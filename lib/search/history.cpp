@@ -1,7 +1,5 @@
 #include "search/history.hpp"
 
-#include <cmath>
-
 namespace lorank {
 namespace {
 
@@ -13,6 +11,12 @@ SparseRow sound_row(const lorank_matrix& matrix, uint32_t row) {
 }
 
 }  // namespace
+
+bool Events::is_current_addition(const Model& model, uint32_t event) const {
+  const uint32_t item = item_of(words[event]);
+  return item < row_count(model, LORANK_ITEMS) &&
+         (keys == nullptr || keys[event] == key_of(model, LORANK_ITEMS, item));
+}
 
 uint32_t Events::last_of(const Model& model, uint32_t item) const {
   // Shifting a word drops its basket's bit. Four are passed over at once.
@@ -26,32 +30,6 @@ uint32_t Events::last_of(const Model& model, uint32_t item) const {
     if (item_of(*word) == item && is_current(model, event)) return event;
   }
   return LORANK_NONE;
-}
-
-bool Walk::next(uint32_t age_limit) {
-  while (left_ > 0 || events_ == &history_.fresh) {
-    if (left_ == 0) {
-      events_ = &history_.trained;
-      left_ = events_->size;
-      continue;
-    }
-    if (ends_basket_) {
-      if (++age >= age_limit) return false;
-      latest_weight *= age < latest_age_limit ? 0.5F : 0;
-      weight *= age < link_age_limit ? 0.9F : 0;
-      latest_habit_weight *= age < link_age_limit ? 0.8F : 0;
-      habit_weight *= age < habit_age_limit ? 0.98F : 0;
-    }
-    const uint32_t word = events_->words[--left_];
-    ends_basket_ = is_ordered_ && (left_ == 0 || !(events_->is_one_basket || joins_basket(word)));
-    const float value = events_->values == nullptr ? 1 : events_->values[left_];
-    if (value == 0 || !events_->is_current(model_, left_)) continue;
-    item = item_of(word);
-    is_liked = value > 0;
-    clicks = events_->keys == nullptr ? 1 : std::abs(value);
-    return true;
-  }
-  return false;
 }
 
 SparseRow seen_by(const Model& model, uint32_t user) { return sound_row(model.seen, user); }

@@ -1,6 +1,7 @@
 // One user's events, wherever they lie: in a model, a query, a profile or a trainer's data.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "core/histories.hpp"
@@ -24,14 +25,15 @@ struct Events {
   }
 
   // Whether an event's number is still that of its item.
-  bool is_current(const Model& model, uint32_t event) const {
-    const uint32_t item = item_of(words[event]);
-    return item < model.items.count ||
-           (item < row_count(model, LORANK_ITEMS) &&
-            (keys == nullptr || keys[event] == key_of(model, LORANK_ITEMS, item)));
+  LORANK_ALWAYS_INLINE bool is_current(const Model& model, uint32_t event) const {
+    return item_of(words[event]) < model.items.count || is_current_addition(model, event);
   }
+  bool is_current_addition(const Model& model, uint32_t event) const;
 
-  bool is_liked(uint32_t event) const { return values == nullptr || values[event] > 0; }
+  // Floats above 0 are integers above 0, which a chip with no FPU compares far sooner.
+  LORANK_ALWAYS_INLINE bool is_liked(uint32_t event) const {
+    return values == nullptr || load<int32_t>(values + event) > 0;
+  }
 
   // The newest event of this item, or LORANK_NONE.
   uint32_t last_of(const Model& model, uint32_t item) const;
@@ -41,6 +43,11 @@ struct History {
   Events trained;  // What the user's stored vector has learnt from.
   Events fresh;    // What came since: all of a visitor's.
 };
+
+// From these ages on, an event weighs too little to be worth reading.
+constexpr uint32_t latest_age_limit = 8;
+constexpr uint32_t link_age_limit = 32;
+constexpr uint32_t habit_age_limit = 256;
 
 // Goes through a history from its newest event, but for those that were only seen. An event's age
 // is the number of later baskets.
@@ -54,20 +61,17 @@ class Walk {
         is_ordered_(model.mix != nullptr && model.mix->is_ordered != 0) {}
 
   // Returns false at the end, and at an event of that age.
-  bool next(uint32_t age_limit = UINT32_MAX);
+  bool next(uint32_t age_limit = UINT32_MAX) { return advance(age_limit, false); }
 
   // The same, past dislikes too.
-  bool next_liked(uint32_t age_limit = UINT32_MAX) {
-    while (next(age_limit)) {
-      if (is_liked) return true;
-    }
-    return false;
-  }
+  bool next_liked(uint32_t age_limit = UINT32_MAX) { return advance(age_limit, true); }
+
+  // The clicks that the event stands for. Only a profile's can be more than 1.
+  float clicks() const { return events_->keys == nullptr ? 1 : std::abs(events_->values[left_]); }
 
   uint32_t item = 0;
   uint32_t age = 0;
   bool is_liked = false;
-  float clicks = 1;  // That the event stands for. Only a profile's can be more than 1.
 
   // What the event weighs in each part that forgets: a rate to the power of its age.
   float latest_weight = 1;
@@ -76,6 +80,30 @@ class Walk {
   float habit_weight = 1;
 
  private:
+  bool advance(uint32_t age_limit, bool wants_liked) {
+    while (left_ > 0 || events_ == &history_.fresh) {
+      if (left_ == 0) {
+        events_ = &history_.trained;
+        left_ = events_->size;
+        continue;
+      }
+      if (ends_basket_) {
+        if (++age >= age_limit) return false;
+        latest_weight = age < latest_age_limit ? latest_weight * 0.5F : 0;
+        weight = age < link_age_limit ? weight * 0.9F : 0;
+        latest_habit_weight = age < link_age_limit ? latest_habit_weight * 0.8F : 0;
+        habit_weight = age < habit_age_limit ? habit_weight * 0.98F : 0;
+      }
+      const uint32_t word = events_->words[--left_];
+      ends_basket_ = is_ordered_ && (left_ == 0 || !(events_->is_one_basket || joins_basket(word)));
+      item = item_of(word);
+      is_liked = events_->is_liked(left_);
+      const bool counts = is_liked || (!wants_liked && events_->values[left_] != 0);
+      if (counts && events_->is_current(model_, left_)) return true;
+    }
+    return false;
+  }
+
   const Model& model_;
   const History& history_;
   const Events* events_;
@@ -83,11 +111,6 @@ class Walk {
   bool is_ordered_;
   bool ends_basket_ = false;
 };
-
-// From these ages on, an event weighs too little to be worth reading.
-constexpr uint32_t latest_age_limit = 8;
-constexpr uint32_t link_age_limit = 32;
-constexpr uint32_t habit_age_limit = 256;
 
 // Empty where the model has none for the user, or where its offsets are damaged.
 SparseRow seen_by(const Model& model, uint32_t user);

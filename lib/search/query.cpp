@@ -35,6 +35,9 @@ Status read_search(const Model& model, const lorank_query& query, Search& search
             {query.deny, nullptr, query.deny_count},
             {query.allow, nullptr, query.allow_count},
             {first, to_end ? count : first + query.row_count}};
+  if (query.metric != LORANK_DOT) search.to_cosines = Finder::to_cosines;
+  if (query.metric == LORANK_SIMILAR || query.allow != nullptr)
+    search.run_narrowly = Finder::run_narrowly;
   if (query.metric == LORANK_SIMILAR && query.items != nullptr && query.side == LORANK_ITEMS &&
       model.mix != nullptr && shares_no_item(model)) {
     search.by_links = true;
@@ -59,6 +62,32 @@ Status check_query(const Model& model, const lorank_query& query, uint32_t index
   return check_vector(query.vectors + size_t{index} * model.rank, model.rank, index, error);
 }
 
+void name_owner(const Query& query, const Model& /*model*/, uint32_t /*index*/,
+                Question& question) {
+  const auto* const profile = reinterpret_cast<const Profile*>(query.profile);
+  question.subject.vector = Profile::vector().in(profile);
+  question.subject.history.fresh = profile->events();
+}
+
+void name_other(const Query& query, const Model& model, uint32_t index, Question& question) {
+  Subject& subject = question.subject;
+  subject.history.trained = Events::of(question.seen);
+  if (query.users != nullptr && query.side == LORANK_ITEMS) {
+    const SparseRow own = seen_by(model, query.users[index]);
+    subject.history.trained =
+        events_by(model, query.users[index], own.size > 0 ? own : question.seen);
+    if (query.seen == nullptr && query.keep_seen == 0) question.seen = own;
+  }
+  if (query.histories != nullptr)
+    subject.history.fresh = Events::of(*query.histories, events_of(*query.histories, index));
+  if (query.vectors != nullptr) subject.vector = query.vectors + size_t{index} * model.rank;
+  const uint32_t* const rows = query.users != nullptr ? query.users : query.items;
+  if (rows == nullptr) return;
+  question.side = query.users != nullptr ? LORANK_USERS : LORANK_ITEMS;
+  subject.user = rows[index];
+  if (query.search.by_cosine() && question.side == query.side) question.self = rows[index];
+}
+
 }  // namespace
 
 Status Query::read(const lorank_query* given, const Model& model, lorank_error* error) {
@@ -69,12 +98,14 @@ Status Query::read(const lorank_query* given, const Model& model, lorank_error* 
                      "set one of users, items, vectors, profile and histories", error));
   LORANK_TRY(read_search(model, *this, search, error));
   if (profile != nullptr) {
-    const Profile* own = nullptr;
-    LORANK_TRY(open_handle(profile, own, error));
-    LORANK_TRY(check_profile(*own, model, error));
     LORANK_TRY(
         require(count == 1 && side == LORANK_ITEMS, "a profile is one query, for items", error));
+    name_subject_ = name_owner;
+    const Profile* own = nullptr;
+    LORANK_TRY(open_handle(profile, own, error));
+    return check_profile(*own, model, error);
   }
+  name_subject_ = name_other;
   if (histories != nullptr) {
     LORANK_TRY(require(side == LORANK_ITEMS && metric == LORANK_DOT && model.kind != LORANK_PLSA,
                        "histories are for a recommender's scores of items", error));
@@ -88,28 +119,9 @@ Status Query::read(const lorank_query* given, const Model& model, lorank_error* 
 
 void Query::ask(const Model& model, uint32_t index, Question& question) const {
   question = {{LORANK_NONE, nullptr, {}, keep_seen != 0}, false, LORANK_USERS, {}, LORANK_NONE};
-  Subject& subject = question.subject;
   question.is_of_user = side == LORANK_ITEMS && metric == LORANK_DOT && items == nullptr;
   if (seen != nullptr) question.seen = row_of(*seen, index);
-  subject.history.trained = Events::of(question.seen);
-  if (users != nullptr && side == LORANK_ITEMS) {
-    const SparseRow own = seen_by(model, users[index]);
-    subject.history.trained = events_by(model, users[index], own.size > 0 ? own : question.seen);
-    if (seen == nullptr && keep_seen == 0) question.seen = own;
-  }
-  if (histories != nullptr)
-    subject.history.fresh = Events::of(*histories, events_of(*histories, index));
-  if (vectors != nullptr) subject.vector = vectors + size_t{index} * model.rank;
-  if (profile != nullptr) {
-    const auto* const own = reinterpret_cast<const Profile*>(profile);
-    subject.vector = Profile::vector().in(own);
-    subject.history = {{}, own->events()};
-  }
-  const uint32_t* const rows = users != nullptr ? users : items;
-  if (rows == nullptr) return;
-  question.side = users != nullptr ? LORANK_USERS : LORANK_ITEMS;
-  subject.user = rows[index];
-  if (search.by_cosine() && question.side == side) question.self = rows[index];
+  name_subject_(*this, model, index, question);
 }
 
 }  // namespace lorank

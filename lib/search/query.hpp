@@ -11,6 +11,10 @@ struct Query : lorank_query {
 
   [[nodiscard]] Status read(const lorank_query* given, const Model& model, lorank_error* error);
   void ask(const Model& model, uint32_t index, Question& question) const;
+
+ private:
+  // A pointer, so that firmware that asks only about a profile links no more than that needs.
+  void (*name_subject_)(const Query&, const Model&, uint32_t index, Question&);
 };
 
 }  // namespace lorank

@@ -3,45 +3,54 @@
 #include <cstring>
 
 namespace lorank {
+namespace {
 
-Tally::Slots::Slots(Arena& arena, uint64_t room) {
-  constexpr size_t bytes_each = sizeof(Entry) + slots_per_entry * sizeof(uint16_t);
-  const size_t taken = arena.size() + 5 * cache_line;  // With any red zones.
-  while (capacity_ < most_capacity && taken + size_t{2} * capacity_ * bytes_each <= room) {
-    capacity_ *= 2;
+constexpr uint32_t least_capacity = 16;
+
+// The largest table suits a long history and the first-level cache.
+constexpr uint32_t least_shift = is_microcontroller ? 24 : 19;
+
+constexpr uint32_t slot_count_for(uint32_t shift) { return (UINT32_MAX >> shift) + 1; }
+
+}  // namespace
+
+Tally::Slots::Slots(Arena& arena, uint64_t room, size_t front_size, size_t least_size) {
+  const size_t taken = arena.size() + 2 * Arena::most_padding + 2 * sizeof(Entry);
+  const auto usable = static_cast<size_t>(std::min<uint64_t>(room, SIZE_MAX));
+  // A large table halves until the entries that fit beside it would fill a quarter of it.
+  size_t array_size = 0;
+  for (shift_ = least_shift;; ++shift_) {
+    const size_t slot_count = slot_count_for(shift_);
+    array_size = std::max(least_size, front_size + slot_count * sizeof(Number));
+    const size_t fitting = (usable - std::min(usable, taken + array_size)) / sizeof(Entry);
+    capacity_ = static_cast<uint32_t>(std::min(std::max<size_t>(fitting, least_capacity),
+                                               slot_count / 4 * (is_microcontroller ? 3 : 2)));
+    if (is_microcontroller || 4 * capacity_ > slot_count) break;
   }
-  entries_ = arena.take<Entry>(capacity_ + 1);
-  index_ = arena.take<uint16_t>(capacity_, slots_per_entry);
+  front_ = arena.take<char>(array_size);
+  index_ = {front_.offset + front_size};
+  entries_ = arena.take<Entry>(capacity_ + 2);
 }
 
-void Tally::run(Range items, size_t estimate, FunctionRef<void(Range)> fill,
-                FunctionRef<void(Entry*, uint32_t)> drain) {
-  estimate = std::min<size_t>(estimate, items.size());
-  if (estimate == 0) return;
-  // The table is cleared for each run, so it is no larger than it need be.
-  for (shift_ = 30, mask_ = 3; mask_ < slots_per_entry * std::min<size_t>(estimate, capacity_) - 1;
-       --shift_) {
-    mask_ = 2 * mask_ + 1;
-  }
-  const uint32_t whole_capacity = capacity_;
-  capacity_ = (mask_ + 1) / slots_per_entry;
-  // Items come again and again, so twice as many terms as entries usually fit.
-  uint32_t width = divide_up(items.size(), divide_up(estimate, size_t{2} * capacity_));
-  while (items.begin < items.end) {
-    const Range part = {items.begin, items.begin + std::min(width, items.size())};
-    std::memset(index_, 0, (mask_ + 1) * sizeof *index_);
-    count_ = 0;
-    std::memset(entries_, 0, (std::min<size_t>(estimate, capacity_) + 1) * sizeof *entries_);
-    fill(part);
-    if (count_ > capacity_) {
-      width = part.size() / 2;
-      continue;
-    }
-    if (count_ < capacity_ / 2) width += part.size() / 2 + 1;
-    drain(entries_ + 1, count_);
-    items.begin = part.end;
-  }
-  capacity_ = whole_capacity;
+// Each item may need the room of two entries.
+Tally Tally::narrowed_to(uint32_t item_count) const {
+  Tally narrow = *this;
+  if (item_count < capacity_ / 2) narrow.capacity_ = 2 * item_count + 2;
+  while (slot_count_for(narrow.shift_) >= 4 * narrow.capacity_) ++narrow.shift_;
+  return narrow;
+}
+
+void Tally::clear() {
+  std::memset(index_, 0, slot_count_for(shift_) * sizeof *index_);
+  std::memset(entries_, 0, (capacity_ + 2) * sizeof *entries_);
+  count_ = wide_count_ = 0;
+}
+
+// It aims a little short of the capacity.
+uint32_t Tally::width_after(uint32_t width, uint32_t count) const {
+  const uint32_t sixteenths = 14 * capacity_ / (count + 1);
+  const uint64_t wanted = uint64_t{width} * std::max<uint32_t>(sixteenths, 1) / 16;
+  return static_cast<uint32_t>(std::clamp<uint64_t>(wanted, 1, UINT32_MAX));
 }
 
 }  // namespace lorank

@@ -15,7 +15,8 @@ constexpr float plain_score = 3;
 constexpr float dislike_weight = 0.5F;
 
 float weight_of(const Walk& walk) {
-  return (walk.is_liked ? 1 : -dislike_weight) * (walk.clicks == 1 ? 1 : std::sqrt(walk.clicks));
+  const float clicks = walk.clicks();
+  return (walk.is_liked ? 1 : -dislike_weight) * (clicks == 1 ? 1 : std::sqrt(clicks));
 }
 
 }  // namespace
@@ -86,7 +87,9 @@ const float* Taste::lately(const History& history) const {
 Scoring Taste::read_subject(const Subject& subject, float* vector) const {
   const History& history = subject.history;
   const auto is_zero = [&] {
-    return std::all_of(vector, vector + model_.rank, [](float value) { return value == 0; });
+    uint32_t k = 0;
+    while (k < model_.rank && vector[k] == 0) ++k;
+    return k == model_.rank;
   };
   clear(vector);
   if (subject.user != LORANK_NONE) copy_row(model_, LORANK_USERS, subject.user, vector);

@@ -1,22 +1,24 @@
 #include "search/top_n.hpp"
 
+#include <new>
+
 #include "core/arguments.hpp"
 #include "search/query.hpp"
 
 namespace lorank {
 
-TopK Request::list_for(uint32_t index, const Question& question) const {
-  TopK best(list, index);
-  if (merges) {
-    if (list.counts[index] > 0 && best.row(0) == question.self) best.score(0) = self_cosine;
-    best.resume(list.counts[index]);
-  } else if (const uint32_t item = question.self;
-             item != LORANK_NONE && search.metric == LORANK_SIMILAR &&
-             search.side == LORANK_ITEMS && !is_listed(model, item) && !is_retired(model, item) &&
-             search.allows(item) && !contains(search.deny, item)) {
-    best.offer(item, self_cosine);  // It has no vector, so no search will meet it.
+Finder& FinderSlots::start(const Request& request, uint32_t index, size_t place,
+                           void* scratch) const {
+  Question& question = questions_.in(scratch)[place];
+  request.ask(index, question);
+  TopK best(request.list, index);
+  if (request.merges) {
+    const uint32_t count = request.list.counts[index];
+    if (count > 0 && best.row(0) == question.self) best.score(0) = self_cosine;
+    best.resume(count);
   }
-  return best;
+  return *new (finders(scratch) + place)
+      Finder(request.model, request.search, question, probe(scratch, place), best, shared(scratch));
 }
 
 Status top_one_by_one(const Request& request, const lorank_workspace& workspace,
@@ -25,12 +27,8 @@ Status top_one_by_one(const Request& request, const lorank_workspace& workspace,
   const FinderSlots slots(arena, request.model.rank, 1, workspace.scratch_size);
   LORANK_TRY(arena.check(workspace.scratch_size, error));
   LORANK_TRY(check_apart(arena.region(), request.model, error));
-  FinderScratch scratch = slots.shared(workspace.scratch);
   for (uint32_t index = 0; index < request.count; ++index) {
-    Question question;
-    request.ask(index, question);
-    Finder finder(request.model, request.search, question, slots.probe(workspace.scratch, 0),
-                  request.list_for(index, question), scratch);
+    Finder& finder = slots.start(request, index, 0, workspace.scratch);
     finder.run();
     request.list.counts[index] = finder.finish();
   }
@@ -51,7 +49,7 @@ int32_t lorank_model_top(const lorank_model* given_model, const lorank_query* gi
   LORANK_TRY(query.read(given_query, model, error));
   LORANK_TRY(check_list(list, error));
   LORANK_TRY(read_workspace(given_workspace, workspace, error));
-  const bool merges = query.first_row > 0;
+  const bool merges = given_query->first_row > 0;
   for (uint32_t index = 0; merges && index < query.count; ++index) {
     LORANK_TRY(require(list->counts[index] <= list->capacity,
                        "a list to merge into is over its capacity", error));

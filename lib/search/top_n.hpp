@@ -15,40 +15,44 @@ struct Request {
   FunctionRef<void(uint32_t index, Question& question)> ask;
   const lorank_list& list;
   bool merges;  // Into what the lists already hold.
-
-  // Starts or resumes list number `index`.
-  TopK list_for(uint32_t index, const Question& question) const;
 };
 
-// The memory of `count` probes, and of all that their finders share.
+// The memory of `count` finders, with their questions and probes, and of all that they share.
 class FinderSlots {
  public:
   // The tally takes what is left of `room`.
   FinderSlots(Arena& arena, uint32_t rank, uint32_t count, uint64_t room)
       : width_(LORANK_PADDED(rank)),
+        questions_(arena.take<Question>(count)),
+        finders_(arena.take<Finder>(count)),
         floats_(arena.take<float>(count, width_)),
         units_(arena.take<int16_t>(count, width_)),
         weights_(arena.take<uint32_t>(is_microcontroller ? 0 : count, width_)),
-        rows_(arena.take<float>(std::max<size_t>(RowWork::scratch_rows * padded(rank),
-                                                 sizeof(Candidates) / sizeof(float)))),
-        tally_(arena, room) {}
+        tally_(arena, room, RowWork::scratch_rows * padded(rank) * sizeof(float),
+               sizeof(Candidates)) {}
 
+  // Asks a request's question number `index`, and starts its finder in that place.
+  Finder& start(const Request& request, uint32_t index, size_t place, void* scratch) const;
+
+  Finder* finders(void* scratch) const { return finders_.in(scratch); }
   Probe probe(void* scratch, size_t index) const {
     const size_t start = index * width_;
     return {floats_.in(scratch) + start, units_.in(scratch) + start, weights_.in(scratch) + start,
             0, 0};
   }
   FinderScratch shared(void* scratch) const {
-    return {*Slot<Candidates>{rows_.offset}.in(scratch), rows_.in(scratch), tally_.in(scratch)};
+    void* const front = tally_.front(scratch);
+    return {*static_cast<Candidates*>(front), static_cast<float*>(front), tally_.in(scratch)};
   }
 
  private:
   size_t width_;
+  Slot<Question> questions_;
+  Slot<Finder> finders_;
   Slot<float> floats_;
   Slot<int16_t> units_;
   Slot<uint32_t> weights_;
-  Slot<float> rows_;  // And the candidates.
-  Tally::Slots tally_;
+  Tally::Slots tally_;  // With the rows in front of its table, and the candidates over both.
 };
 
 // Fewer queries are quicker one by one.

@@ -17,9 +17,10 @@ RUNNER = Path(__file__).resolve().parents[2] / "tools/cross/run-firmware"
 HOST = Path(os.environ["LORANK_BUILD"], "examples/firmware")
 BOARD = Path(os.environ["LORANK_BOARD_BUILD"], "examples/firmware")
 CHIP = os.environ.get("CHIP", "cortex-m4")
-# The most thousands of instructions for a click, and for a top 10, on chips with an FPU.
-COSTS = {"cortex-m4": (30, 240), "cortex-m7": (30, 240), "cortex-m55": (30, 120)}
-HAS_FPU = CHIP in ("cortex-m4", "cortex-m7", "cortex-m55")
+# The most thousands of instructions for a click, for a top 10, and for one under the fixed weights.
+COSTS = {"cortex-m4": (30, 240, 310), "cortex-m7": (30, 240, 310), "cortex-m55": (30, 120, 185)}
+COSTS_WITH_NO_FPU = 300, 1000, 1450
+CODE_KB = {"cortex-m4": 16, "cortex-m7": 16, "cortex-m55": 17}
 SCORE_TOLERANCE = 100  # Millionths.
 
 
@@ -55,18 +56,20 @@ def test_serving_fits_its_budgets():
     facts = {name: int(value) for name, value in re.findall(r"CATALOGUE_(\w+) (\d+)", header)}
     assert (facts["ITEMS"], facts["RANK"]) == (5000, 16)
     _, code, ram, stack = measure("serve", facts["SIZE"])
-    assert code <= (20 if HAS_FPU else 29) * 1024  # Without an FPU, arithmetic is code too.
-    assert ram <= 4352
-    assert stack <= 1344
+    assert code <= CODE_KB.get(CHIP, 26) * 1024  # Without an FPU, arithmetic is code too.
+    assert ram <= 4096
+    assert stack <= 1024
 
 
 def test_a_click_and_a_list_are_cheap():
     text = output(RUNNER, BOARD / "costs")
-    [click], [top], [later] = (reported(key, text) for key in ("click", "list", "later_list"))
-    print(f"\nfigure: thousand instructions: click {click}, list {top} or {later}")
-    most_for_click, most_for_list = COSTS.get(CHIP, (300, 1000))
-    assert 0 < click < most_for_click  # The counts are rounded down.
-    assert 0 < max(top, later) < most_for_list
+    clicks, lists = reported("click", text), reported("list", text)
+    print(f"\nfigure: thousand instructions: clicks {clicks}, lists {lists[:4]} and {lists[4:]}")
+    assert [reported(f"has_{part}", text) for part in ("links", "habits", "biases")] == [[1, 1]] * 3
+    assert (len(clicks), len(lists)) == (2, 8)
+    limits = COSTS.get(CHIP, COSTS_WITH_NO_FPU)
+    for counts, most in zip((clicks, lists[:4], lists[4:]), limits, strict=True):
+        assert 0 < min(counts) <= max(counts) < most  # The counts are rounded down.
 
 
 if CHIP == "cortex-m55":
@@ -89,17 +92,23 @@ def test_serving_links_no_heap_printf_or_double_precision():
     )
 
 
-@pytest.mark.parametrize("name", ["serve", "costs"])
-def test_the_board_gives_the_list_of_the_host(name):
-    board, host = output(RUNNER, BOARD / name), output(HOST / name)
-    scores = reported("millionths", host)
-    assert len(scores) == 10
-    assert reported("millionths", board) == pytest.approx(scores, abs=SCORE_TOLERANCE)
-    # An item may move only among near ties. One that is not in the host's list ties with its last.
-    score_of = dict(zip(reported("item", host), scores, strict=True))
-    moved = [score_of.get(item, scores[-1]) for item in reported("item", board)]
-    assert moved == pytest.approx(scores, abs=SCORE_TOLERANCE)
-    assert len(score_of.keys() & reported("item", board)) >= 9
+def lists_in(text):
+    """Each list of ten, as its items' scores."""
+    pairs = list(zip(reported("item", text), reported("millionths", text), strict=True))
+    return [dict(pairs[first : first + 10]) for first in range(0, len(pairs), 10)]
+
+
+@pytest.mark.parametrize(("name", "count"), [("serve", 1), ("costs", 8)])
+def test_the_board_gives_the_lists_of_the_host(name, count):
+    boards, hosts = lists_in(output(RUNNER, BOARD / name)), lists_in(output(HOST / name))
+    assert [len(host) for host in hosts] == [10] * count
+    for board, host in zip(boards, hosts, strict=True):
+        scores = list(host.values())
+        assert list(board.values()) == pytest.approx(scores, abs=SCORE_TOLERANCE)
+        # An item may move only among near ties. One that the host lacks ties with its last.
+        moved = [host.get(item, scores[-1]) for item in board]
+        assert moved == pytest.approx(scores, abs=SCORE_TOLERANCE)
+        assert len(host.keys() & board.keys()) >= 9
 
 
 def test_both_models_train_on_the_board():

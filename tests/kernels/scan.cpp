@@ -32,6 +32,10 @@ TEST_CASE("the bound in integers keeps a score that reaches the threshold, and f
     const float beyond =
         std::max(product, 0.0F) + std::abs(bias) * 1.01F + unit * scale * most / 100;
     wrongly_kept += may_reach(beyond) ? 1 : 0;
+    const lorank::IntegerBound exact(unit, width, product + bias);
+    wrongly_refused += total <= exact.hopeless_total(scale, std::max(bias, 0.0F)) ? 1 : 0;
+    const lorank::IntegerBound far(unit, width, beyond + unit * scale * most / 8);
+    wrongly_kept += total <= far.hopeless_total(scale, bias) || total > most / 2 ? 0 : 1;
   }
   CHECK(wrongly_refused == 0);
   CHECK(wrongly_kept == 0);
@@ -40,7 +44,7 @@ TEST_CASE("the bound in integers keeps a score that reaches the threshold, and f
 TEST_CASE("a scan of int8 rows keeps every listed row that reaches the threshold, and few others") {
   constexpr uint32_t count = 1203;
   for (const uint32_t isa : support::isas()) {
-    for (const uint32_t width : {16, 48}) {
+    for (const uint32_t width : {16, 48, 64, 80}) {
       INFO("isa ", isa, ", width ", width);
       Random random(width);
       std::vector<int8_t> values(size_t{count} * width);
@@ -70,9 +74,10 @@ TEST_CASE("a scan of int8 rows keeps every listed row that reaches the threshold
       const lorank::Reach reach = {threshold, std::sqrt(static_cast<float>(width)), biases.data()};
       std::vector<bool> is_kept(count);
       lorank::Candidates candidates;
+      bool asks_norms = false;
       for (lorank::Range rows = {0, count}; rows.begin < rows.end;) {
         lorank::kernels<lorank::TopKernels>(isa).scan({nullptr, units.data(), nullptr, 1e-4F, 0},
-                                                      table, reach, rows, candidates);
+                                                      table, reach, rows, asks_norms, candidates);
         for (uint32_t i = 0; i < candidates.count; ++i) is_kept[candidates.rows[i]] = true;
       }
       for (uint32_t row = 0; row < count; ++row) {
