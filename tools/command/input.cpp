@@ -118,7 +118,8 @@ lorank_view_options Input::view_options(const Data& data, const std::string& lab
   view.by_content = data.has_row_ids ? 0 : 1;
   stop_words_.clear();
   for (const std::string& path : {stop_words_path, more_stop_words_path}) {
-    if (!path.empty() && path != "none") stop_words_ += Lines(path, options.encoding).rest();
+    if (!path.empty() && path != "none")
+      stop_words_ += tidy(Lines(path, options.encoding).rest()) + '\n';
   }
   view.stop_words = as_text(stop_words_);
   view.keep_english = stop_words_path.empty() ? 0 : 1;
@@ -131,10 +132,11 @@ lorank_view_options Input::view_options(const Data& data, const std::string& lab
   return view;
 }
 
-View noted_view(const Session& session, Data& data, const lorank_view_options& options) {
+View noted_view(const Session& session, Data& data, const lorank_view_options& options,
+                bool is_last) {
   View view = [&] {
     const Stage stage = session.stage("sorting");
-    return data.view(options);
+    return data.view(options, is_last);
   }();
   require(view.event_count > 0 || data.row_count > 0, Exit::bad_input, data.name,
           ": there is no data in it, read as ", data.reading, left_out(data, view));
@@ -146,7 +148,7 @@ View noted_view(const Session& session, Data& data, const lorank_view_options& o
 }
 
 View filled_view(const Session& session, Data& data, const lorank_view_options& options) {
-  View view = noted_view(session, data, options);
+  View view = noted_view(session, data, options, /*is_last=*/true);
   require(view.matrix.entry_count > 0, Exit::bad_input, data.name,
           ": there is no entry in it, read as ", data.reading, left_out(data, view));
   if (!data.doubt.empty()) Session::warn(concat("warning: ", data.name, ": ", data.doubt));

@@ -30,9 +30,11 @@ class Input {
 
 // Makes a view, and notes how the data was read and what was left out. Refuses data with no row.
 View noted_view(const Session& session, Data& data,
-                const lorank_view_options& options = sized<lorank_view_options>());
+                const lorank_view_options& options = sized<lorank_view_options>(),
+                bool is_last = false);
 
 // The same for a verb that learns from it, which also needs an entry, and a label if any is given.
+// It is the last view of the data.
 View filled_view(const Session& session, Data& data, const lorank_view_options& options);
 
 // Refuses data whose columns are positions, as `columns` are, but whose number differs.

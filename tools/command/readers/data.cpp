@@ -152,7 +152,7 @@ bool are_documents(const Words& paths, const Words& files, const ReadOptions& op
 
 }  // namespace
 
-View Data::view(lorank_view_options options) {
+View Data::view(lorank_view_options options, bool is_last) {
   Strings rows = Strings::numbered(1, options.rows.use == LORANK_ALSO ? row_count : 0);
   Strings columns =
       Strings::numbered(1, options.columns.use == LORANK_ALSO && dense.empty() ? column_count : 0);
@@ -161,7 +161,7 @@ View Data::view(lorank_view_options options) {
   columns.append(options.columns);
   options.rows = rows.list(options.rows.use);
   options.columns = columns.list(options.columns.use);
-  return log.view(options, name);
+  return log.view(options, name, is_last);
 }
 
 Data read_data(const Words& paths, const ReadOptions& options) {

@@ -101,7 +101,8 @@ struct Data {
   }
 
   // With every row and column of a stated shape, unless the options fix that side.
-  [[nodiscard]] View view(lorank_view_options options = sized<lorank_view_options>());
+  [[nodiscard]] View view(lorank_view_options options = sized<lorank_view_options>(),
+                          bool is_last = false);
 };
 
 // Each path is a file or a folder. The format comes from the options or else from the first lines.

@@ -118,10 +118,15 @@ void EventLog::add_text(std::string_view id, std::string_view text) {
   });
 }
 
-View EventLog::view(const lorank_view_options& options, const std::string& subject) {
+View EventLog::view(lorank_view_options options, const std::string& subject, bool is_last) {
+  options.budget = UINT64_MAX;  // The first step only copies the log, and the second does the rest.
   View view{sized<lorank_dataset>(), {}};
   view.memory =
       call_into_buffer(subject, lorank_log_view, flush().log.as<lorank_log>(), &options, &view);
+  if (is_last) store_->log = Buffer();
+  for (lorank_error error{}; view.unfinished != 0;)
+    check(lorank_log_view(nullptr, &options, &view, view.memory.as(), view.memory.size(), &error),
+          error, subject);
   return view;
 }
 

@@ -67,8 +67,10 @@ class EventLog {
   void begin_file(const std::string& name) { flush().file = name; }
   [[nodiscard]] const lorank_times& times() { return flush().times; }
 
-  // A failure's message starts with `subject`.
-  [[nodiscard]] View view(const lorank_view_options& options, const std::string& subject = "");
+  // A failure's message starts with `subject`. With `is_last` the log is freed as soon as it has
+  // been copied, which saves a third of the memory, and nothing more may be asked of it.
+  [[nodiscard]] View view(lorank_view_options options, const std::string& subject = "",
+                          bool is_last = false);
 
  private:
   static constexpr uint32_t batch_size = 1 << 14;

@@ -62,23 +62,13 @@ std::optional<size_t> Table::claim(std::initializer_list<uint32_t> roles) {
   return std::nullopt;
 }
 
-// As where files have been joined, or a report repeats it on each page.
-bool Table::repeats_header() const {
-  const auto is_name = [](const Column& column, std::string_view field) {
-    return column.name == field;
-  };
-  return layout_.has_header && claimed_.size() > 1 &&
-         std::equal(layout_.columns.begin(), layout_.columns.end(), fields_.begin(), is_name);
-}
-
 // "Total" may be an id too, but hardly in the last row alone, and with nothing but numbers.
 bool Table::is_total() {
   const Words& firsts = layout_.columns[0].cells;
   const auto is_sum = [](std::string_view cell) {
     return cell.empty() || kind_of(cell) >= Kind::number;
   };
-  if (!names_total(fields_[0]) || !std::all_of(fields_.begin() + 1, fields_.end(), is_sum))
-    return false;
+  if (!std::all_of(fields_.begin() + 1, fields_.end(), is_sum)) return false;
   if (std::count(firsts.begin(), firsts.end(), fields_[0]) > 1) return false;
   fields_.assign(cells_ = {fields_.begin(), fields_.end()});
   return has_total_ = !lines_.has_more();
@@ -94,14 +84,19 @@ bool Table::next() {
     return true;
   }
   const auto is_empty = [](std::string_view field) { return field.empty(); };
+  const auto is_name = [](const Column& one, std::string_view field) { return one.name == field; };
   while (fields_.next(lines_)) {
-    if (std::all_of(fields_.begin(), fields_.end(), is_filler)) continue;
+    if (std::all_of(fields_.begin(), fields_.end(), [](auto cell) { return is_filler(cell); }))
+      continue;
     if (fields_.size() < width ||
         !std::all_of(fields_.begin() + static_cast<ptrdiff_t>(width), fields_.end(), is_empty)) {
       lines_.refuse("the table has ", width, " columns, but this row has ", fields_.size(),
                     layout_.regular ? "" : lists_hint);
     }
-    if (!repeats_header() && !is_total()) return true;
+    // As where files have been joined, or a report repeats it on each page.
+    const bool is_header =
+        std::equal(layout_.columns.begin(), layout_.columns.end(), fields_.begin(), is_name);
+    if (!(is_header && width > 1) && !(names_total(fields_[0]) && is_total())) return true;
   }
   return false;
 }

@@ -68,7 +68,6 @@ class Table {
 
  private:
   [[nodiscard]] bool stands_for_none(std::string_view id, size_t column) const;
-  [[nodiscard]] bool repeats_header() const;
   bool is_total();
 
   Lines& lines_;

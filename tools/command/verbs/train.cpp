@@ -122,7 +122,6 @@ class Train {
     Data data = read(session);
     View view = view_of(session, data);
     const View test = test_path_.empty() ? View{} : read_test(session, data, view);
-    data = Data();
     std::optional<RandomSplit> split;
     if (held_share_) split.emplace(view, *held_share_, options_.seed);
     const bool has_file = !test_path_.empty();
