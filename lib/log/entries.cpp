@@ -1,46 +1,24 @@
 #include "log/entries.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include "log/merge_sort.hpp"
 #include "model/checksum.hpp"
 
 namespace lorank {
-namespace {
 
-constexpr uint32_t longest_counted = 64;
-
-// In a short list each entry's place is the number of lower columns, which vectors count with no
-// branch. A repeat leaves a place out, and then this gives up.
-bool sort_by_counting(Entry* entries, uint32_t count) {
-  int32_t columns[longest_counted];
-  Entry sorted[longest_counted];
-  std::fill_n(columns + round_up(count, 8) - 8, 8, INT32_MAX);
-  for (uint32_t at = 0; at < count; ++at) columns[at] = static_cast<int32_t>(entries[at].column());
-  uint32_t place_sum = 0;
-  for (uint32_t at = 0; at < count; ++at) {
-    uint32_t place = 0;
-    for (uint32_t other = 0; other < round_up(count, 8); ++other)
-      place += columns[other] < columns[at] ? 1 : 0;
-    sorted[place] = entries[at];
-    place_sum += place;
-  }
-  if (2 * place_sum != count * (count - 1)) return false;
-  std::copy_n(sorted, count, entries);
-  return true;
+void sort_entries(Steps& steps, Entry* entries, Entry* spare, uint32_t count, bool by_value) {
+  const uint64_t compared = by_value ? UINT64_MAX : Entry::of(UINT32_MAX, 0).bits;
+  sort_by_keys(
+      steps, entries, spare, count, [](Entry entry) { return entry.column(); },
+      [=](Entry a, Entry b) { return (a.bits & compared) < (b.bits & compared); });
 }
-
-}  // namespace
 
 void Entries::add_up_list(Steps& steps, Range places) {
   Entry* const given = spare_.entries + places.begin;
   const uint32_t size = places.size();
-  uint32_t& is_sorted = steps.note(2);
-  if (for_speed && size > 1 && size <= longest_counted && steps.once(size))
-    is_sorted = sort_by_counting(given, size) ? 1 : 0;
-  if (is_sorted == 0) merge_sort(steps, given, lists_.entries + count_, size, 1, std::less<>());
+  sort_entries(steps, given, lists_.entries + count_, size, /*by_value=*/true);
 
   Entry* out = lists_.entries + count_;
   steps.for_each(size, 2, [&](uint32_t at) {

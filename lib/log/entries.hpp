@@ -9,6 +9,9 @@
 
 namespace lorank {
 
+// By column, and with `by_value` then by value. Otherwise repeats keep their order.
+void sort_entries(Steps& steps, Entry* entries, Entry* spare, uint32_t count, bool by_value);
+
 // Each row has a list of entries to train on. After those lists, each has one that is held out.
 // They go back and forth between two arrays, each of the capacity.
 class Entries {

@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
+#include "core/compiler.hpp"
 #include "core/steps.hpp"
 
 namespace lorank {
@@ -59,6 +61,33 @@ void merge_sort(Steps& steps, Element* elements, Element* spare, uint32_t count,
   for (size_t run = first_run; run < count; run *= 2, std::swap(from, to))
     merge_runs(from, to, count, run, steps.take({0, count}, cost), steps.note(1), before);
   if (from != elements) steps.for_each(count, 1, [&](uint32_t at) { elements[at] = from[at]; });
+}
+
+// The same, for lists that are often short. `key` gives 31 bits that do not
+// fall as the order rises. An element's place is then about the number of lower keys, which vectors
+// count with no branch, and insertion settles the ties.
+template <class Element, class Key, class Before>
+void sort_by_keys(Steps& steps, Element* elements, Element* spare, uint32_t count, Key key,
+                  Before before) {
+  constexpr uint32_t longest = 96;
+  if (!for_speed || count > longest) return merge_sort(steps, elements, spare, count, 1, before);
+  if (!steps.once(count) || std::is_sorted(elements, elements + count, before)) return;
+  int32_t keys[longest];
+  uint8_t taken[longest] = {};
+  std::fill_n(keys, longest, INT32_MAX);
+  for (uint32_t at = 0; at < count; ++at) keys[at] = static_cast<int32_t>(key(elements[at]));
+  for (uint32_t at = 0; at < count; ++at) {
+    uint32_t place = 0;
+    for (uint32_t other = 0; other < round_up(count, 16); ++other)
+      place += keys[other] < keys[at] ? 1 : 0;
+    spare[place + taken[place]++] = elements[at];
+  }
+  for (uint32_t at = 0; at < count; ++at) {
+    uint32_t hole = at;
+    for (; hole > 0 && before(spare[at], elements[hole - 1]); --hole)
+      elements[hole] = elements[hole - 1];
+    elements[hole] = spare[at];
+  }
 }
 
 }  // namespace lorank

@@ -37,19 +37,19 @@ struct Record {
   Entry entry;
 };
 
-// An array of Record where events have an order, and otherwise of Entry, in half the memory.
+// An array of Record where events have times, and otherwise of Entry, in half the memory.
 struct Records {
   Record* whole() const { return static_cast<Record*>(memory); }
   Entry* entries() const { return static_cast<Entry*>(memory); }
 
   Record operator[](uint32_t place) const {
-    return are_ordered ? whole()[place] : Record{moment_zero, entries()[place]};
+    return are_timed ? whole()[place] : Record{moment_zero, entries()[place]};
   }
   LORANK_ALWAYS_INLINE void prefetch_at(size_t place) const {
-    prefetch(entries() + (are_ordered ? 2 * place : place), 1);
+    prefetch(entries() + (are_timed ? 2 * place : place), 1);
   }
   void set(uint32_t place, Record record) const {
-    if (are_ordered) {
+    if (are_timed) {
       whole()[place] = record;
     } else {
       entries()[place] = record.entry;
@@ -57,7 +57,7 @@ struct Records {
   }
 
   void* memory;
-  bool are_ordered;
+  bool are_timed;
 };
 
 }  // namespace lorank

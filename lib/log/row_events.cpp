@@ -4,9 +4,26 @@
 #include <cfloat>
 #include <cmath>
 
+#include "log/entries.hpp"
 #include "log/merge_sort.hpp"
 
 namespace lorank {
+namespace {
+
+void sort_by_time(Steps& steps, Record* records, Record* spare, uint32_t count) {
+  // A key is a time less the first one's, as a float, in bits that are in the order of its values.
+  const auto key = [first = for_speed && count > 0 ? time_of(records->moment)
+                                                   : 0](const Record& record) {
+    const auto bits = bit_cast<uint32_t>(
+        static_cast<float>(std::clamp(time_of(record.moment) - first, -1e38, 1e38)));
+    return (bits >> 31 != 0 ? ~bits : bits | 1U << 31) >> 1;
+  };
+  sort_by_keys(steps, records, spare, count, key, [](const Record& a, const Record& b) {
+    return a.moment != b.moment ? a.moment < b.moment : a.entry < b.entry;
+  });
+}
+
+}  // namespace
 
 void RowEvents::copy(const Log& log, Records copied) const {
   constexpr uint32_t lead = 16;  // Enough writes to fill the time that one waits for memory.
@@ -30,20 +47,22 @@ void RowEvents::copy(const Log& log, Records copied) const {
 void RowEvents::take_slot(Steps& steps, uint32_t slot, bool has_row, const uint32_t* columns,
                           Records copied, Records gathered) {
   const Range places = steps.take({slot == 0 ? 0 : slot_ends_[slot - 1], slot_ends_[slot]});
+  uint32_t count = count_, low_count = 0, one_count = 0, event_count = 0;
   for (uint32_t place = places.begin; place < places.end; ++place) {
     const auto [moment, entry] = copied[place];
     if (entry.column() == LORANK_NONE) continue;
     const uint32_t column = columns[entry.column()];
-    if (entry.value() != 1) {
-      have_values_ = true;
-      low_count_ += entry.value() == 0 ? 1 : 0;
-    }
-    if (has_row && column != LORANK_NONE) {
-      gathered.set(count_++, {moment, Entry::of(column, entry.value())});
-    } else {
-      ++unmatched_count_;
-    }
+    // Values are compared by their bits and only counted, as no branch could predict a rating.
+    ++event_count;
+    low_count += entry.bits == Entry::of(entry.column(), 0).bits ? 1 : 0;
+    one_count += entry.bits == Entry::of(entry.column(), 1).bits ? 1 : 0;
+    if (has_row && column != LORANK_NONE)
+      gathered.set(count++, {moment, Entry::of(column, entry.value())});
   }
+  have_values_ |= one_count < event_count;
+  low_count_ += low_count;
+  unmatched_count_ += event_count - (count - count_);
+  count_ = count;
 }
 
 // From the last back. Among events with times, those that have none keep their order before all.
@@ -113,15 +132,14 @@ void RowEvents::drop_repeats(Steps& steps, Range& row, Record* records) {
 }
 
 // Only ratings that have no times are in an order that their arrival decides.
-void RowEvents::sort(Steps& steps, uint32_t row_count, Record* records, Record* spare) {
-  const uint64_t compared = is_timed_ ? UINT64_MAX : Entry::of(UINT32_MAX, 0).bits;
+void RowEvents::sort(Steps& steps, uint32_t row_count, Records records, Records spare) {
   steps.nest(row_count, [&](uint32_t row) {
-    merge_sort(steps, records + of(row).begin, spare, of(row).size(), 1,
-               [=](const Record& a, const Record& b) {
-                 if (a.moment != b.moment) return a.moment < b.moment;
-                 return (a.entry.bits & compared) < (b.entry.bits & compared);
-               });
-    if (marks_start_) drop_repeats(steps, ranges_[row], records);
+    const Range places = of(row);
+    if (!is_timed_)
+      return sort_entries(steps, records.entries() + places.begin, spare.entries(), places.size(),
+                          /*by_value=*/false);
+    sort_by_time(steps, records.whole() + places.begin, spare.whole(), places.size());
+    if (marks_start_) drop_repeats(steps, ranges_[row], records.whole());
   });
 }
 

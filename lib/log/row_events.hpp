@@ -25,7 +25,7 @@ class RowEvents {
               const Ages& ages, Records copied, Records gathered);
 
   // By time, and within one time by column.
-  void sort(Steps& steps, uint32_t row_count, Record* records, Record* spare);
+  void sort(Steps& steps, uint32_t row_count, Records records, Records spare);
 
   Range of(uint32_t row) const { return ranges_[row]; }
   uint32_t count() const { return count_; }

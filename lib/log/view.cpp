@@ -30,7 +30,7 @@ uint64_t added_count(const Model& start) {
 // It lies at the start of the caller's memory. The events pass through two arrays, which have
 // room for this many bytes of each:
 //
-//     Array       Where events have an order              Otherwise
+//     Array       Where events have times                 Otherwise
 //     story_      16: the copy, and then the histories    8: the histories, if they are needed
 //     work_       16: the rows, and then the entries      16: the rows, and after them the copy
 //
@@ -53,7 +53,7 @@ class View {
         pruning_(log, options, mark_list),
         rows_(LORANK_USERS, log.ids, options, start, options.by_content != 0, room),
         columns_(LORANK_ITEMS, log.ids, options, start, pruning_.applies() || has_labels(), room),
-        story_(room.take<Entry>(capacity_, is_ordered()           ? 2
+        story_(room.take<Entry>(capacity_, is_timed()             ? 2
                                            : notes_.has_text == 0 ? 1
                                                                   : 0)),
         work_(room.take<Entry>(first_half() + capacity_)),
@@ -85,7 +85,7 @@ class View {
     if (is_timed() && (Ages::matter(options_) || options_.add != 0))
       ages_.find(steps_, copied().whole(), event_count_, work_);
     events_.gather(steps_, rows_, columns_, start_, ages_, copied(), gathered());
-    if (is_ordered()) {
+    if (is_timed() || has_ratings_) {
       add_up_in_order();
     } else {
       add_up_plainly();
@@ -132,7 +132,6 @@ class View {
     return options_.label_count > 0 || start_.items.labels.offsets != nullptr;
   }
   bool is_timed() const { return notes_.is_timed != 0 || start_.histories.times != nullptr; }
-  bool is_ordered() const { return is_timed() || has_ratings_; }
 
   size_t first_half() const {
     const uint64_t bytes =
@@ -141,11 +140,11 @@ class View {
     return static_cast<size_t>(std::clamp<uint64_t>(bytes / sizeof(Entry), capacity_, INT32_MAX));
   }
   Entry* second_half() const { return work_ == nullptr ? nullptr : work_ + first_half(); }
-  Records copied() const { return {is_ordered() ? story_ : second_half(), is_ordered()}; }
-  Records gathered() const { return {work_, is_ordered()}; }
+  Records copied() const { return {is_timed() ? story_ : second_half(), is_timed()}; }
+  Records gathered() const { return {work_, is_timed()}; }
 
   void add_up_in_order() {
-    events_.sort(steps_, rows_.count(), gathered().whole(), copied().whole());
+    events_.sort(steps_, rows_.count(), gathered(), copied());
     timeline_.write(steps_, events_, rows_.count(), ages_, gathered(), story_);
     timeline_.write_entries(steps_, ages_, work_);
     entries_.add_up(steps_, rows_.count(), [&](uint32_t row, bool held_out) {
