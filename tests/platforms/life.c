@@ -57,9 +57,8 @@ static int32_t note(const char* name, int32_t status) {
 /* ---- The life ---- */
 
 static lorank_text spell(char* bytes, char letter, uint32_t number) {
-  memcpy(bytes, "id-x0000", 8);
-  bytes[3] = letter;
-  for (uint32_t place = 7; number > 0; number /= 10) bytes[place--] = (char)('0' + number % 10);
+  bytes[0] = letter;
+  for (uint32_t place = 7; place > 0; number /= 10) bytes[place--] = (char)('0' + number % 10);
   return (lorank_text){bytes, 8};
 }
 
