@@ -15,7 +15,7 @@ constexpr uint32_t sample_size = 1024;
 
 // Of what links add to an item for a user who has it. This gave new items a fair share of the lists
 // on validation parts.
-constexpr float link_share = 0.2F;
+constexpr float link_share = 0.125F;
 
 // The least-squares line through some items' biases.
 Overlay::Bias line_through(const Model& model, const float* biases) {

@@ -73,15 +73,14 @@ class NewRows : RowWork {
   // Its users give a new item its direction, and its peers the length of each part.
   const float* item(SparseRow users, const Peers& peers) const {
     // No user has been trained to pass it over, so at its peers' full size it would take more than
-    // their share of the lists. These gave it a fair one on validation parts.
-    constexpr float along_share = 0.9F;
-    constexpr float across_share = 0.92F;
+    // their share of the lists. This gave it a fair one on validation parts.
+    constexpr float length_share = 0.96F;
     if (add_up(LORANK_USERS, users, false) == 0) return result();
     take_out(peers.mean_user, result());
     for (int round = 0; round < 2; ++round) damp_common_tastes(peers.mean_user);
     const Peers::Group typical = peers.at(std::log(static_cast<float>(count_held(users))));
-    set_length(result(), across_share * typical.across);
-    combine(along_share * typical.along, peers.mean_user, 1, result());
+    set_length(result(), length_share * typical.across);
+    combine(length_share * typical.along, peers.mean_user, 1, result());
     return finite_result();
   }
 
