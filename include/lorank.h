@@ -413,7 +413,7 @@ LORANK_API int32_t lorank_model_read(const lorank_model* model, uint32_t side, u
 #define LORANK_SERVING_SCRATCH(rank) \
   ((sizeof(void*) > 4 ? 50000u : 2000u) + 32u * LORANK_PADDED(rank))
 #else /* A microcontroller. */
-#define LORANK_SERVING_SCRATCH(rank) (704u + 32u * LORANK_PADDED(rank))
+#define LORANK_SERVING_SCRATCH(rank) (1024u + 32u * LORANK_PADDED(rank))
 #endif
 
 enum {
@@ -506,7 +506,9 @@ LORANK_API int32_t lorank_model_blend(const lorank_model* model, uint32_t side,
 #define LORANK_PROFILE_SIZE(rank, capacity) (64u + 4u * LORANK_PADDED(rank) + 16u * (capacity))
 
 enum {
-  LORANK_OLDEST_OUT = 1, /* A full history forgets its oldest entry instead of refusing. */
+  /* A full history forgets its oldest entry instead of refusing. A profile passes over its
+   * dislikes, unless they are most of it. */
+  LORANK_OLDEST_OUT = 1,
   /* Accept state saved against another model: match its items by their ids, and drop those that
    * this model lacks. It is refused unless both models have ids, or they are the same model. */
   LORANK_CARRY_OVER = 2
@@ -515,7 +517,8 @@ enum { LORANK_LIKE = 0, LORANK_DISLIKE = 1 };
 
 /* Starts a profile with room for `capacity` events, from 1 to 65536: empty, or from bytes that
  * lorank_profile_save wrote. It has the same events as when it was saved, or is refused, unless it
- * is carried over. That folds the user in again, which needs `workspace`. */
+ * is carried over, which folds the user in again and needs `workspace`, or unless
+ * LORANK_OLDEST_OUT fits it into a smaller capacity. */
 LORANK_API int32_t lorank_profile_open(lorank_profile* profile, uint64_t profile_size,
                                        const lorank_model* model, uint32_t capacity, uint32_t flags,
                                        const void* saved, uint64_t saved_size,
@@ -532,7 +535,7 @@ LORANK_API int32_t lorank_profile_update(lorank_profile* profile, const lorank_m
 
 typedef struct lorank_history {
   uint32_t size;
-  uint32_t lost_count; /* Saved items that were dropped when the profile was carried over. */
+  uint32_t lost_count; /* Saved events that the model lacked, or that did not fit. */
   uint32_t count;
   uint32_t unused;       /* Padding. */
   const uint32_t* items; /* Oldest first, with repeats. */
