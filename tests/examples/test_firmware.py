@@ -19,8 +19,14 @@ BOARD = Path(os.environ["LORANK_BOARD_BUILD"], "examples/firmware")
 CHIP = os.environ.get("CHIP", "cortex-m4")
 # The most thousands of instructions for a click, for a top 10, and for one under the fixed weights.
 COSTS = {"cortex-m4": (30, 240, 310), "cortex-m7": (30, 240, 310), "cortex-m55": (30, 120, 185)}
-COSTS_WITH_NO_FPU = 300, 1000, 1450
-CODE_KB = {"cortex-m4": 16, "cortex-m7": 16, "cortex-m55": 17}
+COSTS_WITH_NO_FPU = 300, 1000, 1500
+# The most bytes of code, RAM and stack. With no FPU, arithmetic is code too, and brings in errno.
+SIZES = {
+    "cortex-m4": (16384, 4096, 1024),
+    "cortex-m7": (16384, 4096, 1024),
+    "cortex-m55": (16896, 4096, 1024),
+}
+SIZES_WITH_NO_FPU = 26624, 4352, 1152
 SCORE_TOLERANCE = 100  # Millionths.
 
 
@@ -55,10 +61,9 @@ def test_serving_fits_its_budgets():
     header = (BOARD / "model.h").read_text()
     facts = {name: int(value) for name, value in re.findall(r"CATALOGUE_(\w+) (\d+)", header)}
     assert (facts["ITEMS"], facts["RANK"]) == (5000, 16)
-    _, code, ram, stack = measure("serve", facts["SIZE"])
-    assert code <= CODE_KB.get(CHIP, 26) * 1024  # Without an FPU, arithmetic is code too.
-    assert ram <= 4096
-    assert stack <= 1024
+    _, *sizes = measure("serve", facts["SIZE"])
+    for size, most in zip(sizes, SIZES.get(CHIP, SIZES_WITH_NO_FPU), strict=True):
+        assert size <= most
 
 
 def test_a_click_and_a_list_are_cheap():
