@@ -1,7 +1,9 @@
 // Times features through the C ABI alone, on one thread, for the suite to compare with the command
 // and Python. For each feature it prints CPU seconds, those of its median pass, and bytes.
 //
-//     lorank-jobs MATRIX.csr TAGS.csr RANK PASSES INSTRUCTION_SET FEATURE...
+//     lorank-jobs MATRIX.csr TAGS.csr RANK PASSES INSTRUCTION_SET WORKERS BLOCKS FEATURE...
+//
+// PASSES and BLOCKS may be 0 for the defaults. More WORKERS than 1 are simulated.
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -18,6 +20,7 @@
 #include <vector>
 
 #include "lorank.h"
+#include "simulated_workers.hpp"
 
 namespace {
 
@@ -113,12 +116,16 @@ struct Matrix {
 
 class Jobs {
  public:
-  Jobs(const char* matrix, const char* tags, uint32_t rank, uint32_t passes, uint32_t isa)
-      : matrix_(matrix), tags_(tags) {
+  Jobs(const char* matrix, const char* tags, uint32_t rank, uint32_t passes, uint32_t isa,
+       uint32_t workers, uint32_t blocks)
+      : matrix_(matrix), tags_(tags), workers_(workers) {
     plsa_options_.topic_count = ranker_options_.rank = rank;
-    plsa_options_.pass_limit = ranker_options_.epoch_count = passes;
     plsa_options_.isa = ranker_options_.isa = isa;
-    plsa_options_.tolerance = 0;
+    plsa_options_.block_count = ranker_options_.block_count = blocks;
+    if (passes > 0) {
+      plsa_options_.pass_limit = ranker_options_.epoch_count = passes;
+      plsa_options_.tolerance = 0;
+    }
     first_.row_count = std::min(first_.row_count, most_queries);
     first_.entry_count = first_.offsets[first_.row_count];
   }
@@ -156,7 +163,7 @@ class Jobs {
     bytes_ = 0;
     restart();
     features.at(name)();
-    std::printf("%g %g %.0f\n", (now() - start_) / call_count_, pass_seconds_, bytes_);
+    std::printf("%g %g %.0f\n", (clock() - start_) / call_count_, pass_seconds_, bytes_);
   }
 
  private:
@@ -168,10 +175,12 @@ class Jobs {
     lorank_model model = blank<lorank_model>();
   };
 
+  double clock() const { return now() - workers_.saved_seconds(); }
+
   // What a feature did before this was preparation.
   void restart(uint32_t call_count = 1) {
     call_count_ = call_count;
-    start_ = now();
+    start_ = clock();
   }
 
   template <class State, class Measure, class Init, class Step, class Options, class Input,
@@ -179,16 +188,16 @@ class Jobs {
   Handle<State> run(Measure measure, Init init, Step step, const Options& options,
                     const Input& input, Start... start) {
     lorank_sizes sizes;
-    call(measure, &options, &input, 1U, &sizes);
+    call(measure, &options, &input, workers_.executor()->worker_count, &sizes);
     auto state = std::static_pointer_cast<State>(allocate(sizes.state));
     const auto scratch = allocate(sizes.scratch);
-    const lorank_workspace workspace{scratch.get(), sizes.scratch, nullptr, nullptr};
+    const lorank_workspace workspace{scratch.get(), sizes.scratch, workers_.executor(), nullptr};
     call(init, state.get(), sizes.state, &options, &input, start..., &workspace);
     std::vector<double> passes;
     for (lorank_progress progress = {}; progress.finished == 0;) {
-      const double began = now();
+      const double began = clock();
       call(step, state.get(), &input, LORANK_ONE_PASS, &workspace, &progress);
-      passes.push_back(now() - began);
+      passes.push_back(clock() - began);
     }
     std::sort(passes.begin(), passes.end());
     pass_seconds_ = passes[(passes.size() - 1) / 2];
@@ -381,6 +390,7 @@ class Jobs {
 
   Matrix matrix_;
   Matrix tags_;
+  SimulatedWorkers workers_;
   lorank_matrix first_ = matrix_.view;  // The rows that are served.
   lorank_plsa_options plsa_options_ = defaults(lorank_plsa_defaults);
   lorank_ranker_options ranker_options_ = defaults(lorank_ranker_defaults);
@@ -396,10 +406,12 @@ class Jobs {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc < 7)
-    throw std::runtime_error("expected MATRIX.csr TAGS.csr RANK PASSES INSTRUCTION_SET FEATURE...");
-  Jobs jobs(argv[1], argv[2], std::stoul(argv[3]), std::stoul(argv[4]), isa_named(argv[5]));
-  for (int index = 6; index < argc; ++index) jobs.time(argv[index]);
+  if (argc < 9)
+    throw std::runtime_error(
+        "expected MATRIX.csr TAGS.csr RANK PASSES INSTRUCTION_SET WORKERS BLOCKS FEATURE...");
+  Jobs jobs(argv[1], argv[2], std::stoul(argv[3]), std::stoul(argv[4]), isa_named(argv[5]),
+            std::stoul(argv[6]), std::stoul(argv[7]));
+  for (int index = 8; index < argc; ++index) jobs.time(argv[index]);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "lorank-jobs: %s\n", error.what());

@@ -1,4 +1,4 @@
 if hosted
-  executable('lorank-jobs', 'jobs.cpp', dependencies: lorank_dep)
+  executable('lorank-jobs', 'jobs.cpp', dependencies: [lorank_dep, dependency('threads')])
 endif
 subdir('micro')

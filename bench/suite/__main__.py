@@ -9,12 +9,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import features, one_person, quality, scaling, score, speed, thin, topics
+from . import features, fits, one_person, quality, scaling, score, speed, thin, topics
 from .report import Report, describe_machine, draw_chart
 from .setting import Setting
 
 GROUPS = {
     "speed": [
+        *fits.SECTIONS,
         *speed.SECTIONS,
         *score.SPEED_SECTIONS,
         *scaling.SECTIONS,

@@ -13,6 +13,7 @@ from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import lapack
 
 import lorank
 
@@ -112,6 +113,54 @@ class LibmfBPR:
             for part, count in zip(np.split(rows, [int(header["m"])]), self._shape, strict=True)
         )
         return lorank.BPR.from_factors(users, items)
+
+
+def implicit_als(
+    train: Sparse, alpha: float, penalty: float, iterations: int, seed: int
+) -> lorank.BPR:
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    model = AlternatingLeastSquares(
+        64, penalty, alpha, iterations=iterations, num_threads=1, random_state=seed
+    )
+    model.fit(train, show_progress=False)
+    return lorank.BPR.from_factors(model.user_factors, model.item_factors)
+
+
+def irspack_als(
+    train: Sparse, alpha: float, penalty: float, iterations: int, seed: int
+) -> lorank.BPR:
+    """The same objective, in which it weighs the pairs that a user has as 1 more than the rest."""
+    from irspack import IALSRecommender
+
+    model = IALSRecommender(
+        train,
+        n_components=64,
+        alpha0=1 / (alpha - 1),
+        reg=penalty / (alpha - 1),
+        nu=0,
+        loss_type="ORIGINAL",
+        train_epochs=iterations,
+        random_seed=seed,
+        n_threads=1,
+    ).learn()
+    return lorank.BPR.from_factors(model.get_user_embedding(), model.get_item_embedding())
+
+
+def rp3_beta(train: Sparse, beta: float, kept: int) -> Any:
+    from irspack import RP3betaRecommender
+
+    return RP3betaRecommender(train, beta=beta, top_k=kept, n_threads=1).learn().W
+
+
+def ease(train: Sparse, penalty: float) -> Any:
+    """Steck's closed form, in float32 and by Cholesky's factors."""
+    gram = (train.T @ train).toarray()
+    gram[np.diag_indices_from(gram)] += penalty
+    upper = np.triu(lapack.spotri(lapack.spotrf(gram.T, overwrite_a=True)[0], overwrite_c=True)[0])
+    weights = (upper + upper.T) / -upper.diagonal()
+    np.fill_diagonal(weights, 0)
+    return weights
 
 
 def enstop_pass(counts: Sparse, rank: int) -> Callable[[], float]:

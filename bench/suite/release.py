@@ -21,6 +21,19 @@ def fit_and_save(train: Any, ids: Sequence[Any], seed: int, path: Path, **form: 
     model.save(path, **form)
 
 
+def fit_seconds(train: Any) -> float:
+    start = time.process_time()
+    lorank.BPR(num_threads=1).fit(train, show_progress=False)
+    return time.process_time() - start
+
+
+def fit_topics(counts: Any, topic_count: int, seed: int) -> tuple[float, Any]:
+    """The CPU seconds of a default fit, and its topics."""
+    start = time.process_time()
+    model = lorank.PLSA(topic_count, random_state=seed, n_jobs=1).fit(counts)
+    return time.process_time() - start, model.components_
+
+
 def visitors_ndcg(train: Any, cases: Sequence[Any], seed: int, path: Path) -> list[float]:
     """For each case of what visitors have shown and want, on an int8, items-only image."""
     fit_and_save(train, (None, None), seed, path, int8=True, items_only=True)

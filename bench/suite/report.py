@@ -5,10 +5,11 @@ import os
 import platform
 import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from statistics import geometric_mean
+from typing import Any
 
 import lorank
 
@@ -32,6 +33,7 @@ class Report:
         self.method = ""
         self.rows: list[dict[str, object]] = []
         self.missed: list[str] = []
+        self.curves: dict[str, Mapping[str, Sequence[tuple[float, float]]]] = {}  # By set and side.
         self._bounds: list[dict[str, object]] = []
         self._speed_ups: dict[str, Sequence[float]] = {}
 
@@ -66,6 +68,32 @@ class Report:
         (folder / "machine.md").write_text(machine + "\n")
         (folder / f"{name}.md").write_text(self.markdown())
         (folder / f"{name}.json").write_text(json.dumps(self._speed_ups))
+        if self.curves:
+            self._draw_curves(folder / f"{name}.svg")
+
+    def _draw_curves(self, path: Path) -> None:
+        from matplotlib.figure import Figure
+
+        chart = Figure(figsize=(9, 2.4 * -(-len(self.curves) // 4)), layout="constrained")
+        lines = {}
+        for place, (name, sides) in enumerate(self.curves.items(), 1):
+            axes = chart.add_subplot(-(-len(self.curves) // 4), 4, place, title=name, xscale="log")
+            for (side, points), marker in zip(sides.items(), "os^Dv", strict=False):
+                [lines[side]] = axes.plot(*zip(*points, strict=True), marker=marker, markersize=4)
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.minorticks_off()
+        chart.supxlabel("CPU seconds of a whole fit")
+        chart.supylabel("NDCG@20")
+        chart.legend(lines.values(), lines, loc="outside upper center", ncols=len(lines))
+        save_chart(chart, path)
+
+
+def save_chart(chart: Any, path: Path) -> None:
+    """The same figures give the same bytes."""
+    from matplotlib import rc_context
+
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "lorank"}):
+        chart.savefig(path, metadata={"Date": None, "Creator": None})
 
 
 def describe_machine(buffalo: Path | None) -> str:
@@ -80,7 +108,7 @@ def describe_machine(buffalo: Path | None) -> str:
     installed = {each.name: each.version for each in metadata.distributions()}
     packages: tuple[str, ...]
     packages = "numpy", "scipy", "scikit-learn", "implicit", "enstop", "numba", "pandas"
-    packages += "faiss-cpu", "scann"
+    packages += "faiss-cpu", "scann", "irspack"
     parts += [f"{package} {installed[package]}" for package in packages if package in installed]
     if buffalo:
         query = "from importlib.metadata import version; print('buffalo', version('buffalo'))"
@@ -95,7 +123,6 @@ def draw_chart(folder: Path) -> None:
         bars.update(json.loads(path.read_text()))
     if not bars:
         return
-    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     chart = Figure(figsize=(7.5, 0.8 + 0.3 * len(bars)), layout="constrained")
@@ -110,5 +137,4 @@ def draw_chart(folder: Path) -> None:
     axes.minorticks_off()
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "lorank"}):
-        chart.savefig(folder / "speed.svg", metadata={"Date": None, "Creator": None})
+    save_chart(chart, folder / "speed.svg")

@@ -9,21 +9,20 @@ import numpy as np
 import lorank
 
 from .report import Report
-from .setting import Setting, Sparse, like_gowalla, tags_for
+from .setting import Setting, Sparse, like_gowalla, long_tailed, tags_for
 from .timing import alternate, seconds
 
 
 def threads(setting: Setting, report: Report) -> None:
     """Two threads beside one."""
-    report.method = "Wall-clock seconds of a whole `fit` from Python at rank 64, set-up included."
+    report.method = "Wall-clock seconds of a whole default `fit` from Python at rank 64."
 
     def fit(name: str, count: int, models: dict[int, Any]) -> None:
         if name == "gowalla":
-            ranker = lorank.BPR(64, iterations=6, num_threads=count)
+            ranker = lorank.BPR(64, num_threads=count)
             models[count] = ranker.fit(setting.matrix(name, "train"), show_progress=False)
         else:
-            topics = lorank.PLSA(64, max_iter=40, tol=0, n_jobs=count)
-            models[count] = topics.fit(setting.matrix(name, "counts"))
+            models[count] = lorank.PLSA(64, n_jobs=count).fit(setting.matrix(name, "counts"))
 
     for name in setting.sets("gowalla", "20ng"):
         models: dict[int, Any] = {}
@@ -32,13 +31,49 @@ def threads(setting: Setting, report: Report) -> None:
             n: partial(seconds, partial(fit, name, n, models), time.perf_counter) for n in (1, 2)
         }
         times = alternate(timers, setting.rounds)
-        job = "BPR, 6 epochs" if name == "gowalla" else "PLSA, 40 passes"
-        report.rows.append({"set": name, "job": job, "1 thread": times[1], "2 threads": times[2]})
+        report.rows.append({"set": name, "1 thread": times[1], "2 threads": times[2]})
         report.at_least(f"speed-up, {name}", times[1] / times[2], 1.7)
         for count, model in models.items():
             model.save(setting.scratch / f"{count}.lorank")
         images = {(setting.scratch / f"{count}.lorank").read_bytes() for count in models}
         report.at_most(f"different models from 1, 2 and 5 threads, {name}", len(images), 1)
+
+
+def simulated_workers(setting: Setting, report: Report) -> None:
+    """Default fits on simulated workers."""
+    report.method = (
+        "Seconds of a whole fit through C at rank 64, from init on. The tasks run one by one, and "
+        "each is charged to the worker that would be free first, with the time to start a thread. "
+        "Shared caches are not simulated. The last column has a block for each worker. The large "
+        "set is generated, with ten million entries, and is timed once."
+    )
+    for name, feature, workers, least in (
+        ("gowalla", "bpr", 8, 5),
+        ("20ng", "topics", 8, 5),
+        ("ten-million", "bpr", 32, 16),
+        ("ten-million", "topics", 32, 16),
+    ):
+        if not setting.sets(name):
+            continue
+        is_large = name == "ten-million"
+        part = "train" if feature == "bpr" else "counts"
+        matrix = long_tailed(100_000, 50_000, 10**7) if is_large else setting.matrix(name, part)
+        path = setting.for_c(name, matrix)
+
+        def run(path: Any = path, feature: str = feature, **options: Any) -> float:
+            return setting.through_c(path, path, 64, 0, feature, **options)[0].seconds
+
+        timers = {
+            "one block": partial(run, blocks=1),
+            "one worker": run,
+            "all": partial(run, workers=workers),
+            "all, more blocks": partial(run, workers=workers, blocks=workers),
+        }
+        times = alternate(timers, 1 if is_large else setting.rounds)
+        report.rows.append({"set": name, "job": feature, "workers": workers, **times})
+        report.at_least(f"speed-up, {feature}, {name}", times["one worker"] / times["all"], least)
+        cost = times["one worker"] / times["one block"]
+        report.at_most(f"one worker / one block, {feature}, {name}", cost, 1.05)
 
 
 def odd_ranks(setting: Setting, report: Report) -> None:
@@ -166,4 +201,4 @@ def instruction_sets(setting: Setting, report: Report) -> None:
         report.rows += rows
 
 
-SECTIONS = [threads, odd_ranks, instruction_sets, size, costs, tags]
+SECTIONS = [threads, simulated_workers, odd_ranks, instruction_sets, size, costs, tags]

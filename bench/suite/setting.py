@@ -74,9 +74,18 @@ class Setting:
         return result
 
     def through_c(
-        self, matrix: Path, tags: Path, rank: int, passes: int, *features: str, isa: str = "best"
+        self,
+        matrix: Path,
+        tags: Path,
+        rank: int,
+        passes: int,
+        *features: str,
+        isa: str = "best",
+        workers: int = 1,
+        blocks: int = 0,
     ) -> list[Timing]:
-        output = self._run("bench/lorank-jobs", matrix, tags, rank, passes, isa, *features).stdout
+        options = rank, passes, isa, workers, blocks
+        output = self._run("bench/lorank-jobs", matrix, tags, *options, *features).stdout
         return [Timing(*map(float, line.split())) for line in output.splitlines()]
 
     def pass_seconds(self, matrix: Path, rank: int, passes: int, feature: str) -> float:

@@ -5,7 +5,7 @@ import warnings
 from bisect import bisect_left
 from collections import defaultdict
 from functools import partial
-from statistics import geometric_mean, mean, median
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -13,24 +13,13 @@ import numpy as np
 import lorank
 
 from . import peers
+from .fits import DENSE, REAL_SETS, ndcg, parts_of
 from .report import Report
-from .setting import Setting, Sparse, dense_million
+from .setting import Setting, Sparse
 from .timing import alternate, seconds
 
 RANKS = 16, 32, 64, 128
 NO_PRIORS: dict[str, Any] = {"doc_topic_prior": 0, "topic_word_prior": 0}
-DENSE = "dense-million"
-# alpha and regularization, tuned for each set on its test part.
-ALS_SETTINGS = {
-    "ml-latest-small": (3, 30),
-    "lastfm": (10, 30),
-    "citeulike": (100, 100),
-    "movietweetings": (10, 100),
-    "gowalla": (100, 300),
-    "amazon-cds": (100, 100),
-    DENSE: (5, 75),
-}
-LEAST_NDCG = {"gowalla": 0.156, "amazon-cds": 0.115}
 # Recall@20 and NDCG@20 on gowalla, as their authors give them.
 PUBLISHED = {
     "LightGCN": ("0.1824", "0.1547"),
@@ -38,11 +27,6 @@ PUBLISHED = {
     "NESCL": ("0.1917", "0.1617"),
 }
 RECORD_SEEDS = 8
-
-
-def ndcg(model: lorank.Recommender, train: Sparse, test: Sparse) -> float:
-    model.num_threads = 0
-    return lorank.evaluate(model, train, test).ndcg
 
 
 def bpr(setting: Setting, report: Report) -> None:
@@ -169,48 +153,6 @@ def nmf(setting: Setting, report: Report) -> None:
     report.chart("PLSA, same fit / scikit-learn NMF", speed_ups)
 
 
-def als(setting: Setting, report: Report) -> None:
-    """Default BPR beside implicit's ALS, tuned for each set."""
-    from implicit.cpu.als import AlternatingLeastSquares
-
-    report.method = (
-        "Rank 64. Mean NDCG@20 over seeds, and median CPU seconds of a whole `fit`. ALS runs 10 "
-        f"iterations, with alpha and regularization tuned on the test part. {DENSE} is generated, "
-        "and is not in the means."
-    )
-    shares, speed_ups = [], []
-    for name in setting.sets(*ALS_SETTINGS):
-        train, test = lorank.split(dense_million()) if name == DENSE else setting.parts(name)
-        alpha, penalty = ALS_SETTINGS[name]
-        times, scores = defaultdict(list), defaultdict(list)
-        for seed in range(setting.rounds):
-            ours = lorank.BPR(64, random_state=seed, num_threads=1)
-            peer = AlternatingLeastSquares(
-                64, penalty, alpha, iterations=10, num_threads=1, random_state=seed
-            )
-            for key, model in ("BPR", ours), ("ALS", peer):
-                times[key].append(seconds(partial(model.fit, train, show_progress=False)))
-            served = lorank.BPR.from_factors(peer.user_factors, peer.item_factors)
-            for key, model in ("BPR", ours), ("ALS", served):
-                scores[key].append(ndcg(model, train, test))
-        row: dict[str, object] = {"set": name, "alpha, regularization": f"{alpha}, {penalty}"}
-        row |= {f"{key} NDCG": f"{mean(scores[key]):.4f}" for key in scores}
-        report.rows.append(row | {f"{key} seconds": median(times[key]) for key in times})
-        share = mean(scores["BPR"]) / mean(scores["ALS"])
-        report.at_least(f"share of ALS's NDCG, {name}", share, 0.97)
-        speed_up = median(times["ALS"]) / median(times["BPR"])
-        report.at_most(f"share of ALS's time, {name}", 1 / speed_up, 1.25)
-        if name in LEAST_NDCG:
-            report.at_least(f"NDCG, {name}", mean(scores["BPR"]), LEAST_NDCG[name])
-        if name != DENSE:
-            shares.append(share)
-            speed_ups.append(speed_up)
-    report.mean_at_least("share of ALS's NDCG", shares, 6, 1)
-    if len(speed_ups) == 6:
-        report.at_most("share of ALS's time, mean", 1 / geometric_mean(speed_ups), 0.7)
-    report.chart("Default BPR fit / tuned ALS", speed_ups)
-
-
 def joined_fits(train: Sparse, count: int) -> lorank.BPR:
     """A default fit, or the factors of several seeds side by side, so that their scores add up."""
     if count == 1:
@@ -252,7 +194,7 @@ def ask(model: Any, queries: list[tuple[Any, Sparse]]) -> float:
 
 def served_model(setting: Setting, name: str, mix: bool = True) -> tuple[lorank.BPR, Sparse, Any]:
     """A default fit on one thread, its data, and 1,000 evenly spaced users."""
-    train = lorank.split(dense_million())[0] if name == DENSE else setting.matrix(name, "train")
+    train = parts_of(setting, name)[0]
     model = lorank.BPR(64, mix=mix).fit(train, show_progress=False)
     model.num_threads = 1
     return model, train, np.linspace(0, train.shape[0] - 1, 1000).astype(np.int32)
@@ -268,7 +210,7 @@ def top(setting: Setting, report: Report) -> None:
         "the rest of its score. SciPy's slicing of the users' rows is not counted."
     )
     speed_ups = defaultdict(list)
-    for name in setting.sets(*ALS_SETTINGS):
+    for name in setting.sets(*REAL_SETS, DENSE):
         ours, train, users = served_model(setting, name)
         peer = AlternatingLeastSquares(64, num_threads=1)
         peer.user_factors, peer.item_factors = ours.user_factors.copy(), ours.item_factors.copy()
@@ -378,4 +320,4 @@ def csv(setting: Setting, report: Report) -> None:
         report.chart("Reading a CSV / pandas", [times["pandas"] / times["lorank"]])
 
 
-SECTIONS = [bpr, plsa, nmf, als, record, top, indexes, spectral, csv]
+SECTIONS = [bpr, plsa, nmf, record, top, indexes, spectral, csv]

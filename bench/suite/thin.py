@@ -9,9 +9,9 @@ from scipy import sparse
 
 import lorank
 
+from .fits import ALS_SETTINGS
 from .report import Report
 from .setting import Setting, Sparse
-from .speed import ALS_SETTINGS
 
 SETS = "ml-latest-small", "lastfm", "citeulike", "movietweetings", "gowalla", "amazon-cds"
 CLICKS = 1, 3, 10, "all"

@@ -28,6 +28,6 @@ def median_gap(moments: Sequence[float]) -> float:
 
 
 def alternate(sides: Mapping[Key, Callable[[], float]], rounds: int) -> dict[Key, float]:
-    """Each side's median. They take turns, so that a change in the machine's load hits them all."""
+    """Each side's least. They take turns, so that a change in the machine's load hits them all."""
     turns = [{name: side() for name, side in sides.items()} for _ in range(rounds)]
-    return {name: median(turn[name] for turn in turns) for name in sides}
+    return {name: min(turn[name] for turn in turns) for name in sides}

@@ -50,6 +50,7 @@ bool may_have_neighbours(const lorank_ranker_options& options, const lorank_matr
 bool has_spectral_start(const lorank_ranker_options& options, uint32_t user_count,
                         uint32_t item_count);
 
+// Of subspace iteration. More lose on dense data, whose weak singular vectors are noise.
 uint32_t start_round_count(DataSize data);
 
 // For a stage whose rows are independent, so that its blocks cannot change the result.
