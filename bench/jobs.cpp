@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <ctime>
 #include <fstream>
 #include <functional>
 #include <map>
@@ -28,12 +27,6 @@ constexpr uint32_t cluster_count = 10;  // These three are the same in suite/fea
 constexpr uint32_t curve_ranks[] = {2, 8};
 constexpr uint32_t most_queries = 1000;
 constexpr uint32_t list_length = 10;
-
-double now() {
-  timespec time{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
-}
 
 template <class Function, class... Arguments>
 void call(Function function, Arguments... arguments) {
@@ -175,7 +168,7 @@ class Jobs {
     lorank_model model = blank<lorank_model>();
   };
 
-  double clock() const { return now() - workers_.saved_seconds(); }
+  double clock() const { return cpu_seconds() - workers_.saved_seconds(); }
 
   // What a feature did before this was preparation.
   void restart(uint32_t call_count = 1) {

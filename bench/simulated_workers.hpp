@@ -6,19 +6,25 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
+#include <ctime>
 #include <thread>
 #include <vector>
 
 #include "lorank.h"
 
+inline double cpu_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
 class SimulatedWorkers {
  public:
   explicit SimulatedWorkers(uint32_t count) : executor_{run, this, count} {
     for (int trial = 0; count > 1 && trial < 100; ++trial) {
-      const double began = now();
+      const double began = cpu_seconds();
       std::thread thread([] {});
-      start_seconds_ = std::min(start_seconds_, now() - began);
+      start_seconds_ = std::min(start_seconds_, cpu_seconds() - began);
       thread.join();
     }
   }
@@ -30,11 +36,6 @@ class SimulatedWorkers {
   double saved_seconds() const { return saved_seconds_; }
 
  private:
-  static double now() {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch())
-        .count();
-  }
-
   static void run(const lorank_executor* executor, uint32_t task_count,
                   void (*task)(void*, uint32_t, uint32_t), void* job) {
     auto& self = *static_cast<SimulatedWorkers*>(executor->context);
@@ -45,9 +46,9 @@ class SimulatedWorkers {
     }
     for (uint32_t index = 0; index < task_count; ++index) {
       const auto first = std::min_element(free_at.begin(), free_at.end());
-      const double began = now();
+      const double began = cpu_seconds();
       task(job, index, static_cast<uint32_t>(first - free_at.begin()));
-      const double taken = now() - began;
+      const double taken = cpu_seconds() - began;
       *first += taken;
       self.saved_seconds_ += taken;
     }

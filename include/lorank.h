@@ -867,7 +867,7 @@ typedef struct lorank_plsa lorank_plsa;
   (3072u + (4u * LORANK_PADDED(topics) + 12u) * ((uint64_t)(documents) + (terms) + 2u))
 #define LORANK_PLSA_SCRATCH(topics, documents, terms, entries)                           \
   (6144u + (8u * LORANK_PADDED(topics) + 8u) * ((uint64_t)(documents) + (terms) + 52u) + \
-   (entries) / 5u)
+   ((entries) < 32768u ? 0u : (entries)))
 
 /* By default the priors follow the unit of the counts, and the E-step leaves each token out of the
  * counts that judge it. Textbook EM is both priors 0 and `accelerate` 0. */

@@ -26,12 +26,22 @@ ALS_SETTINGS = {
     "movietweetings": (10, 100),
     "gowalla": (100, 300),
     "amazon-cds": (100, 100),
-    UNTIMED_RETAIL: (10, 100),
+    UNTIMED_RETAIL: (5, 30),
     DENSE: (5, 75),
 }
 REAL_SETS = list(ALS_SETTINGS)[:6]
-EASE_PENALTIES = {"ml-latest-small": 200, "movietweetings": 200, UNTIMED_RETAIL: 200, DENSE: 3000}
-RP3_SETTINGS = dict.fromkeys(ALS_SETTINGS, (0.4, 200))  # beta and the neighbours kept.
+EASE_PENALTIES = {"ml-latest-small": 150, "movietweetings": 150, UNTIMED_RETAIL: 70, DENSE: 1500}
+# beta, and the neighbours that an item keeps, of which 1,000 was the most that was tried.
+RP3_SETTINGS = {
+    "ml-latest-small": (0.15, 1000),
+    "lastfm": (0.15, 1000),
+    "citeulike": (0.15, 1000),
+    "movietweetings": (0, 300),
+    "gowalla": (0, 1000),
+    "amazon-cds": (0, 1000),
+    UNTIMED_RETAIL: (0, 100),
+    DENSE: (0.6, 1000),
+}
 LEAST_NDCG = {"gowalla": 0.156, "amazon-cds": 0.115}
 CUTOFF = 20
 

@@ -37,9 +37,10 @@ Status check_options(const lorank_plsa_options& options, lorank_error* error) {
 // the mixture sums that waves save pay for the table that they need.
 uint32_t least_wave(uint32_t term_count) { return std::max<uint32_t>(16384, term_count); }
 
-// More blocks feed more threads, but shorten each visit and each task.
-constexpr uint32_t least_visit = 20;  // Both in entries.
-constexpr uint32_t least_task = 32768;
+// More blocks feed more threads, but shorten each visit and each task. A fit uses no more of them
+// than it has workers.
+constexpr uint32_t least_visit = 5;  // Both in entries.
+constexpr uint32_t least_task = 8192;
 
 uint32_t choose_block_count(const lorank_matrix& counts, uint32_t wave_count) {
   const auto suits = [&](uint32_t blocks) {
