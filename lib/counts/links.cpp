@@ -1,7 +1,6 @@
 #include "counts/links.hpp"
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <iterator>
 #include <utility>
@@ -36,6 +35,13 @@ constexpr uint32_t items_per_block = 256;
 constexpr uint32_t events_per_unit = is_microcontroller ? 8 : 4096;
 
 float fourth_root(float value) { return std::sqrt(std::sqrt(value)); }
+
+// Rises with a score, by 8 each time that it doubles, from 2^-12 to 2^4.
+constexpr uint32_t grade_count = 128;
+uint32_t grade_of(float score) {
+  constexpr uint32_t lowest = (127 - 12) * 8;
+  return std::clamp(load<uint32_t>(&score) >> 20, lowest, lowest + grade_count - 1) - lowest;
+}
 
 }  // namespace
 
@@ -167,18 +173,22 @@ void LinkCounter::link(uint32_t item, bool is_ordered, const Meetings& meetings,
   const float* const discounts = discounts_.in(scratch);
   const float shares[] = {1, is_ordered ? one_user_share : 1};
   const uint32_t room = mix.link_count / item_count_;
-  uint32_t ends[most_links];
-  float scores[most_links];
-  TopK best(ends, scores, room);
-  float least = FLT_MIN;
+  // Each count becomes a score. Their grades then spare the heap nearly all that cannot stay in it.
+  uint32_t grade_counts[grade_count] = {};
   cells[item].count = 0;
   for (const uint32_t* other = met; other != met_end; ++other) {
     Cell& cell = cells[*other];
-    const float score = std::exchange(cell.count, 0.0F) * shares[cell.user != LORANK_NONE ? 1 : 0] *
-                        discounts[*other] * discounts[*other];
-    if (score < least) continue;
-    best.offer(*other, score);
-    least = std::max(least, best.threshold());
+    cell.count *= shares[cell.user != LORANK_NONE ? 1 : 0] * discounts[*other] * discounts[*other];
+    ++grade_counts[grade_of(cell.count)];
+  }
+  uint32_t least_grade = grade_count;
+  for (uint32_t above = 0; above < room && least_grade > 0;) above += grade_counts[--least_grade];
+  uint32_t ends[most_links];
+  float scores[most_links];
+  TopK best(ends, scores, room);
+  for (const uint32_t* other = met; other != met_end; ++other) {
+    const float score = std::exchange(cells[*other].count, 0.0F);
+    if (grade_of(score) >= least_grade && *other != item) best.offer(*other, score);
   }
 
   const uint32_t count = best.count();
