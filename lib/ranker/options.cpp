@@ -60,7 +60,7 @@ float entries_per(uint32_t count, DataSize data) {
 // The hardest of many is too often an item that the user would like. A large catalogue, evenly
 // used, and short histories make that rarer. This is how many candidates they can take.
 float ideal_candidates(DataSize data) {
-  constexpr float items_per_candidate = 38;  // If all are as popular, and a user has one.
+  constexpr float items_per_candidate = 29;  // If all are as popular, and a user has one.
   const float history = std::max(1.0F, entries_per(data.users, data));
   const float items = std::sqrt(static_cast<float>(data.items) * data.even_items / history);
   return std::min<float>(items / items_per_candidate, most_default_candidates);
@@ -68,8 +68,8 @@ float ideal_candidates(DataSize data) {
 
 // Candidates are scored in fours.
 uint32_t default_candidates(DataSize data) {
-  const auto ideal = static_cast<uint32_t>(ideal_candidates(data));
-  return ideal == 0 ? 2 : round_up(ideal, 4);
+  const auto fours = static_cast<uint32_t>(ideal_candidates(data) + 2) / 4;
+  return fours == 0 ? 2 : 4 * fours;
 }
 
 // Between a default for dense data, whose singular vectors are nearly the answer, and one for a
@@ -79,18 +79,18 @@ float by_sparsity(float dense, float sparse, DataSize data) {
   return dense + (sparse - dense) * sparsity * sparsity;
 }
 
-// Quality still rises slowly after these, but a fit should take half of ALS's time. Small data can
+// Quality still rises slowly after these, but a fit should take less time than ALS. Small data can
 // afford more, and very large data needs fewer.
 uint32_t default_epoch_count(DataSize data, bool is_plain) {
   constexpr uint32_t most_epochs = 100;
   constexpr uint32_t fewest_epochs = 12;
   constexpr uint32_t fewest_plain_epochs = 40;
-  constexpr float small_entries = 7e4F;  // Between these two, a run has the usual epochs.
+  constexpr float small_entries = 5e4F;  // Between these two, a run has the usual epochs.
   constexpr float large_entries = 3e6F;
   const auto entries = static_cast<float>(data.entries + 1);
   const float usual_entries =
       is_plain ? small_entries : std::clamp(entries, small_entries, large_entries);
-  const float usual_epochs = is_plain ? fewest_plain_epochs : by_sparsity(18, 28, data);
+  const float usual_epochs = is_plain ? fewest_plain_epochs : by_sparsity(26, 30, data);
   const auto ideal = static_cast<uint32_t>(usual_epochs * std::sqrt(usual_entries / entries));
   return std::clamp(ideal, is_plain ? fewest_plain_epochs : fewest_epochs, most_epochs);
 }
@@ -109,8 +109,8 @@ float default_step_size(DataSize data, const lorank_ranker_options& options) {
 // Rows with more entries behind them need less holding back. So do rows that neighbours hold, and
 // easy negatives, whose slopes are small.
 float default_weight_decay(DataSize data, const lorank_ranker_options& options) {
-  constexpr float with_hard_negatives = 0.24F;
-  constexpr float with_neighbours = 0.19F;
+  constexpr float with_hard_negatives = 0.22F;
+  constexpr float with_neighbours = 0.175F;
   constexpr float with_uniform_negatives = 0.09F;
   constexpr float entries_of_any_row = 13;  // Keeps the decay moderate on the thinnest data.
   const float hard = options.neighbour_weight == 0 ? with_hard_negatives : with_neighbours;
