@@ -240,6 +240,7 @@ typedef struct lorank_progress {
  *     lorank_log_view, its first call                           55    100        0
  *     The same, and also for those of a start                  170    100       35
  *     lorank_plsa_init                                         100      0       10
+ *     lorank_ranker_init                                       330      0       60
  *     lorank_image_write, its first call                       170    700       30
  */
 
@@ -671,7 +672,7 @@ typedef struct lorank_events {
   uint32_t count;
   const lorank_text* rows;
   const lorank_text* columns;
-  const float* values; /* NULL: all 1. An event of value 0 is left out and counted. */
+  const float* values; /* NULL: all 1. A 0 is left out and counted, unless a rating. */
   const double* times; /* In any one unit. All of a log's events have times, or none do. */
   const int64_t* row_numbers;
   const int64_t* column_numbers;

@@ -298,12 +298,23 @@ class Trainer {
   Result step(uint64_t budget = LORANK_UNTIL_FINISHED) {
     return Result(c_step, handle_, &input_, budget, &workspace_, &progress);
   }
-  Result view(Model& model) { return Result(c_view, handle_, &model); }
+  // A recommender's model borrows the input too, so that it knows what each user has.
+  Result view(Model& model) {
+    Result result(c_view, handle_, &model);
+    if (result) lend(input_, model);
+    return result;
+  }
 
   Options options = {};
   lorank_progress progress = {};
 
  private:
+  static void lend(const lorank_matrix& /*counts*/, Model& /*model*/) {}
+  static void lend(const lorank_ranker_input& input, Model& model) {
+    model.seen = *input.interactions;
+    if (input.histories != nullptr) model.histories = *input.histories;
+  }
+
   Input input_;
   Handle* handle_ = nullptr;
   lorank_workspace workspace_ = {};

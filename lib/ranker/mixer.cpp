@@ -273,8 +273,9 @@ void Mixer::lay_out(const lorank_ranker_input& input, uint32_t rank, uint32_t wo
   mix_ = take_mix(state, item_count, question_count, link_count_);
 
   const uint32_t most_cases = HeldOut::most_cases(data, histories);
-  cases_per_unit_ =
-      most_cases < least_cases_for_batches ? 1 : divide_up(most_cases, rounds_per_pass);
+  cases_per_unit_ = is_microcontroller || most_cases < least_cases_for_batches
+                        ? 1
+                        : divide_up(most_cases, rounds_per_pass);
   held_out_.lay_out(data, histories, scratch);
   counts_.lay_out(item_count, histories, scratch);
   links_.lay_out(data, histories, item_count, workers, scratch);

@@ -43,7 +43,8 @@ class Mixer {
 
  private:
   // The first two come once. Counting is the next four, and the last of those comes for each
-  // question. A trial measures the rows, and then writes biases, asks and solves for each round of each.
+  // question. A trial measures the rows, and then writes biases, asks and solves for each round of
+  // each.
   enum class Phase : uint32_t {
     set_clock,
     hold_out,

@@ -101,15 +101,12 @@ class Cases {
                 LORANK_NONE};
   }
 
-  // `room` is laid out as a JudgeLayout.
-  void judge(uint32_t index, uint32_t* items, uint32_t count, const JudgeLayout& layout, void* room,
-             Evidence& evidence) {
-    parts_ = {layout.parts.in(room), list_size};
+  // A case is judged in two halves, between which its parts stay in `room`. This one leaves no item
+  // wanted if the case says nothing.
+  void write_dense_parts(uint32_t index, uint32_t* items, uint32_t count, const JudgeLayout& layout,
+                         void* room) {
     heap_sort(items, count, [](uint32_t a, uint32_t b) { return a < b; });
-    std::fill_n(hints_, std::size(hints_), 0);
-    for (uint32_t i = 0; i < count; ++i)
-      hints_[items[i] / 32 % std::size(hints_)] |= 1U << items[i] % 32;
-    list_ = {items, nullptr, count};
+    take_list(items, count, layout, room);
     std::fill(parts_[0], parts_[part::count + 1], 0.0F);
     if (!mark_wanted(case_at(index), parts_[part::count])) return;
     Question question;
@@ -118,7 +115,10 @@ class Cases {
     const Taste taste(trial_.model, layout.slots.shared(room).rows);
     float* const vector = layout.slots.probe(room, 0).floats;
     const Scoring scoring = taste.read_subject(question.subject, vector);
-    if (scoring.weights == nullptr || scoring.question != trial_.question) return;
+    if (scoring.weights == nullptr || scoring.question != trial_.question) {
+      std::fill_n(parts_[part::count], count, 0.0F);
+      return;
+    }
     const float* const lately = taste.lately(history);
     for (uint32_t i = 0; i < count; ++i) {
       const float* const row = taste.read(LORANK_ITEMS, items[i]);
@@ -128,11 +128,31 @@ class Cases {
         parts_[number][i] = trial_.item_parts[items[i]].values[number - part::popularity];
       }
     }
-    if ((trial_.usable_parts & bonus_parts) != 0) write_bonus_parts(history);
-    evidence.add(*scoring.weights, parts_, parts_[part::count], count, parts_[part::count + 1]);
+  }
+
+  void weigh(uint32_t index, const uint32_t* items, uint32_t count, const JudgeLayout& layout,
+             void* room, Evidence& evidence) {
+    take_list(items, count, layout, room);
+    const float* const wanted = parts_[part::count];
+    if (std::all_of(wanted, wanted + count, [](float weight) { return weight == 0; })) return;
+    if ((trial_.usable_parts & bonus_parts) != 0) {
+      Question question;
+      ask(index, question);
+      write_bonus_parts(question.subject.history);
+    }
+    evidence.add(trial_.model.mix->weights[trial_.question], parts_, wanted, count,
+                 parts_[part::count + 1]);
   }
 
  private:
+  void take_list(const uint32_t* items, uint32_t count, const JudgeLayout& layout, void* room) {
+    parts_ = {layout.parts.in(room), list_size};
+    list_ = {items, nullptr, count};
+    std::fill_n(hints_, std::size(hints_), 0);
+    for (uint32_t i = 0; i < count; ++i)
+      hints_[items[i] / 32 % std::size(hints_)] |= 1U << items[i] % 32;
+  }
+
   HeldOut::Case case_at(uint32_t index) const {
     return trial_.held_out.at((first_ + index) % trial_.held_out.case_count(), job_scratch_);
   }
@@ -243,10 +263,11 @@ size_t Trial::scratch_size(uint32_t rank, uint32_t case_count, uint32_t workers)
   return Layout(rank, case_count, workers, nullptr).arena.size();
 }
 
-// The last unit judges the lists. A small chip needs several for the search, which change no list.
+// A search, and then the judging. A small chip, which takes one case at a time, has several units
+// for the first and two for the second. That changes no result.
 uint32_t Trial::unit_count() const {
-  constexpr uint32_t items_per_unit = 64;
-  return 1 + (is_microcontroller ? divide_up(model.items.count, items_per_unit) : 1);
+  constexpr uint32_t items_per_unit = 32;
+  return is_microcontroller ? divide_up(model.items.count, items_per_unit) + 2 : 2;
 }
 
 size_t Trial::run(uint32_t unit, Range numbers, const void* job_scratch, void* scratch,
@@ -258,8 +279,9 @@ size_t Trial::run(uint32_t unit, Range numbers, const void* job_scratch, void* s
   const lorank_list lists = {all.is_ordered ? list_size : unordered_list_size,
                              layout.rows.in(scratch), layout.scores.in(scratch),
                              layout.counts.in(scratch)};
-  if (unit + 1 < unit_count()) {
-    const Range items = even_part(model.items.count, unit, unit_count() - 1);
+  const uint32_t search_count = unit_count() - (is_microcontroller ? 2 : 1);
+  if (unit < search_count) {
+    const Range items = even_part(model.items.count, unit, search_count);
     const auto ask = [&](uint32_t index, Question& one) { cases.ask(index, one); };
     static_cast<void>(
         top({model, {LORANK_ITEMS, LORANK_DOT, {}, {}, items}, count, ask, lists, unit > 0},
@@ -277,8 +299,11 @@ size_t Trial::run(uint32_t unit, Range numbers, const void* job_scratch, void* s
     groups[group] = {};
     const Range indexes = even_part(count, group, group_count);
     for (uint32_t index = indexes.begin; index < indexes.end; ++index) {
-      judged.judge(index, lists.rows + index * lists.capacity, lists.counts[index], own, room,
-                   groups[group]);
+      uint32_t* const items = lists.rows + index * lists.capacity;
+      if (unit == search_count)
+        judged.write_dense_parts(index, items, lists.counts[index], own, room);
+      if (unit + 1 == unit_count())
+        judged.weigh(index, items, lists.counts[index], own, room, groups[group]);
     }
   });
   for (uint32_t group = 0; group < group_count; ++group) evidence.add(groups[group]);

@@ -40,7 +40,8 @@ class WeightFit {
   // Counts what has been taken in for less, as it was gathered at weights that were far off.
   void fade();
 
-  // The links are most of a case's cost, so they go as soon as it is clear that they gain too little.
+  // The links are most of a case's cost, so they go as soon as it is clear that they gain too
+  // little.
   void drop_weak_links(Weights& weights);
   // Moves the weights to the best. After the last round, a part that gains too little gets none.
   void solve(Weights& weights, bool is_last) const {

@@ -116,9 +116,7 @@ class Reading:
             if self._time:
                 self._times = self._read_column_of_times(self._time, time_format)
         except ValueError as error:
-            if not self._finds_time or needs_dates or time_format:
-                raise
-            self.notes.append(f"times are not used, as {error}")
+            raise ValueError(f"{error}. To do without times, pass time=False") from None
         if self._times is None and (needs_dates or time_format):
             raise ValueError("a half-life or a time_format needs times: pass time=")
         if self._times and needs_dates and len(self._times.seconds) and not self._times.has_dates:

@@ -104,10 +104,10 @@ def test_a_time_means_the_same_in_any_spelling(times):
     assert "from 2023-11-01 to 2024-01-31" in repr(pickle.loads(pickle.dumps(events)))
 
 
-def test_ambiguous_times_need_a_format_or_are_said_to_be_unused():
+def test_ambiguous_times_need_a_format():
     frame = csv("user,item,date", "a,tea,03.09.2024", "b,tea,06.02.2024", ",tea,")
-    with pytest.warns(UserWarning, match="not used, as 'date' cannot be read.*03.09.2024"):
-        assert "times" not in lorank.Events(frame).reading
+    with pytest.raises(ValueError, match="'date' cannot be read.*03.09.2024.*time=False"):
+        lorank.Events(frame)
     with pytest.raises(ValueError, match="time_format"):
         lorank.Events(frame, half_life=30)
     assert "times" not in lorank.Events(frame, time=False).reading

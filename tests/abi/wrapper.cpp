@@ -22,7 +22,7 @@ TEST_CASE("the C++ wrapper trains, exports, serves and personalises in static st
 
   lorank::Model model;
   REQUIRE(bool(ranker.view(model)));
-  model.seen = interactions;
+  CHECK(model.seen.columns == interactions.columns);
   std::vector<uint32_t> image(model.write({}, true).needed / 4);
   REQUIRE(bool(model.write(image, true)));
   REQUIRE(bool(model.open(image)));

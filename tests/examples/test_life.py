@@ -24,10 +24,12 @@ PASSES = {
     "view_first": ["lorank_log_view"],
     "view_first_warm": ["lorank_log_view", "The same"],
     "plsa_init": ["lorank_plsa_init"],
+    "ranker_init": ["lorank_ranker_init"],
     "image_first": ["lorank_image_write"],
 }
 STEPS = ["log_open", "log_add", "view_step", "plsa_step", "dataset_apply", "save_step"]
 STEPS += ["image_step", "verify_step", "model_open", "model_top"]
+STEPS += ["ranker_step_first", "ranker_step", "ranker_step_last"]
 
 
 @pytest.fixture(scope="module")
