@@ -46,7 +46,7 @@ LORANK_ALWAYS_INLINE void Bonus::for_each_link(Range items, Add add) const {
     while (link != links.end() && link->item() < items.begin) ++link;
     const float of_strength = of_latest * walk.latest_weight + of_links * walk.weight;
     const float of_closeness = of_close * walk.weight;
-    for (; link != links.end() && link->item() < items.end; ++link) {
+    for (; link != links.end() && items.holds(link->item()); ++link) {
       const float amount = of_strength * link->strength();
       add(walk.item, link->item(),
           skips_closeness ? amount : amount + of_closeness * link->closeness());

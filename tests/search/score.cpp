@@ -406,6 +406,21 @@ TEST_CASE(
   }
 }
 
+TEST_CASE("a damaged image's links, in falling order, cannot keep a list from ending") {
+  Mixed source(300, 3);
+  lorank::Mix& mix = source.parts();
+  for (uint32_t item = 0; item < 300; ++item) {
+    mix.links().in(&mix)[item] = lorank::Link::of(299 - item, false, 1, 1);
+    mix.link_offsets().in(&mix)[item + 1] = 300;
+  }
+  const Stories events({Story{{0}}}, 300);
+  const lorank_histories histories = events.view();
+  auto query = sized<lorank_query>();
+  query.count = 1;
+  query.histories = &histories;
+  CHECK(top(Model(source), query, 10)[0].size() == 10);
+}
+
 TEST_CASE("bad histories in a query are refused with their cause") {
   const Model model(Mixed(30, 3));
   const support::Buffer scratch(LORANK_SERVING_SCRATCH(3));
