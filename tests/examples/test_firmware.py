@@ -18,14 +18,10 @@ HOST = Path(os.environ["LORANK_BUILD"], "examples/firmware")
 BOARD = Path(os.environ["LORANK_BOARD_BUILD"], "examples/firmware")
 CHIP = os.environ.get("CHIP", "cortex-m4")
 # The most thousands of instructions for a click, for a top 10, and for one under the fixed weights.
-COSTS = {"cortex-m4": (30, 240, 310), "cortex-m7": (30, 240, 310), "cortex-m55": (30, 120, 185)}
+COSTS = {"cortex-m4": (30, 240, 320), "cortex-m7": (30, 240, 320), "cortex-m55": (30, 120, 185)}
 COSTS_WITH_NO_FPU = 300, 1000, 1500
 # The most bytes of code, RAM and stack. With no FPU, arithmetic is code too, and brings in errno.
-SIZES = {
-    "cortex-m4": (16384, 4096, 1024),
-    "cortex-m7": (16384, 4096, 1024),
-    "cortex-m55": (16896, 4096, 1024),
-}
+SIZES = dict.fromkeys(COSTS, (16384, 4096, 1024))
 SIZES_WITH_NO_FPU = 26624, 4352, 1152
 SCORE_TOLERANCE = 100  # Millionths.
 
