@@ -26,6 +26,7 @@ constexpr float cold_boost = 500;
 // In a round of smoothing, neighbours pull harder than the item's own row holds.
 constexpr float smoothing_strength = 2;
 constexpr uint32_t smoothing_count = 8;
+constexpr float given_boost = 4;  // The caller's graph then counts about as much as the ranker's.
 
 // The ranker's own graph does as well with a longer step every few epochs, in less time.
 constexpr uint32_t neighbour_interval = 3;
@@ -153,9 +154,13 @@ bool NeighbourGraph::find(Ranker& ranker, const lorank_matrix& interactions, Bud
                                  run_unit);
 }
 
-bool smooth_items(Ranker& ranker, Budget& budget, const lorank_workspace& workspace) {
+bool smooth_items(Ranker& ranker, const lorank_matrix* given, Budget& budget,
+                  const lorank_workspace& workspace) {
   Pull pull = {ranker, workspace.scratch, {}, 0, 0};
   pull.add(ranker.neighbours.edges(workspace.scratch), 1);
+  if (ranker.options.graph_weight > 0)
+    pull.add(ranker.scratch.given_back_edges.of(*given, workspace.scratch),
+             given_boost * ranker.options.graph_weight);
   return pull.run(smoothing_count, budget, workspace.executor);
 }
 

@@ -51,7 +51,8 @@ class NeighbourGraph {
 
 // Averages the items' first rows with their neighbours' several times, and brings them to length 1.
 // Both return false if the budget ran out first.
-bool smooth_items(Ranker& ranker, Budget& budget, const lorank_workspace& workspace);
+bool smooth_items(Ranker& ranker, const lorank_matrix* given, Budget& budget,
+                  const lorank_workspace& workspace);
 
 // The step on the graphs, if one is due after the last epoch.
 bool pull_items(Ranker& ranker, const lorank_matrix* given, Budget& budget,

@@ -118,7 +118,7 @@ bool Ranker::run_part(const Input& input, Budget& budget, const lorank_workspace
     case RunPart::find_neighbours:
       return !has_neighbours || neighbours.find(*this, *input.interactions, budget, workspace);
     case RunPart::smooth:
-      return !has_neighbours || is_warm || smooth_items(*this, budget, workspace);
+      return !has_neighbours || is_warm || smooth_items(*this, input.graph, budget, workspace);
     case RunPart::start:
       return is_warm || !has_spectral_start(options, active.users, active.items) ||
              spectral_start.run(*this, interactions(input, workspace.scratch), budget, workspace);
