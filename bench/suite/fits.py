@@ -167,7 +167,7 @@ def topic_fits(setting: Setting, report: Report) -> None:
     speed_ups = []
     for name in setting.sets(*TOPIC_COUNTS) if setting.release else ():
         corpus = Corpus(setting.matrix(name, "counts"))
-        perplexities = defaultdict(list)
+        perplexities: dict[str, list[float]] = defaultdict(list)
 
         def fit(
             side: str, name: str = name, corpus: Corpus = corpus, found: Any = perplexities

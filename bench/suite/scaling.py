@@ -63,7 +63,7 @@ def simulated_workers(setting: Setting, report: Report) -> None:
         def run(path: Any = path, feature: str = feature, **options: Any) -> float:
             return setting.through_c(path, path, 64, 0, feature, **options)[0].seconds
 
-        timers = {
+        timers: dict[str, Any] = {
             "one block": partial(run, blocks=1),
             "one worker": run,
             "all": partial(run, workers=workers),

@@ -158,7 +158,9 @@ void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* 
       (options.neighbour_weight == LORANK_AUTO &&
        entries_per(data.items, data) > most_entries_per_item))
     options.neighbour_weight = 0;
-  if (options.neighbour_weight == LORANK_AUTO) options.neighbour_weight = 1;
+  // The caller's graph holds the items too, and both in full would blur them.
+  if (options.neighbour_weight == LORANK_AUTO)
+    options.neighbour_weight = graph == nullptr ? 1 : 0.4F;
   if (options.step_size == LORANK_AUTO) {
     options.step_size = published ? published_step_size : default_step_size(data, options);
   }
