@@ -25,8 +25,8 @@ constexpr float clear_lead = 0.05F;
 // The lift is gone within about 30 passes, by when the topics have settled.
 constexpr float lift_fade = 0.85F;
 
-// Starting a round's threads costs about as much as visiting this many floats of the topics.
-constexpr float round_cost = 1e5F;
+// Starting one of a round's threads costs about as much as visiting this many floats of the topics.
+constexpr float thread_cost = 1e5F;
 
 // Makes `previous` what an M-step without momentum leaves there, or goes back to it.
 void keep_or_restore(Outcome outcome, float* rows, float* previous, RowRun run) {
@@ -58,7 +58,7 @@ void Trainer::choose_blocks() {
       std::clamp<uint32_t>(workers, 1, options_.block_count);
   const uint32_t entries = counts_.entry_count / plsa_.wave_count;
   const float work = static_cast<float>(entries) * static_cast<float>(plsa_.width + 16);
-  const float best = std::sqrt((work - work / static_cast<float>(blocks)) / round_cost);
+  const float best = blocks == 1 ? 0 : std::sqrt(work / static_cast<float>(blocks) / thread_cost);
   plsa_.chunk_count = std::max(static_cast<uint32_t>(best), blocks);
 }
 
