@@ -98,7 +98,7 @@ class Case:
             ),
             "similar": Feature(
                 lambda: [bpr.similar_items(item) for item in range(len(rows))],
-                ("similar", model, 1),
+                ("similar", model, matrix.indices[0] + 1),
                 len(rows),
             ),
             "click": Feature(
