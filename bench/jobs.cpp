@@ -198,6 +198,19 @@ class Jobs {
     return state;
   }
 
+  // The same for a job that has only a step.
+  template <class Result, class Step, class Options, class Input>
+  void finish(Step step, const Options& options, const Input& input) {
+    lorank_progress progress = {};
+    lorank_error error = {};
+    Result result;
+    step(&options, &input, LORANK_ONE_PASS, &progress, &result, nullptr, &error);
+    const auto scratch = allocate(error.needed);
+    const lorank_workspace workspace{scratch.get(), error.needed, nullptr, nullptr};
+    call(step, &options, &input, LORANK_UNTIL_FINISHED, &progress, &result, &workspace);
+    bytes_ += static_cast<double>(error.needed);
+  }
+
   Handle<lorank_plsa> fit_topics() {
     return run<lorank_plsa>(lorank_plsa_measure, lorank_plsa_init, lorank_plsa_step, plsa_options_,
                             matrix_.view, nullptr);
@@ -222,8 +235,9 @@ class Jobs {
   }
 
   void information() {
-    run<lorank_curve>(lorank_curve_measure, lorank_curve_init, lorank_curve_step, plsa_options_,
-                      lorank_curve_input{&matrix_.view, curve_ranks, std::size(curve_ranks)});
+    finish<lorank_curve_result>(
+        lorank_curve_step, plsa_options_,
+        lorank_curve_input{&matrix_.view, curve_ranks, std::size(curve_ranks)});
   }
 
   void infer() {
@@ -306,9 +320,8 @@ class Jobs {
     }
     const lorank_matrix test{matrix_.view.row_count, first_.column_count, first_.entry_count,
                              offsets.data(),         columns.data(),      nullptr};
-    run<lorank_evaluator>(
-        lorank_evaluator_measure, lorank_evaluator_init, lorank_evaluator_step,
-        blank<lorank_evaluation_options>(),
+    finish<lorank_evaluation>(
+        lorank_evaluation_step, blank<lorank_evaluation_options>(),
         lorank_evaluation_input{&image(false), &matrix_.view, &test, nullptr, nullptr});
   }
 

@@ -150,7 +150,7 @@ LORANK_API int32_t lorank_matrix_split(const lorank_matrix* matrix, uint32_t uni
 
 /* ---- Workspaces and long jobs ----------------------------------------------------------------
  *
- * Training, co-clustering, graph building and evaluation all go the same way:
+ * Training, co-clustering and graph building all go the same way:
  *
  *     lorank_JOB_defaults(&options, sizeof options, &error);
  *     lorank_JOB_measure(&options, &data, 1, &sizes, &error);
@@ -165,6 +165,13 @@ LORANK_API int32_t lorank_matrix_split(const lorank_matrix* matrix, uint32_t uni
  * `_init` checks the data, and every step must be given that same data and the same scratch
  * contents. A step compares only the data's counts and a few samples, and trusts the scratch as it
  * does the state. The scratch is yours again when the job has finished. A view borrows the state.
+ *
+ * The information curve and an evaluation have only `_step`, and keep their state in the scratch.
+ * They begin where `progress` is all zeros, and each step writes the result so far:
+ *
+ *     lorank_progress progress = {0};
+ *     do lorank_JOB_step(&options, &data, budget, &progress, &result, &workspace, &error);
+ *     while (!progress.finished);
  */
 
 /* Runs task(job, index, worker) once for each index below task_count, in any order, and returns
@@ -547,11 +554,6 @@ typedef struct lorank_history {
 LORANK_API int32_t lorank_profile_view(const lorank_profile* profile, lorank_history* history,
                                        lorank_error* error);
 
-/* lorank_model_explain for a profile. */
-LORANK_API int32_t lorank_profile_explain(const lorank_profile* profile, const lorank_model* model,
-                                          uint32_t item, const lorank_list* list,
-                                          const lorank_workspace* workspace, lorank_error* error);
-
 /* Writes checksummed bytes, the same on every target, and at most LORANK_PROFILE_SIZE of them. */
 LORANK_API int32_t lorank_profile_save(const lorank_profile* profile, void* bytes, uint64_t size,
                                        uint64_t* written, lorank_error* error);
@@ -925,10 +927,6 @@ LORANK_API int32_t lorank_model_infer(const lorank_model* model, const lorank_ma
                                       float* mixtures, const lorank_workspace* workspace,
                                       lorank_error* error);
 
-/* A topic model's likeliest terms: one list for each topic. */
-LORANK_API int32_t lorank_model_terms(const lorank_model* model, const lorank_list* list,
-                                      lorank_error* error);
-
 /* What people read a topic model by. Each output has a place or a list for each topic, or is NULL.
  */
 typedef struct lorank_topic_summary {
@@ -940,7 +938,8 @@ typedef struct lorank_topic_summary {
   const lorank_list* terms;
   /* The model's own that are most about it, with their shares. Copies are listed once. */
   const lorank_list* documents;
-  float* coherences; /* The mean NPMI of pairs of its first ten `terms`, from -1 to 1. */
+  float* coherences;            /* The mean NPMI of pairs of its first ten `terms`, from -1 to 1. */
+  const lorank_list* likeliest; /* Its terms by their probability alone. */
 } lorank_topic_summary;
 
 /* `counts` are the documents in which coherence is measured, and are needed for nothing else. */
@@ -975,8 +974,6 @@ LORANK_API int32_t lorank_matrix_score(const lorank_matrix* counts, uint32_t ran
                                        lorank_error* error);
 
 /* The curve fits PLSA at each rank, to most of the tokens, and scores it on the rest. */
-typedef struct lorank_curve lorank_curve;
-
 #define LORANK_MAX_CURVE_POINTS 32u
 
 typedef struct lorank_curve_input {
@@ -994,25 +991,17 @@ typedef struct lorank_curve_point {
 } lorank_curve_point;
 
 typedef struct lorank_curve_result {
-  const lorank_curve_point* points;
+  const lorank_curve_point* points; /* They lie in the scratch. */
   uint32_t point_count;
   uint32_t suggested_rank;
   double mutual_information; /* Of all the counts. */
 } lorank_curve_result;
 
 /* `topic_count` in the options is ignored. A pass is one rank. */
-LORANK_API int32_t lorank_curve_measure(const lorank_plsa_options* options,
-                                        const lorank_curve_input* input, uint32_t worker_count,
-                                        lorank_sizes* sizes, lorank_error* error);
-LORANK_API int32_t lorank_curve_init(lorank_curve* curve, uint64_t state_size,
-                                     const lorank_plsa_options* options,
-                                     const lorank_curve_input* input,
+LORANK_API int32_t lorank_curve_step(const lorank_plsa_options* options,
+                                     const lorank_curve_input* input, uint64_t budget,
+                                     lorank_progress* progress, lorank_curve_result* result,
                                      const lorank_workspace* workspace, lorank_error* error);
-LORANK_API int32_t lorank_curve_step(lorank_curve* curve, const lorank_curve_input* input,
-                                     uint64_t budget, const lorank_workspace* workspace,
-                                     lorank_progress* progress, lorank_error* error);
-LORANK_API int32_t lorank_curve_view(const lorank_curve* curve, lorank_curve_result* result,
-                                     lorank_error* error);
 
 /* ---- Rankers: BPR and CLiMF (docs/bpr.md, docs/climf.md) ----------------------------------- */
 
@@ -1189,8 +1178,6 @@ typedef struct lorank_metrics {
   double auc;
 } lorank_metrics;
 
-typedef struct lorank_evaluator lorank_evaluator;
-
 /* Zero it for the defaults. */
 typedef struct lorank_evaluation_options {
   uint32_t size;
@@ -1225,20 +1212,10 @@ typedef struct lorank_evaluation {
   lorank_metrics follow_counts;     /* What others had after, or with, the user's last items. */
 } lorank_evaluation;
 
-LORANK_API int32_t lorank_evaluator_measure(const lorank_evaluation_options* options,
-                                            const lorank_evaluation_input* input,
-                                            uint32_t worker_count, lorank_sizes* sizes,
-                                            lorank_error* error);
-LORANK_API int32_t lorank_evaluator_init(lorank_evaluator* evaluator, uint64_t state_size,
-                                         const lorank_evaluation_options* options,
-                                         const lorank_evaluation_input* input,
-                                         const lorank_workspace* workspace, lorank_error* error);
-LORANK_API int32_t lorank_evaluator_step(lorank_evaluator* evaluator,
-                                         const lorank_evaluation_input* input, uint64_t budget,
-                                         const lorank_workspace* workspace,
-                                         lorank_progress* progress, lorank_error* error);
-LORANK_API int32_t lorank_evaluator_view(const lorank_evaluator* evaluator,
-                                         lorank_evaluation* result, lorank_error* error);
+LORANK_API int32_t lorank_evaluation_step(const lorank_evaluation_options* options,
+                                          const lorank_evaluation_input* input, uint64_t budget,
+                                          lorank_progress* progress, lorank_evaluation* result,
+                                          const lorank_workspace* workspace, lorank_error* error);
 
 #ifdef __cplusplus
 }

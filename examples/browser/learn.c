@@ -93,7 +93,7 @@ const char* EXPORT(recommend)(void) {
     const lorank_list because = {1, &cause, &amount, &found};
     lorank_text id, liked = {"", 0};
     TRY(lorank_model_name(&model, LORANK_ITEMS, rows[place], &id, NULL, &error));
-    TRY(lorank_profile_explain(visitor, &model, rows[place], &because, &workspace, &error));
+    TRY(lorank_model_explain(&model, &query, rows[place], &because, &workspace, &error));
     if (found > 0) TRY(lorank_model_name(&model, LORANK_ITEMS, cause, &liked, NULL, &error));
     show_item(id.bytes, id.size, liked.bytes, liked.size);
   }

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <functional>
 
-#include "core/job.hpp"
+#include "core/one_call.hpp"
 #include "core/random.hpp"
 #include "counts/item_counts.hpp"
 #include "counts/links.hpp"
@@ -258,26 +258,10 @@ struct Evaluator : Job {
 
 using namespace lorank;
 
-int32_t lorank_evaluator_measure(const lorank_evaluation_options* options,
-                                 const lorank_evaluation_input* input, uint32_t worker_count,
-                                 lorank_sizes* sizes, lorank_error* error) {
-  return measure_job<Evaluator>(options, {or_empty(input)}, worker_count, sizes, error);
-}
-
-int32_t lorank_evaluator_init(lorank_evaluator* evaluator, uint64_t state_size,
-                              const lorank_evaluation_options* options,
-                              const lorank_evaluation_input* input,
-                              const lorank_workspace* workspace, lorank_error* error) {
-  return init_job<Evaluator>(evaluator, state_size, options, {or_empty(input)}, workspace, error);
-}
-
-int32_t lorank_evaluator_step(lorank_evaluator* evaluator, const lorank_evaluation_input* input,
-                              uint64_t budget, const lorank_workspace* workspace,
-                              lorank_progress* progress, lorank_error* error) {
-  return step_job<Evaluator>(evaluator, {or_empty(input)}, budget, workspace, progress, error);
-}
-
-int32_t lorank_evaluator_view(const lorank_evaluator* evaluator, lorank_evaluation* result,
-                              lorank_error* error) {
-  return view_finished_job<Evaluator>(evaluator, result, error);
+int32_t lorank_evaluation_step(const lorank_evaluation_options* options,
+                               const lorank_evaluation_input* input, uint64_t budget,
+                               lorank_progress* progress, lorank_evaluation* result,
+                               const lorank_workspace* workspace, lorank_error* error) {
+  return step_in_scratch<Evaluator>(options, {or_empty(input)}, budget, progress, result, workspace,
+                                    error);
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/one_call.hpp"
 #include "evaluation/split.hpp"
 #include "plsa/documents.hpp"
 #include "plsa/information.hpp"
@@ -212,28 +213,9 @@ lorank_curve_result Curve::view() const {
 
 using namespace lorank;
 
-int32_t lorank_curve_measure(const lorank_plsa_options* options, const lorank_curve_input* input,
-                             uint32_t worker_count, lorank_sizes* sizes, lorank_error* error) {
-  return measure_job<Curve>(options, {or_empty(input)}, worker_count, sizes, error);
-}
-
-int32_t lorank_curve_init(lorank_curve* curve, uint64_t state_size,
-                          const lorank_plsa_options* options, const lorank_curve_input* input,
+int32_t lorank_curve_step(const lorank_plsa_options* options, const lorank_curve_input* input,
+                          uint64_t budget, lorank_progress* progress, lorank_curve_result* result,
                           const lorank_workspace* workspace, lorank_error* error) {
-  return init_job<Curve>(curve, state_size, options, {or_empty(input)}, workspace, error);
-}
-
-int32_t lorank_curve_step(lorank_curve* curve, const lorank_curve_input* input, uint64_t budget,
-                          const lorank_workspace* workspace, lorank_progress* progress,
-                          lorank_error* error) {
-  return step_job<Curve>(curve, {or_empty(input)}, budget, workspace, progress, error);
-}
-
-int32_t lorank_curve_view(const lorank_curve* handle, lorank_curve_result* result,
-                          lorank_error* error) {
-  const Curve* curve = nullptr;
-  LORANK_TRY(open_handle(handle, curve, error));
-  LORANK_TRY(require_all(error, result));
-  *result = curve->view();
-  return LORANK_OK;
+  return step_in_scratch<Curve>(options, {or_empty(input)}, budget, progress, result, workspace,
+                                error);
 }

@@ -198,15 +198,6 @@ class Coherence {
 
 using namespace lorank;
 
-int32_t lorank_model_terms(const lorank_model* given, const lorank_list* list,
-                           lorank_error* error) {
-  Model model;
-  LORANK_TRY(read_topic_model(given, model, error));
-  LORANK_TRY(check_list(list, error));
-  list_terms(model, *list, own_value);
-  return LORANK_OK;
-}
-
 int32_t lorank_model_summarise(const lorank_model* given_model, const lorank_matrix* counts,
                                const lorank_topic_summary* given,
                                const lorank_workspace* given_workspace, lorank_error* error) {
@@ -219,10 +210,12 @@ int32_t lorank_model_summarise(const lorank_model* given_model, const lorank_mat
   LORANK_TRY(has_counts ? read_documents(given_model, counts, model, error)
                         : read_topic_model(given_model, model, error));
   if (has_counts || summary.terms != nullptr) LORANK_TRY(check_list(summary.terms, error));
-  if (summary.documents != nullptr) LORANK_TRY(check_list(summary.documents, error));
+  for (const lorank_list* list : {summary.documents, summary.likeliest}) {
+    if (list != nullptr) LORANK_TRY(check_list(list, error));
+  }
 
   Arena arena(workspace.scratch);
-  const auto totals = arena.take<float>(model.items.count);
+  const auto totals = arena.take<float>(summary.terms != nullptr ? model.items.count : 0);
   const uint32_t document_count = summary.documents != nullptr ? model.users.count : 0;
   const auto order = arena.take<uint32_t>(document_count);
   const auto is_copy = arena.take<bool>(document_count);
@@ -236,6 +229,7 @@ int32_t lorank_model_summarise(const lorank_model* given_model, const lorank_mat
     list_documents(model, *summary.documents, order.in(workspace.scratch),
                    is_copy.in(workspace.scratch));
   }
+  if (summary.likeliest != nullptr) list_terms(model, *summary.likeliest, own_value);
   if (summary.terms == nullptr) return LORANK_OK;
   list_telling_terms(model, *summary.terms, totals.in(workspace.scratch));
   if (has_counts) coherence.find(*counts, *summary.terms, workspace.scratch, summary.coherences);

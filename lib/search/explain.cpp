@@ -52,13 +52,3 @@ int32_t lorank_model_explain(const lorank_model* given_model, const lorank_query
   list->counts[0] = best.finish();
   return LORANK_OK;
 }
-
-int32_t lorank_profile_explain(const lorank_profile* profile, const lorank_model* model,
-                               uint32_t item, const lorank_list* list,
-                               const lorank_workspace* workspace, lorank_error* error) {
-  lorank_query query{};
-  query.size = sizeof query;
-  query.count = 1;
-  query.profile = profile;
-  return lorank_model_explain(model, &query, item, list, workspace, error);
-}

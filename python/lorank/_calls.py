@@ -20,6 +20,7 @@ Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 CACHE_LINE = 64
 _STEP_SECONDS = 0.1  # A wait for Ctrl-C that no one notices.
 _MOST_GROWTH = 8  # Of a budget from one step to the next, as a short step is timed roughly.
+_FIRST_BUDGET = 2**16
 _LARGEST_BUDGET = 2**40  # More than any pass, and far from overflow.
 _EXCEPTIONS = {lib.LORANK_DIVERGED: FloatingPointError, lib.LORANK_NOT_FOUND: KeyError}
 
@@ -127,6 +128,14 @@ class Workspace:
             self.reserve(size)
             call(function, *arguments, self.c)
 
+    def finish(self, step: Callable[..., int], settings: CData, data: CData, result: CData) -> None:
+        """Runs a job that has only a step. The result may borrow this workspace's scratch."""
+        progress = ffi.new("lorank_progress*")
+        for budget in budgets(_FIRST_BUDGET):
+            self.call(step, settings, data, budget, progress, result)
+            if progress.finished:
+                return
+
 
 def budgets(first: int) -> Iterator[int]:
     """Budgets for steps that are short enough for Python to see Ctrl-C between them.
@@ -168,7 +177,7 @@ class Job:
         call(self._function("step"), self.c, self._data, budget, self.workspace.c, self.progress)
 
     def finish(self) -> None:
-        for budget in budgets(2**16):
+        for budget in budgets(_FIRST_BUDGET):
             self.step(budget)
             if self.progress.finished:
                 return

@@ -8,7 +8,7 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from ._abi import ffi, lib
-from ._calls import CData, Job, Seed, call, copy_out, floats, indices, options, seed_of, sized
+from ._calls import CData, Seed, Workspace, call, copy_out, floats, indices, options, seed_of, sized
 from ._cells import with_tidy_ids
 from ._events import Events
 from ._log import id_list
@@ -121,10 +121,9 @@ def evaluate(
         raise ValueError("K must be at least 1")
     settings = sized("lorank_evaluation_options", cutoff=K or 0)
     settings.keep_seen, settings.each_basket = bool(keep_seen), bool(each_basket)
+    result = ffi.new("lorank_evaluation*")
     with _input(model._fitted, train, test) as data:
-        job = Job("evaluator", settings, data, model.num_threads)
-        job.finish()
-    result = job.view(ffi.new("lorank_evaluation*"))
+        Workspace(model.num_threads).finish(lib.lorank_evaluation_step, settings, data, result)
     if result.question_count == 0:
         hint = "; keep_seen=True counts repeats" if result.repeat_count else ""
         raise ValueError(f"test has no entry that is not in train{hint}")
@@ -141,9 +140,11 @@ def evaluate(
 def check_start(start: Model, events: Events) -> None:
     """Refuses a start that has learnt from the other part of a split, as evaluation would."""
     if start.c.seen.offsets and (whole := events._before_split()):
+        settings = sized("lorank_evaluation_options")
+        progress, result = ffi.new("lorank_progress*"), ffi.new("lorank_evaluation*")
         with _input(start, events, whole) as data:
             try:
-                Job("evaluator", sized("lorank_evaluation_options"), data, 1)
+                Workspace(1).call(lib.lorank_evaluation_step, settings, data, 1, progress, result)
             except ValueError as error:
                 raise ValueError(f"this start would flatter the result, as {error}") from None
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._abi import ffi, lib
-from ._calls import CData, Job, Workspace, floats
+from ._calls import CData, Workspace, floats
 from ._corpus import FromCounts, FromText
 from ._matrix import Matrix, MatrixLike, dense
 from ._plsa import PLSA, Documents
@@ -62,9 +62,8 @@ def information_curve(X: Documents, ranks: Iterable[int] | None = None, **settin
     if ranks is not None:
         data.ranks = wanted = ffi.new("uint32_t[]", list(ranks))
         data.rank_count = len(wanted)
-    job = Job("curve", plsa._options(), data, plsa.n_jobs)
-    job.finish()
-    result = job.view(ffi.new("lorank_curve_result*"))
+    result, workspace = ffi.new("lorank_curve_result*"), Workspace(plsa.n_jobs)
+    workspace.finish(lib.lorank_curve_step, plsa._options(), data, result)
     points = result.points[0 : result.point_count]
     return Curve(
         ranks=np.array([point.rank for point in points]),

@@ -25,7 +25,7 @@ from ._evaluation import split
 from ._matrix import Matrix, MatrixLike, Rows, Sparse
 from ._model import ITEMS, USERS, Model
 from ._terms import strings_of
-from ._topics import Lists, Topic, coherences_of, topics_of
+from ._topics import Lists, Topic, coherences_of, summarise, topics_of
 
 Documents: TypeAlias = "MatrixLike | Iterable[str] | Iterable[Iterable[str]]"
 
@@ -181,7 +181,7 @@ class PLSA(Estimator):
         """Each topic's likeliest terms and their probabilities, as topics x count."""
         model = self._fitted
         terms = Lists(model, min(count, model.c.items.count))
-        call(lib.lorank_model_terms, model.c, terms.c)
+        summarise(model, ffi.NULL, likeliest=terms.c)
         return terms.rows, terms.scores
 
     def _options(self) -> CData:

@@ -125,7 +125,8 @@ class Profile:
     def explain(self, itemid: int, N: int = 10) -> Ranking:
         """The liked items that add most to the score of `itemid`, with what each adds."""
         model, memory = self._model, self._memory
-        return one_list(lib.lorank_profile_explain, model, N, _handle(memory), model.c, itemid)
+        query = sized("lorank_query", count=1, profile=_handle(memory))
+        return one_list(lib.lorank_model_explain, model, N, model.c, query, itemid)
 
     def __bytes__(self) -> bytes:
         memory = self._memory

@@ -46,14 +46,14 @@ class Lists:
         return self.rows[topic, : self.counts[topic]], self.scores[topic, : self.counts[topic]]
 
 
-def _summarise(model: Model, counts: CData, **outputs: CData) -> None:
+def summarise(model: Model, counts: CData, **outputs: CData) -> None:
     summary = sized("lorank_topic_summary", **outputs)
     Workspace(1).call(lib.lorank_model_summarise, model.c, counts, summary)
 
 
 def coherences_of(model: Model, counts: Matrix) -> Floats:
     coherences, terms = np.empty(model.rank, np.float32), Lists(model, _COHERENT_TERMS)
-    _summarise(model, counts.c, terms=terms.c, coherences=floats(coherences))
+    summarise(model, counts.c, terms=terms.c, coherences=floats(coherences))
     return coherences
 
 
@@ -64,7 +64,7 @@ def topics_of(
     sizes = np.empty(model.rank, np.float32)
     terms = Lists(model, min(length, model.c.items.count))
     documents = Lists(model, min(length, model.c.users.count))
-    _summarise(model, ffi.NULL, sizes=floats(sizes), terms=terms.c, documents=documents.c)
+    summarise(model, ffi.NULL, sizes=floats(sizes), terms=terms.c, documents=documents.c)
     topics = []
     for topic in np.argsort(-sizes, kind="stable").tolist():
         (rows, probabilities), (own, _) = terms.of(topic), documents.of(topic)

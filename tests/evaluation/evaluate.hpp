@@ -25,19 +25,9 @@ inline lorank_evaluation evaluate(const lorank_evaluation_options& options,
                                   const lorank_evaluation_input& input,
                                   uint64_t budget = LORANK_UNTIL_FINISHED,
                                   const lorank_executor* executor = nullptr) {
-  lorank_sizes sizes;
-  const uint32_t workers = executor == nullptr ? 1 : executor->worker_count;
-  REQUIRE(lorank_evaluator_measure(&options, &input, workers, &sizes, nullptr) == LORANK_OK);
-  const support::Buffer state(sizes.state);
-  const support::Buffer scratch(sizes.scratch);
-  auto* const job = state.as<lorank_evaluator>();
-  const lorank_workspace workspace = scratch.workspace(executor);
-  REQUIRE(lorank_evaluator_init(job, state.size(), &options, &input, &workspace, nullptr) == 0);
-  for (lorank_progress progress = {}; progress.finished == 0;) {
-    REQUIRE(lorank_evaluator_step(job, &input, budget, &workspace, &progress, nullptr) == 0);
-  }
   lorank_evaluation result;
-  REQUIRE(lorank_evaluator_view(job, &result, nullptr) == LORANK_OK);
+  support::Buffer scratch;
+  support::finish(lorank_evaluation_step, options, input, budget, result, scratch, executor);
   return result;
 }
 

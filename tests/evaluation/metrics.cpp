@@ -122,8 +122,7 @@ TEST_CASE("threads and budgets do not alter a bit, and int8 is scored as it is s
 
 TEST_CASE("a refused evaluation gives the cause and changes nothing") {
   Model model(import(1, {3, 2, 1}, {1, 1}));
-  const support::Buffer state(1 << 16);
-  const support::Buffer scratch(1 << 17);
+  const support::Buffer scratch(3 << 16);
   const lorank_workspace workspace = scratch.workspace();
   auto options = sized<lorank_evaluation_options>();
   const auto refused = [&](const Matrix& train, const Matrix& test, int32_t status,
@@ -131,10 +130,12 @@ TEST_CASE("a refused evaluation gives the cause and changes nothing") {
     const lorank_matrix views[] = {train.view(), test.view()};
     const lorank_evaluation_input input = {&model, views, views + 1, nullptr, nullptr};
     lorank_error error;
-    CHECK(lorank_evaluator_init(state.as<lorank_evaluator>(), state.size(), &options, &input,
-                                &workspace, &error) == status);
+    lorank_progress progress = {};
+    lorank_evaluation result;
+    CHECK(lorank_evaluation_step(&options, &input, 1, &progress, &result, &workspace, &error) ==
+          status);
     CHECK_MESSAGE(support::says(error, words), std::string(error.reason));
-    CHECK(state == support::Buffer(state.size()));
+    CHECK(scratch == support::Buffer(scratch.size()));
   };
   const Matrix sound = {{1, 0, 0}, {0, 1, 0}};
   refused({{1, 0}, {0, 1}}, sound, LORANK_SHAPE_MISMATCH, "2 x 2 where 2 x 3");

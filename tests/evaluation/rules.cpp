@@ -158,8 +158,10 @@ TEST_CASE("a topic model is not asked for each basket, and cannot have a mix") {
   const lorank_histories histories = stories.view();
   const lorank_evaluation_options options = {sizeof options, cutoff, 0, 1};
   const lorank_evaluation_input input = {&model, &matrix, &matrix, nullptr, &histories};
-  lorank_sizes sizes;
-  CHECK(lorank_evaluator_measure(&options, &input, 1, &sizes, nullptr) == LORANK_WRONG_MODEL);
+  lorank_progress progress = {};
+  lorank_evaluation result;
+  CHECK(lorank_evaluation_step(&options, &input, 1, &progress, &result, nullptr, nullptr) ==
+        LORANK_WRONG_MODEL);
 
   const Mixed mixed(2, 1);
   topics.mix = mixed.mix;

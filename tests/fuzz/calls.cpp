@@ -33,11 +33,8 @@ void fit_topics(Input& input, const Matrix& counts) {
   if (input.rarely()) {
     const Ids ranks = input.subset(9);
     const lorank_curve_input data = {&counts, ranks.data(), static_cast<uint32_t>(ranks.size())};
-    Job<lorank_curve> job;
-    if (!job.begin(input, options, &data, lorank_curve_measure, lorank_curve_init)) return;
-    job.run(input, &data, lorank_curve_step);
     lorank_curve_result result;
-    lorank_curve_view(job.handle(), &result, nullptr);
+    run_in_scratch(input, lorank_curve_step, options, data, result);
     return;
   }
   Job<lorank_plsa> job;

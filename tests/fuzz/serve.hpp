@@ -167,6 +167,26 @@ bool with_scratch(Function function, Arguments... arguments) {
   });
 }
 
+// As Job::run, for a job that has only a step. Returns whether there is a result.
+template <class Step, class Options, class Data, class Result>
+bool run_in_scratch(Input& input, Step step, const Options& options, const Data& data,
+                    Result& result) {
+  const lorank_executor executor = {run_backwards, nullptr, 1 + input.up_to(2)};
+  lorank_progress progress = {};
+  const auto step_in = [&](void* memory, uint64_t size, lorank_error* error) {
+    const lorank_workspace workspace = {memory, size, &executor, nullptr};
+    const uint64_t budget = input.ConsumeBool() ? LORANK_UNTIL_FINISHED : input.up_to(99);
+    return step(&options, &data, budget, &progress, &result, &workspace, error);
+  };
+  Bytes scratch;
+  if (!measured(scratch, step_in)) return false;
+  for (uint32_t left = input.up_to(4); left > 0; --left) {
+    if (input.rarely()) scratch = Bytes(scratch);
+    step_in(scratch.data(), scratch.size(), nullptr);
+  }
+  return true;
+}
+
 struct Lists : lorank_list {
   Ids ids;
   Floats values;
@@ -238,15 +258,11 @@ inline void ask_scores(Input& input, const lorank_model& model) {
   const lorank_evaluation_options options = {sizeof options, input.up_to(9), input.up_to(1),
                                              input.up_to(1)};
   const lorank_evaluation_input data = {&model, &train, &test, &before, &after};
-  Job<lorank_evaluator> job;
-  if (job.begin(input, options, &data, lorank_evaluator_measure, lorank_evaluator_init)) {
-    job.run(input, &data, lorank_evaluator_step);
-    lorank_evaluation result;
-    if (lorank_evaluator_view(job.handle(), &result, nullptr) == LORANK_OK) {
-      for (const lorank_metrics& metrics :
-           {result.model, result.recent_popularity, result.most_recent, result.follow_counts}) {
-        expect(metrics.ndcg >= 0 && metrics.ndcg < 1.001);
-      }
+  lorank_evaluation result;
+  if (run_in_scratch(input, lorank_evaluation_step, options, data, result)) {
+    for (const lorank_metrics& metrics :
+         {result.model, result.recent_popularity, result.most_recent, result.follow_counts}) {
+      expect(metrics.ndcg >= 0 && metrics.ndcg < 1.001);
     }
   }
   Floats mixtures(count * model.rank);
@@ -254,7 +270,9 @@ inline void ask_scores(Input& input, const lorank_model& model) {
   const bool inferred = with_scratch(lorank_model_infer, &model, &train, mixtures.data());
   with_scratch(lorank_model_score, &model, &train, inferred ? mixtures.data() : nullptr, &fit);
   const Lists terms(model.rank, 3);
-  lorank_model_terms(&model, &terms, nullptr);
+  const lorank_topic_summary summary = {sizeof summary, 0,       nullptr, nullptr,
+                                        nullptr,        nullptr, &terms};
+  with_scratch(lorank_model_summarise, &model, nullptr, &summary);
 }
 
 // `saved` is opened if there is any, and then replaced.
@@ -271,8 +289,6 @@ inline void use_profile(Input& input, const lorank_model& model, Bytes& saved) {
     item = input.up_to(lorank::row_count(lorank::model_of(model), LORANK_ITEMS));
   with_scratch(lorank_profile_update, profile, &model, items.data(), items.size(), input.up_to(1));
   ask_top(input, model, profile);
-  const Lists reasons(1, 2);
-  with_scratch(lorank_profile_explain, profile, &model, input.up_to(9), &reasons);
   uint64_t written = 0;
   expect(measured(saved, [&](void* bytes, uint64_t size, lorank_error* error) {
     return lorank_profile_save(profile, bytes, size, &written, error);

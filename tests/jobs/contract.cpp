@@ -36,7 +36,7 @@ struct Run {
   }
   Bytes finish(uint64_t budget = LORANK_UNTIL_FINISHED) {
     while (progress.finished == 0) REQUIRE(step(budget) == LORANK_OK);
-    return kind->result(state.as());
+    return kind->result(state.as(), data, workspace());
   }
   bool is_unchanged_from(const Run& before) const {
     return state == before.state && scratch == before.scratch;
@@ -86,7 +86,8 @@ TEST_CASE("a short buffer is refused, and nothing changes") {
     Run run(kind, data);
     const Run before = run;
     lorank_workspace work = run.workspace();
-    CHECK(kind.init(run.state.as(), run.state.size() - 1, run.data, work) == LORANK_SHORT_BUFFER);
+    if (kind.has_handle)
+      CHECK(kind.init(run.state.as(), run.state.size() - 1, run.data, work) == LORANK_SHORT_BUFFER);
     --work.scratch_size;
     CHECK(kind.init(run.state.as(), run.state.size(), run.data, work) == LORANK_SHORT_BUFFER);
     // Init may find that the job needs less than was measured.
@@ -134,6 +135,7 @@ TEST_CASE("a job is safe where a row changes between steps to another that is so
 TEST_CASE("a buffer that overlaps the input is refused, and nothing changes") {
   for_each_kind([](const Kind& kind, const Matrix& data) {
     for (const bool in_state : {false, true}) {
+      if (in_state && !kind.has_handle) continue;
       Run run(kind, data);
       // The input begins in the buffer's first bytes, and runs on past it if it must.
       Buffer& buffer = in_state ? run.state : run.scratch;
@@ -148,13 +150,14 @@ TEST_CASE("a buffer that overlaps the input is refused, and nothing changes") {
   });
 }
 
-TEST_CASE("a step after the end needs no scratch, and changes nothing") {
+TEST_CASE("a step after the end changes nothing, and with a handle needs no scratch") {
   for_each_kind([](const Kind& kind, const Matrix& data) {
     Run run(kind, data);
     run.finish();
     const Run before = run;
     lorank_progress progress = {};
-    CHECK(kind.step(run.state.as(), run.data, 1, {}, progress) == LORANK_OK);
+    const lorank_workspace work = kind.has_handle ? lorank_workspace{} : run.workspace();
+    CHECK(kind.step(run.state.as(), run.data, 1, work, progress) == LORANK_OK);
     CHECK(progress.finished == 1);
     CHECK(run.is_unchanged_from(before));
   });

@@ -16,7 +16,8 @@ struct Kind {
   std::function<int32_t(Data, uint32_t workers, lorank_sizes&)> measure;
   std::function<int32_t(void* state, uint64_t size, Data, Workspace)> init;
   std::function<int32_t(void* state, Data, uint64_t budget, Workspace, lorank_progress&)> step;
-  std::function<Bytes(void* state)> result;
+  std::function<Bytes(void* state, Data, Workspace)> result;
+  bool has_handle;  // Otherwise the state is only the caller's progress.
 };
 
 template <class Element>
@@ -73,18 +74,62 @@ Kind kind(const char* name, int32_t (*defaults)(Options*, uint32_t, lorank_error
         const Input input = input_of(data);
         return step(static_cast<Handle*>(state), &input, budget, &workspace, &progress, nullptr);
       },
-      [=](void* state) {
+      [=](void* state, Data, Workspace) {
         Result result{};
         if constexpr (std::is_same_v<Result, lorank_model>) result.size = sizeof result;
         REQUIRE(view(static_cast<Handle*>(state), &result, nullptr) == LORANK_OK);
         return bytes_of(result);
-      }};
+      },
+      true};
 }
 
-inline int32_t evaluator_defaults(lorank_evaluation_options* options, uint32_t size,
-                                  lorank_error*) {
-  *options = {size, 0, 0, 0};
-  return LORANK_OK;
+// A job that has only a step, whose first call stands for init.
+template <class Options, class Input, class Result>
+Kind kind(const char* name, Options options,
+          int32_t (*step)(const Options*, const Input*, uint64_t, lorank_progress*, Result*,
+                          const lorank_workspace*, lorank_error*),
+          Input (*input_of)(Data)) {
+  const auto run = [=](void* state, lorank_progress progress, Data data, uint64_t budget,
+                       Workspace workspace, Result&& result = {}, lorank_error* error = nullptr) {
+    const Input input = input_of(data);
+    const int32_t status = step(&options, &input, budget, &progress, &result, &workspace, error);
+    if (status == LORANK_OK) *static_cast<lorank_progress*>(state) = progress;
+    return status;
+  };
+  const auto progress_in = [](void* state) { return *static_cast<lorank_progress*>(state); };
+  return {
+      name,
+      [=](Data data, uint32_t workers, lorank_sizes& sizes) {
+        const lorank_executor executor = support::executor(workers);
+        lorank_error error;
+        const int32_t status =
+            run(nullptr, {}, data, 1, {nullptr, 0, &executor, nullptr}, {}, &error);
+        sizes = {sizeof(lorank_progress), error.needed};
+        return status == LORANK_SHORT_BUFFER ? int32_t{LORANK_OK} : status;
+      },
+      [=](void* state, uint64_t, Data data, Workspace workspace) {
+        return run(state, {}, data, 1, workspace);
+      },
+      [=](void* state, Data data, uint64_t budget, Workspace workspace, lorank_progress& progress) {
+        const int32_t status = run(state, progress_in(state), data, budget, workspace);
+        progress = progress_in(state);
+        return status;
+      },
+      [=](void* state, Data data, Workspace workspace) {
+        const Input input = input_of(data);
+        Result result{};
+        REQUIRE(step(&options, &input, 1, static_cast<lorank_progress*>(state), &result, &workspace,
+                     nullptr) == LORANK_OK);
+        return bytes_of(result);
+      },
+      false};
+}
+
+inline lorank_plsa_options curve_options() {
+  lorank_plsa_options options;
+  lorank_plsa_defaults(&options, sizeof options, nullptr);
+  options.pass_limit = options.block_count = 2;
+  return options;
 }
 
 // Each entry is an event, and a basket of its own. The result holds until the next call.
@@ -115,12 +160,10 @@ inline const std::vector<Kind>& all() {
           lorank_plsa_view, itself,
           +[](lorank_plsa_options& options) { options.pass_limit = options.block_count = 4; }),
       kind(
-          "curve", lorank_plsa_defaults, lorank_curve_measure, lorank_curve_init, lorank_curve_step,
-          lorank_curve_view,
+          "curve", curve_options(), lorank_curve_step,
           +[](Data data) {
             return lorank_curve_input{&data, nullptr, 0};
-          },
-          +[](lorank_plsa_options& options) { options.pass_limit = options.block_count = 2; }),
+          }),
       kind(
           "ranker", lorank_ranker_defaults, lorank_ranker_measure, lorank_ranker_init,
           lorank_ranker_step, lorank_ranker_view,
@@ -151,21 +194,17 @@ inline const std::vector<Kind>& all() {
           },
           +[](lorank_graph_options& options) { options.neighbour_count = 4; }),
       kind(
-          "evaluator", evaluator_defaults, lorank_evaluator_measure, lorank_evaluator_init,
-          lorank_evaluator_step, lorank_evaluator_view,
+          "evaluation", lorank_evaluation_options{sizeof(lorank_evaluation_options), 5, 0, 0},
+          lorank_evaluation_step,
           +[](Data data) {
             return lorank_evaluation_input{&model, &data, &test_view, nullptr, nullptr};
-          },
-          +[](lorank_evaluation_options& options) { options.cutoff = 5; }),
+          }),
       kind(
-          "evaluator with histories", evaluator_defaults, lorank_evaluator_measure,
-          lorank_evaluator_init, lorank_evaluator_step, lorank_evaluator_view,
-          +[](Data data) {
+          "evaluation with histories",
+          lorank_evaluation_options{sizeof(lorank_evaluation_options), 0, 1, 1},
+          lorank_evaluation_step, +[](Data data) {
             static const lorank_histories later = *in_order(test_view);
             return lorank_evaluation_input{&model, &data, &test_view, in_order(data), &later};
-          },
-          +[](lorank_evaluation_options& options) {
-            options.each_basket = options.keep_seen = 1;
           })};
   return kinds;
 }

@@ -71,7 +71,11 @@ TEST_CASE("each topic's terms are those of a full sort, without unknown ones") {
       Floats scores(terms.size());
       uint32_t sizes[11];
       const lorank_list list{capacity, terms.data(), scores.data(), sizes};
-      REQUIRE(lorank_model_terms(&model, &list, nullptr) == LORANK_OK);
+      auto summary = served::sized<lorank_topic_summary>();
+      summary.likeliest = &list;
+      with_scratch([&](auto* work, auto* error) {
+        return lorank_model_summarise(&model, nullptr, &summary, work, error);
+      });
       for (uint32_t topic = 0; topic < 11; ++topic) {
         std::vector<std::pair<float, uint32_t>> sorted;
         for (uint32_t term = 0; term < 30; ++term)
@@ -107,7 +111,8 @@ TEST_CASE("documents of another shape and models of another kind are refused") {
   CHECK(lorank_model_infer(&model, &view, nullptr, nullptr, &error) == LORANK_BAD_ARGUMENT);
   model.kind = LORANK_BPR;
   CHECK(lorank_model_infer(&model, &view, mixtures, nullptr, &error) == LORANK_WRONG_MODEL);
-  CHECK(lorank_model_terms(&model, nullptr, &error) == LORANK_WRONG_MODEL);
+  const auto summary = served::sized<lorank_topic_summary>();
+  CHECK(lorank_model_summarise(&model, nullptr, &summary, nullptr, &error) == LORANK_WRONG_MODEL);
 }
 
 TEST_CASE("text is matched to the terms' ids, and their labels are only shown") {

@@ -23,21 +23,10 @@ struct Curve {
                                    static_cast<uint32_t>(ranks.size())};
     lorank_plsa_options options = defaults(0);
     options.seed = seed;
-    lorank_sizes sizes;
-    REQUIRE(lorank_curve_measure(&options, &input, 1, &sizes, nullptr) == LORANK_OK);
-    state = Buffer(sizes.state);
-    const Buffer scratch(sizes.scratch);
-    const lorank_workspace work = scratch.workspace();
-    auto* curve = state.as<lorank_curve>();
-    REQUIRE(lorank_curve_init(curve, sizes.state, &options, &input, &work, nullptr) == LORANK_OK);
-    REQUIRE(lorank_curve_step(curve, &input, 0, nullptr, nullptr, nullptr) == LORANK_SHORT_BUFFER);
-    for (lorank_progress progress{}; progress.finished == 0; ++step_count) {
-      REQUIRE(lorank_curve_step(curve, &input, budget, &work, &progress, nullptr) == LORANK_OK);
-    }
-    REQUIRE(lorank_curve_view(curve, &result, nullptr) == LORANK_OK);
+    step_count = support::finish(lorank_curve_step, options, input, budget, result, scratch);
   }
 
-  Buffer state;
+  Buffer scratch;
   lorank_curve_result result{};
   uint32_t step_count = 0;
 };
@@ -146,7 +135,9 @@ TEST_CASE("the curve takes tiny data, and refuses bad ranks") {
   const uint32_t ranks[33] = {1, 0};
   for (const uint32_t rank_count : {0, 2, 33}) {
     const lorank_curve_input input{&counts, ranks, rank_count};
-    lorank_sizes sizes;
-    CHECK(lorank_curve_measure(&options, &input, 1, &sizes, nullptr) == LORANK_BAD_ARGUMENT);
+    lorank_progress progress = {};
+    lorank_curve_result result;
+    CHECK(lorank_curve_step(&options, &input, 1, &progress, &result, nullptr, nullptr) ==
+          LORANK_BAD_ARGUMENT);
   }
 }

@@ -20,7 +20,8 @@ struct Summary {
     const lorank_list lists[] = {terms.view(), documents.view()};
     const lorank_topic_summary summary = {
         sizeof summary, 0,         sizes.data(),
-        lists,          lists + 1, counts == nullptr ? nullptr : coherences.data()};
+        lists,          lists + 1, counts == nullptr ? nullptr : coherences.data(),
+        nullptr};
     with_scratch([&](auto* work, auto* error) {
       return lorank_model_summarise(&model, counts, &summary, work, error);
     });
@@ -77,7 +78,8 @@ TEST_CASE("coherence needs documents and a list of terms") {
   const served::Model model(topic_model(2, example.topics, example.mixtures));
   const lorank_matrix counts = example.counts.view();
   float coherences[2];
-  const lorank_topic_summary summary = {sizeof summary, 0, nullptr, nullptr, nullptr, coherences};
+  const lorank_topic_summary summary = {sizeof summary, 0,          nullptr, nullptr,
+                                        nullptr,        coherences, nullptr};
   CHECK(lorank_model_summarise(&model, nullptr, &summary, nullptr, nullptr) == LORANK_BAD_ARGUMENT);
   CHECK(lorank_model_summarise(&model, &counts, &summary, nullptr, nullptr) == LORANK_BAD_ARGUMENT);
 }

@@ -127,7 +127,7 @@ static void show_profile(const lorank_model* model, const char* path, uint32_t f
     printf("profile of %u\n", (unsigned)capacity);
     check(lorank_profile_open(profile, sizeof memory, model, capacity, LORANK_OLDEST_OUT | flags,
                               saved, size, &workspace, &error));
-    check(lorank_profile_explain(profile, model, 0, &list, &workspace, &error));
+    check(lorank_model_explain(model, &query, 0, &list, &workspace, &error));
     show_set("liked", &list);
     check(lorank_model_top(model, &query, &list, &workspace, &error));
     show_set("offered", &list);

@@ -163,8 +163,10 @@ TEST_CASE("an explanation names the liked items that add most") {
   served::Lists reasons(1, 3);
   const lorank_list list = reasons.view();
   const lorank_workspace workspace = profile.scratch.workspace();
-  REQUIRE(lorank_profile_explain(profile.handle(), &model, 4, &list, &workspace, nullptr) ==
-          LORANK_OK);
+  auto query = served::sized<lorank_query>();
+  query.count = 1;
+  query.profile = profile.handle();
+  REQUIRE(lorank_model_explain(&model, &query, 4, &list, &workspace, nullptr) == LORANK_OK);
   CHECK(reasons[0] == Ids{3, 0});
   CHECK(support::near(reasons.scores[0] / reasons.scores[1], 3 / 0.2));
 }

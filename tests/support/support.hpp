@@ -124,6 +124,23 @@ class Buffer {
   std::vector<uint64_t> words_;
 };
 
+// Runs a job that has only a step, in the scratch that it asks for. Returns the number of steps.
+template <class Step, class Options, class Input, class Result>
+uint32_t finish(Step step, const Options& options, const Input& input, uint64_t budget,
+                Result& result, Buffer& scratch, const lorank_executor* executor = nullptr) {
+  lorank_progress progress = {};
+  lorank_workspace workspace = {nullptr, 0, executor, nullptr};
+  lorank_error error;
+  REQUIRE(step(&options, &input, budget, &progress, &result, &workspace, &error) ==
+          LORANK_SHORT_BUFFER);
+  scratch = Buffer(error.needed);
+  workspace = scratch.workspace(executor);
+  uint32_t step_count = 0;
+  for (; progress.finished == 0; ++step_count)
+    REQUIRE(step(&options, &input, budget, &progress, &result, &workspace, nullptr) == LORANK_OK);
+  return step_count;
+}
+
 // The most 4-byte words of a buffer that one call of `step` changes. It returns false when done.
 template <class Step>
 size_t most_written_by_a_step(const Buffer& buffer, Step step) {

@@ -37,10 +37,8 @@ void Evaluation::report(Session& session, const lorank_model& model, Part train,
   const std::vector<uint32_t> event_offsets = lengthen(train.histories, wanted.row_count);
   const lorank_evaluation_input input{&model, &train.matrix, &wanted, &train.histories,
                                       &test.histories};
-  const Finished job = session.run("evaluating", lorank_evaluator_measure, lorank_evaluator_init,
-                                   lorank_evaluator_step, lorank_evaluation_options{*this}, input);
-  lorank_evaluation result{};
-  call(lorank_evaluator_view, job.state.as<lorank_evaluator>(), &result);
+  const auto result =
+      session.finish<lorank_evaluation>("evaluating", lorank_evaluation_step, *this, input);
   require(result.user_count > 0, Exit::bad_input, test_name,
           ": all of its entries are in the training data; --keep-seen scores repeats");
 

@@ -69,8 +69,7 @@ class Session {
                int32_t (*step)(Job*, const Input*, uint64_t, const lorank_workspace*,
                                lorank_progress*, lorank_error*),
                JobOptions options, const std::common_type_t<Input>& input, Start... start) const {
-    // An evaluation has its model's.
-    if constexpr (!std::is_same_v<JobOptions, lorank_evaluation_options>) options.isa = isa_;
+    options.isa = isa_;
     const lorank_executor threads = executor();
     lorank_sizes sizes{};
     call(measure, &options, &input, threads.worker_count, &sizes);
@@ -84,6 +83,18 @@ class Session {
       bar.show(job.progress.pass_count, job.progress.pass_limit);
     }
     return job;
+  }
+
+  // The same for a job that has only `step`. The result may borrow the scratch until the next call.
+  template <typename Result, typename Step, typename JobOptions, typename Input>
+  Result finish(const char* title, Step step, const JobOptions& options, const Input& input) {
+    Stage bar = stage(title);
+    Result result{};
+    for (lorank_progress progress{}; progress.finished == 0;) {
+      serve(step, &options, &input, LORANK_ONE_PASS, &progress, &result);
+      bar.show(progress.pass_count, progress.pass_limit);
+    }
+    return result;
   }
 
   Report report;

@@ -102,8 +102,8 @@ void list_topics(Session& session, const Model& model, const lorank_matrix& coun
   const Lists terms(model.rank, std::max(std::min(word_count, model.items.count), coherent_terms));
   const Lists documents(model.rank, shown_documents);
   std::vector<float> sizes(model.rank), coherences(model.rank);
-  const lorank_topic_summary outputs{sizeof outputs, 0,          sizes.data(),
-                                     &terms,         &documents, coherences.data()};
+  const lorank_topic_summary outputs{sizeof outputs,    0,      sizes.data(), &terms, &documents,
+                                     coherences.data(), nullptr};
   session.serve(lorank_model_summarise, &model, &counts, &outputs);
 
   std::vector<uint32_t> order(model.rank);
@@ -214,10 +214,9 @@ void information(Options& options, Session& session) {
   const View view = filled_view(session, data, input.view_options(data));
   const lorank_curve_input asked{&view.matrix, ranks.empty() ? nullptr : ranks.data(),
                                  static_cast<uint32_t>(ranks.size())};
-  const Finished job = session.run("fitting", lorank_curve_measure, lorank_curve_init,
-                                   lorank_curve_step, fitting, asked);
-  lorank_curve_result curve{};
-  call(lorank_curve_view, job.state.as<lorank_curve>(), &curve);
+  fitting.isa = session.isa();
+  const auto curve =
+      session.finish<lorank_curve_result>("fitting", lorank_curve_step, fitting, asked);
 
   Report& report = session.report;
   report.begin_listing("curve", {"rank",
