@@ -1,5 +1,9 @@
 if host_machine.system() == 'wasi'
-  executable('recommend.wasm', 'wasm/recommend.c', dependencies: lorank_dep, link_args: '-mexec-model=reactor')
+  front_door = ['-mexec-model=reactor', '-Wl,--strip-all']
+  foreach call : ['size', 'open', 'add', 'learn', 'top', 'forget', 'save', 'reason']
+    front_door += '-Wl,--export=lorank_recommender_' + call
+  endforeach
+  executable('lorank.wasm', link_args: front_door, link_language: 'c', link_whole: lorank_archive)
   subdir('browser')
 elif not hosted or not meson.is_cross_build()
   subdir('firmware')

@@ -1,10 +1,10 @@
-// recommend MODEL USER: loads a saved model and prints the user's five best items.
+// recommend MODEL USER [ITEM...]: loads a saved model, adds the user's latest items, and prints the
+// five best that they have not had.
 //
 //	go build recommend.go    # With CGO_CFLAGS and CGO_LDFLAGS, if lorank is not installed.
 //
-// cgo refuses a struct that holds Go pointers, and lorank's structs point to their arrays. So all
-// that lorank sees is in C's memory. Macros do not cross cgo either, so the library is asked how
-// much scratch it needs.
+// The recommender keeps a pointer to its image, so both are in C's memory, which Go never moves.
+// This program ends without freeing that.
 package main
 
 // #cgo LDFLAGS: -llorank -lm
@@ -19,57 +19,43 @@ import (
 	"unsafe"
 )
 
-const listLength = 5
+const events, idSize, length = 100, 64, 5
 
-// allocate returns zeroed memory that Go never moves. This program ends without freeing it.
-func allocate[T any](count int) []T {
-	var element T
-	return unsafe.Slice((*T)(C.calloc(C.size_t(count), C.size_t(unsafe.Sizeof(element)))), count)
-}
-
-func recommend(path, userID string) error {
-	var problem C.lorank_error
-	reason := func() error { return errors.New(C.GoString(&problem.reason[0])) }
-
+func recommend(path, userID string, items []string) error {
 	image, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	model := C.lorank_model{size: C.sizeof_lorank_model}
-	id := C.lorank_text{bytes: C.CString(userID), size: C.uint32_t(len(userID))}
-	user := &allocate[C.uint32_t](1)[0]
-	if C.lorank_model_open(&model, C.CBytes(image), C.uint64_t(len(image)), C.LORANK_ISA_BEST, &problem) != C.LORANK_OK ||
-		C.lorank_model_find(&model, C.LORANK_USERS, id, user, &problem) != C.LORANK_OK {
+	// One user, and rank 0 as it learns nothing. The rest is for a model of any rank.
+	size := C.lorank_recommender_size(events, 1, events, idSize, 0) + 32*C.LORANK_MAX_RANK
+	shop := (*C.lorank_recommender)(C.malloc(C.size_t(size)))
+	reason := func() error { return errors.New(C.GoString(C.lorank_recommender_reason(shop))) }
+	if C.lorank_recommender_open(shop, size, events, 1, events, idSize, 0, C.CBytes(image), C.uint64_t(len(image)), nil, 0) != C.LORANK_OK {
 		return reason()
 	}
 
-	items, scores := allocate[C.uint32_t](listLength), allocate[C.float](listLength)
-	count := &allocate[C.uint32_t](1)[0]
-	query := C.lorank_query{size: C.sizeof_lorank_query, count: 1, users: user}
-	list := C.lorank_list{capacity: listLength, rows: &items[0], scores: &scores[0], counts: count}
-	var workspace C.lorank_workspace
-	status := C.lorank_model_top(&model, &query, &list, &workspace, &problem)
-	if status == C.LORANK_SHORT_BUFFER {
-		workspace.scratch, workspace.scratch_size = C.malloc(C.size_t(problem.needed)), problem.needed
-		status = C.lorank_model_top(&model, &query, &list, &workspace, &problem)
-	}
-	if status != C.LORANK_OK {
-		return reason()
-	}
-
-	for place, item := range items[:*count] {
-		if C.lorank_model_name(&model, C.LORANK_ITEMS, item, &id, nil, &problem) != C.LORANK_OK {
+	user := C.CString(userID)
+	for time, item := range items {
+		if C.lorank_recommender_add(shop, user, C.CString(item), C.double(time), 1) != C.LORANK_OK {
 			return reason()
 		}
-		fmt.Printf("%s\t%f\n", C.GoStringN(id.bytes, C.int(id.size)), scores[place])
+	}
+
+	var ids [length][idSize]C.char
+	var scores [length]C.float
+	if C.lorank_recommender_top(shop, user, 0, length, unsafe.Pointer(&ids), idSize, &scores[0]) != C.LORANK_OK {
+		return reason()
+	}
+	for place := 0; place < length && ids[place][0] != 0; place++ {
+		fmt.Printf("%s\t%f\n", C.GoString(&ids[place][0]), scores[place])
 	}
 	return nil
 }
 
 func main() {
-	err := errors.New("usage: recommend MODEL USER")
-	if len(os.Args) == 3 {
-		err = recommend(os.Args[1], os.Args[2])
+	err := errors.New("usage: recommend MODEL USER [ITEM...]")
+	if len(os.Args) >= 3 {
+		err = recommend(os.Args[1], os.Args[2], os.Args[3:])
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

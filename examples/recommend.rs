@@ -1,139 +1,62 @@
-//! recommend MODEL USER: loads a saved model and prints the user's five best items.
+//! recommend MODEL USER [ITEM...]: loads a saved model, adds the user's latest items, and prints
+//! the five best that they have not had.
 //!
 //!     rustc --edition 2021 recommend.rs -L FOLDER_OF_LIBLORANK
-//!
-//! The declarations mirror the parts of lorank.h that this needs, on a 64-bit target. A larger
-//! program would have bindgen write them.
-use std::ffi::{c_char, c_void, CStr};
-use std::mem::{size_of, size_of_val, zeroed};
-use std::ptr::{null, null_mut};
+use std::ffi::{c_char, CStr, CString};
 
-const ITEMS: u32 = 0;
-const USERS: u32 = 1;
-const BEST_ISA: u32 = 0;
-
-#[repr(C)]
-struct Error {
-    status: i32,
-    index: u32,
-    needed: u64,
-    reason: [c_char; 112],
-}
-#[repr(C)]
-struct Text {
-    bytes: *const u8,
-    size: u32,
-}
-#[repr(C)]
-struct Model {
-    size: u32,
-    rest: [u64; 44],
-}
-#[repr(C)]
-struct Query {
-    size: u32,
-    count: u32,
-    users: *const u32,
-    rest: [u64; 11],
-}
-#[repr(C)]
-struct List {
-    capacity: u32,
-    rows: *mut u32,
-    scores: *mut f32,
-    counts: *mut u32,
-}
-#[repr(C)]
-struct Workspace {
-    scratch: *mut u64,
-    size: u64,
-    executor: *const c_void,
-    shards: *const c_void,
-}
+const EVENTS: u32 = 100;
+const ID_SIZE: u32 = 64;
+const LENGTH: usize = 5;
 
 #[link(name = "lorank")]
+#[rustfmt::skip]
 extern "C" {
-    fn lorank_model_open(
-        model: &mut Model,
-        image: *const u32,
-        size: u64,
-        isa: u32,
-        error: &mut Error,
-    ) -> i32;
-    fn lorank_model_find(
-        model: &Model,
-        side: u32,
-        id: Text,
-        row: &mut u32,
-        error: &mut Error,
-    ) -> i32;
-    fn lorank_model_top(
-        model: &Model,
-        query: &Query,
-        list: &List,
-        workspace: &Workspace,
-        error: &mut Error,
-    ) -> i32;
-    fn lorank_model_name(
-        model: &Model,
-        side: u32,
-        row: u32,
-        id: &mut Text,
-        label: *mut Text,
-        error: &mut Error,
-    ) -> i32;
-}
-
-/// Turns a call's status into a Result that holds its reason.
-unsafe fn check(call: impl FnOnce(&mut Error) -> i32) -> Result<(), String> {
-    let mut error = zeroed();
-    match call(&mut error) {
-        0 => Ok(()),
-        _ => Err(CStr::from_ptr(error.reason.as_ptr()).to_string_lossy().into()),
-    }
+    fn lorank_recommender_size(events: u32, users: u32, items: u32, id_size: u32, rank: u32) -> u64;
+    fn lorank_recommender_open(shop: *mut u64, size: u64, events: u32, users: u32, items: u32,
+        id_size: u32, rank: u32, image: *const u32, image_size: u64, saved: *const u8,
+        saved_size: u64) -> i32;
+    fn lorank_recommender_add(shop: *mut u64, user: *const c_char, item: *const c_char, time: f64,
+        value: f32) -> i32;
+    fn lorank_recommender_top(shop: *mut u64, user: *const c_char, keep_seen: u32, count: u32,
+        ids: *mut [c_char; ID_SIZE as usize], id_size: u32, scores: *mut f32) -> i32;
+    fn lorank_recommender_reason(shop: *const u64) -> *const c_char;
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<String> = std::env::args().collect();
-    let [_, path, user_id] = &arguments[..] else {
-        return Err("usage: recommend MODEL USER".into());
+    let [_, path, user, items @ ..] = &arguments[..] else {
+        return Err("usage: recommend MODEL USER [ITEM...]".into());
     };
+    let user = CString::new(user.as_str())?;
     // An image must be aligned to 4 bytes, which a Vec<u8> does not promise.
     let bytes = std::fs::read(path)?;
     let image: Vec<u32> =
         bytes.chunks_exact(4).map(|b| u32::from_ne_bytes([b[0], b[1], b[2], b[3]])).collect();
 
-    let (mut user, mut count, mut items, mut scores) = (0, 0, [0; 5], [0.0; 5]);
-    let mut scratch = vec![0; 1 << 14]; // More than LORANK_SERVING_SCRATCH at any rank.
+    let (mut ids, mut scores) = ([[0; ID_SIZE as usize]; LENGTH], [0.0; LENGTH]);
     unsafe {
-        let mut model = Model { size: size_of::<Model>() as u32, ..zeroed() };
-        check(|error| {
-            lorank_model_open(&mut model, image.as_ptr(), 4 * image.len() as u64, BEST_ISA, error)
-        })?;
-        let id = Text { bytes: user_id.as_ptr(), size: user_id.len() as u32 };
-        check(|error| lorank_model_find(&model, USERS, id, &mut user, error))?;
-
-        let query = Query { size: size_of::<Query>() as u32, count: 1, users: &user, ..zeroed() };
-        let list = List {
-            capacity: 5,
-            rows: items.as_mut_ptr(),
-            scores: scores.as_mut_ptr(),
-            counts: &mut count,
+        // One user, and rank 0 as it learns nothing. The rest is for a model of any rank.
+        let size = lorank_recommender_size(EVENTS, 1, EVENTS, ID_SIZE, 0) + 32 * 1024;
+        let mut memory = vec![0; size as usize / 8];
+        let shop = memory.as_mut_ptr();
+        let check = |status| match status {
+            0 => Ok(()),
+            _ => Err(CStr::from_ptr(lorank_recommender_reason(shop)).to_string_lossy().into_owned()),
         };
-        let size = size_of_val(&scratch[..]) as u64;
-        let workspace =
-            Workspace { scratch: scratch.as_mut_ptr(), size, executor: null(), shards: null() };
-        check(|error| lorank_model_top(&model, &query, &list, &workspace, error))?;
-
-        for (&item, score) in items.iter().zip(scores).take(count as usize) {
-            let mut id = Text { bytes: null(), size: 0 };
-            check(|error| lorank_model_name(&model, ITEMS, item, &mut id, null_mut(), error))?;
-            let id = if id.size == 0 {
-                &[]
-            } else {
-                std::slice::from_raw_parts(id.bytes, id.size as usize)
-            };
-            println!("{}\t{score}", String::from_utf8_lossy(id));
+        let (start, image_size, no_save) = (image.as_ptr(), 4 * image.len() as u64, std::ptr::null());
+        check(lorank_recommender_open(
+            shop, size, EVENTS, 1, EVENTS, ID_SIZE, 0, start, image_size, no_save, 0,
+        ))?;
+        for (time, item) in items.iter().enumerate() {
+            let item = CString::new(item.as_str())?;
+            check(lorank_recommender_add(shop, user.as_ptr(), item.as_ptr(), time as f64, 1.0))?;
+        }
+        let (places, count) = (ids.as_mut_ptr(), LENGTH as u32);
+        check(lorank_recommender_top(
+            shop, user.as_ptr(), 0, count, places, ID_SIZE, scores.as_mut_ptr(),
+        ))?;
+        for (id, score) in ids.iter().zip(scores).take_while(|(id, _)| id[0] != 0) {
+            println!("{}\t{score}", CStr::from_ptr(id.as_ptr()).to_string_lossy());
         }
     }
     Ok(())

@@ -1,6 +1,7 @@
 /* lorank: low-rank topic models and recommenders inside the caller's memory.
  *
- * This header is the reference manual of the C99 ABI. These rules hold for every call.
+ * This header is the reference manual of the C99 ABI. It starts with the front door, which has its
+ * own simple rules for sizes, errors and threads. These hold for the calls behind it.
  *
  * Memory   The library never allocates, prints, aborts or starts a thread. An object lives in a
  *          buffer of yours, aligned to 8 bytes, and ends when you reuse the buffer. It holds
@@ -47,6 +48,87 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* ---- The front door: a recommender (docs/c-api.md) -------------------------------------------
+ *
+ *     static uint64_t memory[LORANK_RECOMMENDER_SIZE(1000, 20, 50, 16, 8) / 8];
+ *     lorank_recommender* shop = (lorank_recommender*)memory;
+ *     char best[3][16];
+ *     lorank_recommender_open(shop, sizeof memory, 1000, 20, 50, 16, 8, NULL, 0, NULL, 0);
+ *     lorank_recommender_add(shop, "ann", "tent", now, 1);
+ *     lorank_recommender_learn(shop, LORANK_UNTIL_FINISHED, NULL);
+ *     lorank_recommender_top(shop, "ann", 0, 3, best, sizeof *best, NULL);
+ *
+ * These calls are all that most programs need, and take no struct. An id is a string that ends in a
+ * NUL. A call returns 0, or a status that lorank_recommender_reason explains. One recommender takes
+ * one call at a time. */
+
+typedef struct lorank_recommender lorank_recommender;
+
+/* The bytes to hold the latest `events` events, of up to that many users and items, and to learn
+ * vectors of that rank from them. `id_size` counts the longest id and its NUL. With rank 0 there is
+ * no room to learn. For an image of a rank above 64, add 32 times its rank. The macro
+ * LORANK_RECOMMENDER_SIZE gives the same number, and LORANK_SAVED_RECOMMENDER_SIZE the most that a
+ * save takes. */
+LORANK_API uint64_t lorank_recommender_size(uint32_t events, uint32_t users, uint32_t items,
+                                            uint32_t id_size, uint32_t rank);
+
+/* Starts a recommender in a buffer that is aligned to 8 bytes. `image` is NULL, or a model that was
+ * trained elsewhere, which is used in place. Its users and items need no room until they have an
+ * event. `saved` is NULL, or what lorank_recommender_save wrote, with any image or none and with
+ * any capacities that it fits in. Other bytes may follow it. A save that is cut short or damaged
+ * gives LORANK_CORRUPT. After a refusal, the buffer holds only the reason. */
+LORANK_API int32_t lorank_recommender_open(lorank_recommender* recommender, uint64_t size,
+                                           uint32_t events, uint32_t users, uint32_t items,
+                                           uint32_t id_size, uint32_t rank, const void* image,
+                                           uint64_t image_size, const void* saved,
+                                           uint64_t saved_size);
+
+/* Adds an event, which counts in the next list. The time is in any one unit, or is NaN in all
+ * events. A user's events of one time are a basket. A value above 0 is a like, and 0 keeps the item
+ * out of that user's lists until they like it. The oldest event makes room, as does the user or
+ * item that has gone longest without one. */
+LORANK_API int32_t lorank_recommender_add(lorank_recommender* recommender, const char* user,
+                                          const char* item, double time, float value);
+
+/* Takes one step towards a model of all the events, while the last model serves. The budget counts
+ * events and rows, or is LORANK_UNTIL_FINISHED. `finished`, which may be NULL, receives 1 if
+ * nothing is left to learn. Only this call links a trainer. */
+LORANK_API int32_t lorank_recommender_learn(lorank_recommender* recommender, uint64_t budget,
+                                            uint32_t* finished);
+
+/* Lists the best items that a user has not had or, with `keep_seen`, those that are likeliest to
+ * come next. An unknown user, or NULL, gets the popular ones. `ids` has `count` places of `id_size`
+ * bytes, and `scores` is NULL or has as many floats. Unused places have an empty id. The count may
+ * pass the capacity for items by 100. */
+LORANK_API int32_t lorank_recommender_top(lorank_recommender* recommender, const char* user,
+                                          uint32_t keep_seen, uint32_t count, void* ids,
+                                          uint32_t id_size, float* scores);
+
+/* Erases a user's events (`item` is NULL), an item's (`user` is NULL), or a user's of one item. No
+ * later save has them, or a model that learnt from them. An item of the image stays out of the
+ * lists until it has another event, and a user of the image becomes a stranger to it. */
+LORANK_API int32_t lorank_recommender_forget(lorank_recommender* recommender, const char* user,
+                                             const char* item);
+
+/* Writes up to `size` bytes of the events and the learnt model, from `offset` on. They are the same
+ * on every target. `total`, which may be NULL, receives the whole length. Start at offset 0, and
+ * again if a call is refused because an event or a model has come between two pages. */
+LORANK_API int32_t lorank_recommender_save(lorank_recommender* recommender, uint64_t offset,
+                                           void* bytes, uint64_t size, uint64_t* total);
+
+/* Why the last refused call was refused, in one English sentence. */
+LORANK_API const char* lorank_recommender_reason(const lorank_recommender* recommender);
+
+/* The share of each topic in a text, which is UTF-8 and ends in a NUL. The image is of a model of
+ * text with `topic_count` topics. `memory` is aligned to 8 bytes and has LORANK_TEXT_TOPICS_SIZE.
+ * After a status it holds the reason, if it has 112 bytes and overlaps no input. */
+LORANK_API int32_t lorank_text_topics(const void* image, uint64_t image_size, const char* text,
+                                      float* mixture, uint32_t topic_count, void* memory,
+                                      uint64_t memory_size);
+
+#define LORANK_TEXT_TOPICS_SIZE(topics, bytes) \
+  (LORANK_SERVING_SCRATCH(topics) + LORANK_COUNT_SIZE(1, ((bytes) + 1u) / 2u * 2u))
 
 /* ---- Statuses and limits ------------------------------------------------------------------- */
 
@@ -420,8 +502,10 @@ LORANK_API int32_t lorank_model_read(const lorank_model* model, uint32_t side, u
     defined(__ARM_NEON) || defined(__riscv_vector) || SIZE_MAX > UINT32_MAX
 #define LORANK_SERVING_SCRATCH(rank) \
   ((sizeof(void*) > 4 ? 50000u : 2000u) + 32u * LORANK_PADDED(rank))
+#define LORANK_ALIGNMENT_ 5000u
 #else /* A microcontroller. */
 #define LORANK_SERVING_SCRATCH(rank) (1024u + 32u * LORANK_PADDED(rank))
+#define LORANK_ALIGNMENT_ 0u
 #endif
 
 enum {
@@ -1216,6 +1300,53 @@ LORANK_API int32_t lorank_evaluation_step(const lorank_evaluation_options* optio
                                           const lorank_evaluation_input* input, uint64_t budget,
                                           lorank_progress* progress, lorank_evaluation* result,
                                           const lorank_workspace* workspace, lorank_error* error);
+
+/* ---- The front door's sizes ------------------------------------------------------------------
+ *
+ * A name that ends in an underscore is only a part of the first two. LORANK_ALIGNMENT_ is what
+ * the arrays take to start on cache lines. */
+
+#define LORANK_RECOMMENDER_SIZE(events, users, items, id_size, rank)                   \
+  ((LORANK_LOG_SIZE(events, users, items, ((uint64_t)(users) + (items)) * (id_size)) + \
+    LORANK_SERVING_SCRATCH(64u + (rank)) + LORANK_ALIGNMENT_ + 1500u + (id_size) +     \
+    (uint64_t)4 * (events) + (uint64_t)12 * (users) + (uint64_t)60 * (items) +         \
+    ((rank) == 0 ? 0u : LORANK_LEARNING_SIZE_(events, users, items, id_size, rank))) / \
+   8u * 8u)
+
+#define LORANK_SAVED_RECOMMENDER_SIZE(events, users, items, id_size, rank)                  \
+  (72u + 8u * ((uint64_t)(users) + (items)) +                                               \
+   LORANK_SAVED_LOG_SIZE(events, users, items, ((uint64_t)(users) + (items)) * (id_size)) + \
+   ((rank) == 0 ? 0u : LORANK_LEARNT_SIZE_(users, items, id_size, rank)))
+
+/* A copy of the data, the model that serves, and room for a view and then for the ranker. */
+#define LORANK_LEARNING_SIZE_(events, users, items, id_size, rank)                              \
+  ((uint64_t)16 * (events) + 4u * LORANK_PAIRS_(events, users, items) + (uint64_t)8 * (users) + \
+   ((uint64_t)(users) + (items)) * (4u + (id_size)) +                                           \
+   LORANK_LEARNT_SIZE_(users, items, id_size, rank) +                                           \
+   LORANK_LARGER_(                                                                              \
+       LORANK_VIEW_SIZE(events, users, items, ((uint64_t)(users) + (items)) * (id_size)),       \
+       LORANK_FIT_SIZE_(events, users, items, rank)))
+
+#define LORANK_LEARNT_SIZE_(users, items, id_size, rank)                        \
+  (1400u + 24u * (rank) +                                                       \
+   ((uint64_t)(users) + (items)) * (16u + (id_size) + 4u * LORANK_ROW_(rank)) + \
+   (uint64_t)(items) *                                                          \
+       (((rank) <= 16u ? 164u : 292u) + ((uint64_t)(items) * (rank) >> 17 ? 24u + (rank) : 0u)))
+
+/* A small fit of few users or few items takes less than the ranker's own macros say. */
+#define LORANK_FIT_SIZE_(events, users, items, rank)                      \
+  ((events) >= 32768u || ((users) > 2u * (rank) && (items) > 2u * (rank)) \
+       ? LORANK_RANKER_STATE(rank, users, items) +                        \
+             LORANK_RANKER_SCRATCH(rank, users, items, events)            \
+       : 17000u + 140u * LORANK_ROW_(rank) + (uint64_t)22 * (events) +    \
+             20u * LORANK_PAIRS_(events, users, items) +                  \
+             (uint64_t)(users) * (36u + 4u * LORANK_ROW_(rank)) +         \
+             (uint64_t)(items) * (((rank) <= 16u ? 262u : 390u) + 5u * LORANK_ROW_(rank)))
+
+#define LORANK_PAIRS_(events, users, items) \
+  ((uint64_t)(users) * (items) < (events) ? (uint64_t)(users) * (items) : (events))
+#define LORANK_ROW_(rank) (((rank) + 7u) / 8u * 8u)
+#define LORANK_LARGER_(a, b) ((a) > (b) ? (a) : (b))
 
 #ifdef __cplusplus
 }

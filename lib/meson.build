@@ -1,6 +1,6 @@
 # Each layer includes only those before it.
 library_sources = []
-foreach layer : ['core', 'simd', 'kernels', 'model', 'log', 'search', 'counts', 'evaluation', 'graph', 'cocluster', 'plsa', 'ranker']
+foreach layer : ['core', 'simd', 'kernels', 'model', 'log', 'search', 'counts', 'evaluation', 'graph', 'cocluster', 'plsa', 'ranker', 'recommender']
   subdir(layer)
 endforeach
 

@@ -36,7 +36,7 @@ test_dep = declare_dependency(
 test_main = static_library('test_main', 'support/main.cpp', dependencies: test_dep, override_options: test_options)
 
 # Each folder but the last two mirrors one of lib/, and adds to `suite_sources`.
-foreach suite : ['core', 'simd', 'kernels', 'model', 'log', 'search', 'counts', 'evaluation', 'graph', 'cocluster', 'plsa', 'ranker', 'jobs', 'abi']
+foreach suite : ['core', 'simd', 'kernels', 'model', 'log', 'search', 'counts', 'evaluation', 'graph', 'cocluster', 'plsa', 'ranker', 'recommender', 'jobs', 'abi']
   suite_sources = []
   subdir(suite)
   program = executable(

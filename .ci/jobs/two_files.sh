@@ -64,7 +64,7 @@ build_as_the_manual_says() (
   cp "$LORANK_BUILD"/examples/firmware/*.{h,c,lorank} .
   $2 $all $library -c lorank.cpp
   for program in $(grep -l '^int main(void) {' "$examples"/*.c); do
-    $2 $all -I. "$program" "$examples/$3" topics.c lorank.o $link "${@:4}" \
+    $2 $all -I. "$program" "$examples"/{"$3",launcher.c} topics.c lorank.o $link "${@:4}" \
       -Wl,-Map="$(basename "$program" .c).map" -o "$(basename "$program" .c)"
   done
 )

@@ -1,9 +1,4 @@
-page_module = executable(
-  'learn.wasm',
-  'learn.c',
-  dependencies: lorank_dep,
-  link_args: ['-mexec-model=reactor', '-Wl,--strip-all'],
-)
+page_module = executable('page.wasm', 'topics.c', dependencies: lorank_dep, link_args: front_door)
 custom_target(
   'page',
   build_by_default: true,

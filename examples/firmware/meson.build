@@ -12,7 +12,10 @@ else
   board_dep = declare_dependency(sources: 'host.c')
 endif
 
-programs = {'train': {'sources': ['train.c'], 'ram': '256K'}, 'learn': {'sources': ['learn.c'], 'ram': '256K'}}
+programs = {
+  'train': {'sources': ['train.c'], 'ram': '256K'},
+  'learn': {'sources': ['learn.c', 'launcher.c'], 'ram': '128K'},
+}
 
 # The model is trained on the workstation, so a cross build needs the command on PATH.
 trainer = is_variable('lorank_command') ? lorank_command : find_program('lorank', native: true, required: false)

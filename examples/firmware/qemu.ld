@@ -18,6 +18,7 @@ SECTIONS {
     KEEP(*(SORT(.init_array.*) .init_array))
     __init_array_end = .;
   } >FLASH
+  .storage (NOLOAD) : { *(.storage) } >FLASH
   .data : ALIGN(8) { data_start = .; *(.data* .sdata*) . = ALIGN(4); data_end = .; } >RAM AT>FLASH
   .bss : { *(.bss* .sbss* COMMON) . = ALIGN(8); end = .; } >RAM
   data_in_flash = LOADADDR(.data);

@@ -1,6 +1,4 @@
 /* Finds the topics of raw text, with a model that the command fitted to notes.txt. */
-#include <string.h>
-
 #include "board.h"
 #include "lorank.h"
 #include "topics.h"
@@ -12,18 +10,13 @@ static const char* const notes[] = {
     "用面粉做面包，再修自行车。",
 };
 
-static uint64_t words[LORANK_COUNT_SIZE(1, 100) / 8], scratch[TOPICS_SCRATCH / 8];
+static uint64_t memory[LORANK_TEXT_TOPICS_SIZE(TOPICS_RANK, 100) / 8];
 
 int main(void) {
-  const lorank_workspace workspace = {.scratch = scratch, .scratch_size = sizeof scratch};
-  lorank_model model = {.size = sizeof model};
-  if (lorank_model_open(&model, topics, TOPICS_SIZE, LORANK_ISA_BEST, NULL)) return 1;
-  for (size_t note = 0; note < sizeof notes / sizeof *notes; ++note) {
-    const lorank_text text = {notes[note], (uint32_t)strlen(notes[note])};
-    lorank_matrix counts;
+  for (uint32_t note = 0; note < sizeof notes / sizeof *notes; ++note) {
     float mixture[TOPICS_RANK];
-    if (lorank_model_count(&model, &text, 1, &counts, NULL, words, sizeof words, NULL) ||
-        lorank_model_infer(&model, &counts, mixture, &workspace, NULL)) {
+    if (lorank_text_topics(topics, TOPICS_SIZE, notes[note], mixture, TOPICS_RANK, memory,
+                           sizeof memory)) {
       return 1;
     }
     board_print("text ");

@@ -3,6 +3,8 @@
  *     exchange write MODEL    trains on made-up data and saves the model
  *     exchange learn MODEL    the same for lines of "user item seconds", with a half-life of 5 days
  *     exchange list MODEL     prints the rows of each user's best five items
+ *     exchange door           takes lines of "add USER ITEM SECONDS", "learn" and "top USER
+ * KEEP_SEEN"
  */
 #include <stdio.h>
 #include <string.h>
@@ -83,7 +85,31 @@ static int list_items(FILE* file, lorank_model* model) {
   return 0;
 }
 
+static int use_the_door(void) {
+  static uint64_t memory[LORANK_RECOMMENDER_SIZE(5000, 500, 500, 32, 64) / 8];
+  lorank_recommender* door = (lorank_recommender*)memory;
+  int failed =
+      lorank_recommender_open(door, sizeof memory, 5000, 500, 500, 32, 64, NULL, 0, NULL, 0);
+  for (char line[128]; !failed && fgets(line, sizeof line, stdin) != NULL;) {
+    char user[32], item[32], ids[LENGTH][32];
+    float scores[LENGTH];
+    double number = 0;
+    if (sscanf(line, "add %31s %31s %lf", user, item, &number) == 3) {
+      failed = lorank_recommender_add(door, user, item, number, 1);
+    } else if (sscanf(line, "top %31s %lf", user, &number) == 2) {
+      failed = lorank_recommender_top(door, user, number != 0, LENGTH, ids, sizeof *ids, scores);
+      for (int place = 0; place < LENGTH && !failed; ++place)
+        printf("%s %f\n", ids[place], scores[place]);
+    } else {
+      failed = lorank_recommender_learn(door, LORANK_UNTIL_FINISHED, NULL);
+    }
+  }
+  if (failed) puts(lorank_recommender_reason(door));
+  return failed;
+}
+
 int main(int argc, char** argv) {
+  if (argc == 2 && strcmp(argv[1], "door") == 0) return use_the_door();
   if (argc != 3) return 2;
   const int learning = strcmp(argv[1], "learn") == 0;
   const int writing = learning || strcmp(argv[1], "write") == 0;

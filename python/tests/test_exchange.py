@@ -76,6 +76,41 @@ def test_the_same_events_give_the_same_image_everywhere(c_program, tmp_path):
     assert len({(tmp_path / name).read_bytes() for name in ("c", "command", "python")}) == 1
 
 
+@pytest.mark.parametrize("timed", [True, False])
+@pytest.mark.parametrize("user_count", [1, 200])
+def test_the_same_events_give_the_same_lists_through_the_front_door(c_program, user_count, timed):
+    random = np.random.default_rng(4)
+    frame = pd.DataFrame(
+        {
+            "user": [f"u{user}" for user in random.integers(user_count, size=3000)],
+            "item": [f"i{int(item)}" for item in 90 * random.random(3000) ** 2],
+            "time": 1_700_000_000 + random.integers(2000, size=3000) if timed else np.nan,
+        }
+    )
+    model = lorank.BPR().fit(lorank.Events(frame, time=timed and "time"))
+    script = [f"add {user} {item} {time}" for user, item, time in frame.itertuples(index=False)]
+    script.append("learn")
+    lists = []
+    for keep_seen in (True, False)[: min(user_count, 2)]:  # One user alone has had every item.
+        for user in model.user_ids[:20]:
+            script.append(f"top {user} {keep_seen:d}")
+            lists.append(model.recommend_ids(user, N=5, keep_seen=keep_seen))
+    for user in ("u0", "visitor")[: min(user_count, 2)]:
+        for second, item in enumerate(["i7", "i3", "i7"]):
+            script.append(f"add {user} {item} {1_800_000_000 + second if timed else 'nan'}")
+        script.append(f"top {user} 1")
+        known = user if user in model.user_ids else None
+        lists.append(model.recommend_ids(known, history=["i7", "i3", "i7"], N=5, keep_seen=True))
+
+    printed = subprocess.check_output(
+        [c_program, "door"], input="\n".join(script), text=True
+    ).split()
+    assert printed[::2] == [item for ids in lists for item in ids]
+    rows = np.arange(min(user_count, 20))
+    scores = model.recommend(rows, N=5, filter_already_liked_items=False)[1].ravel()
+    assert_allclose(np.array(printed[1::2], float)[: len(scores)], scores, atol=1e-4)
+
+
 def test_the_same_text_gives_the_same_image_and_mixtures_everywhere(path):
     firmware = Path(BUILD, "examples/firmware")
     notes = (HERE.parents[1] / "examples/firmware/notes.txt").read_text("utf-8").splitlines()

@@ -24,6 +24,7 @@ LAYERS = [
     "cocluster",
     "plsa",
     "ranker",
+    "recommender",
 ]
 ALLOWED_IMPORTS = [
     r"mem(cpy|move|set|cmp)|bcmp",
@@ -49,6 +50,14 @@ def test_a_c99_program_trains_and_serves_both_models_with_no_heap(tmp_path):
     result = run("valgrind", "--error-exitcode=1", program)
     assert result.stdout == "plsa_hits 10\nbpr_hits 10\n"
     assert "total heap usage: 0 allocs" in result.stderr
+
+
+def test_a_program_that_never_learns_links_no_trainer(tmp_path):
+    program = tmp_path / "recommend"
+    run("cc", f"-I{ROOT}/include", ROOT / "examples/recommend.c", ARCHIVE, "-lm", "-o", program)
+    linked = " ".join(symbols("--defined-only", program))
+    assert "lorank_recommender_top" in linked
+    assert re.findall("(?i)ranker|pairwise|plsa|log_view", linked) == []
 
 
 def test_the_archive_imports_only_what_is_allowed():

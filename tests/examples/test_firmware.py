@@ -127,7 +127,7 @@ def test_the_board_learns_from_events_alone():
     assert hits > max(rules["most_recent"], rules["frecency"])
     assert hits > 0.95 * rules["follow_counts"]
     assert min(reported("models_before_cut", text) + reported("models_after_cut", text)) >= 2
-    assert ram <= 256 * 1024
+    assert ram <= 128 * 1024
     kept = (BOARD / "learn.map").read_text().partition("Linker script and memory map")[2]
     assert re.findall(r"malloc|sbrk", kept) == []
 

@@ -1,0 +1,162 @@
+// From a recommender's log to its next model. Only this file links the ranker.
+#include <utility>
+
+#include "log/view.hpp"
+#include "model/image.hpp"
+#include "ranker/options.hpp"
+#include "recommender/recommender.hpp"
+
+namespace lorank {
+namespace {
+
+// The matrix loses its values, which a ranker reads only if it is weighted.
+void keep_lesson(Recommender& own, const lorank_dataset& data) {
+  Lesson& lesson = own.lesson;
+  const lorank_matrix& matrix = data.matrix;
+  const lorank_histories& histories = data.histories;
+  lesson.entry_count = matrix.entry_count;
+  lesson.event_count = histories.event_count;
+  lesson.entry_offsets.keep(&own, matrix.offsets, matrix.row_count + 1);
+  lesson.columns.keep(&own, matrix.columns, matrix.entry_count);
+  lesson.event_offsets.keep(&own, histories.offsets, matrix.row_count + 1);
+  lesson.events.keep(&own, histories.events, histories.event_count);
+  lesson.values.keep(&own, histories.values, histories.event_count);
+  lesson.times.keep(&own, histories.times, histories.event_count);
+  for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
+    const lorank_strings& ids = side == LORANK_ITEMS ? data.column_ids : data.row_ids;
+    lesson.counts[side] = side == LORANK_ITEMS ? matrix.column_count : matrix.row_count;
+    lesson.id_offsets[side].keep(&own, ids.offsets, lesson.counts[side] + 1);
+    lesson.id_bytes[side].keep(&own, ids.bytes, ids.byte_count);
+  }
+}
+
+// The lesson and the ranker, for the length of one call.
+class Training {
+ public:
+  explicit Training(Recommender& own) : own_(own), lesson_(own.lesson), error_(&own.error) {}
+
+  // After a failure, the next step begins again.
+  Status step(uint64_t budget) {
+    const Learning phase = std::exchange(own_.learning, Learning::idle);
+    return phase == Learning::training ? train(budget) : view(phase == Learning::viewing, budget);
+  }
+
+ private:
+  Status view(bool has_begun, uint64_t budget) {
+    const auto address = reinterpret_cast<uintptr_t>(&own_);
+    lorank_view_options options = {};
+    options.size = sizeof options;
+    options.budget = budget;
+    lorank_dataset data = {};
+    data.size = sizeof data;
+    data.unfinished = std::exchange(own_.view_address, address) == address && has_begun ? 1 : 0;
+    if (data.unfinished == 0) own_.unseen_count = 0;
+    LORANK_TRY(view_log(own_.log_handle(), &options, &data, own_.workshop.in(&own_),
+                        own_.workshop_size, nullptr, error_));
+    if (data.unfinished == 0) {
+      keep_lesson(own_, data);
+      LORANK_TRY(start_ranker());
+    }
+    own_.learning = data.unfinished == 0 ? Learning::training : Learning::viewing;
+    return LORANK_OK;
+  }
+
+  Status start_ranker() {
+    read_lesson();
+    lorank_ranker_options options = default_ranker_options;
+    options.rank = own_.rank;
+    lorank_sizes sizes;
+    LORANK_TRY(lorank_ranker_measure(&options, &input_, 1, &sizes, error_));
+    const size_t state_size = round_up(static_cast<size_t>(sizes.state), buffer_alignment);
+    LORANK_TRY(check_buffer(ranker(), own_.workshop_size, state_size, 1, error_));
+    own_.state_size = state_size;
+    const lorank_workspace work = workspace();
+    return lorank_ranker_init(ranker(), state_size, &options, &input_, nullptr, &work, error_);
+  }
+
+  Status train(uint64_t budget) {
+    read_lesson();
+    const lorank_workspace work = workspace();
+    lorank_progress progress;
+    LORANK_TRY(lorank_ranker_step(ranker(), &input_, budget, &work, &progress, error_));
+    if (progress.finished != 0) return serve();
+    own_.learning = Learning::training;
+    return LORANK_OK;
+  }
+
+  lorank_ranker* ranker() const {
+    return reinterpret_cast<lorank_ranker*>(own_.workshop.in(&own_));
+  }
+  lorank_workspace workspace() const {
+    return {own_.workshop.in(&own_) + own_.state_size, own_.workshop_size - own_.state_size,
+            nullptr, nullptr};
+  }
+
+  void read_lesson() {
+    const uint32_t user_count = lesson_.counts[LORANK_USERS];
+    matrix_ = {user_count,
+               lesson_.counts[LORANK_ITEMS],
+               lesson_.entry_count,
+               lesson_.entry_offsets.in(&own_),
+               lesson_.columns.in(&own_),
+               nullptr};
+    histories_ = {lesson_.event_offsets.is_present ? user_count : 0,
+                  lesson_.event_count,
+                  lesson_.event_offsets.in(&own_),
+                  lesson_.events.in(&own_),
+                  lesson_.values.in(&own_),
+                  lesson_.times.in(&own_),
+                  0};
+  }
+
+  lorank_strings ids(uint32_t side) const {
+    const uint32_t* const offsets = lesson_.id_offsets[side].in(&own_);
+    return {offsets, lesson_.id_bytes[side].in(&own_), offsets[lesson_.counts[side]]};
+  }
+
+  // The image has no histories, as the log has them.
+  Status serve() {
+    lorank_model model = {};
+    model.size = sizeof model;
+    LORANK_TRY(lorank_ranker_view(ranker(), &model, error_));
+    model.items.ids = ids(LORANK_ITEMS);
+    model.users.ids = ids(LORANK_USERS);
+    char* const image = own_.learnt.in(&own_);
+    LORANK_TRY(lorank_image_write(&model, nullptr, image, own_.learnt_room, error_));
+    own_.learnt_size = static_cast<size_t>(load<ImageHeader>(image).size);
+    own_.fresh_count = own_.unseen_count;
+    own_.knows_forgotten = own_.is_being_saved = false;
+    own_.match_all();
+    return LORANK_OK;
+  }
+
+  Recommender& own_;
+  const Lesson& lesson_;
+  lorank_error* const error_;
+  lorank_matrix matrix_ = {};
+  lorank_histories histories_ = {};
+  const lorank_ranker_input input_ = {&matrix_, nullptr, &histories_};
+};
+
+bool has_more_to_learn(const Recommender& own) {
+  return own.learning != Learning::idle || own.fresh_count > 0 || own.knows_forgotten;
+}
+
+}  // namespace
+}  // namespace lorank
+
+using namespace lorank;
+
+int32_t lorank_recommender_learn(lorank_recommender* handle, uint64_t budget, uint32_t* finished) {
+  OpenRecommender opened;
+  LORANK_TRY(opened.open(handle));
+  Recommender& own = *opened;
+  LORANK_TRY(require(own.rank > 0, "a recommender of rank 0 has no room to learn", &own.error));
+  Training training(own);
+  while (has_more_to_learn(own)) {
+    LORANK_TRY(training.step(budget));
+    if (budget != LORANK_UNTIL_FINISHED) break;
+  }
+  if (finished != nullptr) *finished = has_more_to_learn(own) ? 0 : 1;
+  return LORANK_OK;
+}

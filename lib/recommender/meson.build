@@ -1,0 +1,1 @@
+library_sources += files('learn.cpp', 'lists.cpp', 'recommender.cpp', 'saved.cpp', 'text_topics.cpp')
