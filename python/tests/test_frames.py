@@ -106,7 +106,7 @@ def test_a_time_means_the_same_in_any_spelling(times):
 
 def test_ambiguous_times_need_a_format():
     frame = csv("user,item,date", "a,tea,03.09.2024", "b,tea,06.02.2024", ",tea,")
-    with pytest.raises(ValueError, match="'date' cannot be read.*03.09.2024.*time=False"):
+    with pytest.raises(ValueError, match=r"'date' cannot be read.*03.09.2024.*time=False"):
         lorank.Events(frame)
     with pytest.raises(ValueError, match="time_format"):
         lorank.Events(frame, half_life=30)

@@ -96,7 +96,7 @@ def test_a_hint_leads_to_the_right_reading(lorank, note, line, cause, answer, re
             "user,item,rating\n1,a,0\n1,b,0\n2,a,4\n",
             "is 0 in 2 of 3",
             "--value-column rating",
-            "1 x 1, 1",
+            "2 x 2, 1",
         ),
         (
             "user\tartist\n" + "u1\tOak\n" * 1000 + 'u2\t"Little" Elm\n',

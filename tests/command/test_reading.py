@@ -58,7 +58,6 @@ SAME_TABLES = {
     "wrapped json": json.dumps(
         {"page": 1, "data": [dict(zip(HEADER, row, strict=True)) for row in ROWS]}
     ),
-    "zeros": CLEAN + "u9,tea,0\n",
     "gzip": gzip.compress(CLEAN.encode()),
     "two gzips": gzip.compress(CLEAN.encode()[:30]) + gzip.compress(CLEAN.encode()[30:]),
 }
@@ -79,6 +78,15 @@ def image(lorank, write):
 @pytest.mark.parametrize("name", SAME_TABLES)
 def test_tables(image, name):
     assert image(SAME_TABLES[name]) == image(CLEAN)
+
+
+def test_a_count_of_0_is_left_out_and_a_rating_of_0_is_seen(lorank, image):
+    counts = CLEAN.replace("rating", "count")
+    assert image(counts + "u9,tea,0\n") == image(counts)
+    image(CLEAN + "u9,tea,0\n")
+    listed = lorank.ids("model --user u9 -n 100")
+    assert listed
+    assert "tea" not in listed
 
 
 def test_repeated_counts_add_up(lorank, image):

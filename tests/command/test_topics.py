@@ -165,7 +165,7 @@ def test_links_and_html_are_not_terms(lorank, write):
 
 def test_a_stop_lists_comments_stop_nothing(lorank, write):
     write("mixed.txt", "le gold la sound bran\nla gold le crust\n")
-    write("stop", " | Comments follow a bar.\nle | the\nla | the\nor | gold\nson\xa0| sound, bran\n")
+    write("stop", " | A comment.\nle | the\nla | the\nor | gold\nson\xa0| sound, bran\n")
     assert lorank("topics mixed.txt -k 2 --stop-words stop")["terms"] == 4
 
 

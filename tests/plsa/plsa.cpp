@@ -424,7 +424,7 @@ TEST_CASE("a model that is large enough for every default split is the same on t
   Fit alone(options, counts.view());
   Fit threaded(options, counts.view(), nullptr, &executor);
   CHECK(threaded.finish().topics() == alone.finish().topics());
-  CHECK(threaded.progress.block_count == 2);
+  CHECK(threaded.progress.block_count == 4);
   CHECK(are_distributions(threaded));
   const Matrix batch = slice(counts, 0, 40);
   CHECK(infer(alone.model(), batch.view(), &executor) == infer(alone.model(), batch.view()));
