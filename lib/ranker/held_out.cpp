@@ -55,6 +55,8 @@ void HeldOut::start(uint64_t seed, bool has_clock, double since) {
   is_wanted_ = room_ > 0;
   has_clock_ = has_clock;
   is_by_time_ = since > -HUGE_VAL;
+  // Far fewer cases than an earlier trial had would choose worse weights than it did.
+  least_count_ = is_by_time_ ? std::max(least_cases, room_ / 2) : least_cases;
   cut_ = since;
   random_ = Random(seed, LORANK_NONE);
 }
@@ -144,7 +146,7 @@ uint32_t HeldOut::choose(uint32_t unit, const Past& all, ItemCounts& counts, voi
     if (!is_by_time_ && !all.is_ordered && count_held(row) > 1) offer({user, 0}, scratch);
   } else if (pass == 3) {
     case_count_ = std::min(case_count_, room_);
-    if (case_count_ < least_cases) return release(), 1;
+    if (case_count_ < least_count_) return release(), 1;
     if (is_by_time_ && user == 0) counts.set_present(cut_, scratch);
     if (all.is_ordered) hide_baskets(all, user, scratch);
     if (!all.is_ordered && user < case_count_) hide_entries(all, at(user, scratch).user, scratch);

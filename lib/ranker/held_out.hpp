@@ -56,6 +56,7 @@ class HeldOut {
   Random random_{0};
   uint32_t user_count_;  // Who can spare a basket, and all the baskets or else entries.
   uint32_t basket_count_;
+  uint32_t least_count_;
   uint32_t room_;
   uint32_t case_count_;
   Slot<Case> cases_;
