@@ -240,7 +240,7 @@ uint32_t LinkCounter::gather(uint32_t item, Mix& mix) const {
 }
 
 bool LinkCounter::run(const Past& past, Mix& mix, Stage& stage, Budget& budget,
-                      const lorank_workspace& workspace) {
+                      const lorank_workspace& workspace, const bool* is_wanted) {
   void* const scratch = workspace.scratch;
   const auto unit_count = [&](uint32_t block) {
     if (phase_ == Phase::copy_baskets) return past.matrix.row_count;
@@ -251,8 +251,12 @@ bool LinkCounter::run(const Past& past, Mix& mix, Stage& stage, Budget& budget,
     if (phase_ == Phase::copy_baskets) return copy_baskets(past, unit, scratch);
     if (phase_ == Phase::index_baskets) return index(scratch).run(unit);
     if (phase_ == Phase::clear) return clear(unit, scratch);
-    if (phase_ == Phase::link) return visit(block, unit, past.is_ordered, mix, scratch);
-    return gather(unit, mix);
+    if (phase_ == Phase::gather) return gather(unit, mix);
+    const uint32_t item = unit * block_count_ + block;
+    if (is_wanted == nullptr || is_wanted[item])
+      return visit(block, unit, past.is_ordered, mix, scratch);
+    mix.link_offsets().in(&mix)[item + 1] = 0;
+    return 1;
   };
   basket_offsets_.in(scratch)[0] = 0;
   while (!budget.exhausted()) {

@@ -35,9 +35,9 @@ class LinkCounter {
                uint32_t workers, Arena& scratch);
 
   // Fills in the links of a mix, which has an even share of room for each item. Returns true when
-  // it has finished, and is ready to count again.
+  // it has finished, and is ready to count again. `is_wanted` is null, or says which items get any.
   bool run(const Past& past, Mix& mix, Stage& stage, Budget& budget,
-           const lorank_workspace& workspace);
+           const lorank_workspace& workspace, const bool* is_wanted = nullptr);
 
  private:
   enum class Phase : uint32_t { copy_baskets, index_baskets, clear, link, gather };

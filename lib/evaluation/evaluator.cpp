@@ -61,7 +61,7 @@ struct Evaluator : Job {
     Matrices matrices() const { return {{train, test}}; }
   };
 
-  enum class Phase : uint32_t { count_items, link, pack_items, sort_scores, ask };
+  enum class Phase : uint32_t { count_items, mark_items, link, pack_items, sort_scores, ask };
 
   Options options;
   Phase phase;
@@ -74,6 +74,7 @@ struct Evaluator : Job {
   ItemCounts counts;
   LinkCounter links;
   Slot<lorank_evaluation> sums;  // In the state, for each block.
+  Slot<bool> is_followed;        // Whether a user who is asked has the item. Only those need links.
   Slot<Mix> follow_counts;
   Slot<float> panels;
   Slot<float> shared_scores;  // Popularity and recent popularity by item, and then both falling.
@@ -121,6 +122,7 @@ struct Evaluator : Job {
     sums = state.take<lorank_evaluation>(block_count);
     counts.lay_out(item_count, histories, scratch);
     links.lay_out(*input.train, histories, item_count, worker_count, scratch);
+    is_followed = scratch.take<bool>(item_count);
     follow_counts = take_mix(scratch, item_count, 0, link_room());
     panels = scratch.take<float>(round_up(item_count, max_panel_width), model.rank + 1);
     shared_scores = scratch.take<float>(4, item_count);
@@ -146,12 +148,25 @@ struct Evaluator : Job {
     is_ordered = has_order(histories);
     counts.start(histories, workspace.scratch);
     *follow_counts.in(workspace.scratch) = Mix::of_links(item_count, link_room(), true);
+    std::fill_n(is_followed.in(workspace.scratch), item_count, false);
     std::fill_n(sums.in(this), block_count, lorank_evaluation{});
     progress.pass_limit = 1;
     progress.block_count = block_count;
   }
 
   Rows<float> shared(void* scratch) const { return {shared_scores.in(scratch), item_count}; }
+
+  size_t mark(const Exam& exam, uint32_t user, void* scratch) const {
+    const Events test = exam.test.events_by(user);
+    if (test.size == 0) return 1;
+    const Events train = exam.train.events_by(user);
+    for (const Events& events : {train, test}) {
+      for (const uint32_t* word = events.words; word != events.words + events.size; ++word) {
+        if (item_of(*word) < item_count) is_followed.in(scratch)[item_of(*word)] = true;
+      }
+    }
+    return train.size + test.size;
+  }
 
   size_t pack(const Exam& exam, uint32_t item, void* scratch) {
     const uint32_t lanes = kernels<TileKernels>(exam.model.isa).panel_width();
@@ -178,10 +193,11 @@ struct Evaluator : Job {
   bool run_phase(const Exam& exam, Budget& budget, const lorank_workspace& workspace) {
     void* const scratch = workspace.scratch;
     if (phase == Phase::link) {
-      return item_count == 0 ||
-             links.run(exam.train, *follow_counts.in(scratch), stage, budget, workspace);
+      return item_count == 0 || links.run(exam.train, *follow_counts.in(scratch), stage, budget,
+                                          workspace, is_followed.in(scratch));
     }
     const uint32_t unit_count = phase == Phase::count_items  ? counts.unit_count(exam.train)
+                                : phase == Phase::mark_items ? row_count
                                 : phase == Phase::pack_items ? round_up(item_count, max_panel_width)
                                 : phase == Phase::sort_scores
                                     ? 2
@@ -189,6 +205,7 @@ struct Evaluator : Job {
     const size_t worker_size = examiner_size(exam.model, widest_count);
     const auto run_unit = [&](uint32_t block, uint32_t unit, uint32_t worker) -> size_t {
       if (phase == Phase::count_items) return counts.run(unit, exam.train, scratch);
+      if (phase == Phase::mark_items) return mark(exam, unit, scratch);
       if (phase == Phase::pack_items) return pack(exam, unit, scratch);
       if (phase == Phase::sort_scores) {
         heap_sort(shared(scratch)[2 + unit], offered_count, std::greater<>());
