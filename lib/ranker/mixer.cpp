@@ -195,8 +195,11 @@ class Mixer::Step {
       weights = like;
     }
     mixer_.round_ = 0;
+    // With no order, a trial's visitors call for more popularity than real ones bear.
+    const bool doubts_popularity = !all_.is_ordered && asker_of(question) == Asker::visitor;
     mixer_.fit_.in(scratch_)->start(weights, mixer_.has_first_weights_,
-                                    mixer_.usable_parts(question, all_), history_size(question));
+                                    mixer_.usable_parts(question, all_), history_size(question),
+                                    doubts_popularity);
     *mixer_.evidence_.in(scratch_) = {};
   }
 

@@ -110,7 +110,7 @@ float default_step_size(DataSize data, const lorank_ranker_options& options) {
 // easy negatives, whose slopes are small.
 float default_weight_decay(DataSize data, const lorank_ranker_options& options) {
   constexpr float with_hard_negatives = 0.22F;
-  constexpr float with_neighbours = 0.175F;
+  const float with_neighbours = by_sparsity(0.145F, 0.175F, data);
   constexpr float with_uniform_negatives = 0.09F;
   constexpr float entries_of_any_row = 13;  // Keeps the decay moderate on the thinnest data.
   const float hard = options.neighbour_weight == 0 ? with_hard_negatives : with_neighbours;
@@ -160,7 +160,7 @@ void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* 
     options.neighbour_weight = 0;
   // The caller's graph holds the items too, and both in full would blur them.
   if (options.neighbour_weight == LORANK_AUTO)
-    options.neighbour_weight = graph == nullptr ? 1 : 0.4F;
+    options.neighbour_weight = graph == nullptr ? by_sparsity(0.5F, 1, data) : 0.4F;
   if (options.step_size == LORANK_AUTO) {
     options.step_size = published ? published_step_size : default_step_size(data, options);
   }

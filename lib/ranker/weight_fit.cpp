@@ -114,7 +114,9 @@ void Evidence::add(const Evidence& other) {
   }
 }
 
-void WeightFit::start(const Weights& first, bool were_chosen, uint32_t usable, float history_size) {
+void WeightFit::start(const Weights& first, bool were_chosen, uint32_t usable, float history_size,
+                      bool doubts_popularity) {
+  doubts_popularity_ = doubts_popularity;
   history_size_ = history_size;
   first_ = first;
   first_cases_ = were_chosen ? chosen_cases : usual_cases;
@@ -141,7 +143,8 @@ void WeightFit::fade() {
 }
 
 float WeightFit::needed_gain(uint32_t number) const {
-  const float cost = is_link(number) ? 1 + history_size_ / items_per_cost : 1;
+  const bool is_dear = is_link(number) || (doubts_popularity_ && number == part::popularity);
+  const float cost = is_dear ? 1 + history_size_ / items_per_cost : 1;
   return std::max(least_gain * cost * sum_.weight,
                   std::min(chance_gain, most_needed_gain * sum_.weight));
 }

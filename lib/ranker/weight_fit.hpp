@@ -32,8 +32,10 @@ struct Evidence {
 class WeightFit {
  public:
   // Parts whose bit is clear in `usable` keep a weight of 0. A query reads the links of about
-  // `history_size` items. The first weights count for more if an earlier trial chose them.
-  void start(const Weights& first, bool were_chosen, uint32_t usable, float history_size);
+  // `history_size` items. The first weights count for more if an earlier trial chose them. A
+  // doubted part must gain as much as links must.
+  void start(const Weights& first, bool were_chosen, uint32_t usable, float history_size,
+             bool doubts_popularity);
 
   // Takes in evidence that was gathered at these weights.
   void add(const Evidence& evidence, const Weights& weights);
@@ -60,6 +62,7 @@ class WeightFit {
   float first_cases_;  // What they count for.
   uint32_t usable_;
   float history_size_;
+  bool doubts_popularity_;
   Evidence sum_;  // Its slopes are those at weights of 0.
 };
 

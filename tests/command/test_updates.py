@@ -11,11 +11,14 @@ EVERY_ITEM = " -n 1000"
 
 
 def test_warm_starts_do_not_drift(lorank, season):
-    lorank(FIT + "past -o model")
-    first = lorank.ndcg("model")
-    for _ in range(20):
-        lorank(FIT + "past --warm-start model -o model")
-    assert lorank.ndcg("model") > 0.98 * first
+    firsts, lasts = [], []
+    for seed in range(4):  # One seed's figure is 2% from another's.
+        lorank(FIT + f"past --seed {seed} -o model")
+        firsts.append(lorank.ndcg("model"))
+        for _ in range(20):
+            lorank(FIT + f"past --seed {seed} --warm-start model -o model")
+        lasts.append(lorank.ndcg("model"))
+    assert sum(lasts) > 0.98 * sum(firsts)
 
 
 def test_one_day_is_refused_unless_it_is_added(lorank, season, events):
