@@ -16,7 +16,7 @@ job_lint() {
   # the build leaves out takes the flags of its nearest neighbour, and these.
   local flags tidy=(clang-tidy-14 --quiet)
   flags="-DLORANK_PLAIN -I$root/include -I$root/lib -I$root/tests"
-  flags+=" -I$root/bench -I$root/tools/command -Wno-error $(pkg-config --cflags ompi | sed 's/-I/-isystem/g')"
+  flags+=" -I$root/bench -I$root/tools/command -I$root/examples/firmware -Wno-error $(pkg-config --cflags ompi | sed 's/-I/-isystem/g')"
   for flag in $flags; do tidy+=("--extra-arg=$flag"); done
   patterns=('*.c' '*.cpp' ':!*/qemu.c' ':!*/msvc_spellings.cpp')
   mkdir -p build/tidy # Clang does not know this flag of GCC's.

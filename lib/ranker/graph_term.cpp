@@ -16,10 +16,6 @@ static_assert(LORANK_MAX_ROWS <= LORANK_MAX_ENTRIES / neighbour_count);
 // Of one item, where they are counted only to choose its neighbours from.
 constexpr uint32_t own_links = 16;
 
-// From a link's cosine to its edge's weight. With order, a pair is counted for more.
-constexpr float unordered_scale = 12;
-constexpr float ordered_scale = 3;
-
 // All that is known of an item that no one has is its neighbours, so they pull it this much harder.
 constexpr float cold_boost = 500;
 
@@ -122,16 +118,16 @@ Transposition NeighbourGraph::edges(void* scratch) const {
                   scratch);
 }
 
-uint32_t NeighbourGraph::choose(const Mix& mix, uint32_t item, void* scratch) const {
+uint32_t NeighbourGraph::choose(const Mix& mix, uint32_t item, void* scratch) {
   uint32_t* const offsets = forth_.offsets.in(scratch);
   if (item == 0) offsets[0] = 0;
-  const float scale = mix.is_ordered != 0 ? ordered_scale : unordered_scale;
   TopK best(forth_.columns.in(scratch) + offsets[item], forth_.values.in(scratch) + offsets[item],
             neighbour_count);
   // Rare items that share their one user would look closest, and say least.
   for (const Link& link : mix.links_from(item)) {
-    if (!link.is_of_one_user()) best.offer(link.item(), scale * std::sqrt(link.closeness()));
+    if (!link.is_of_one_user()) best.offer(link.item(), std::sqrt(link.closeness()));
   }
+  for (uint32_t place = 0; place < best.count(); ++place) total_weight_ += best.score(place);
   offsets[item + 1] = offsets[item] + best.count();
   return most_links;
 }
@@ -157,7 +153,7 @@ bool NeighbourGraph::find(Ranker& ranker, const lorank_matrix& interactions, Bud
 bool smooth_items(Ranker& ranker, const lorank_matrix* given, Budget& budget,
                   const lorank_workspace& workspace) {
   Pull pull = {ranker, workspace.scratch, {}, 0, 0};
-  pull.add(ranker.neighbours.edges(workspace.scratch), 1);
+  pull.add(ranker.neighbours.edges(workspace.scratch), ranker.neighbours.unit(ranker.active.items));
   if (ranker.options.graph_weight > 0)
     pull.add(ranker.scratch.given_back_edges.of(*given, workspace.scratch),
              given_boost * ranker.options.graph_weight);
@@ -173,7 +169,8 @@ bool pull_items(Ranker& ranker, const lorank_matrix* given, Budget& budget,
   void* const scratch = workspace.scratch;
   Pull pull = {ranker, scratch, {}, 0, static_cast<float>(interval) * ranker.step_size(epoch)};
   if (options.neighbour_weight > 0)
-    pull.add(ranker.neighbours.edges(scratch), options.neighbour_weight);
+    pull.add(ranker.neighbours.edges(scratch),
+             options.neighbour_weight * ranker.neighbours.unit(ranker.active.items));
   if (options.graph_weight > 0)
     pull.add(ranker.scratch.given_back_edges.of(*given, scratch), options.graph_weight);
   const bool is_due = pull.graph_count > 0 && (options.epoch_count - 1 - epoch) % interval == 0;

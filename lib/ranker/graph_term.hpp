@@ -36,13 +36,18 @@ class NeighbourGraph {
             const lorank_workspace& workspace);
 
   Transposition edges(void* scratch) const;
+  // What makes the edges of that many items add up to 1 for each, in the mean.
+  float unit(uint32_t item_count) const {
+    return total_weight_ > 0 ? static_cast<float>(item_count) / total_weight_ : 0;
+  }
 
  private:
-  uint32_t choose(const Mix& mix, uint32_t item, void* scratch) const;
+  uint32_t choose(const Mix& mix, uint32_t item, void* scratch);
 
   uint32_t item_count_;
   uint32_t link_count_;
   bool needs_links_;
+  float total_weight_;
   LinkCounter links_;
   Slot<Mix> mix_;
   EdgeArrays forth_;

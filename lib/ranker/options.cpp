@@ -160,7 +160,7 @@ void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* 
     options.neighbour_weight = 0;
   // The caller's graph holds the items too, and both in full would blur them.
   if (options.neighbour_weight == LORANK_AUTO)
-    options.neighbour_weight = graph == nullptr ? by_sparsity(0.5F, 1, data) : 0.4F;
+    options.neighbour_weight = by_sparsity(0.11F, 1.11F, data) * (graph == nullptr ? 1 : 0.5F);
   if (options.step_size == LORANK_AUTO) {
     options.step_size = published ? published_step_size : default_step_size(data, options);
   }
