@@ -19,10 +19,10 @@ constexpr uint32_t own_links = 16;
 // All that is known of an item that no one has is its neighbours, so they pull it this much harder.
 constexpr float cold_boost = 500;
 
-// In a round of smoothing, neighbours pull harder than the item's own row holds.
+// In a round of smoothing, a graph of weight 1 pulls twice as hard as an item's own row holds.
 constexpr float smoothing_strength = 2;
 constexpr uint32_t smoothing_count = 8;
-constexpr float given_boost = 4;  // The caller's graph then counts about as much as the ranker's.
+constexpr float given_boost = 4;  // The default weight of the caller's graph is a gentle one.
 
 // The ranker's own graph does as well with a longer step every few epochs, in less time.
 constexpr uint32_t neighbour_interval = 3;
@@ -153,7 +153,8 @@ bool NeighbourGraph::find(Ranker& ranker, const lorank_matrix& interactions, Bud
 bool smooth_items(Ranker& ranker, const lorank_matrix* given, Budget& budget,
                   const lorank_workspace& workspace) {
   Pull pull = {ranker, workspace.scratch, {}, 0, 0};
-  pull.add(ranker.neighbours.edges(workspace.scratch), ranker.neighbours.unit(ranker.active.items));
+  pull.add(ranker.neighbours.edges(workspace.scratch),
+           ranker.options.neighbour_weight * ranker.neighbours.unit(ranker.active.items));
   if (ranker.options.graph_weight > 0)
     pull.add(ranker.scratch.given_back_edges.of(*given, workspace.scratch),
              given_boost * ranker.options.graph_weight);

@@ -118,6 +118,14 @@ float default_weight_decay(DataSize data, const lorank_ranker_options& options) 
          std::sqrt(entries_of_any_row + entries_per(data.users + data.items, data));
 }
 
+// Where most items have hardly a user, all their neighbours are popular, and to pull towards those
+// blurs a visitor's taste. A graph of the caller's takes over half of the work.
+float default_neighbour_weight(DataSize data, bool has_graph) {
+  constexpr float well_used = 10;  // Entries an item.
+  const float use = std::min(1.0F, entries_per(data.items, data) / well_used);
+  return by_sparsity(0.22F, 1.3F, data) * use * use * (has_graph ? 0.5F : 1);
+}
+
 // A gentle pull, as nothing is known of how well the caller's graph fits the users' tastes.
 float default_graph_weight(const lorank_matrix& graph, DataSize data) {
   constexpr float pull = 0.3F;  // On an item whose edges add up to the mean.
@@ -158,9 +166,8 @@ void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* 
       (options.neighbour_weight == LORANK_AUTO &&
        entries_per(data.items, data) > most_entries_per_item))
     options.neighbour_weight = 0;
-  // The caller's graph holds the items too, and both in full would blur them.
   if (options.neighbour_weight == LORANK_AUTO)
-    options.neighbour_weight = by_sparsity(0.11F, 1.11F, data) * (graph == nullptr ? 1 : 0.5F);
+    options.neighbour_weight = default_neighbour_weight(data, graph != nullptr);
   if (options.step_size == LORANK_AUTO) {
     options.step_size = published ? published_step_size : default_step_size(data, options);
   }
