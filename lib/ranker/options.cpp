@@ -60,9 +60,10 @@ float entries_per(uint32_t count, DataSize data) {
 // The hardest of many is too often an item that the user would like. A large catalogue, evenly
 // used, and short histories make that rarer. This is how many candidates they can take.
 float ideal_candidates(DataSize data) {
-  constexpr float items_per_candidate = 29;  // If all are as popular, and a user has one.
+  constexpr float items_per_candidate = 37;  // If all are as popular, and a user has one.
   const float history = std::max(1.0F, entries_per(data.users, data));
-  const float items = std::sqrt(static_cast<float>(data.items) * data.even_items / history);
+  const auto all = static_cast<float>(data.items);
+  const float items = std::sqrt(all * std::sqrt(all * data.even_items) / history);
   return std::min<float>(items / items_per_candidate, most_default_candidates);
 }
 
