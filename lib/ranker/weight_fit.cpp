@@ -143,10 +143,11 @@ void WeightFit::fade() {
 }
 
 float WeightFit::needed_gain(uint32_t number) const {
-  const bool is_dear = is_link(number) || (doubts_popularity_ && number == part::popularity);
-  const float cost = is_dear ? 1 + history_size_ / items_per_cost : 1;
-  return std::max(least_gain * cost * sum_.weight,
-                  std::min(chance_gain, most_needed_gain * sum_.weight));
+  const bool is_doubted = doubts_popularity_ && number == part::popularity;
+  const float cost = is_link(number) || is_doubted ? 1 + history_size_ / items_per_cost : 1;
+  const float chance =
+      is_doubted ? 2 * chance_gain : std::min(chance_gain, most_needed_gain * sum_.weight);
+  return std::max(least_gain * cost * sum_.weight, chance);
 }
 
 void WeightFit::drop_weak_links(Weights& weights) {
