@@ -73,9 +73,9 @@ TEST_CASE("each topic's terms are those of a full sort, without unknown ones") {
       const lorank_list list{capacity, terms.data(), scores.data(), sizes};
       auto summary = served::sized<lorank_topic_summary>();
       summary.likeliest = &list;
-      with_scratch([&](auto* work, auto* error) {
-        return lorank_model_summarise(&model, nullptr, &summary, work, error);
-      });
+      const Buffer scratch(1024);  // A microcontroller needs none.
+      const lorank_workspace work = scratch.workspace();
+      REQUIRE(lorank_model_summarise(&model, nullptr, &summary, &work, nullptr) == LORANK_OK);
       for (uint32_t topic = 0; topic < 11; ++topic) {
         std::vector<std::pair<float, uint32_t>> sorted;
         for (uint32_t term = 0; term < 30; ++term)
