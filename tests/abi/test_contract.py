@@ -75,7 +75,7 @@ def test_there_is_no_writable_global_or_static_constructor():
 
 def test_exactly_the_header_is_exported_and_it_is_small():
     header = (ROOT / "include/lorank.h").read_text()
-    declared = set(re.findall(r"LORANK_API \w+ (\w+)\(", header))
+    declared = set(re.findall(r"^LORANK_API [\w *]+ (\w+)\(", header, re.MULTILINE))
     assert symbols("--dynamic", "--defined-only", SHARED) == declared
     assert len(declared) <= 66
 
