@@ -318,9 +318,10 @@ typedef struct lorank_progress {
  * Pages come in order, and an image that is written so has no sketch. A model must stay as it is
  * meanwhile. A log may change, but a call then refuses. After a refusal, `unfinished` is 0.
  *
- * With a budget of 1 and pages of 256 bytes, no call from opening a log to serving its model takes
- * over 250,000 instructions of a Cortex-M4, on up to 1,000 items at rank 16. The exceptions are
- * these plain passes, whose most instructions are given for ids of 8 bytes:
+ * With a budget of 1, pages of 256 bytes and queries with a `row_count` of 250, no call from
+ * opening a log to serving its model takes over 250,000 instructions of a Cortex-M4, on up to 1,000
+ * items at rank 16. The exceptions are these plain passes, whose most instructions are given for
+ * ids of 8 bytes:
  *
  *     For each                                      event or entry     id   factor
  *     lorank_log_open, from saved bytes                       1200     10        0

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Systems other than Linux.
 
-declared_functions() { grep -hoP 'LORANK_API \w+ \K\w+(?=\()' "$@" | sort; }
+declared_functions() { grep -hoP '^LORANK_API [\w *]+ \K\w+(?=\()' "$@" | sort; }
 
 dll_exports() {
   x86_64-w64-mingw32-objdump -p "$1" | sed -n '/Name Pointer\] Table/,/^$/s/^\s*\[ *[0-9]*\] //p' | sort

@@ -151,7 +151,8 @@ Status check_options(lorank_ranker_options& options, lorank_error* error) {
   return choose_isa(options.isa, error);
 }
 
-void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* graph) {
+void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* graph,
+            bool is_warm) {
   const bool published = options.loss == LORANK_CLIMF_PUBLISHED;
   if (options.candidates == 0) options.candidates = default_candidates(data);
   // The published sum over pairs needs all of a user's items in one block.
@@ -173,7 +174,11 @@ void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* 
     options.step_size = published ? published_step_size : default_step_size(data, options);
   }
   if (options.weight_decay == LORANK_AUTO) {
-    options.weight_decay = published ? published_weight_decay : default_weight_decay(data, options);
+    // A short run is itself a restraint, which a chain of warm starts does not have.
+    constexpr float warm_factor = 1.3F;
+    options.weight_decay = published
+                               ? published_weight_decay
+                               : default_weight_decay(data, options) * (is_warm ? warm_factor : 1);
   }
   if (graph == nullptr) {
     options.graph_weight = 0;

@@ -39,7 +39,8 @@ struct DataSize {
 };
 
 // Replaces each "auto". `graph` is null, or has been checked.
-void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* graph);
+void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* graph,
+            bool is_warm);
 
 // The most blocks that settle() can give for up to this many entries.
 uint32_t most_blocks(const lorank_ranker_options& options, uint32_t entry_count);

@@ -42,7 +42,7 @@ float RowWork::DirectionSum::add(uint32_t item, float weight) {
       model.overlay == nullptr) {
     const float gain = weight * table.scales[item] / table.norms[item];
     if (table.norms[item] > 0 && std::abs(gain) <= most_gain) {
-      const auto factor = static_cast<int32_t>(gain * fixed_one);
+      const auto factor = static_cast<int32_t>(gain * fixed_one + std::copysign(0.5F, gain));
       const auto* units = static_cast<const int8_t*>(table.rows) + size_t{item} * table.stride;
       auto* sums = reinterpret_cast<int32_t*>(work_.spare());
       for (const int32_t* const end = sums + work_.scratch_.stride; sums != end;

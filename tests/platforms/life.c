@@ -167,12 +167,15 @@ static int save_and_serve(uint32_t is_small) {
   const uint32_t user = 0;
   const lorank_histories visit = {
       1, 3, (const uint32_t[]){0, 3}, (const uint32_t[]){0, 3, 6}, NULL, NULL, 0};
-  const lorank_query query = {.size = sizeof query,
-                              .count = 1,
-                              .users = is_small ? NULL : &user,
-                              .histories = is_small ? &visit : NULL};
+  lorank_query query = {.size = sizeof query,
+                        .row_count = 250,
+                        .count = 1,
+                        .users = is_small ? NULL : &user,
+                        .histories = is_small ? &visit : NULL};
   const lorank_list list = {LIST_SIZE, items, scores, &count};
-  TRY("model_top", lorank_model_top(&served, &query, &list, &workspace, &error));
+  for (; query.first_row < served.items.count; query.first_row += query.row_count) {
+    TRY("model_top", lorank_model_top(&served, &query, &list, &workspace, &error));
+  }
   return count != LIST_SIZE;
 }
 
