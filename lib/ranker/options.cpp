@@ -174,8 +174,8 @@ void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* 
     options.step_size = published ? published_step_size : default_step_size(data, options);
   }
   if (options.weight_decay == LORANK_AUTO) {
-    // A short run is itself a restraint, which a chain of warm starts does not have.
-    constexpr float warm_factor = 1.3F;
+    // The decay suits a short run. Through a chain of warm starts it would wear away too much.
+    constexpr float warm_factor = 0.7F;
     options.weight_decay = published
                                ? published_weight_decay
                                : default_weight_decay(data, options) * (is_warm ? warm_factor : 1);
