@@ -22,7 +22,6 @@ constexpr float cold_boost = 500;
 // In a round of smoothing, a graph of weight 1 pulls twice as hard as an item's own row holds.
 constexpr float smoothing_strength = 2;
 constexpr uint32_t smoothing_count = 8;
-constexpr float given_boost = 4;  // The default weight of the caller's graph is a gentle one.
 
 // The ranker's own graph does as well with a longer step every few epochs, in less time.
 constexpr uint32_t neighbour_interval = 3;
@@ -157,7 +156,7 @@ bool smooth_items(Ranker& ranker, const lorank_matrix* given, Budget& budget,
            ranker.options.neighbour_weight * ranker.neighbours.unit(ranker.active.items));
   if (ranker.options.graph_weight > 0)
     pull.add(ranker.scratch.given_back_edges.of(*given, workspace.scratch),
-             given_boost * ranker.options.graph_weight);
+             ranker.options.graph_weight);
   return pull.run(smoothing_count, budget, workspace.executor);
 }
 

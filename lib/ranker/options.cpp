@@ -129,7 +129,7 @@ float default_neighbour_weight(DataSize data, bool has_graph) {
 
 // A gentle pull, as nothing is known of how well the caller's graph fits the users' tastes.
 float default_graph_weight(const lorank_matrix& graph, DataSize data) {
-  constexpr float pull = 0.3F;  // On an item whose edges add up to the mean.
+  constexpr float pull = 0.24F;  // On an item whose edges add up to the mean.
   constexpr float least_sum = 1e-20F;
   const float mean_sum = mean_of(entries_of(graph, {0, graph.entry_count}), data.items);
   return mean_sum > least_sum ? pull / mean_sum : 0;
