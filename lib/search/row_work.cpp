@@ -12,8 +12,8 @@ namespace {
 // A row's largest int8 is 127, so a weight of 1 gives it a gain below this. The sums of that many
 // rows then fit in an int32.
 constexpr float most_gain = 1.0F / 126;
-constexpr uint32_t most_pending = 64;
-constexpr float fixed_one = 1 << 24;
+constexpr uint32_t most_pending = 8;
+constexpr float fixed_one = 1 << 27;
 
 }  // namespace
 
