@@ -29,8 +29,15 @@ def test_one_day_is_refused_unless_it_is_added(lorank, season, events):
     lorank(FIT + "today --warm-start start --add -o added")
     lorank(FIT + "past --warm-start start -o whole")
     assert Path("added").read_bytes() == Path("whole").read_bytes()
-    lorank(FIT + "past -o cold")
-    assert lorank.ndcg("added") > 0.98 * lorank.ndcg("cold")
+    added, cold = [], []
+    for seed in range(4):  # One seed's figure is 2% from another's.
+        fit = FIT + f"--seed {seed} "
+        lorank(fit + "before -o start")
+        lorank(fit + "today --warm-start start --add -o added")
+        lorank(fit + "past -o cold")
+        added.append(lorank.ndcg("added"))
+        cold.append(lorank.ndcg("cold"))
+    assert sum(added) > 0.98 * sum(cold)
 
 
 def test_added_events_keep_labels_and_what_was_only_seen(lorank, write):
