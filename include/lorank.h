@@ -1128,7 +1128,7 @@ typedef struct lorank_ranker_options {
   uint32_t weighted;    /* Weigh by the root of each value, scaled to mean 1, and at most 4. */
   uint32_t block_count; /* Auto. */
   uint32_t isa;
-  /* Auto, which is near 1 on large sparse data, or else 0. lambda_f for a graph of each item's
+  /* Auto, which is at most 1.3, and 0 on small data. lambda_f for a graph of each item's
    * closest links. With no mix, 0 saves about 8 bytes of scratch an entry. */
   float neighbour_weight;
   uint32_t mix; /* Auto. Without one, a score is the dot product, and there is less to hold. */

@@ -80,7 +80,7 @@ float by_sparsity(float dense, float sparse, DataSize data) {
   return dense + (sparse - dense) * sparsity * sparsity;
 }
 
-// Quality still rises slowly after these, but a fit should take less time than ALS. Small data can
+// Quality still rises slowly after these, but each adds to the time of a whole fit. Small data can
 // afford more, and very large data needs fewer.
 uint32_t default_epoch_count(DataSize data, bool is_plain) {
   constexpr uint32_t most_epochs = 100;
