@@ -16,9 +16,8 @@
  * Errors   A call returns LORANK_OK or a status, and explains a status in `error`, which may be
  *          NULL. A refused call changes nothing.
  *
- * Options  A struct that starts with `size` may grow at its end, and the library accepts the size
- *          of every earlier release. Zero it, or fill it with its `_defaults` call, and leave
- *          `size` at its sizeof.
+ * Options  A struct that starts with `size` may grow at its end in a later release. Zero it, or
+ *          fill it with its `_defaults` call, and leave `size` at its sizeof.
  *
  * Threads  Calls that take a const object may run at once, each with its own scratch. The same
  *          seed, data and instruction set give the same bits, whatever the executor and budget.
@@ -363,7 +362,10 @@ typedef struct lorank_pages {
  *     lorank_model_open(&model, flash, flash_size, LORANK_ISA_BEST, &error);
  *
  * In a topic model, documents stand where users do and terms where items do: a user's row is
- * P(topic | document), and an item's row is P(term | topic) for each topic. */
+ * P(topic | document), and an item's row is P(term | topic) for each topic.
+ *
+ * You may copy a model, and set its ids, labels, `seen`, `histories` and `tokens`. Its other fields
+ * are yours to fill in only for an import: see lorank_image_write. */
 
 enum { LORANK_BPR = 1, LORANK_CLIMF = 2, LORANK_CLIMF_PUBLISHED = 3, LORANK_PLSA = 4 };
 enum { LORANK_ITEMS = 0, LORANK_USERS = 1 }; /* The sides of a model. */
@@ -382,13 +384,11 @@ typedef struct lorank_strings {
 
 typedef struct lorank_table {
   uint32_t count;
-  uint32_t stride;     /* Elements from one row to the next. */
-  const void* rows;    /* float, or int8_t where there are scales. */
-  const float* scales; /* What one unit of each int8 row is worth; NULL for float32. */
-  lorank_strings ids;  /* The caller's own. No two are the same, unless empty. */
-  lorank_strings labels;
-  const float* norms;       /* The library's own: each row's length. */
-  const uint32_t* id_index; /* The library's own: for lorank_model_find. */
+  uint32_t stride;       /* Elements from one row to the next. */
+  const void* rows;      /* float, or int8_t where there are scales. */
+  const float* scales;   /* What one unit of each int8 row is worth; NULL for float32. */
+  lorank_strings ids;    /* The caller's own. No two are the same, unless empty. */
+  lorank_strings labels; /* What people call each row. */
 } lorank_table;
 
 typedef struct lorank_overlay lorank_overlay;
@@ -423,24 +423,22 @@ typedef struct lorank_model {
   uint64_t id;  /* Follows from the trained item factors, and is kept by lorank_image_write. */
   lorank_table items;
   lorank_table users; /* Empty in an items-only image. */
-  /* For each item, what orders the list of a user with no history; for each term, its tokens. */
+  /* How common each item or term is, which orders the list of a user with no history. */
   const float* popularity;
-  const float*
-      user_counts;    /* NULL, or for each item the number of users that it was learnt from. */
+  /* NULL, or for each item the number of users that it was learnt from. */
+  const float* user_counts;
   lorank_matrix seen; /* Optional: what each user has, to leave out of their lists. */
   /* Optional: the users' events. Without them, a user's history is their row of `seen`. */
   lorank_histories histories;
-  /* From a trainer or an image, and followed by the links and biases that it weighs. Where it is
-   * NULL, and you may make it so, a score is the dot product alone. */
+  /* The weights that the fit chose. Where it is NULL, and you may make it so, a score is the dot
+   * product alone. */
   const lorank_mix* mix;
-  lorank_overlay* overlay;      /* Set by lorank_overlay_open. */
-  const void* sketch;           /* The library's own: an index of a large catalogue, for top-N. */
-  const uint32_t* term_sources; /* The library's own: which terms only one document had. */
-  const float* prior;   /* The library's own: what the users in training were like, for fold-in. */
-  float document_prior; /* A topic model's pseudo-count on each topic of a document. */
-  float count_unit;     /* What one token is worth in a topic model. 0: inference is plain EM. */
-  uint32_t tokens;      /* How a topic model's text is split: LORANK_WORDS and so on. */
-  uint32_t unused;      /* Padding. */
+  lorank_overlay* overlay; /* Set by lorank_overlay_open. */
+  const void* opaque[12];  /* Only the library writes this. It is zeros in an import. */
+  float document_prior;    /* A topic model's pseudo-count on each topic of a document. */
+  float count_unit;        /* What one token is worth in a topic model. 0: inference is plain EM. */
+  uint32_t tokens;         /* How a topic model's text is split: LORANK_WORDS and so on. */
+  uint32_t unused;         /* Padding. */
 } lorank_model;
 
 typedef struct lorank_image_options {
@@ -545,7 +543,7 @@ typedef struct lorank_query {
    * to the end). With `first_row` above 0, the call merges into what the list already holds. */
   uint32_t first_row;
   uint32_t row_count;
-  uint32_t unused; /* Padding, which is never read. */
+  uint32_t retired; /* Rank the retired items, and no others. Each scores 0. */
   /* A row for each query. With `users` it is what each has done since training, and alone it is all
    * that is known of a visitor. Its times are not read. */
   const lorank_histories* histories;
@@ -970,7 +968,7 @@ typedef struct lorank_plsa_options {
   uint32_t accelerate;  /* Guarded momentum, for one more copy of the model. */
   uint32_t block_count; /* The most threads to use. 0: follow the data's shape. */
   uint32_t isa;
-  uint32_t unused; /* Padding, which is never read. */
+  uint32_t unused; /* Padding. */
 } lorank_plsa_options;
 
 LORANK_API int32_t lorank_plsa_defaults(lorank_plsa_options* options, uint32_t size,

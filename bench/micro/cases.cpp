@@ -220,23 +220,23 @@ Case top_scan(uint32_t isa, uint32_t rank, bool int8, bool far) {
   const Table items = far ? far_table() : Table(count, stride);
   const Table norms = far ? far_table() : Table(1, count);
   const Table query(1, LORANK_PADDED(rank));
-  return {"item", static_cast<double>(count), 2.0 * rank, far ? static_cast<double>(row_bytes) : 0,
-          [=, units = std::vector<int16_t>(LORANK_PADDED(rank), 100)]() mutable {
-            const TopKernels& top = row_kernels<TopKernels>(isa, rank);
-            const lorank_table table = {count, stride, items.data(), int8 ? norms.data() : nullptr,
-                                        {},    {},     norms.data(), nullptr};
-            Candidates candidates;
-            const Probe probe = {query.data(), units.data(), nullptr, 1, 0};
-            bool asks_norms = false;
-            for (Range rows = {0, count}; rows.begin < rows.end;) {
-              if (is_microcontroller) {
-                top.scan(probe, table, {1e20F, 1e30F, norms.data()}, rows, asks_norms, candidates);
-              } else {
-                top.select(table.norms, {0, 1, norms.data()}, rows, candidates);
-              }
-              top.score(probe, table, norms.data(), 1e30F, candidates);
-            }
-          }};
+  return {
+      "item", static_cast<double>(count), 2.0 * rank, far ? static_cast<double>(row_bytes) : 0,
+      [=, units = std::vector<int16_t>(LORANK_PADDED(rank), 100)]() mutable {
+        const TopKernels& top = row_kernels<TopKernels>(isa, rank);
+        const RowTable table = {items.data(), int8 ? norms.data() : nullptr, norms.data(), stride};
+        Candidates candidates;
+        const Probe probe = {query.data(), units.data(), nullptr, 1, 0};
+        bool asks_norms = false;
+        for (Range rows = {0, count}; rows.begin < rows.end;) {
+          if (is_microcontroller) {
+            top.scan(probe, table, {1e20F, 1e30F, norms.data()}, rows, asks_norms, candidates);
+          } else {
+            top.select(table.norms, {0, 1, norms.data()}, rows, candidates);
+          }
+          top.score(probe, table, norms.data(), 1e30F, candidates);
+        }
+      }};
 }
 
 // No item reaches the threshold.
@@ -271,7 +271,7 @@ Case top_sketch(uint32_t isa, uint32_t rank) {
 struct Sifting {
   const TileKernels& tile_kernels;
   Table items, norms, values, panel, spare;
-  lorank_table table;
+  RowTable table;
   RowTile tile = {};
   Sieve sieve = {};
 
@@ -282,8 +282,7 @@ struct Sifting {
         values(RowTile::capacity, rank),
         panel(max_panel_width, rank),
         spare(1, rank),
-        table{RowTile::capacity, padded(rank), items.data(), nullptr, {}, {},
-              norms.data(),      nullptr} {
+        table{items.data(), nullptr, norms.data(), padded(rank)} {
     tile.chosen.count = RowTile::capacity;
     std::iota(tile.chosen.rows, tile.chosen.rows + RowTile::capacity, 0);
     tile.values = {values.bytes(), padded(rank)};

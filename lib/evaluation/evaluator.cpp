@@ -88,8 +88,8 @@ struct Evaluator : Job {
   }
 
   Status check(const Input& input, lorank_error* error) {
-    Model model;
-    LORANK_TRY(read_model(input.model, model, error));
+    LORANK_TRY(check_model(input.model, error));
+    const Model& model = *input.model;
     LORANK_TRY(check_counts(input.test, error));
     for (const lorank_histories* histories : {input.train_histories, input.test_histories}) {
       const lorank_matrix arrays = as_matrix(or_none(histories));
@@ -97,7 +97,7 @@ struct Evaluator : Job {
     }
     LORANK_TRY(require(options.each_basket == 0 || is_present(input.test_histories),
                        "asking for each basket needs test events in order", error));
-    if (options.each_basket != 0) LORANK_TRY(read_ranking_model(input.model, model, error));
+    if (options.each_basket != 0) LORANK_TRY(check_ranking_model(input.model, error));
     item_count = lorank::row_count(model, LORANK_ITEMS);
     widest_count = std::max(column_count, input.test->column_count);
     // A topic model has no visitors.
@@ -115,7 +115,7 @@ struct Evaluator : Job {
   }
 
   void lay_out(const Input& input, Arena& state, Arena& scratch) {
-    const Model model = model_of(*input.model);
+    const Model& model = *input.model;
     const lorank_histories histories = or_none(input.train_histories);
     has_worker_scratch = true;
     block_count = std::min<uint32_t>(row_count / users_per_block + 1, LORANK_MAX_BLOCKS);
@@ -136,14 +136,14 @@ struct Evaluator : Job {
       LORANK_TRY(buffers.check_apart_from(*histories, error));
       LORANK_TRY(check_histories(*histories, row_count, widest_count, error));
     }
-    const Model model = model_of(*input.model);
+    const Model& model = *input.model;
     LORANK_TRY(buffers.check_apart_from(model, error));
     return check_test_is_unseen(model, *input.train, *input.test, error);
   }
 
   void start(const Input& input, const lorank_workspace& workspace) {
     const lorank_histories histories = or_none(input.train_histories);
-    other_inputs = fingerprint_beside_matrices(input, model_of(*input.model));
+    other_inputs = fingerprint_beside_matrices(input, *input.model);
     if (options.cutoff == 0) options.cutoff = default_cutoff;
     is_ordered = has_order(histories);
     counts.start(histories, workspace.scratch);
@@ -221,8 +221,8 @@ struct Evaluator : Job {
 
   Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
               lorank_error* error) {
-    Model model;
-    LORANK_TRY(read_model(input.model, model, error));
+    LORANK_TRY(check_model(input.model, error));
+    const Model& model = *input.model;
     LORANK_TRY(require(fingerprint_beside_matrices(input, model) == other_inputs,
                        "a step needs the model and the histories that the job began with", error));
     void* const scratch = workspace.scratch;

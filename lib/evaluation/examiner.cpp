@@ -103,7 +103,7 @@ class Examiner {
     const Past& train = exam_.train;
     if (is_present(&train.histories)) return Events::of(train.histories, train.own_events(user));
     const SparseRow row = row_of(train.matrix, user);
-    const Mix* const mix = exam_.model.mix;
+    const Mix* const mix = mix_of(exam_.model);
     return mix != nullptr && mix->is_ordered != 0 ? events_by(exam_.model, user, row)
                                                   : Events::of(row);
   }
@@ -277,7 +277,7 @@ class Examiner {
       while (marked_count_ > 0 && marks_[marked_[marked_count_ - 1]] == 0) --marked_count_;
     };
     Model counted = exam_.model;
-    counted.mix = exam_.follow_counts;
+    set_mix(counted, exam_.follow_counts);
     judge(exam_.popularity, sums_.popularity);
     judge(exam_.recent_popularity, sums_.recent_popularity);
     for (Walk walk(counted, history); walk.next_liked();) {
@@ -288,7 +288,7 @@ class Examiner {
     for (Walk walk(counted, history); walk.next_liked();) ++score_of(walk.item);
     judge(exam_.popularity, sums_.most_used);
     for (Walk walk(counted, history); walk.next_liked(latest_age_limit);) {
-      for (const Link& link : counted.mix->links_from(walk.item)) {
+      for (const Link& link : exam_.follow_counts->links_from(walk.item)) {
         score_of(link.item()) += walk.latest_weight * link.strength();
       }
     }

@@ -125,7 +125,7 @@ LORANK_NEVER_INLINE uint32_t* find_in_reach(const Bounds& bounds, size_t width, 
   return places;
 }
 
-void scan(const Probe& probe, const lorank_table& table, const Reach& reach, Range& rows,
+void scan(const Probe& probe, const RowTable& table, const Reach& reach, Range& rows,
           bool& asks_norms, Candidates& candidates) {
   constexpr uint32_t enough = 8;         // Few, as scoring them raises the threshold.
   constexpr uint32_t retry_rows = 1024;  // Norms that left too many are asked only this often.
@@ -161,7 +161,7 @@ void scan(const Probe& probe, const lorank_table& table, const Reach& reach, Ran
       asks_norms = end <= kept + most_left;
     }
     if (whole > 0 && can_multiply && !asks_norms) {
-      const int8_t* const values = static_cast<const int8_t*>(table.rows) + first * width;
+      const int8_t* const values = table.units(first);
       if (width == strip_width) {
         multiply_narrow(probe.units, values, whole, slack, totals);
       } else {

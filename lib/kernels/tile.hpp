@@ -63,7 +63,7 @@ struct TileKernels {
 
   // Fills a tile in from its chosen rows, of which there are some. `biases` may be null, and
   // `spare` has room for one row.
-  void (*fill_tile)(const lorank_table& table, const float* biases, float* spare, RowTile& tile);
+  void (*fill_tile)(const RowTable& table, const float* biases, float* spare, RowTile& tile);
 
   // Lists the tile's hits, and returns their number. Null where there are no vectors to gain by.
   uint32_t (*sift)(const int8_t* panel, const Sieve& sieve, RowTile& tile);

@@ -43,10 +43,10 @@ void multiply(const float* panel, size_t depth, Rows<const float> rows, size_t c
 }
 
 // A row as floats: in place, or in `buffer`.
-LORANK_INLINE const float* floats_of(const lorank_table& table, size_t row, size_t width,
+LORANK_INLINE const float* floats_of(const RowTable& table, size_t row, size_t width,
                                      float* buffer) {
-  if (table.scales == nullptr) return static_cast<const float*>(table.rows) + row * table.stride;
-  const int8_t* units = static_cast<const int8_t*>(table.rows) + row * table.stride;
+  if (table.scales == nullptr) return table.floats(row);
+  const int8_t* units = table.units(row);
   const Floats scale = splat(table.scales[row]);
   for (size_t k = 0; k < width; k += lanes()) {
     store(mul(scale, load_as_floats(units + k, width - k)), buffer + k, width - k);
@@ -74,7 +74,7 @@ void add_query(const float* query, size_t width, size_t lane, int8_t* panel, Sie
       start_of_totals(spare, width) + static_cast<int32_t>(most_rounding * sum(sizes)) + 2;
 }
 
-void fill_tile(const lorank_table& table, const float* biases, float* spare, RowTile& tile) {
+void fill_tile(const RowTable& table, const float* biases, float* spare, RowTile& tile) {
   constexpr uint32_t lead = 8;
   const Rows<int8_t> values = tile.values;
   const Rows<const char> stored = bytes_of(table);

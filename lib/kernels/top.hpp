@@ -14,7 +14,18 @@ namespace lorank {
 // Norms are read this many at a time, one for each bit of a word.
 constexpr uint32_t norm_block = 8 * sizeof(size_t);
 
-inline Rows<const char> bytes_of(const lorank_table& table) {
+// The vectors of a model's side, or of an overlay's.
+struct RowTable {
+  const void* rows;  // float, or int8_t where there are scales.
+  const float* scales;
+  const float* norms;  // Below 0 for a row that is in no list.
+  uint32_t stride;
+
+  const float* floats(size_t row) const { return static_cast<const float*>(rows) + row * stride; }
+  const int8_t* units(size_t row) const { return static_cast<const int8_t*>(rows) + row * stride; }
+};
+
+inline Rows<const char> bytes_of(const RowTable& table) {
   return {static_cast<const char*>(table.rows),
           table.stride * (table.scales == nullptr ? sizeof(float) : 1)};
 }
@@ -99,12 +110,12 @@ struct TopKernels {
 
   // A microcontroller's `select`. Of an int8 table it keeps few rows that cannot enter.
   // `asks_norms` starts false, and is kept from call to call.
-  void (*scan)(const Probe& probe, const lorank_table& table, const Reach& reach, Range& rows,
+  void (*scan)(const Probe& probe, const RowTable& table, const Reach& reach, Range& rows,
                bool& asks_norms, Candidates& candidates);
 
   // Each candidate's dot product with the probe, which does not depend on the other candidates,
   // plus its bias unless those are null. Keeps only those that reach `threshold`.
-  void (*score)(const Probe& probe, const lorank_table& table, const float* biases, float threshold,
+  void (*score)(const Probe& probe, const RowTable& table, const float* biases, float threshold,
                 Candidates& candidates);
 };
 

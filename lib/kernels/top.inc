@@ -179,7 +179,7 @@ LORANK_INLINE void fill_last_group(Candidates& candidates) {
 }
 
 // Out of line, so that int8 rows do not pay for its stack.
-LORANK_NEVER_INLINE void multiply_floats(const float* query, const lorank_table& table,
+LORANK_NEVER_INLINE void multiply_floats(const float* query, const RowTable& table,
                                          Candidates& candidates) {
   const Rows<const float> rows{static_cast<const float*>(table.rows), table.stride};
   const uint32_t* const chosen = candidates.rows;
@@ -190,7 +190,7 @@ LORANK_NEVER_INLINE void multiply_floats(const float* query, const lorank_table&
   }
 }
 
-void score(const Probe& probe, const lorank_table& table, const float* biases, float threshold,
+void score(const Probe& probe, const RowTable& table, const float* biases, float threshold,
            Candidates& candidates) {
   constexpr bool by_groups = max_lanes > 1 && !is_microcontroller;
   const size_t count = candidates.count;

@@ -7,9 +7,9 @@ using namespace lorank;
 int32_t lorank_dataset_apply(const lorank_dataset* given_dataset, lorank_model* given,
                              void* /*memory*/, uint64_t /*memory_size*/, lorank_error* error) {
   lorank_dataset dataset = {};
-  Model model;
   LORANK_TRY(read_sized(given_dataset, dataset, error));
-  LORANK_TRY(read_model(given, model, error));
+  LORANK_TRY(check_model(given, error));
+  Model& model = *given;
   LORANK_TRY(check_shape(dataset.matrix, model.users.count, model.items.count, error));
   model.users.ids = dataset.row_ids;
   model.items.ids = dataset.column_ids;
@@ -20,5 +20,5 @@ int32_t lorank_dataset_apply(const lorank_dataset* given_dataset, lorank_model* 
     model.seen = dataset.seen;
     model.histories = dataset.histories;
   }
-  return publish(model, given, error);
+  return LORANK_OK;
 }

@@ -41,8 +41,8 @@ using namespace lorank;
 int32_t lorank_model_count(const lorank_model* given, const lorank_text* texts, uint32_t text_count,
                            lorank_matrix* counts, uint64_t* unknown_count, void* memory,
                            uint64_t memory_size, lorank_error* error) {
-  Model model;
-  LORANK_TRY(read_model(given, model, error));
+  LORANK_TRY(check_model(given, error));
+  const Model& model = *given;
   if (model.kind != LORANK_PLSA || model.items.ids.offsets == nullptr) {
     return fail(error, LORANK_WRONG_MODEL, "this is not a topic model with its words");
   }

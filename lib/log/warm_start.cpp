@@ -33,7 +33,8 @@ Status read_start(const lorank_view_options& options, const Log& log, Model& mod
                   lorank_error* error) {
   model = {};
   if (options.start == nullptr) return require(options.add == 0, "add needs a start", error);
-  LORANK_TRY(read_any_model(options.start, model, error));
+  LORANK_TRY(check_any_model(options.start, error));
+  model = *options.start;
   const bool has_topics = model.kind == LORANK_PLSA;
   if (model.items.ids.offsets == nullptr ||
       (!has_topics && model.users.count > 0 && model.users.ids.offsets == nullptr)) {
@@ -84,7 +85,7 @@ WarmStart::WarmStart(const Model& start, const Axis& rows, const Axis& columns, 
   // With `add`, these tell the trainer which items have no users to lose.
   take(user_counts_, start.seen.offsets != nullptr && start.user_counts != nullptr,
        columns.capacity());
-  take(term_sources_, start.term_sources != nullptr, columns.capacity());
+  take(term_sources_, own_of(start).term_sources != nullptr, columns.capacity());
   take(mix_, start.mix != nullptr, 1);
   take(matched_, start.rank > 0, 1);
 }
@@ -96,7 +97,7 @@ void WarmStart::write_item(const Model& start, uint32_t item, uint32_t column) c
   };
   move(start.popularity, popularity_);
   move(start.user_counts, user_counts_);
-  move(start.term_sources, term_sources_);
+  move(own_of(start).term_sources, term_sources_);
   if (norms_ != nullptr)
     norms_[column] = item != LORANK_NONE && is_retired(start, item) ? retired_norm : 0;
 }
@@ -126,12 +127,15 @@ void WarmStart::write(Steps& steps, const Model& start, const Axis& rows, const 
 
 const lorank_model* WarmStart::finish(const Model& start, const Axis& rows,
                                       const Axis& columns) const {
-  Model matched = {};
+  Model& matched = *matched_ = {};
+  matched.size = sizeof matched;
   matched.kind = start.kind;
   matched.rank = start.rank;
-  matched.settings = start.settings;
+  matched.document_prior = start.document_prior;
+  matched.count_unit = start.count_unit;
   matched.tokens = start.tokens;
-  matched.prior = start.prior;
+  own_of(matched).prior = own_of(start).prior;
+  own_of(matched).topic_sizes = own_of(start).topic_sizes;
   for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
     if (factors_[side] == nullptr) continue;
     lorank_table& table = side == LORANK_ITEMS ? matched.items : matched.users;
@@ -139,18 +143,16 @@ const lorank_model* WarmStart::finish(const Model& start, const Axis& rows,
     table.stride = padded(start.rank);
     table.rows = factors_[side];
   }
-  matched.items.norms = matched.items.count > 0 ? norms_ : nullptr;
+  own_of(matched).sides[LORANK_ITEMS].norms = matched.items.count > 0 ? norms_ : nullptr;
   matched.popularity = popularity_;
   matched.user_counts = user_counts_;
-  matched.term_sources = term_sources_;
-  matched.mix = mix_;
+  own_of(matched).term_sources = term_sources_;
+  set_mix(matched, mix_);
   if (mix_ != nullptr) {  // Only its weights go on.
-    *mix_ = *start.mix;
+    *mix_ = *mix_of(start);
     mix_->item_count = matched.items.count;
     mix_->bias_row_count = mix_->link_count = 0;
   }
-  matched_->size = sizeof *matched_;
-  static_cast<void>(publish(matched, matched_, nullptr));
   return matched_;
 }
 

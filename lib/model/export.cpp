@@ -34,18 +34,20 @@ class Export {
   Status plan(bool is_paged, lorank_error* error) {
     header_.magic = ImageHeader::expected_magic;
     header_.version = LORANK_FORMAT_VERSION;
-    header_.model_id = model_.imported ? id_of_factors(model_.items, model_.rank) : model_.id;
+    header_.model_id = is_imported(model_) ? id_of_factors(model_) : model_.id;
     header_.kind = model_.kind;
     header_.rank = model_.rank;
-    header_.document_prior = model_.settings.document_prior;
-    header_.count_unit = model_.settings.count_unit;
+    header_.document_prior = model_.document_prior;
+    header_.count_unit = model_.count_unit;
     header_.tokens = model_.tokens;
     const bool sketched = !is_microcontroller && !is_paged && !is_topic_model() &&
                           deserves_sketch(row_count(model_, LORANK_ITEMS), model_.rank);
+    const bool has_prior =
+        (is_topic_model() ? own_of(model_).topic_sizes : own_of(model_).prior) != nullptr;
     header_.flags = (options_.int8 != 0 ? ImageHeader::int8_flag : 0) |
                     (sketched ? ImageHeader::sketch_flag : 0) |
-                    (model_.term_sources != nullptr ? ImageHeader::sources_flag : 0) |
-                    (model_.prior != nullptr ? ImageHeader::prior_flag : 0) |
+                    (own_of(model_).term_sources != nullptr ? ImageHeader::sources_flag : 0) |
+                    (has_prior ? ImageHeader::prior_flag : 0) |
                     (counts_users() ? ImageHeader::user_counts_flag : 0);
     header_.seen_count = LORANK_NONE;
     header_.sides[LORANK_USERS] = {0, LORANK_NONE, LORANK_NONE};
@@ -162,8 +164,8 @@ class Export {
   bool is_hidden(uint32_t side, uint32_t row) const {
     if (!hides_rare_ || side != LORANK_ITEMS) return false;
     if (!is_topic_model()) return user_count_of(model_, row) == 1;
-    return row < model_.items.count && model_.term_sources != nullptr &&
-           model_.term_sources[row] != several_sources;
+    return row < model_.items.count && own_of(model_).term_sources != nullptr &&
+           own_of(model_).term_sources[row] != several_sources;
   }
 
   const lorank_strings& stored_names(uint32_t side, Name name) const {
@@ -247,7 +249,7 @@ class Export {
 
   // The links that an item keeps, to the places of the others but not yet in their order.
   uint32_t read_links(uint32_t item, Link (&links)[most_stored_links]) const {
-    const LinkRow own = model_.mix->links_from(item);
+    const LinkRow own = mix_of(model_)->links_from(item);
     if (own.last - own.first > ptrdiff_t{most_stored_links} || is_hidden(LORANK_ITEMS, item))
       return 0;
     uint32_t link_count = 0;
@@ -265,19 +267,19 @@ class Export {
   using Biases = std::pair<const float*, Overlay::Bias>;
   Biases biases_of(uint32_t question) const {
     const bool has_added = row_count(model_, LORANK_ITEMS) > model_.items.count;
-    return {model_.mix->biases_for(source_of(question)),
+    return {mix_of(model_)->biases_for(source_of(question)),
             has_added ? model_.overlay->biases[source_of(question)] : Overlay::Bias{}};
   }
 
   // Only the biases and links that some question has a use for are kept.
   void plan_mix() {
-    mix_ = *model_.mix;
+    mix_ = *mix_of(model_);
     mix_.item_count = header_.sides[LORANK_ITEMS].count;
     mix_.bias_row_count = mix_.link_count = 0;
     if (options_.items_only != 0) mix_.last_time[0] = mix_.last_time[1] = 0;  // It is one user's.
     bool has_links = false;
     for (uint32_t question = 0; question < question_count; ++question) {
-      mix_.weights[question] = model_.mix->weights[source_of(question)];
+      mix_.weights[question] = mix_of(model_)->weights[source_of(question)];
       has_links = has_links || mix_.weights[question].has_links();
       const Biases biases = biases_of(question);
       uint32_t same = 0;
@@ -313,7 +315,7 @@ class Export {
     const bool named =
         model_.items.ids.offsets != nullptr || model_.items.labels.offsets != nullptr;
     return require(
-        !(hides_rare_ && is_topic_model() && named && model_.term_sources == nullptr),
+        !(hides_rare_ && is_topic_model() && named && own_of(model_).term_sources == nullptr),
         "this model does not say which terms only one document had: fit it again, or set keep_rare",
         error);
   }
@@ -435,9 +437,10 @@ class Export {
               [&](uint32_t item) { return all_known ? 1 : popularity_of(model_, item); });
     if (at.seen_offsets.is_present()) put_seen(out, at);
     put_items(out, at.term_sources.offset, [&](uint32_t item) {
-      return item < model_.items.count ? model_.term_sources[item] : several_sources;
+      return item < model_.items.count ? own_of(model_).term_sources[item] : several_sources;
     });
-    out.put_all(at.prior, model_.prior, prior_size(model_.kind, model_.rank));
+    out.put_all(at.topic_sizes, own_of(model_).topic_sizes, model_.rank);
+    out.put_all(at.prior, own_of(model_).prior, prior_size(model_.rank));
     put_items(out, at.user_counts.offset,
               [&](uint32_t item) { return user_count_of(model_, item); });
     put_histories(out, at);
@@ -482,11 +485,10 @@ int32_t lorank_image_write(const lorank_model* given, const lorank_image_options
     LORANK_TRY(Pages::open(
         image, export_signature, sizeof(Export), [](Region) { return false; }, pages, error));
   } else {
-    Model model;
     lorank_image_options options{};
-    LORANK_TRY(read_any_model(given, model, error));
+    LORANK_TRY(check_any_model(given, error));
     if (given_options != nullptr) LORANK_TRY(read_sized(given_options, options, error));
-    Export planned(model, options);
+    Export planned(*given, options);
     LORANK_TRY(planned.plan(is_paged, error));
     if (!is_paged) return planned.write_whole(image, image_size, error);
     LORANK_TRY(begin_pages(planned, image, pages, error));

@@ -81,17 +81,17 @@ Status check_ids_differ(const Model& model, uint32_t side_count, void* buffer, u
   const bool holds_image = open_image(buffer, buffer_size, old, nullptr) == LORANK_OK;
   take_if_larger(holds_image ? static_cast<size_t>(load<ImageHeader>(buffer).size) : 0,
                  LORANK_MAX_ROWS);
-  for (const lorank_table* table : {&old.items, &old.users}) {
-    if (!holds_image || table->id_index == nullptr) continue;
-    const auto offset = reinterpret_cast<const char*>(table->id_index) - static_cast<char*>(buffer);
-    if (take_if_larger(static_cast<size_t>(offset), table->count)) lender = table;
+  for (uint32_t side = LORANK_ITEMS; holds_image && side <= LORANK_USERS; ++side) {
+    const size_t offset = ImageLayout(load<ImageHeader>(buffer)).sides[side].id_index.offset;
+    if (offset != 0 && take_if_larger(offset, table_of(old, side).count))
+      lender = &table_of(old, side);
   }
 
   Status status = LORANK_OK;
   for (uint32_t side = LORANK_ITEMS; side < side_count && status == LORANK_OK; ++side) {
     // Ids that have an index are known to differ, and an overlay checks its own as they come.
     const lorank_table& table = table_of(model, side);
-    if (table.ids.offsets == nullptr || table.id_index != nullptr) continue;
+    if (table.ids.offsets == nullptr || id_index_of(model, side) != nullptr) continue;
     status = check_in_blocks(table, index, block_size, error);
   }
   if (status != LORANK_OK && lender != nullptr) {

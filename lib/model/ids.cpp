@@ -79,10 +79,8 @@ uint64_t key_of(const Model& model, uint32_t side, uint32_t row) {
 uint32_t find_row(const Model& model, uint32_t side, uint64_t key, const lorank_text* id) {
   const lorank_table& own = table_of(model, side);
   uint32_t row = key < own.count ? static_cast<uint32_t>(key) : LORANK_NONE;
-  if (own.ids.offsets != nullptr) {
-    const auto* index = reinterpret_cast<const IndexEntry*>(own.id_index);
-    row = search_index(model, side, index, own.count, key, id);
-  }
+  if (own.ids.offsets != nullptr)
+    row = search_index(model, side, id_index_of(model, side), own.count, key, id);
   if (row != LORANK_NONE || model.overlay == nullptr) return row;
   const Overlay::Side& added = model.overlay->sides[side];
   return search_index(model, side, added.index().in(model.overlay), added.added_count, key, id);
@@ -98,8 +96,8 @@ using namespace lorank;
 
 int32_t lorank_model_name(const lorank_model* given, uint32_t side, uint32_t row, lorank_text* id,
                           lorank_text* label, lorank_error* error) {
-  Model model;
-  LORANK_TRY(read_model(given, model, error));
+  LORANK_TRY(check_model(given, error));
+  const Model& model = *given;
   LORANK_TRY(check_side(side, error));
   LORANK_TRY(check_in_range(model, side, row, error));
   const lorank_table& own = table_of(model, side);
@@ -110,8 +108,8 @@ int32_t lorank_model_name(const lorank_model* given, uint32_t side, uint32_t row
 
 int32_t lorank_model_find(const lorank_model* given, uint32_t side, lorank_text id, uint32_t* row,
                           lorank_error* error) {
-  Model model;
-  LORANK_TRY(read_model(given, model, error));
+  LORANK_TRY(check_model(given, error));
+  const Model& model = *given;
   LORANK_TRY(check_side(side, error));
   LORANK_TRY(require_all(error, row, id.size == 0 ? "" : id.bytes));
   const uint32_t found = find_row(model, side, key_of(id), &id);

@@ -39,6 +39,12 @@ uint64_t key_of(const Model& model, uint32_t side, uint32_t row);
 // The row with that key, and with that id too if one is given; or else LORANK_NONE.
 uint32_t find_row(const Model& model, uint32_t side, uint64_t key, const lorank_text* id = nullptr);
 
+// Null unless the side has the ids that its image was written with.
+inline const IndexEntry* id_index_of(const Model& model, uint32_t side) {
+  const Own::Side& own = own_of(model).sides[side];
+  return own.indexed_ids == table_of(model, side).ids.bytes ? own.id_index : nullptr;
+}
+
 // The first place in an index whose key is not below `key`.
 uint32_t index_place(const IndexEntry* index, uint32_t count, uint32_t key);
 

@@ -56,7 +56,7 @@ Status open_image(const void* image, uint64_t size, Model& model, lorank_error* 
   const ImageLayout layout(header);
   if (!is_sound(header, layout)) return damaged(error);
   read_image(header, layout, image, model);
-  const Mix* const mix = model.mix;
+  const Mix* const mix = mix_of(model);
   if (mix != nullptr &&
       (mix->item_count != model.items.count || mix->bias_row_count != header.bias_row_count ||
        mix->link_count != header.link_count)) {
@@ -102,7 +102,10 @@ ImageLayout::ImageLayout(const ImageHeader& header) {
          sketch_panel_bytes(header.rank, header.bias_row_count));
   }
   if (header.has(ImageHeader::sources_flag)) take(term_sources, item_count);
-  if (header.has(ImageHeader::prior_flag)) take(prior, prior_size(header.kind, header.rank));
+  if (header.has(ImageHeader::prior_flag)) {
+    header.kind == LORANK_PLSA ? take(topic_sizes, header.rank)
+                               : take(prior, prior_size(header.rank));
+  }
   if (header.has(ImageHeader::user_counts_flag)) take(user_counts, item_count);
   if (header.has(ImageHeader::histories_flag)) {
     take(event_offsets, header.sides[LORANK_USERS].count + 1);
@@ -120,12 +123,15 @@ ImageLayout::ImageLayout(const ImageHeader& header) {
 void read_image(const ImageHeader& header, const ImageLayout& layout, const void* image,
                 Model& model) {
   model = {};
+  Own& own = own_of(model);
+  model.size = sizeof model;
   model.kind = header.kind;
   model.rank = header.rank;
   model.id = header.model_id;
   const bool has_old_words = header.version == 1 && header.kind == LORANK_PLSA;
   model.tokens = has_old_words ? uint32_t{LORANK_WORDS_V1} : header.tokens;
-  model.settings = {header.document_prior, header.count_unit};
+  model.document_prior = header.document_prior;
+  model.count_unit = header.count_unit;
   for (uint32_t number = LORANK_ITEMS; number <= LORANK_USERS; ++number) {
     const ImageHeader::Side& counts = header.sides[number];
     const ImageLayout::Side& side = layout.sides[number];
@@ -135,9 +141,8 @@ void read_image(const ImageHeader& header, const ImageLayout& layout, const void
              side.rows.in(image),
              side.scales.read(image),
              read_names(side.ids, image, counts.id_bytes),
-             read_names(side.labels, image, counts.label_bytes),
-             side.norms.in(image),
-             reinterpret_cast<const uint32_t*>(side.id_index.read(image))};
+             read_names(side.labels, image, counts.label_bytes)};
+    own.sides[number] = {side.norms.in(image), side.id_index.read(image), table.ids.bytes};
   }
   model.popularity = layout.popularity.in(image);
   if (layout.seen_offsets.is_present()) {
@@ -155,10 +160,11 @@ void read_image(const ImageHeader& header, const ImageLayout& layout, const void
                        layout.event_times.read(image),
                        header.half_life};
   }
-  model.mix = layout.mix.read(image);
-  model.sketch = layout.sketch.read(image);
-  model.prior = layout.prior.read(image);
-  model.term_sources = layout.term_sources.read(image);
+  set_mix(model, layout.mix.read(image));
+  own.sketch = layout.sketch.read(image);
+  own.topic_sizes = layout.topic_sizes.read(image);
+  own.prior = layout.prior.read(image);
+  own.term_sources = layout.term_sources.read(image);
 }
 
 }  // namespace lorank
@@ -172,7 +178,8 @@ int32_t lorank_model_open(lorank_model* given, const void* image, uint64_t image
   LORANK_TRY(choose_isa(isa, error));
   LORANK_TRY(open_image(image, image_size, model, error));
   model.isa = isa;
-  return publish(model, given, error);
+  *given = model;
+  return LORANK_OK;
 }
 
 int32_t lorank_image_verify(const void* image, uint64_t image_size, lorank_error* error) {

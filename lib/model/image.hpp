@@ -89,6 +89,7 @@ struct ImageLayout {
   Section<uint32_t> seen_items = {};
   Section<char> sketch = {};
   Section<uint32_t> term_sources = {};
+  Section<float> topic_sizes = {};
   Section<float> prior = {};
   Section<float> user_counts = {};
   Section<uint32_t> event_offsets = {};

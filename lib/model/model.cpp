@@ -2,11 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
-#include <cstring>
 
 #include "core/arguments.hpp"
-#include "kernels/top.hpp"
 #include "model/checksum.hpp"
 #include "model/overlay.hpp"
 #include "model/prior.hpp"
@@ -15,43 +12,28 @@
 namespace lorank {
 namespace {
 
-// An image keeps its index just after its ids. If the caller has set other ids, it is not theirs.
-void drop_stale_index(lorank_table& table) {
-  const uintptr_t after_ids =
-      reinterpret_cast<uintptr_t>(table.ids.bytes) + round_up(table.ids.byte_count, cache_line);
-  if (reinterpret_cast<uintptr_t>(table.id_index) != after_ids) table.id_index = nullptr;
-}
-
 bool is_overlay_of(const Overlay& overlay, const Model& model) {
   return overlay.signature == Overlay::expected_signature && overlay.model_id == model.id &&
          overlay.rank == model.rank && overlay.sides[LORANK_ITEMS].own_count == model.items.count &&
          overlay.sides[LORANK_USERS].own_count == model.users.count;
 }
 
-static_assert(sizeof(Model) == sizeof(lorank_model) &&
-              offsetof(Model, id) == offsetof(lorank_model, id) &&
-              offsetof(Model, user_counts) == offsetof(lorank_model, user_counts) &&
-              offsetof(Model, mix) == offsetof(lorank_model, mix) &&
-              offsetof(Model, tokens) == offsetof(lorank_model, tokens));
-
-Status read_fields(const lorank_model* given, Model& model, lorank_error* error) {
-  model = {};
-  LORANK_TRY(check_sized(given, error));
-  std::memcpy(&model, given, given->size);
-  model.imported = model.items.count > 0 && model.items.norms == nullptr;
-  model.unused = 0;
-  drop_stale_index(model.items);
-  drop_stale_index(model.users);
-  LORANK_TRY(require((model.overlay == nullptr || is_overlay_of(*model.overlay, model)) &&
-                         (model.mix == nullptr || model.mix->item_count == model.items.count),
-                     "the overlay or the mix is not this model's", error));
-  return require(has_sound_settings(model), "a model's kind, rank or setting is out of range",
+Status check_fields(const Model* model, lorank_error* error) {
+  LORANK_TRY(check_sized(model, error));
+  const Mix* const mix = mix_of(*model);
+  LORANK_TRY(require(
+      (model->overlay == nullptr || is_overlay_of(*model->overlay, *model)) &&
+          (mix == nullptr || (mix == own_of(*model).mix && mix->item_count == model->items.count)),
+      "the overlay or the mix is not this model's", error));
+  return require(has_sound_settings(*model), "a model's kind, rank or setting is out of range",
                  error);
 }
 
-bool is_servable(const lorank_table& table, uint32_t rank) {
-  return table.count == 0 || (table.rows != nullptr && table.norms != nullptr &&
-                              table.stride == stride_for(rank, table.scales != nullptr));
+bool is_servable(const Model& model, uint32_t side) {
+  const RowTable table = rows_of(model, side);
+  return table_of(model, side).count == 0 ||
+         (table.rows != nullptr && table.norms != nullptr &&
+          table.stride == stride_for(model.rank, table.scales != nullptr));
 }
 
 Status check_table(const Model& model, const lorank_table& table, lorank_error* error) {
@@ -72,101 +54,51 @@ Status check_table(const Model& model, const lorank_table& table, lorank_error* 
   return LORANK_OK;
 }
 
-// An array whose length is a field of the Model. A table of these takes firmware half the code that
-// a test of each would.
-struct CountedArray {
-  uint16_t pointer;  // This and the next are offsets in the Model.
-  uint16_t count;
-  uint8_t bytes_each;
-  uint8_t extra_count;
-};
-
-#define LORANK_ARRAY(pointer, count, extra_count) \
-  { offsetof(Model, pointer), offsetof(Model, count), sizeof *Model{}.pointer, extra_count }
-constexpr CountedArray counted_arrays[] = {
-    LORANK_ARRAY(items.scales, items.count, 0),
-    LORANK_ARRAY(items.norms, items.count, 0),
-    LORANK_ARRAY(items.ids.offsets, items.count, 1),
-    LORANK_ARRAY(items.ids.bytes, items.ids.byte_count, 0),
-    LORANK_ARRAY(items.labels.offsets, items.count, 1),
-    LORANK_ARRAY(items.labels.bytes, items.labels.byte_count, 0),
-    LORANK_ARRAY(users.scales, users.count, 0),
-    LORANK_ARRAY(users.norms, users.count, 0),
-    LORANK_ARRAY(users.ids.offsets, users.count, 1),
-    LORANK_ARRAY(users.ids.bytes, users.ids.byte_count, 0),
-    LORANK_ARRAY(users.labels.offsets, users.count, 1),
-    LORANK_ARRAY(users.labels.bytes, users.labels.byte_count, 0),
-    LORANK_ARRAY(popularity, items.count, 0),
-    LORANK_ARRAY(user_counts, items.count, 0),
-    LORANK_ARRAY(term_sources, items.count, 0),
-    LORANK_ARRAY(seen.offsets, seen.row_count, 1),
-    LORANK_ARRAY(seen.columns, seen.entry_count, 0),
-    LORANK_ARRAY(seen.values, seen.entry_count, 0),
-    LORANK_ARRAY(histories.offsets, histories.row_count, 1),
-    LORANK_ARRAY(histories.events, histories.event_count, 0),
-    LORANK_ARRAY(histories.values, histories.event_count, 0),
-    LORANK_ARRAY(histories.times, histories.event_count, 0),
-};
-#undef LORANK_ARRAY
-
 // Below 0 for an item that is in no list.
 float item_norm(const Model& model, uint32_t item) {
   if (model.overlay != nullptr && contains(model.overlay->retired(), item)) return retired_norm;
-  const lorank_table table = table_holding(model, LORANK_ITEMS, item);
-  return model.imported ? 0 : table.norms[item];
+  const RowTable table = table_holding(model, LORANK_ITEMS, item);
+  return table.norms == nullptr ? 0 : table.norms[item];
 }
 
 }  // namespace
 
-Status read_model(const lorank_model* given, Model& model, lorank_error* error) {
-  LORANK_TRY(read_fields(given, model, error));
-  LORANK_TRY(require(model.isa != LORANK_ISA_BEST && is_servable(model.items, model.rank) &&
-                         is_servable(model.users, model.rank),
+Status check_model(const Model* model, lorank_error* error) {
+  LORANK_TRY(check_fields(model, error));
+  uint32_t isa = model->isa;
+  LORANK_TRY(require(isa != LORANK_ISA_BEST && is_servable(*model, LORANK_ITEMS) &&
+                         is_servable(*model, LORANK_USERS),
                      "the model is not from lorank_model_open or a view", error));
-  return choose_isa(model.isa, error);
+  return choose_isa(isa, error);
 }
 
-Status read_ranking_model(const lorank_model* given, Model& model, lorank_error* error) {
-  LORANK_TRY(read_model(given, model, error));
-  if (model.kind != LORANK_PLSA) return LORANK_OK;
+Status check_ranking_model(const Model* model, lorank_error* error) {
+  LORANK_TRY(check_model(model, error));
+  if (model->kind != LORANK_PLSA) return LORANK_OK;
   return fail(error, LORANK_WRONG_MODEL, "this is a topic model");
 }
 
-Status read_any_model(const lorank_model* given, Model& model, lorank_error* error) {
-  LORANK_TRY(read_fields(given, model, error));
-  LORANK_TRY(require(model.imported || is_servable(model.items, model.rank),
+Status check_any_model(const Model* model, lorank_error* error) {
+  LORANK_TRY(check_fields(model, error));
+  LORANK_TRY(require(is_imported(*model) || is_servable(*model, LORANK_ITEMS),
                      "a table has no rows, or a stride that misfits the rank", error));
-  LORANK_TRY(check_table(model, model.items, error));
-  return check_table(model, model.users, error);
-}
-
-Model model_of(const lorank_model& given) {
-  Model model;
-  static_cast<void>(read_fields(&given, model, nullptr));
-  return model;
-}
-
-Status publish(const Model& model, lorank_model* given, lorank_error* error) {
-  LORANK_TRY(check_sized(given, error));
-  const uint32_t size = given->size;
-  std::memcpy(given, &model, size);
-  given->size = size;
-  return LORANK_OK;
+  LORANK_TRY(check_table(*model, model->items, error));
+  return check_table(*model, model->users, error);
 }
 
 void finish_view(Model& model, float* norms) {
+  model.items.stride = model.users.stride = padded(model.rank);
   float* next = norms;
-  for (lorank_table* table : {&model.items, &model.users}) {
-    table->stride = padded(model.rank);
-    table->norms = next;
-    const Rows<const float> rows{static_cast<const float*>(table->rows), table->stride};
-    for (uint32_t row = 0; row < table->count; ++row) *next++ = norm_of(rows[row], model.rank);
+  for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
+    own_of(model).sides[side].norms = next;
+    for (uint32_t row = 0; row < table_of(model, side).count; ++row)
+      *next++ = norm_of(rows_of(model, side).floats(row), model.rank);
   }
   // Nothing is known of an item that no one has and nothing has placed, so no list is to hold it.
   for (uint32_t item = 0; item < model.items.count; ++item) {
     if (norms[item] == 0 && model.popularity[item] == 0) norms[item] = unlisted_norm;
   }
-  model.id = id_of_factors(model.items, model.rank);
+  model.id = id_of_factors(model);
 }
 
 Status check_is_all_the_data(const Model& start, uint32_t entry_count, lorank_error* error) {
@@ -182,26 +114,34 @@ Status check_is_all_the_data(const Model& start, uint32_t entry_count, lorank_er
 
 bool has_sound_settings(const Model& model) {
   const auto in_range = [](float value) { return value >= 0 && value <= LORANK_MAX_VALUE; };
-  const FoldSettings& settings = model.settings;
   return model.kind >= LORANK_BPR && model.kind <= LORANK_PLSA && model.rank >= 1 &&
-         model.rank <= LORANK_MAX_RANK && in_range(settings.document_prior) &&
-         in_range(settings.count_unit) && (model.kind != LORANK_PLSA || model.mix == nullptr);
+         model.rank <= LORANK_MAX_RANK && in_range(model.document_prior) &&
+         in_range(model.count_unit) && (model.kind != LORANK_PLSA || model.mix == nullptr);
 }
 
 bool overlaps(Region region, const Model& model) {
-  const auto meets = [&](const void* array, size_t size) {
-    return array != nullptr && overlaps(region, Region{array, size});
+  const auto meets = [&](const auto* array, size_t count) {
+    return overlaps(region, region_of(array, count));
   };
-  const auto* const fields = reinterpret_cast<const char*>(&model);
-  for (const CountedArray& array : counted_arrays) {
-    const size_t count = size_t{load<uint32_t>(fields + array.count)} + array.extra_count;
-    if (meets(load<const void*>(fields + array.pointer), count * array.bytes_each)) return true;
+  for (uint32_t side = LORANK_ITEMS; side <= LORANK_USERS; ++side) {
+    const lorank_table& table = table_of(model, side);
+    const RowTable rows = rows_of(model, side);
+    if (meets(bytes_of(rows).data, table.count * bytes_of(rows).stride) ||
+        meets(rows.scales, table.count) || meets(rows.norms, table.count))
+      return true;
+    for (const lorank_strings* names : {&table.ids, &table.labels}) {
+      if (meets(names->offsets, table.count + 1) || meets(names->bytes, names->byte_count))
+        return true;
+    }
   }
-  return meets(model.items.rows, model.items.count * bytes_of(model.items).stride) ||
-         meets(model.users.rows, model.users.count * bytes_of(model.users).stride) ||
-         meets(model.prior, prior_size(model.kind, model.rank) * sizeof(float)) ||
-         (model.mix != nullptr && meets(model.mix, static_cast<size_t>(model.mix->size()))) ||
-         (model.overlay != nullptr && meets(model.overlay, model.overlay->region().size));
+  const Own& own = own_of(model);
+  const Mix* const mix = mix_of(model);
+  return meets(model.popularity, model.items.count) ||
+         meets(model.user_counts, model.items.count) || overlaps(region, model.seen) ||
+         overlaps(region, model.histories) || meets(own.term_sources, model.items.count) ||
+         meets(own.topic_sizes, model.rank) || meets(own.prior, prior_size(model.rank)) ||
+         (mix != nullptr && overlaps(region, Region{mix, static_cast<size_t>(mix->size())})) ||
+         (model.overlay != nullptr && overlaps(region, model.overlay->region()));
 }
 
 Status check_side(uint32_t side, lorank_error* error) {
@@ -243,23 +183,19 @@ uint32_t row_count(const Model& model, uint32_t side) {
   return table_of(model, side).count + (overlay == nullptr ? 0 : overlay->sides[side].added_count);
 }
 
-lorank_table table_holding(const Model& model, uint32_t side, uint32_t& row) {
+RowTable table_holding(const Model& model, uint32_t side, uint32_t& row) {
   const uint32_t place =
       model.overlay == nullptr ? LORANK_NONE : model.overlay->find_place(side, row);
-  if (place == LORANK_NONE) return table_of(model, side);
+  if (place == LORANK_NONE) return rows_of(model, side);
   row = place;
   return model.overlay->table(side);
 }
 
 void copy_row(const Model& model, uint32_t side, uint32_t row, float* vector) {
-  const lorank_table table = table_holding(model, side, row);
-  const size_t start = size_t{row} * table.stride;
+  const RowTable table = table_holding(model, side, row);
   const uint32_t rank = model.rank;
-  if (table.scales == nullptr) {
-    copy_floats(static_cast<const float*>(table.rows) + start, rank, vector);
-    return;
-  }
-  const int8_t* __restrict units = static_cast<const int8_t*>(table.rows) + start;
+  if (table.scales == nullptr) return copy_floats(table.floats(row), rank, vector);
+  const int8_t* __restrict units = table.units(row);
   const float scale = table.scales[row];
   for (size_t k = 0; k < rank; ++k) vector[k] = scale * static_cast<float>(units[k]);
 }
@@ -291,12 +227,12 @@ float norm_of(const float* vector, uint32_t rank) {
   return static_cast<float>(std::sqrt(sum));
 }
 
-uint64_t id_of_factors(const lorank_table& items, uint32_t rank) {
+uint64_t id_of_factors(const Model& model) {
+  const RowTable items = rows_of(model, LORANK_ITEMS);
   const size_t element_size = items.scales == nullptr ? sizeof(float) : 1;
-  const Rows<const char> rows = bytes_of(items);
-  uint64_t id = rank;
-  for (uint32_t row = 0; row < items.count; ++row) {
-    id = checksum(rows[row], rank * element_size, id);
+  uint64_t id = model.rank;
+  for (uint32_t row = 0; row < model.items.count; ++row) {
+    id = checksum(bytes_of(items)[row], model.rank * element_size, id);
     if (items.scales != nullptr) id = checksum(items.scales + row, sizeof(float), id);
   }
   return id;
@@ -308,8 +244,8 @@ using namespace lorank;
 
 int32_t lorank_model_read(const lorank_model* given, uint32_t side, uint32_t first, uint32_t count,
                           float* vectors, lorank_error* error) {
-  Model model;
-  LORANK_TRY(read_model(given, model, error));
+  LORANK_TRY(check_model(given, error));
+  const Model& model = *given;
   LORANK_TRY(check_side(side, error));
   if (count == 0) return LORANK_OK;
   LORANK_TRY(require_all(error, vectors));

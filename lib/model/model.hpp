@@ -1,7 +1,4 @@
 // A model's rows, wherever they lie: in an image, a trainer, an overlay or the caller's own arrays.
-//
-// The caller's lorank_model stops at the ABI. read_model checks it and gives a Model, which the
-// library only ever reads, and publish hands one back.
 #pragma once
 
 #include <cstdint>
@@ -10,41 +7,46 @@
 #include "core/matrix.hpp"
 #include "core/rows.hpp"
 #include "core/status.hpp"
+#include "kernels/top.hpp"
 #include "model/mix.hpp"
 
 namespace lorank {
 
-struct Overlay;
+using Model = lorank_model;
 
-// What a topic model was trained with, as far as new documents need it.
-struct FoldSettings {
-  float document_prior;
-  float count_unit;
-};
+struct IndexEntry;
 
-// It has the layout of lorank_model, so that one is copied to the other whole.
-struct Model {
-  // The caller laid the items out. They then have no padding, norms or model id to rely on.
-  bool imported;
-  uint32_t kind;
-  uint32_t rank;
-  uint32_t isa;
-  uint64_t id;
-  lorank_table items;
-  lorank_table users;
-  const float* popularity;   // Null only if imported.
-  const float* user_counts;  // This and the other arrays may be null.
-  lorank_matrix seen;
-  lorank_histories histories;
-  const Mix* mix;
-  Overlay* overlay;
+// What lies in a model's `opaque` words. Any pointer may be null.
+struct Own {
+  struct Side {
+    const float* norms;  // Each row's length.
+    const IndexEntry* id_index;
+    const char* indexed_ids;  // The bytes of the ids that it is of, as the caller may set others.
+  };
+
+  Side sides[2];
+  const Mix* mix;  // The only one that the model's own field may point to.
   const void* sketch;
-  const uint32_t* term_sources;
-  const float* prior;
-  FoldSettings settings;
-  uint32_t tokens;
-  uint32_t unused;
+  const float* prior;            // A recommender's: see prior.hpp.
+  const float* topic_sizes;      // Each topic's share of the tokens.
+  const uint32_t* term_sources;  // For each term: see several_sources.
 };
+static_assert(sizeof(Own) <= sizeof(Model::opaque));
+
+inline const Own& own_of(const Model& model) { return *Slot<Own>{}.in(model.opaque); }
+inline Own& own_of(Model& model) { return *Slot<Own>{}.in(model.opaque); }
+
+// Null if there is none, or the caller has taken it away.
+inline const Mix* mix_of(const Model& model) { return reinterpret_cast<const Mix*>(model.mix); }
+inline void set_mix(Model& model, const Mix* mix) {
+  model.mix = reinterpret_cast<const lorank_mix*>(mix);
+  own_of(model).mix = mix;
+}
+
+// The caller laid the items out. They then have no padding, norms or model id to rely on.
+inline bool is_imported(const Model& model) {
+  return model.items.count > 0 && own_of(model).sides[LORANK_ITEMS].norms == nullptr;
+}
 
 // A term's source is 0 if no document had it, a hash of the document if only one did, or this. A
 // hash, and not a count, so that a document that is seen twice is still one.
@@ -65,20 +67,14 @@ constexpr uint32_t stride_for(uint32_t rank, bool int8) {
 
 // ---- From the caller, and back ----
 
-// A model from lorank_model_open or a view, in constant time.
-[[nodiscard]] Status read_model(const lorank_model* given, Model& model, lorank_error* error);
+// That a model is from lorank_model_open or a view, in constant time.
+[[nodiscard]] Status check_model(const Model* model, lorank_error* error);
 
-// The same, for a model that is not a topic model.
-[[nodiscard]] Status read_ranking_model(const lorank_model* given, Model& model,
-                                        lorank_error* error);
+// The same, and that it is not a topic model.
+[[nodiscard]] Status check_ranking_model(const Model* model, lorank_error* error);
 
-// A model to copy from, which may also be imported. This checks every factor.
-[[nodiscard]] Status read_any_model(const lorank_model* given, Model& model, lorank_error* error);
-
-// For a model that has passed one of those.
-Model model_of(const lorank_model& given);
-
-[[nodiscard]] Status publish(const Model& model, lorank_model* given, lorank_error* error);
+// For a model to copy from, which may also be imported. This checks every factor.
+[[nodiscard]] Status check_any_model(const Model* model, lorank_error* error);
 
 // Completes a trainer's model, whose tables are floats that lie padded(rank) apart. `norms`
 // receives items.count + users.count floats.
@@ -118,12 +114,17 @@ inline const lorank_table& table_of(const Model& model, uint32_t side) {
   return side == LORANK_ITEMS ? model.items : model.users;
 }
 
+inline RowTable rows_of(const Model& model, uint32_t side) {
+  const lorank_table& table = table_of(model, side);
+  return {table.rows, table.scales, own_of(model).sides[side].norms, table.stride};
+}
+
 // With the overlay's rows.
 uint32_t row_count(const Model& model, uint32_t side);
 
 // The table that holds the vector of a row below row_count, which is the model's or the overlay's.
 // Makes `row` its place there.
-lorank_table table_holding(const Model& model, uint32_t side, uint32_t& row);
+RowTable table_holding(const Model& model, uint32_t side, uint32_t& row);
 
 // Writes a row below row_count as `rank` floats, with no padding.
 void copy_row(const Model& model, uint32_t side, uint32_t row, float* vector);
@@ -131,10 +132,9 @@ void copy_row(const Model& model, uint32_t side, uint32_t row, float* vector);
 // A row below row_count as padded(rank) floats: in place where it is stored so, or else in
 // `buffer`. A damaged image may hold any floats, NaN too.
 inline const float* read_row(const Model& model, uint32_t side, uint32_t row, float* buffer) {
-  const lorank_table& table = table_of(model, side);
-  if (model.overlay == nullptr && table.scales == nullptr && !model.imported) {
-    return static_cast<const float*>(table.rows) + size_t{row} * table.stride;
-  }
+  const RowTable table = rows_of(model, side);
+  if (model.overlay == nullptr && table.scales == nullptr && !is_imported(model))
+    return table.floats(row);
   copy_row(model, side, row, buffer);
   for (uint32_t k = model.rank; k < padded(model.rank); ++k) buffer[k] = 0;
   return buffer;
@@ -156,7 +156,7 @@ bool is_retired(const Model& model, uint32_t item);
 // A row's length, the same on every target. It uses doubles, so serving itself never calls it.
 float norm_of(const float* vector, uint32_t rank);
 
-// What a model's id is for a table of items.
-uint64_t id_of_factors(const lorank_table& items, uint32_t rank);
+// What a model's id is for the items that it has now.
+uint64_t id_of_factors(const Model& model);
 
 }  // namespace lorank

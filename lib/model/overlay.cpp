@@ -106,9 +106,9 @@ Status check_new_id(lorank_text id, lorank_error* error) {
 
 Status full(lorank_error* error) { return fail(error, LORANK_FULL, "the overlay is full"); }
 
-Status read_attached(const lorank_model* given, Model& model, lorank_error* error) {
-  LORANK_TRY(read_model(given, model, error));
-  return require(model.overlay != nullptr, "the model has no overlay", error);
+Status check_attached(const Model* model, lorank_error* error) {
+  LORANK_TRY(check_model(model, error));
+  return require(model->overlay != nullptr, "the model has no overlay", error);
 }
 
 // ---- The saved form of docs/format.md, which may lie at any alignment ----
@@ -268,15 +268,6 @@ void save_rows(const Overlay& overlay, const SavedHeader& header, char* out) {
 
 }  // namespace
 
-LORANK_NEVER_INLINE lorank_table Overlay::table(uint32_t side) const {
-  lorank_table held{};
-  held.count = sides[side].count;
-  held.stride = padded(rank);
-  held.rows = sides[side].vectors().in(this);
-  held.norms = sides[side].norms().in(this);
-  return held;
-}
-
 uint32_t Overlay::find_place(uint32_t side, uint32_t row) const {
   const uint32_t position = position_of(*this, side, row);
   if (position == sides[side].count) return LORANK_NONE;
@@ -293,12 +284,11 @@ float added_bias_of(const Model& model, uint32_t question, uint32_t item) {
 Status open_overlay(lorank_overlay* buffer, uint64_t size, lorank_model* given,
                     const lorank_overlay_options* given_options, const void* saved,
                     uint64_t saved_size, Model& model, lorank_error* error) {
-  lorank_model bare{};
   lorank_overlay_options options{};
-  LORANK_TRY(read_sized(given, bare, error));
+  LORANK_TRY(read_sized(given, model, error));
   LORANK_TRY(read_sized(given_options, options, error));
-  bare.overlay = nullptr;  // An earlier one may be gone.
-  LORANK_TRY(read_model(&bare, model, error));
+  model.overlay = nullptr;  // An earlier one may be gone.
+  LORANK_TRY(check_model(&model, error));
 
   const uint32_t capacities[] = {options.item_capacity, options.user_capacity};
   const uint64_t needed = LORANK_OVERLAY_SIZE(model.rank, uint64_t{capacities[0]}, capacities[1],
@@ -325,7 +315,7 @@ Status open_overlay(lorank_overlay* buffer, uint64_t size, lorank_model* given,
   }
 
   std::memset(buffer, 0, region.size);
-  Overlay& overlay = *reinterpret_cast<Overlay*>(buffer);
+  Overlay& overlay = *buffer;
   overlay = {Overlay::expected_signature, model.rank, model.id, 0,
              options.retired_capacity,    {},         {}};
   size_t offset = sizeof overlay + size_t{options.retired_capacity} * sizeof(uint32_t);
@@ -345,8 +335,8 @@ using namespace lorank;
 
 int32_t lorank_overlay_add(lorank_model* given, uint32_t side, lorank_text id, const float* vector,
                            uint32_t user_count, uint32_t* row, lorank_error* error) {
-  Model model;
-  LORANK_TRY(read_attached(given, model, error));
+  LORANK_TRY(check_attached(given, error));
+  const Model& model = *given;
   LORANK_TRY(check_side(side, error));
   LORANK_TRY(require_all(error, id.bytes, vector));
   LORANK_TRY(check_factors(model, vector, model.rank, 0, error));
@@ -365,8 +355,8 @@ int32_t lorank_overlay_add(lorank_model* given, uint32_t side, lorank_text id, c
 }
 
 int32_t lorank_overlay_retire(lorank_model* given, uint32_t item, lorank_error* error) {
-  Model model;
-  LORANK_TRY(read_attached(given, model, error));
+  LORANK_TRY(check_attached(given, error));
+  const Model& model = *given;
   LORANK_TRY(check_in_range(model, LORANK_ITEMS, item, error));
   Overlay& overlay = *model.overlay;
   if (!is_listed(model, item)) return LORANK_OK;

@@ -57,7 +57,9 @@ struct Overlay {
   Bias biases[question_count];
 
   // The vectors and norms, by place.
-  lorank_table table(uint32_t side) const;
+  RowTable table(uint32_t side) const {
+    return {sides[side].vectors().in(this), nullptr, sides[side].norms().in(this), padded(rank)};
+  }
   const OverlayEntry& entry(uint32_t side, uint32_t place) const {
     return sides[side].entries().in(this)[place];
   }
@@ -77,9 +79,11 @@ struct Overlay {
 // For an added item. It is 0 for one that did not come from users.
 float added_bias_of(const Model& model, uint32_t question, uint32_t item);
 
-// All of lorank_overlay_open but the biases, which stay 0. `model` is left without the overlay.
+// All of lorank_overlay_open but the biases, which stay 0. `model` becomes a copy without it.
 [[nodiscard]] Status open_overlay(lorank_overlay* buffer, uint64_t size, lorank_model* given,
                                   const lorank_overlay_options* given_options, const void* saved,
                                   uint64_t saved_size, Model& model, lorank_error* error);
 
 }  // namespace lorank
+
+struct lorank_overlay : lorank::Overlay {};

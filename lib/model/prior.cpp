@@ -49,8 +49,7 @@ class Fit {
         width_(padded(model.rank)),
         spare_{floats, width_},
         prior_(spare_[2], model.rank),
-        moments_(
-            reinterpret_cast<Moments*>(prior_.mean_user + prior_size(model.kind, model.rank))) {}
+        moments_(reinterpret_cast<Moments*>(prior_.mean_user + prior_size(model.rank))) {}
 
   void run(uint32_t pass, Range users) const {
     if (pass == 0) return add_to_means(users);
@@ -88,7 +87,7 @@ class Fit {
   // The first direction is the mean user's.
   void add_to_means(Range users) const {
     if (users.begin == 0) {
-      std::fill_n(prior_.mean_user, prior_size(model_.kind, model_.rank), 0.0F);
+      std::fill_n(prior_.mean_user, prior_size(model_.rank), 0.0F);
       std::fill_n(moments_, prior_directions + 1, Moments{});
     }
     const float share = 1 / static_cast<float>(count_);
@@ -176,7 +175,7 @@ class Fit {
 
 void PriorSample::lay_out(Arena& state, uint32_t user_capacity, uint32_t rank) {
   users_ = state.take<User>(std::min(user_capacity, most_users));
-  floats_ = state.take<float>(2 * padded(rank) + prior_size(LORANK_BPR, rank) +
+  floats_ = state.take<float>(2 * padded(rank) + prior_size(rank) +
                               (prior_directions + 1) * sizeof(Moments) / sizeof(float));
 }
 

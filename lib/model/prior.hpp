@@ -39,9 +39,7 @@ struct Prior {
   Float* half_counts;      // Likewise.
 };
 
-// A topic model's prior is only the share of the tokens that each topic has.
-constexpr uint32_t prior_size(uint32_t kind, uint32_t rank) {
-  if (kind == LORANK_PLSA) return rank;
+constexpr uint32_t prior_size(uint32_t rank) {
   return (2 + prior_directions) * padded(rank) + 2 * (prior_directions + 1);
 }
 

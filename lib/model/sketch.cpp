@@ -91,29 +91,30 @@ void sketch_biases(const float* biases, const uint32_t* rows, uint32_t panel_cou
 
 Sketch sketch_of(const Model& model, uint32_t bias_row) {
   const Parts parts(model);
-  return {{parts.panels.in(model.sketch), parts.panel_stride},
-          parts.rows.in(model.sketch),
-          parts.norms.in(model.sketch),
-          bias_row == LORANK_NONE ? nullptr : parts.biases(bias_row).in(model.sketch),
-          bytes_of(model.items),
+  const void* const sketch = own_of(model).sketch;
+  return {{parts.panels.in(sketch), parts.panel_stride},
+          parts.rows.in(sketch),
+          parts.norms.in(sketch),
+          bias_row == LORANK_NONE ? nullptr : parts.biases(bias_row).in(sketch),
+          bytes_of(rows_of(model, LORANK_ITEMS)),
           parts.word_count,
           parts.panel_count,
           model.items.count};
 }
 
 void build_sketch(const Model& model, void* memory) {
-  const lorank_table& items = model.items;
+  const RowTable items = rows_of(model, LORANK_ITEMS);
   const Parts parts(model);
   const Rows<int16_t> panels = {parts.panels.in(memory), parts.panel_stride};
   uint32_t* rows = parts.rows.in(memory);
   std::fill_n(rows, parts.panel_count * panel_size, LORANK_NONE);
-  std::iota(rows, rows + items.count, 0);
+  std::iota(rows, rows + model.items.count, 0);
   const auto longer = [norms = items.norms](uint32_t a, uint32_t b) {
     return norms[a] > norms[b] || (norms[a] == norms[b] && a < b);
   };
-  heap_sort(rows, items.count, longer);
+  heap_sort(rows, model.items.count, longer);
 
-  for (uint32_t place = 0; place < items.count; ++place) {
+  for (uint32_t place = 0; place < model.items.count; ++place) {
     const uint32_t item = rows[place];
     float& norm = parts.norms.in(memory)[place / panel_size];
     if (place % panel_size == 0) norm = std::max(items.norms[item], Sketch::least_norm);
@@ -123,16 +124,16 @@ void build_sketch(const Model& model, void* memory) {
     }
     const float steps = steps_in_norm(model.rank) / norm;
     int16_t* lane = panels[place / panel_size] + place % panel_size;
-    const size_t start = size_t{item} * items.stride;
     if (items.scales == nullptr) {
-      encode(static_cast<const float*>(items.rows) + start, steps, model.rank, lane);
+      encode(items.floats(item), steps, model.rank, lane);
     } else {
       const float scale = items.norms[item] > 0 ? items.scales[item] : 0;  // Or it could overflow.
-      encode(static_cast<const int8_t*>(items.rows) + start, steps * scale, model.rank, lane);
+      encode(items.units(item), steps * scale, model.rank, lane);
     }
   }
-  for (uint32_t row = 0; model.mix != nullptr && row < model.mix->bias_row_count; ++row) {
-    sketch_biases(model.mix->bias_row(row).in(model.mix), rows, parts.panel_count,
+  const Mix* const mix = mix_of(model);
+  for (uint32_t row = 0; mix != nullptr && row < mix->bias_row_count; ++row) {
+    sketch_biases(mix->bias_row(row).in(mix), rows, parts.panel_count,
                   parts.biases(row).in(memory));
   }
 }

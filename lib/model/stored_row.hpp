@@ -14,13 +14,13 @@ class StoredRow {
  public:
   StoredRow(const Model& model, uint32_t side, uint32_t row, bool int8)
       : rank_(model.rank), int8_(int8) {
-    const lorank_table table = table_holding(model, side, row);
+    const RowTable table = table_holding(model, side, row);
     if (table.scales != nullptr) {
-      units_ = static_cast<const int8_t*>(table.rows) + size_t{row} * table.stride;
+      units_ = table.units(row);
       scale_ = table.scales[row];
       return;
     }
-    floats_ = static_cast<const float*>(table.rows) + size_t{row} * table.stride;
+    floats_ = table.floats(row);
     float largest = 0;
     for (uint32_t k = 0; int8 && k < rank_; ++k) largest = std::max(largest, std::abs(floats_[k]));
     scale_ = as_stored(largest / 127);

@@ -13,7 +13,7 @@ namespace {
 
 // As in read_row: only the library's own float tables are sure to be padded with zeros.
 bool is_read_in_place(const Model& model) {
-  return model.items.scales == nullptr && !model.imported && model.overlay == nullptr;
+  return model.items.scales == nullptr && !is_imported(model) && model.overlay == nullptr;
 }
 
 }  // namespace
@@ -28,7 +28,8 @@ Status check_is_topic_model(const Model& model, lorank_error* error) {
 }
 
 Status read_topic_model(const lorank_model* given, Model& model, lorank_error* error) {
-  LORANK_TRY(read_model(given, model, error));
+  LORANK_TRY(check_model(given, error));
+  model = *given;
   return check_is_topic_model(model, error);
 }
 
@@ -75,7 +76,7 @@ Inference::Inference(const Model& model, const WorkerScratch& memory, void* scra
              rows_ == nullptr ? static_cast<const float*>(model.items.rows) : rows_,
              nullptr,
              nullptr,
-             {0, model.settings.document_prior, 0, &scale_, nullptr}} {
+             {0, model.document_prior, 0, &scale_, nullptr}} {
   std::fill(mixture_, counts_, 0.0F);
 }
 
@@ -99,16 +100,16 @@ void Inference::infer(SparseRow document) {
   for (uint32_t entry = 0; entry < document.size; ++entry) {
     if (knows_term(model_, document.columns[entry])) tokens += document.value(entry);
   }
-  scale_ = document_scale(tokens, model_.rank, model_.settings.document_prior);
+  scale_ = document_scale(tokens, model_.rank, model_.document_prior);
   visit_.mixture_sums = sums_;
-  visit_.leave_out.count_unit = model_.settings.count_unit;
+  visit_.leave_out.count_unit = model_.count_unit;
   const bool fits = gather(document, 0) == document.size;
   fold_in(mixture_, model_.rank, tolerance, [&] {
     for (uint32_t next = 0; next < document.size;) {
       next = fits ? document.size : gather(document, next);
       kernels_.visit(visit_);
     }
-    return kernels_.update_mixture(mixture_, sums_, visit_.width, model_.settings.document_prior);
+    return kernels_.update_mixture(mixture_, sums_, visit_.width, model_.document_prior);
   });
 }
 

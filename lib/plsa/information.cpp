@@ -176,7 +176,6 @@ Status score_factors(const lorank_matrix& counts, uint32_t rank, const float* ro
                      const float* column_factors, lorank_fit& fit,
                      const lorank_workspace& workspace, lorank_error* error) {
   Model model{};
-  model.imported = true;
   LORANK_TRY(choose_isa(model.isa, error));
   model.rank = model.items.stride = rank;
   model.items.count = counts.column_count;

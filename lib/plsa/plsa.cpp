@@ -117,8 +117,8 @@ void Plsa::lay_out(const Input& input, Arena& state, Arena& scratch) {
 
 Status Plsa::inspect(const Input& input, const Buffers& buffers, lorank_error* error) const {
   if (input.start == nullptr) return LORANK_OK;
-  Model model;
-  LORANK_TRY(read_any_model(input.start, model, error));
+  LORANK_TRY(check_any_model(input.start, error));
+  const Model& model = *input.start;
   LORANK_TRY(check_is_topic_model(model, error));
   if (model.rank != options.topic_count || model.items.count != term_count) {
     return fail(error, LORANK_SHAPE_MISMATCH, "the start is {} x {} where {} x {} is expected",
@@ -138,8 +138,7 @@ void Plsa::start(const Input& input, const lorank_workspace& workspace) {
   has_shards = workspace.shards != nullptr;
   process_count = 1;
   clear_arrays(workspace.scratch, scratch_extent);
-  const Model model = input.start == nullptr ? Model{} : model_of(*input.start);
-  Trainer(*this, *input.matrix, workspace).start(input.start == nullptr ? nullptr : &model);
+  Trainer(*this, *input.matrix, workspace).start(input.start);
 }
 
 Status Plsa::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
@@ -163,11 +162,13 @@ Model model_of(const Plsa& plsa) {
   model.users.count = plsa.streaming ? 0 : plsa.document_count;
   model.users.rows = plsa.mixtures.in(&plsa);
   model.items.stride = model.users.stride = plsa.width;
-  model.term_sources = plsa.term_sources.in(&plsa);
+  own_of(model).term_sources = plsa.term_sources.in(&plsa);
   model.popularity = plsa.popularity.in(&plsa);
-  model.prior = plsa.sizes.in(&plsa);
-  model.settings.document_prior = std::max(plsa.options.document_prior, 0.0F);  // It may be auto.
-  model.settings.count_unit = plsa.count_unit;
+  own_of(model).topic_sizes = plsa.sizes.in(&plsa);
+  own_of(model).sides[LORANK_ITEMS].norms = plsa.norms.in(&plsa);
+  own_of(model).sides[LORANK_USERS].norms = plsa.norms.in(&plsa) + plsa.term_count;
+  model.document_prior = std::max(plsa.options.document_prior, 0.0F);  // It may be auto.
+  model.count_unit = plsa.count_unit;
   return model;
 }
 
@@ -240,13 +241,11 @@ int32_t lorank_plsa_view(lorank_plsa* handle, lorank_model* given, lorank_error*
   Plsa* plsa = nullptr;
   LORANK_TRY(open_handle(handle, plsa, error));
   Model model = model_of(*plsa);
-  model.items.norms = plsa->norms.in(plsa);
-  model.users.norms = model.items.norms + model.items.count;
   const bool is_finished = plsa->progress.finished != 0;
   model.id = is_finished ? plsa->model_id : 0;
   const uint32_t count = is_finished ? 0 : model.items.count + model.users.count;
   for (uint32_t first = 0; first < count; first += run_rows) {
     finish_rows(*plsa, {first, std::min(first + run_rows, count)}, model.id);
   }
-  return publish(model, given, error);
+  return write_sized(model, given, error);
 }

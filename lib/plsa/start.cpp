@@ -55,8 +55,9 @@ void Trainer::forget_terms() {
 
 // With all that a stream needs to go on from the model. A fit forgets all but the topics.
 void Trainer::copy_topics(const Model& model) {
-  if (model.prior != nullptr && check_amounts(model.prior, model.rank, 0, nullptr) == LORANK_OK) {
-    std::copy_n(model.prior, model.rank, plsa_.sizes.in(&plsa_));
+  if (own_of(model).topic_sizes != nullptr &&
+      check_amounts(own_of(model).topic_sizes, model.rank, 0, nullptr) == LORANK_OK) {
+    std::copy_n(own_of(model).topic_sizes, model.rank, plsa_.sizes.in(&plsa_));
   }
   for (uint32_t term = 0; term < model.items.count; ++term) {
     copy_row(model, LORANK_ITEMS, term, topics(term));
@@ -66,10 +67,10 @@ void Trainer::copy_topics(const Model& model) {
     plsa_.token_count += static_cast<double>(seen);
     ++plsa_.known_count;
   }
-  if (model.term_sources != nullptr) {
-    std::copy_n(model.term_sources, model.items.count, plsa_.term_sources.in(&plsa_));
+  if (own_of(model).term_sources != nullptr) {
+    std::copy_n(own_of(model).term_sources, model.items.count, plsa_.term_sources.in(&plsa_));
   }
-  plsa_.count_unit = model.settings.count_unit;
+  plsa_.count_unit = model.count_unit;
   plsa_.needs_seeds = model.popularity != nullptr && plsa_.known_count == 0;
 }
 

@@ -90,8 +90,8 @@ void list_telling_terms(const Model& model, const lorank_list& list, float* tota
 
 // A model that was imported, or saved in format 1, has only its documents to tell them by.
 void find_sizes(const Model& model, float* sizes) {
-  if (model.prior != nullptr) {
-    std::copy_n(model.prior, model.rank, sizes);
+  if (own_of(model).topic_sizes != nullptr) {
+    std::copy_n(own_of(model).topic_sizes, model.rank, sizes);
     return;
   }
   const auto count = static_cast<float>(model.users.count);

@@ -127,7 +127,7 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
   void* const memory = workspace.scratch;
   std::fill(users()[0], users()[row_count], 0.0F);
   std::fill(items()[0], items()[column_count], 0.0F);
-  const Model first = input.start == nullptr ? Model{} : model_of(*input.start);
+  const Model first = input.start == nullptr ? Model{} : *input.start;
   for (uint32_t item = 0; item < column_count; ++item) {
     tables.retired.in(this)[item] =
         item < lorank::row_count(first, LORANK_ITEMS) && is_retired(first, item);
@@ -136,7 +136,7 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
   // New weights need new vectors, which take no longer if the run has all its epochs.
   is_warm =
       input.start != nullptr && !(has_mix() && options.epoch_count == 0 && first.mix != nullptr &&
-                                  mixer.has_outgrown(*first.mix, *this, input));
+                                  mixer.has_outgrown(*mix_of(first), *this, input));
   if (is_warm) copy_start(*this, first);
 
   const lorank_matrix* graph = options.graph_weight == 0 ? nullptr : input.graph;

@@ -330,7 +330,7 @@ bool Mixer::take_weights(Mix& mix, const Mix* first) const {
 void Mixer::plan_trial(Ranker& ranker, const lorank_ranker_input& input, const Model* first) {
   Mix& mix = *mix_.in(&ranker);
   const Past all = all_of(input);
-  const bool has_taken = first != nullptr && take_weights(mix, first->mix);
+  const bool has_taken = first != nullptr && take_weights(mix, mix_of(*first));
   has_first_weights_ = has_taken && mix.entry_count > 0;
   if (has_clock_) {
     double last = time_of(all.histories, 0);
@@ -339,7 +339,7 @@ void Mixer::plan_trial(Ranker& ranker, const lorank_ranker_input& input, const M
     std::memcpy(mix.last_time, &last, sizeof last);
   }
   if (ranker.options.epoch_count == 1) return;
-  const double since = has_taken ? load<double>(first->mix->last_time) : 0;
+  const double since = has_taken ? load<double>(mix_of(*first)->last_time) : 0;
   if (first == nullptr) held_out_.start(ranker.options.seed, has_clock_);
   if (since != 0 && std::isfinite(since)) held_out_.start(ranker.options.seed, has_clock_, since);
 }

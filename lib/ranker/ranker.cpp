@@ -84,8 +84,8 @@ Status Ranker::inspect(const Input& input, const Buffers& buffers, lorank_error*
   }
   histories_fingerprint = fingerprint_of(input.histories);
   if (input.start == nullptr) return LORANK_OK;
-  Model model;
-  LORANK_TRY(read_any_model(input.start, model, error));
+  LORANK_TRY(check_any_model(input.start, error));
+  const Model& model = *input.start;
   LORANK_TRY(buffers.check_apart_from(model, error));
   if (model.kind == LORANK_PLSA) {
     return fail(error, LORANK_WRONG_MODEL, "the start is a topic model");
@@ -167,12 +167,14 @@ Model Ranker::model(const Mix* mix) {
   model.rank = options.rank;
   model.isa = options.isa;
   model.id = model_id;
-  model.items = {column_count, stride, items().data, nullptr, {}, {}, norms, nullptr};
-  model.users = {row_count, stride, users().data, nullptr, {}, {}, norms + column_count, nullptr};
+  model.items = {column_count, stride, items().data, nullptr, {}, {}};
+  model.users = {row_count, stride, users().data, nullptr, {}, {}};
+  own_of(model).sides[LORANK_ITEMS].norms = norms;
+  own_of(model).sides[LORANK_USERS].norms = norms + column_count;
   model.popularity = tables.popularity.in(this);
   model.user_counts = tables.user_counts.in(this);
-  model.mix = mix;
-  model.prior = tables.prior.fitted(this, options.rank);
+  set_mix(model, mix);
+  own_of(model).prior = tables.prior.fitted(this, options.rank);
   return model;
 }
 
@@ -209,7 +211,7 @@ Status Ranker::view(lorank_model* given, lorank_error* error) {
   for (uint32_t unit = 0; !is_measured && unit < measure_unit_count(); ++unit) measure(unit);
   is_measured = true;
   LORANK_TRY(check_finite(error));
-  return publish(model(has_mix() ? mixer.whole_mix(this) : nullptr), given, error);
+  return write_sized(model(has_mix() ? mixer.whole_mix(this) : nullptr), given, error);
 }
 
 }  // namespace lorank

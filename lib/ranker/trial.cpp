@@ -140,7 +140,7 @@ class Cases {
       ask(index, question);
       write_bonus_parts(question.subject.history);
     }
-    evidence.add(trial_.model.mix->weights[trial_.question], parts_, wanted, count,
+    evidence.add(mix_of(trial_.model)->weights[trial_.question], parts_, wanted, count,
                  parts_[part::count + 1]);
   }
 
@@ -162,7 +162,7 @@ class Cases {
   // prior, such items may be all there is.
   bool can_show(const Events& events, uint32_t event) const {
     return (events.values == nullptr || events.values[event] > 0) &&
-           (trial_.model.prior == nullptr ||
+           (own_of(trial_.model).prior == nullptr ||
             user_count_of(trial_.model, item_of(events.words[event])) > 1);
   }
 
@@ -233,7 +233,7 @@ class Cases {
         sum[2 * parts_.stride] += walk.age == 0 ? 1 : 0;
       }
       if (walk.age >= link_age_limit) continue;
-      for (const Link& link : model.mix->links_from(walk.item)) {
+      for (const Link& link : mix_of(model)->links_from(walk.item)) {
         float* const sum = place_in(parts_[part::latest_links], link.item());
         if (sum == nullptr) continue;
         *sum += bonus.latest_share(walk) * link.strength();

@@ -164,7 +164,7 @@ class Ranking {
     if (!has_any || !keeps_seen_) return;
     Model counts = {};
     counts.items.count = slot_count_;
-    counts.mix = &counting_mix;
+    set_mix(counts, &counting_mix);
     const History past = {{}, history(nullptr)};
     const FinderScratch scratch = search_.shared(own_.search.in(&own_));
     Bonus(counts, counting_weights, past)

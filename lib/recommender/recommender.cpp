@@ -189,7 +189,7 @@ void erase_from_learnt(Recommender& own, uint32_t side, lorank_text id) {
   const Model model = own.model(from_log);
   const uint32_t row = own.row_for(from_log, model, side, id);
   if (row == LORANK_NONE) return;
-  const lorank_table& table = table_of(model, side);
+  const RowTable table = rows_of(model, side);
   std::memset(const_cast<char*>(bytes_of(table)[row]), 0, bytes_of(table).stride);
   const_cast<float*>(table.norms)[row] = side == LORANK_ITEMS ? unlisted_norm : 0;
   if (side == LORANK_ITEMS && model.user_counts != nullptr)

@@ -46,7 +46,7 @@ float usual_links(const Model& model, const Weights& weights) {
     const uint32_t event = events.size / 2;
     const uint32_t item = item_of(events.words[event]);
     if (!events.is_liked(event) || item >= model.items.count) continue;
-    if (model.mix->is_ordered != 0) events.size = event;
+    if (mix_of(model)->is_ordered != 0) events.size = event;
     ++count;
     Bonus(model, weights, history).share_out(item, [&](uint32_t from, float amount) {
       if (from != item) sum += amount;
@@ -65,11 +65,11 @@ int32_t lorank_overlay_open(lorank_overlay* buffer, uint64_t size, lorank_model*
                             uint64_t saved_size, lorank_error* error) {
   Model model;
   LORANK_TRY(open_overlay(buffer, size, given, options, saved, saved_size, model, error));
-  Overlay& overlay = *reinterpret_cast<Overlay*>(buffer);
+  Overlay& overlay = *buffer;
   if (model.mix == nullptr || overlay.sides[LORANK_ITEMS].capacity == 0) return LORANK_OK;
   for (uint32_t question = 0; question < question_count; ++question) {
-    Overlay::Bias bias = line_through(model, model.mix->biases_for(question));
-    bias.base += link_share * usual_links(model, model.mix->weights[question]);
+    Overlay::Bias bias = line_through(model, mix_of(model)->biases_for(question));
+    bias.base += link_share * usual_links(model, mix_of(model)->weights[question]);
     // A damaged image may hold any numbers.
     if (std::abs(bias.base) + std::abs(bias.slope) <= most_bias) overlay.biases[question] = bias;
   }

@@ -53,7 +53,7 @@ class Scan {
  public:
   Scan(const Request& request, uint32_t finder_count, const Layout& layout, void* scratch)
       : request_(request),
-        table_(table_of(request.model, request.search.side)),
+        table_(rows_of(request.model, request.search.side)),
         kernels_(kernels<TileKernels>(request.model.isa)),
         lanes_(kernels_.panel_width()),
         width_(padded(request.model.rank)),
@@ -178,7 +178,7 @@ class Scan {
   }
 
   const Request& request_;
-  const lorank_table& table_;
+  RowTable table_;
   const TileKernels& kernels_;
   uint32_t lanes_;  // Of a panel.
   uint32_t width_;

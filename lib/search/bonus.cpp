@@ -24,7 +24,7 @@ Bonus::Bonus(const Model& model, const Weights& weights, const History& history)
     if (walk.age >= link_age_) continue;
     latest_total += walk.latest_weight;
     total += walk.weight;
-    const LinkRow links = model.mix->links_from(walk.item);
+    const LinkRow links = mix_of(model)->links_from(walk.item);
     const auto count = static_cast<size_t>(links.end() - links.begin());
     prefetch(links.begin(), count * sizeof(Link));
     term_count_ += count;
@@ -41,7 +41,7 @@ LORANK_ALWAYS_INLINE void Bonus::for_each_link(Range items, Add add) const {
   const float of_close = weights_[part::close_links] * scale_;
   const bool skips_closeness = !has_fpu && of_close == 0;
   for (Walk walk(model_, history_); link_age_ > 0 && walk.next_liked(link_age_);) {
-    const LinkRow links = model_.mix->links_from(walk.item);
+    const LinkRow links = mix_of(model_)->links_from(walk.item);
     const Link* link = links.begin();
     while (link != links.end() && link->item() < items.begin) ++link;
     const float of_strength = of_latest * walk.latest_weight + of_links * walk.weight;

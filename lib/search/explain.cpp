@@ -11,10 +11,10 @@ using namespace lorank;
 int32_t lorank_model_explain(const lorank_model* given_model, const lorank_query* given_query,
                              uint32_t item, const lorank_list* list,
                              const lorank_workspace* given_workspace, lorank_error* error) {
-  Model model;
   Query query{};
   lorank_workspace workspace;
-  LORANK_TRY(read_ranking_model(given_model, model, error));
+  LORANK_TRY(check_ranking_model(given_model, error));
+  const Model& model = *given_model;
   LORANK_TRY(query.read(given_query, model, error));
   LORANK_TRY(check_in_range(model, LORANK_ITEMS, item, error));
   LORANK_TRY(check_list(list, error));

@@ -17,7 +17,7 @@ namespace {
 // taken at its word.
 float certainty_of(const Model& model, uint32_t item) {
   constexpr float half_trusted = 3;  // Users. This predicted a user's other items best.
-  const float unit = model.settings.count_unit > 0 ? model.settings.count_unit : 1;
+  const float unit = model.count_unit > 0 ? model.count_unit : 1;
   const float count =
       model.kind == LORANK_PLSA ? popularity_of(model, item) / unit : user_count_of(model, item);
   return count > 0 ? 1 - half_trusted / (std::max(1.0F, count) + half_trusted) : 1;
@@ -91,7 +91,7 @@ void Finder::prepare_probe() {
 
 uint32_t Finder::bias_row() const {
   const bool has_row = scoring_.weights != nullptr && scoring_.biases != nullptr;
-  return has_row ? model_.mix->bias_rows[scoring_.question] : LORANK_NONE;
+  return has_row ? mix_of(model_)->bias_rows[scoring_.question] : LORANK_NONE;
 }
 
 bool Finder::uses_sketch() const {
@@ -157,7 +157,7 @@ void Finder::offer(uint32_t row, float score, bool is_own) {
 }
 
 void Finder::try_bonuses(Tally::Entry* entries, uint32_t count) {
-  const lorank_table& table = model_.items;
+  const RowTable table = rows_of(model_, LORANK_ITEMS);
   const Overlay* const overlay = model_.overlay;
   // The first batches are small, as each raises the bar for the next.
   for (uint32_t next = 0, size = 32; next < count;
@@ -211,13 +211,13 @@ void Finder::to_cosines(Finder& finder, const float* norms, const Overlay* overl
 }
 
 void Finder::try_candidates() {
-  const lorank_table& table = table_of(model_, search_.side);
+  const RowTable table = rows_of(model_, search_.side);
   kernels_.score(probe_, table, scoring_.biases,
                  search_.by_cosine() ? -HUGE_VALF : best_.threshold(), candidates_);
   offer_candidates(table, nullptr, 0);
 }
 
-void Finder::offer_candidates(const lorank_table& table, const Overlay* overlay, float bonus) {
+void Finder::offer_candidates(const RowTable& table, const Overlay* overlay, float bonus) {
   if (search_.by_cosine()) search_.to_cosines(*this, table.norms, overlay);
   uint32_t count = candidates_.count;
   if (!is_microcontroller && overlay == nullptr && question_.seen.size > 0) {
@@ -244,7 +244,7 @@ void Finder::offer_candidates(const lorank_table& table, const Overlay* overlay,
 
 void Finder::try_allowed() {
   const Range rows = search_.own_rows(model_);
-  const float* norms = table_of(model_, search_.side).norms;
+  const float* norms = rows_of(model_, search_.side).norms;
   const SparseRow& allow = search_.allow;
   for (uint32_t entry = 0; entry < allow.size;) {
     uint32_t count = 0;
@@ -259,7 +259,7 @@ void Finder::try_allowed() {
 
 // The root of a link's closeness is the cosine of its two items' counts.
 void Finder::try_links() {
-  for (const Link& link : model_.mix->links_from(question_.self)) {
+  for (const Link& link : mix_of(model_)->links_from(question_.self)) {
     const uint32_t item = link.item();
     if (item != question_.self && search_.rows.holds(item) && is_listed(model_, item) &&
         link.closeness() > 0) {
@@ -268,9 +268,15 @@ void Finder::try_links() {
   }
 }
 
+void Finder::try_retired() {
+  for (uint32_t item = search_.rows.begin; item < search_.rows.end; ++item) {
+    if (is_retired(model_, item)) offer(item, 0, false);
+  }
+}
+
 LORANK_NEVER_INLINE void Finder::try_overlay(Range places, float bonus) {
   const Overlay& overlay = *model_.overlay;
-  const lorank_table table = overlay.table(search_.side);
+  const RowTable table = overlay.table(search_.side);
   for (uint32_t place = places.begin; place < places.end;) {
     uint32_t count = 0;
     for (; place < places.end && count < Candidates::capacity; ++place) {
@@ -302,19 +308,21 @@ void Finder::run() { search_.run_narrowly != nullptr ? search_.run_narrowly(*thi
 bool Finder::misses_self() const {
   const uint32_t self = question_.self;
   return search_.metric == LORANK_SIMILAR && search_.side == LORANK_ITEMS &&
-         search_.rows.holds(self) && (search_.by_links || !is_listed(model_, self)) &&
+         search_.rows.holds(self) &&
+         (search_.among == Search::Among::linked || !is_listed(model_, self)) &&
          !is_retired(model_, self);
 }
 
 void Finder::run_narrowly() {
+  if (search_.among == Search::Among::retired) return try_retired();
   if (misses_self()) offer(question_.self, self_cosine, false);
-  if (search_.by_links) return try_links();
+  if (search_.among == Search::Among::linked) return try_links();
   search_.allow.columns != nullptr ? try_allowed() : search_all();
 }
 
 void Finder::search_all() {
   if (uses_sketch()) return search_sketch();
-  const lorank_table& table = table_of(model_, search_.side);
+  const RowTable table = rows_of(model_, search_.side);
   bool asks_norms = false;
   for (Range rows = search_.own_rows(model_); rows.begin < rows.end;) {
     const Reach bar = search_.by_cosine() ? Reach{-HUGE_VALF, 1, nullptr} : reach();
@@ -328,7 +336,7 @@ void Finder::search_all() {
 }
 
 uint32_t Finder::finish() {
-  if (model_.overlay != nullptr && !search_.by_links) {
+  if (model_.overlay != nullptr && search_.by_vectors()) {
     try_overlay({0, model_.overlay->sides[search_.side].count}, 0);
   }
   const uint32_t count = best_.finish();

@@ -25,18 +25,21 @@ struct Search {
   SparseRow deny;   // Rising.
   SparseRow allow;  // Rising. With null columns, everything is allowed.
   Range rows;
-  bool by_links = false;  // Similar items are those that the query's own links lead to.
+  // The rows that are tried: those that are listed, those that the query's own links lead to, or
+  // the retired ones.
+  enum class Among : uint8_t { listed, linked, retired } among = Among::listed;
   // What a search of all rows by the dot product does not need. They are pointers, so that firmware
   // whose queries are constants links them only if it has a use for them.
   void (*run_narrowly)(Finder& finder) = nullptr;
   void (*to_cosines)(Finder& finder, const float* norms, const Overlay* overlay) = nullptr;
 
+  bool by_vectors() const { return among == Among::listed; }
   bool by_cosine() const { return metric != LORANK_DOT; }
   bool allows(uint32_t row) const { return allow.columns == nullptr || contains(allow, row); }
 
   // Whether the model has a sketch, and every row of it is ranked.
   bool covers_sketch(const Model& model) const {
-    return !is_microcontroller && model.sketch != nullptr && side == LORANK_ITEMS &&
+    return !is_microcontroller && own_of(model).sketch != nullptr && side == LORANK_ITEMS &&
            allow.columns == nullptr && rows.begin == 0 && rows.end >= model.items.count;
   }
 
@@ -77,8 +80,8 @@ class Finder {
   Finder(const Model& model, const Search& search, const Question& question, Probe probe, TopK best,
          const FinderScratch& scratch);
 
-  // For a Search that has a list of allowed rows or is for similar ones, and for one that is by
-  // cosine.
+  // For a Search that has a list of allowed rows or is for similar or retired ones, and for one
+  // that is by cosine.
   static void run_narrowly(Finder& finder) { finder.run_narrowly(); }
   static void to_cosines(Finder& finder, const float* norms, const Overlay* overlay);
 
@@ -91,7 +94,8 @@ class Finder {
 
   // Whether run() would score all rows, but for those that a bound rules out.
   bool scans() const {
-    return search_.allow.columns == nullptr && length_ > 0 && !search_.by_links && !misses_self();
+    return search_.allow.columns == nullptr && length_ > 0 && search_.by_vectors() &&
+           !misses_self();
   }
   const float* query() const { return probe_.floats; }
   const float* biases() const { return scoring_.biases; }
@@ -107,13 +111,14 @@ class Finder {
  private:
   void prepare_probe();
   // They have their products. With an overlay, the table is its own and they are places in it.
-  void offer_candidates(const lorank_table& table, const Overlay* overlay, float bonus);
+  void offer_candidates(const RowTable& table, const Overlay* overlay, float bonus);
   void try_bonuses(Tally::Entry* entries, uint32_t count);
   void run_narrowly();
   void search_all();
   void search_sketch();
   void try_allowed();
   void try_links();
+  void try_retired();
   void try_overlay(Range places, float bonus);
   void offer(uint32_t row, float score, bool is_own);
   bool is_left_out(uint32_t row, bool is_own) const;

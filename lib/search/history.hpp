@@ -58,7 +58,7 @@ class Walk {
         history_(history),
         events_(&history.fresh),
         left_(history.fresh.size),
-        is_ordered_(model.mix != nullptr && model.mix->is_ordered != 0) {}
+        is_ordered_(model.mix != nullptr && mix_of(model)->is_ordered != 0) {}
 
   // Returns false at the end, and at an event of that age.
   bool next(uint32_t age_limit = UINT32_MAX) { return advance(age_limit, false); }

@@ -60,7 +60,8 @@ class NewRows : RowWork {
       uint32_t doublings = 0;
       while (static_cast<uint32_t>(users) >> doublings > 1) ++doublings;
       Peers::Group& group = peers.groups[doublings];
-      if (group.count == items_per_group || !(model_.items.norms[item] > 0)) continue;
+      if (group.count == items_per_group || !(rows_of(model_, LORANK_ITEMS).norms[item] > 0))
+        continue;
       std::copy_n(read(LORANK_ITEMS, item), scratch_.stride, result());
       const float share = 1 / ++group.count;
       group.log_users += share * (std::log(users) - group.log_users);
@@ -144,7 +145,8 @@ class Batch {
 
   Status open(const lorank_model* given_model, uint32_t column_side, const lorank_workspace* given,
               lorank_error* error) {
-    LORANK_TRY(read_ranking_model(given_model, model, error));
+    LORANK_TRY(check_ranking_model(given_model, error));
+    model = *given_model;
     LORANK_TRY(read_workspace(given, workspace_, error));
     LORANK_TRY(check_counts(matrix_, error));
     const uint32_t count = matrix_->row_count;

@@ -268,8 +268,8 @@ int32_t lorank_profile_open(lorank_profile* buffer, uint64_t size, const lorank_
                             uint32_t capacity, uint32_t flags, const void* bytes,
                             uint64_t byte_count, const lorank_workspace* workspace,
                             lorank_error* error) {
-  Model model;
-  LORANK_TRY(read_ranking_model(given, model, error));
+  LORANK_TRY(check_ranking_model(given, error));
+  const Model& model = *given;
   LORANK_TRY(require(capacity >= 1 && capacity <= max_history, "a capacity must be from 1 to 65536",
                      error));
   LORANK_TRY(require(flags <= (LORANK_OLDEST_OUT | LORANK_CARRY_OVER), "a flag is unknown", error));
@@ -324,9 +324,9 @@ int32_t lorank_profile_update(lorank_profile* handle, const lorank_model* given,
                               const uint32_t* items, uint32_t item_count, uint32_t feedback,
                               const lorank_workspace* workspace, lorank_error* error) {
   Profile* profile = nullptr;
-  Model model;
   LORANK_TRY(open_handle(handle, profile, error));
-  LORANK_TRY(read_ranking_model(given, model, error));
+  LORANK_TRY(check_ranking_model(given, error));
+  const Model& model = *given;
   LORANK_TRY(check_profile(*profile, model, error));
   LORANK_TRY(require(feedback <= LORANK_DISLIKE, "the feedback is unknown", error));
   if (item_count > 0) LORANK_TRY(require_all(error, items));

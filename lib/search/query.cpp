@@ -36,12 +36,16 @@ Status read_search(const Model& model, const lorank_query& query, Search& search
             {query.allow, nullptr, query.allow_count},
             {first, to_end ? count : first + query.row_count}};
   if (query.metric != LORANK_DOT) search.to_cosines = Finder::to_cosines;
-  if (query.metric == LORANK_SIMILAR || query.allow != nullptr)
+  if (query.metric == LORANK_SIMILAR || query.allow != nullptr || query.retired != 0)
     search.run_narrowly = Finder::run_narrowly;
-  if (query.metric == LORANK_SIMILAR && query.items != nullptr && query.side == LORANK_ITEMS &&
-      model.mix != nullptr && shares_no_item(model)) {
-    search.by_links = true;
-    LORANK_TRY(require(model.mix->has_links(),
+  if (query.retired != 0) {
+    search.among = Search::Among::retired;
+    LORANK_TRY(require(query.side == LORANK_ITEMS && query.metric == LORANK_DOT,
+                       "retired rows are items, and have no cosine", error));
+  } else if (query.metric == LORANK_SIMILAR && query.items != nullptr &&
+             query.side == LORANK_ITEMS && model.mix != nullptr && shares_no_item(model)) {
+    search.among = Search::Among::linked;
+    LORANK_TRY(require(mix_of(model)->has_links(),
                        "no item has two users or a link, so none is known to be similar", error));
   }
   if (query.allow_count > 0) LORANK_TRY(check_filter(model, query.side, search.allow, error));
@@ -119,7 +123,8 @@ Status Query::read(const lorank_query* given, const Model& model, lorank_error* 
 
 void Query::ask(const Model& model, uint32_t index, Question& question) const {
   question = {{LORANK_NONE, nullptr, {}, keep_seen != 0}, false, LORANK_USERS, {}, LORANK_NONE};
-  question.is_of_user = side == LORANK_ITEMS && metric == LORANK_DOT && items == nullptr;
+  question.is_of_user =
+      side == LORANK_ITEMS && metric == LORANK_DOT && items == nullptr && retired == 0;
   if (seen != nullptr) question.seen = row_of(*seen, index);
   name_subject_(*this, model, index, question);
 }

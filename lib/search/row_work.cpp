@@ -37,13 +37,13 @@ RowWork::DirectionSum::DirectionSum(const RowWork& work) : work_(work) {
 
 float RowWork::DirectionSum::add(uint32_t item, float weight) {
   const Model& model = work_.model_;
-  const lorank_table& table = model.items;
+  const RowTable table = rows_of(model, LORANK_ITEMS);
   if (is_microcontroller && table.scales != nullptr && table.norms != nullptr &&
       model.overlay == nullptr) {
     const float gain = weight * table.scales[item] / table.norms[item];
     if (table.norms[item] > 0 && std::abs(gain) <= most_gain) {
       const auto factor = static_cast<int32_t>(gain * fixed_one + std::copysign(0.5F, gain));
-      const auto* units = static_cast<const int8_t*>(table.rows) + size_t{item} * table.stride;
+      const int8_t* units = table.units(item);
       auto* sums = reinterpret_cast<int32_t*>(work_.spare());
       for (const int32_t* const end = sums + work_.scratch_.stride; sums != end;
            sums += 4, units += 4) {

@@ -40,12 +40,12 @@ Taste::Evidence Taste::add_up(const History& history) const {
 // Multiplies the result by the symmetric matrix that takes a sum of items to a user. With no prior,
 // that only sets the sum's length, and dislikes alone give no place to start from.
 void Taste::apply_gains(const Evidence& evidence, float sum_length) const {
-  if (model_.prior == nullptr) {
+  if (own_of(model_).prior == nullptr) {
     const bool has_direction = evidence.signed_weight > -evidence.weight && sum_length > 0;
     const float gain = plain_score * evidence.weight / evidence.length_sum / sum_length;
     return combine(0, result(), has_direction ? gain : 0, result());
   }
-  const Prior<const float> prior(model_.prior, model_.rank);
+  const Prior<const float> prior(own_of(model_).prior, model_.rank);
   const auto gain = [&](uint32_t part) {
     return prior.slopes[part] / (evidence.weight + prior.half_counts[part]);
   };
@@ -61,10 +61,10 @@ void Taste::apply_gains(const Evidence& evidence, float sum_length) const {
 const float* Taste::closed_form(const History& history) const {
   const Evidence evidence = add_up(history);
   if (evidence.weight == 0) return result();
-  if (model_.prior == nullptr) {
+  if (own_of(model_).prior == nullptr) {
     apply_gains(evidence, length(result()));
   } else {
-    const Prior<const float> prior(model_.prior, model_.rank);
+    const Prior<const float> prior(own_of(model_).prior, model_.rank);
     combine(-evidence.signed_weight, prior.mean_item, 1, result());
     apply_gains(evidence, 0);
     combine(1, prior.mean_user, 1, result());
@@ -102,7 +102,7 @@ Scoring Taste::read_subject(const Subject& subject, float* vector) const {
     if (!is_visitor) combine(-1, closed_form({history.trained, {}}), 1, vector);
   }
   if (is_zero()) return {nullptr, model_.popularity, LORANK_NONE};
-  const Mix* const mix = model_.mix;
+  const Mix* const mix = mix_of(model_);
   uint32_t liked_count = 0;
   for (Walk walk(model_, history);
        mix != nullptr && liked_count <= newcomer_events && walk.next_liked();) {
@@ -134,8 +134,8 @@ void Taste::share_out(const History& history, const Weights* weights, const floa
   copy_floats(target, scratch_.stride, result());
   if (evidence.weight > 0) apply_gains(evidence, sum_length);
   float usual = 0;
-  if (model_.prior != nullptr) {
-    usual = dot(Prior<const float>(model_.prior, model_.rank).mean_item, result());
+  if (own_of(model_).prior != nullptr) {
+    usual = dot(Prior<const float>(own_of(model_).prior, model_.rank).mean_item, result());
   }
   float latest_total = 0;
   for (Walk walk(model_, history); walk.next_liked(latest_age_limit);) {

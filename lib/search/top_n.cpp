@@ -42,10 +42,10 @@ using namespace lorank;
 int32_t lorank_model_top(const lorank_model* given_model, const lorank_query* given_query,
                          const lorank_list* list, const lorank_workspace* given_workspace,
                          lorank_error* error) {
-  Model model;
   Query query{};
   lorank_workspace workspace;
-  LORANK_TRY(read_model(given_model, model, error));
+  LORANK_TRY(check_model(given_model, error));
+  const Model& model = *given_model;
   LORANK_TRY(query.read(given_query, model, error));
   LORANK_TRY(check_list(list, error));
   LORANK_TRY(read_workspace(given_workspace, workspace, error));

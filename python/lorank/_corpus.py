@@ -167,40 +167,23 @@ class StreamOfText:
         self, strings: list[str], start: Model | None, settings: "PLSA", waiting: Waiting
     ) -> None:
         text, first = _Text(strings, start, settings), start and by_words(start)
+        self._first = first and _topics_alone(first)
         options: dict[str, Any] = {"min_documents": 1, "max_share": 1}
         if first is not None:
             options["columns"] = id_list(first, ITEMS, lib.LORANK_FIRST)
-        dataset = text.view(**options)
+        dataset = text.view(self._first, **options)
         having = _document_counts(dataset, first.c.items.count if first else 0)
         term_count = dataset.c.matrix.column_count
         self.waiting = waiting.with_batch(having, len(strings), term_count, settings)
         if kept_out := having.keys() & self.waiting.words.keys():
             text.stop_words += kept_out
-            dataset = text.view(**options)
+            dataset = text.view(self._first, **options)
         self._dataset, self.counts = dataset, Matrix(to_scipy(dataset.c.matrix))
-        self._first = first and _widened(first, self.counts.shape[1])
-        self._labels = first and first.names(ITEMS, "labels")
-        self.start: CData = self._first.c if self._first else ffi.NULL
+        self.start: CData = dataset.c.start
 
     def name(self, draft: Model) -> None:
         self._dataset.c.matrix.row_count = 0  # A stream keeps no documents.
         self._dataset.apply(draft)
-        if self._labels:
-            blanks = ("",) * (draft.c.items.count - len(self._labels))
-            draft.set_names(ITEMS, "labels", self._labels + blanks)
-
-
-def _widened(model: Model, term_count: int) -> Model:
-    """A start for more terms, of which it knows nothing yet."""
-    draft, known = _topics_alone(model), model.c.items.count
-    more = 0, term_count - known
-    rows = draft.hold("float", np.pad(model.factors(ITEMS), (more, (0, 0))))
-    draft.c.items = ffi.new("lorank_table*", (term_count, model.rank, rows))[0]
-    draft.c.popularity = draft.hold("float", np.pad(model.popularity(), more))
-    if model.c.term_sources:
-        sources = copy_out(model.c.term_sources, known, np.uint32)
-        draft.c.term_sources = draft.hold("uint32_t", np.pad(sources, more))
-    return draft
 
 
 Source: TypeAlias = FromCounts | FromText | StreamOfText

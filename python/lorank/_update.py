@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ._abi import ffi, lib
-from ._calls import Floats, allocate, bytes_needed, call, copy_out, floats, sized
+from ._calls import Floats, allocate, bytes_needed, call, floats, sized
 from ._histories import Histories
 from ._matrix import Matrix, Rows, row_numbers, to_scipy
 from ._model import ITEMS, USERS, Model
-
-_RETIRED_NORM = -2  # See docs/format.md.
+from ._top import one_list
 
 
 def updated(
@@ -37,10 +36,10 @@ def updated(
 
 
 def retired(model: Model) -> NDArray[np.bool_]:
-    current = model.freeze()  # Earlier formats have no mark for that alone.
-    marks: NDArray[np.bool_] = (
-        copy_out(current.c.items.norms, model.c.items.count, np.float32) == _RETIRED_NORM
-    )
+    marks = np.zeros(model.c.items.count, np.bool_)
+    anyone = ffi.new("float[]", model.rank)
+    query = sized("lorank_query", count=1, vectors=anyone, retired=1)
+    marks[one_list(lib.lorank_model_top, model, len(marks), model.c, query)[0]] = True
     return marks
 
 

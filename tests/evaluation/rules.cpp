@@ -164,6 +164,6 @@ TEST_CASE("a topic model is not asked for each basket, and cannot have a mix") {
         LORANK_WRONG_MODEL);
 
   const Mixed mixed(2, 1);
-  topics.mix = mixed.mix;
+  lorank::set_mix(topics, lorank::mix_of(mixed));
   CHECK(lorank_image_write(&topics, nullptr, nullptr, 0, nullptr) == LORANK_BAD_ARGUMENT);
 }

@@ -41,7 +41,7 @@ Bytes mixed_image() {
     mix.links().in(&mix)[link] = lorank::Link::of(link % count, link % 3 == 0, 1, 0.5F);
     mix.link_offsets().in(&mix)[link / 2 + 1] = link + 1;
   }
-  model.mix = reinterpret_cast<const lorank_mix*>(&mix);
+  lorank::set_mix(model, &mix);
   Bytes image;
   expect(measured(image, [&](void* bytes, uint64_t size, lorank_error* error) {
     return lorank_image_write(&model, nullptr, bytes, size, error);

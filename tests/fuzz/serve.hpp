@@ -207,9 +207,9 @@ inline void ask_top(Input& input, const lorank_model& model, const lorank_profil
   query.metric = input.up_to(2);
   query.keep_seen = input.up_to(1);
   const uint32_t source = input.up_to(1);
-  const uint32_t count = lorank::row_count(lorank::model_of(model), query.side);
+  const uint32_t count = lorank::row_count(model, query.side);
   Ids rows(query.count);
-  for (uint32_t& row : rows) row = input.up_to(lorank::row_count(lorank::model_of(model), source));
+  for (uint32_t& row : rows) row = input.up_to(lorank::row_count(model, source));
   if (profile == nullptr) (source == LORANK_ITEMS ? query.items : query.users) = rows.data();
   const Matrix had(input, input.ConsumeBool() ? query.count : 0, count);
   const Histories fresh(input, had);
@@ -234,7 +234,7 @@ inline void ask_top(Input& input, const lorank_model& model, const lorank_profil
 
 inline void ask_rows(Input& input, const lorank_model& model) {
   const uint32_t side = input.up_to(1);
-  uint32_t row = input.up_to(lorank::row_count(lorank::model_of(model), side));
+  uint32_t row = input.up_to(lorank::row_count(model, side));
   Floats vectors(2 * model.rank);
   lorank_model_read(&model, side, row, 2, vectors.data(), nullptr);
   lorank_text id;
@@ -242,16 +242,16 @@ inline void ask_rows(Input& input, const lorank_model& model) {
   if (lorank_model_name(&model, side, row, &id, &label, nullptr) == LORANK_OK) {
     const std::string copy(label.bytes, label.size);
     lorank_model_find(&model, side, id, &row, nullptr);
-    expect(row < lorank::row_count(lorank::model_of(model), side) && copy.size() == label.size);
+    expect(row < lorank::row_count(model, side) && copy.size() == label.size);
   }
-  const Matrix others(input, 2, lorank::row_count(lorank::model_of(model), 1 - side));
+  const Matrix others(input, 2, lorank::row_count(model, 1 - side));
   with_scratch(lorank_model_fold, &model, side, &others, vectors.data());
   with_scratch(lorank_model_blend, &model, 1 - side, &others, vectors.data());
 }
 
 inline void ask_scores(Input& input, const lorank_model& model) {
   const uint32_t count = input.up_to(4);
-  const Matrix train(input, count, lorank::row_count(lorank::model_of(model), LORANK_ITEMS));
+  const Matrix train(input, count, lorank::row_count(model, LORANK_ITEMS));
   const Matrix test(input, count, train.column_count + input.up_to(1));
   const Histories before(input, train);
   const Histories after(input, test);
@@ -285,8 +285,7 @@ inline void use_profile(Input& input, const lorank_model& model, Bytes& saved) {
     return;
   }
   Ids items(input.up_to(6));
-  for (uint32_t& item : items)
-    item = input.up_to(lorank::row_count(lorank::model_of(model), LORANK_ITEMS));
+  for (uint32_t& item : items) item = input.up_to(lorank::row_count(model, LORANK_ITEMS));
   with_scratch(lorank_profile_update, profile, &model, items.data(), items.size(), input.up_to(1));
   ask_top(input, model, profile);
   uint64_t written = 0;

@@ -65,12 +65,7 @@ TEST_CASE("a scan of int8 rows keeps every listed row that reaches the threshold
       std::sort(sorted.begin(), sorted.end());
       const float threshold = (sorted[count - 100] + sorted[count - 101]) / 2;
 
-      lorank_table table = {};
-      table.count = count;
-      table.stride = width;
-      table.rows = values.data();
-      table.scales = scales.data();
-      table.norms = norms.data();
+      const lorank::RowTable table = {values.data(), scales.data(), norms.data(), width};
       const lorank::Reach reach = {threshold, std::sqrt(static_cast<float>(width)), biases.data()};
       std::vector<bool> is_kept(count);
       lorank::Candidates candidates;

@@ -45,7 +45,7 @@ TEST_CASE("top-N scores the rows that it names, with their biases, in float32 an
     }
     for (const uint32_t isa : support::isas()) {
       for (const bool int8 : {false, true}) {
-        lorank_table table = {};
+        RowTable table = {};
         table.stride = int8 ? stride : padded(rank);
         std::vector<float> packed;
         for (size_t i = 0; i < floats.size(); ++i) {

@@ -1,5 +1,5 @@
 // Leaks, and writes over their own input.
-#include "model/served.hpp"
+#include "model/mixed.hpp"
 #include "plsa/fits.hpp"
 
 using namespace served;
@@ -87,4 +87,28 @@ TEST_CASE("an item comes first among its twins") {
   std::swap(query.users, query.items);
   query.metric = LORANK_COSINE;
   CHECK(top(model, query, 3)[0] == Ids{25, 0, 1});
+}
+
+TEST_CASE("a mix is refused unless it is the model's own") {
+  Model model(Mixed(30, 3));
+  const lorank_mix copy = *model.mix;
+  model.mix = &copy;
+  lorank_error error;
+  CHECK(lorank_model_read(&model, LORANK_ITEMS, 0, 0, nullptr, &error) == LORANK_BAD_ARGUMENT);
+  CHECK(support::says(error, "not this model's"));
+}
+
+TEST_CASE("ids that are set in an open model are found, and checked for repeats") {
+  const Floats items = {1, 2, 3};
+  const Strings old_ids = {"a", "b", "c"}, new_ids = {"c", "x", "a"}, twice = {"a", "b", "a"};
+  lorank_model source = import(1, items, {});
+  source.items.ids = old_ids.view();
+  Model model(source);
+  model.items.ids = new_ids.view();
+  CHECK(Ids{find(model, LORANK_ITEMS, "a"), find(model, LORANK_ITEMS, "x")} == Ids{2, 1});
+  model.items.ids = twice.view();
+  const support::Buffer target = model.image;
+  CHECK(lorank_image_write(&model, nullptr, target.as(), target.size(), nullptr) ==
+        LORANK_BAD_ARGUMENT);
+  CHECK(target == model.image);
 }

@@ -32,7 +32,7 @@ struct Catalogue : lorank_model {
 // Every section is read, through each call that reads it.
 void use(const lorank_model& model) {
   for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
-    const uint32_t count = lorank::row_count(lorank::model_of(model), side);
+    const uint32_t count = lorank::row_count(model, side);
     read(model, side, count);
     for (uint32_t row = 0; row < count; ++row) {
       lorank_text id;
@@ -91,9 +91,7 @@ TEST_CASE("a trainer's view, its import and every export have one model id") {
   view.items.rows = padded.data();
   view.users.count = 2;
   view.users.rows = &padded[32];
-  lorank::Model trained = lorank::model_of(view);
-  lorank::finish_view(trained, norms.data());
-  REQUIRE(lorank::publish(trained, &view, nullptr) == LORANK_OK);
+  lorank::finish_view(view, norms.data());
   const Floats items = read(view, LORANK_ITEMS, 4);
   const Model model(view);
   CHECK(top(view, for_users({0, 1}), 4) == top(model, for_users({0, 1}), 4));
@@ -122,7 +120,8 @@ TEST_CASE("int8 is within half a unit of each value") {
       REQUIRE(scale <= 1.0F / 127);
     }
     const float* last = &stored[8 * rank];
-    CHECK(support::near(model.items.norms[8], std::sqrt(dot(last, last, rank))));
+    CHECK(support::near(lorank::rows_of(model, LORANK_ITEMS).norms[8],
+                        std::sqrt(dot(last, last, rank))));
     CHECK(read(Model(model, false), LORANK_ITEMS, 9) == stored);
   }
 }
@@ -152,17 +151,16 @@ TEST_CASE("ids are found by their exact spelling, and by key") {
     ids.add((row % 2 ? "id" : "") + std::to_string(row ^ 2));
   source.items.ids = ids.view();
   const Model large(source);
-  const lorank::Model inner = lorank::model_of(large);
   for (uint32_t row = 0; row < 3000; row += 7) {
     CHECK(find(large, LORANK_ITEMS, string(lorank::text_of(ids.view(), row))) == row);
-    CHECK(lorank::find_row(inner, LORANK_ITEMS, lorank::key_of(inner, LORANK_ITEMS, row)) == row);
+    CHECK(lorank::find_row(large, LORANK_ITEMS, lorank::key_of(large, LORANK_ITEMS, row)) == row);
   }
   // Without ids a row's id is its number, and so is its key.
   CHECK(find(large, LORANK_USERS, "2999") == 2999);
   for (const char* id : {"3000", "07", "-1", "1 ", "", "4294967297"}) {
     CHECK(find(large, LORANK_USERS, id) == LORANK_NONE);
   }
-  CHECK(lorank::find_row(inner, LORANK_ITEMS, lorank::key_of(inner, LORANK_USERS, 8)) == 10);
+  CHECK(lorank::find_row(large, LORANK_ITEMS, lorank::key_of(large, LORANK_USERS, 8)) == 10);
 }
 
 TEST_CASE("a model that cannot be written is refused with the cause") {

@@ -53,7 +53,7 @@ struct Mixed : lorank_model {
   }
 
   void make_prior(lorank::Random& random) {
-    prior_floats.resize(lorank::prior_size(kind, rank));
+    prior_floats.resize(lorank::prior_size(rank));
     const lorank::Prior<float> parts(prior_floats.data(), rank);
     for (uint32_t k = 0; k < rank; ++k) {
       parts.mean_user[k] = 0.2F * random.signed_unit();
@@ -64,7 +64,7 @@ struct Mixed : lorank_model {
       parts.slopes[part] = 1 + 3 * random.unit();
       parts.half_counts[part] = 1 + 5 * random.unit();
     }
-    prior = prior_floats.data();
+    lorank::own_of(*this).prior = prior_floats.data();
   }
 
   // Some questions share their biases or have none, and some have only the parts that forget
@@ -93,13 +93,13 @@ struct Mixed : lorank_model {
       }
       own.link_offsets().in(&own)[item + 1] = count;
     }
-    mix = reinterpret_cast<const lorank_mix*>(&own);
+    lorank::set_mix(*this, &own);
   }
 };
 
 inline const lorank::Mix& mix_of(const lorank_model& model) {
   REQUIRE(model.mix != nullptr);
-  return *reinterpret_cast<const lorank::Mix*>(model.mix);
+  return *lorank::mix_of(model);
 }
 
 }  // namespace served

@@ -151,3 +151,24 @@ TEST_CASE("a saved overlay is refused if it is damaged, too large or another mod
     CHECK(model.overlay_memory == support::Buffer(model.overlay_memory.size()));
   }
 }
+
+TEST_CASE("a query can list the retired items, and none that are only unknown or hidden") {
+  const Floats items = {1, 0, 0, 1, 1, 1, 2, 1};
+  const Floats user_counts = {2, 1, 2, 2};
+  lorank_model source = import(2, items, {});
+  source.user_counts = user_counts.data();
+  Model model(write(source, false, /*items_only=*/true));
+  REQUIRE(model.attach(2, 0, 1) == LORANK_OK);
+  model.add(LORANK_ITEMS, "kept", {1, 1});
+  for (const uint32_t item : {model.add(LORANK_ITEMS, "gone", {1, 1}), uint32_t{2}})
+    REQUIRE(lorank_overlay_retire(&model, item, nullptr) == LORANK_OK);
+  const Floats anyone(2 * 8, 1);
+  auto query = sized<lorank_query>();
+  query.vectors = anyone.data();
+  query.retired = 1;
+  for (const uint32_t count : {1, 8}) {
+    query.count = count;
+    CHECK(top(model, query, 6)[count - 1] == Ids{2, 5});
+    CHECK(top(Model(model, false), query, 6)[count - 1] == Ids{2, 5});
+  }
+}

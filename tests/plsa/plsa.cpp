@@ -159,7 +159,7 @@ TEST_CASE("a step stops inside a long document, and a view between steps changes
   const lorank_model model = fit.model();
   CHECK(fit.state == before.state);
   const Floats mixtures = fit.mixtures();
-  CHECK(near(model.users.norms[2], std::hypot(mixtures[4], mixtures[5])));
+  CHECK(near(lorank::rows_of(model, LORANK_USERS).norms[2], std::hypot(mixtures[4], mixtures[5])));
 }
 
 TEST_CASE("a start lends a fit only its topics") {
@@ -171,7 +171,9 @@ TEST_CASE("a start lends a fit only its topics") {
   Fit cold(defaults(2), later.view());
   const lorank_model models[] = {warm.finish().model(), cold.finish().model()};
   CHECK(std::equal(models[0].popularity, models[0].popularity + 4, models[1].popularity));
-  CHECK(std::equal(models[0].term_sources, models[0].term_sources + 4, models[1].term_sources));
+  CHECK(std::equal(lorank::own_of(models[0]).term_sources,
+                   lorank::own_of(models[0]).term_sources + 4,
+                   lorank::own_of(models[1]).term_sources));
   CHECK(warm.topics()[2 * 2] + warm.topics()[2 * 2 + 1] < 1e-9);
 }
 

@@ -32,8 +32,8 @@ class Judge {
   }
   bool knows(const std::string& item) const {
     const uint32_t found = row(LORANK_ITEMS, item);
-    const lorank::Model model = lorank::model_of(model_);
-    return found != LORANK_NONE && (is_listed(model, found) || is_retired(model, found));
+    return found != LORANK_NONE &&
+           (lorank::is_listed(model_, found) || lorank::is_retired(model_, found));
   }
   bool holds(const std::string& user, const std::string& item) const {
     const uint32_t found = row(LORANK_USERS, user);

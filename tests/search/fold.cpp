@@ -62,9 +62,9 @@ TEST_CASE("a history of any length gives the closed form of the prior") {
   const Matrix data = support::planted(200, 60, 3, 0.3F, 0.03F);
   trainer::Trainer trainer(trainer::options(7, 20), data);
   const lorank_model trained = trainer.fit();
-  REQUIRE(trained.prior != nullptr);
+  REQUIRE(lorank::own_of(trained).prior != nullptr);
   served::Model model(trained);
-  const lorank::Prior<const float> prior(model.prior, 7);
+  const lorank::Prior<const float> prior(lorank::own_of(model).prior, 7);
   const Floats items = served::read(model, LORANK_ITEMS, 60);
   const auto is_closed_form = [&](const Matrix& history) {
     const auto count = static_cast<double>(history.columns.size());
@@ -116,7 +116,7 @@ TEST_CASE("a prior recovers how items follow from their users") {
   sample.lay_out(arena, count, 9);
   sample.draw(state.as(), data.view(), Floats(4 * count, 2).data());
   for (uint32_t unit = 0; unit < sample.unit_count(); ++unit) {
-    sample.fit(unit, state.as(), lorank::model_of(model));
+    sample.fit(unit, state.as(), model);
   }
   const lorank::Prior<const float> prior(sample.fitted(state.as(), 9), 9);
   for (size_t k = 0; k < 9; ++k) {
@@ -133,7 +133,7 @@ TEST_CASE("a prior recovers how items follow from their users") {
 
 TEST_CASE("a model of a few users has no prior, which would be too nearly one of them") {
   const Matrix data = support::planted(31, 30, 3, 0.5F, 0.05F);
-  CHECK(trainer::Trainer(trainer::options(4, 2), data).fit().prior == nullptr);
+  CHECK(lorank::own_of(trainer::Trainer(trainer::options(4, 2), data).fit()).prior == nullptr);
 }
 
 TEST_CASE("items folded in from their users take about the share of the lists that they had") {

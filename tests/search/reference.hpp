@@ -132,7 +132,7 @@ class Reference {
   }
   // How far one of `count` events moves the closed form. The prior's directions are the first axes.
   Doubles pull(uint32_t item, double count) const {
-    const lorank::Prior<const float> prior(model_.prior, model_.rank);
+    const lorank::Prior<const float> prior(lorank::own_of(model_).prior, model_.rank);
     Doubles moved = direction(item);
     for (size_t k = 0; k < rank_; ++k) {
       const size_t part = std::min<size_t>(k, lorank::prior_directions);
@@ -143,7 +143,8 @@ class Reference {
   }
   Doubles closed_form(const Story& story) const {
     const double count = evidence(story);
-    Doubles vector(model_.prior, model_.prior + rank_);  // The mean user.
+    Doubles vector(lorank::own_of(model_).prior,
+                   lorank::own_of(model_).prior + rank_);  // The mean user.
     for (const Event& event : story) add(weight_of(event), pull(event.item, count), vector);
     return vector;
   }

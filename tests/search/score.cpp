@@ -152,13 +152,13 @@ TEST_CASE("a sketch changes no list of the whole score, alone or in a batch on t
   for (uint32_t i = 0; i < 80; ++i) crowd.push_back(i % Mixed::user_count);
   for_each_shop(Mixed(lorank::is_microcontroller ? 300 : 2100, 64), [&](Shop& shop,
                                                                         bool keeps_seen) {
-    REQUIRE((lorank::is_microcontroller || shop.model.sketch != nullptr));
+    REQUIRE((lorank::is_microcontroller || lorank::own_of(shop.model).sketch != nullptr));
     const lorank_executor executor = support::executor(2);
     const Lists few = shop.check(asking(everyone, keeps_seen), shop.known(everyone, keeps_seen));
     const Lists many = top(shop.model, asking(crowd, keeps_seen), 10);
     CHECK(std::equal(few.rows.begin(), few.rows.end(), many.rows.begin()));
     CHECK(top(shop.model, asking(crowd, keeps_seen), 10, &executor) == many);
-    shop.model.sketch = nullptr;
+    lorank::own_of(shop.model).sketch = nullptr;
     CHECK(top(shop.model, asking(crowd, keeps_seen), 10) == many);
   });
 }

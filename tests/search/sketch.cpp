@@ -13,8 +13,8 @@ struct Sketched : lorank_model {
   explicit Sketched(const lorank_model& model)
       : lorank_model(model),
         memory(lorank::sketch_panel_count(items.count) * lorank::sketch_panel_bytes(rank, 0) / 4) {
-    sketch = memory.data();
-    lorank::build_sketch(lorank::model_of(*this), memory.data());
+    lorank::own_of(*this).sketch = memory.data();
+    lorank::build_sketch(*this, memory.data());
   }
 };
 
@@ -24,7 +24,7 @@ void check_same_lists(const lorank_model& source, uint32_t capacity) {
   for (const uint32_t isa : support::isas()) {
     for (const bool int8 : {false, true}) {
       Model model(source, int8, isa);
-      model.sketch = nullptr;
+      lorank::own_of(model).sketch = nullptr;
       const Sketched sketched(model);
       for (const uint32_t metric : {LORANK_DOT, LORANK_COSINE}) {
         lorank_query query = for_users(crowd);
@@ -95,19 +95,18 @@ TEST_CASE("a sketch rules out nearly all items") {
   for (const uint32_t isa : support::isas()) {
     if (lorank::is_microcontroller || isa == LORANK_ISA_SCALAR) continue;
     Model model(import(rank, items, users), false, isa);
-    REQUIRE(model.sketch != nullptr);
+    REQUIRE(lorank::own_of(model).sketch != nullptr);
     const Ids best = top(model, for_users({0}), 1024)[0];
     // Rows of the worse half become the best, unknown to the sketch. Only those that are read show.
     auto* rows = static_cast<float*>(const_cast<void*>(model.items.rows));
     const float cut = top(model, for_users({0}), 10).scores[9];
-    const auto last_panel =
-        lorank::sketch_of(lorank::model_of(model), LORANK_NONE).rows + 2048 - 64;
+    const auto last_panel = lorank::sketch_of(model, LORANK_NONE).rows + 2048 - 64;
     for (const uint32_t* row = last_panel; row != last_panel + 64; ++row) {
       if (std::count(best.begin(), best.end(), *row) == 0)
         std::copy_n(&users[0], rank, rows + *row * rank);
     }
     CHECK(top(model, for_users({0}), 10).scores[9] == cut);
-    model.sketch = nullptr;
+    lorank::own_of(model).sketch = nullptr;
     CHECK(top(model, for_users({0}), 10).scores[9] > cut);
   }
 }

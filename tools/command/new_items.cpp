@@ -13,8 +13,27 @@ struct Items {
   std::vector<uint32_t> unplaced;  // and those of the catalogue that need one.
 };
 
+// A user of whom nothing is known is offered every item that may be in a list.
+std::vector<bool> listed_items(Session& session, const Model& model) {
+  const std::vector<float> no_taste(model.rank);
+  auto query = sized<lorank_query>();
+  query.count = 1;
+  query.vectors = no_taste.data();
+  const Lists all(1, model.items.count);
+  session.serve(lorank_model_top, &model, &query, &all);
+  std::vector<bool> is_listed(model.items.count);
+  for (uint32_t place = 0; place < all.counts[0]; ++place) is_listed[all.row(0, place)] = true;
+  return is_listed;
+}
+
+bool has_vector(const Model& model, uint32_t item) {
+  std::vector<float> vector(model.rank);
+  call(lorank_model_read, &model, uint32_t{LORANK_ITEMS}, item, 1U, vector.data());
+  return vector != std::vector<float>(model.rank);
+}
+
 // An item that the catalogue lacks is described by its label.
-Items match(const Model& model, Data& catalogue, const View& view) {
+Items match(Session& session, const Model& model, Data& catalogue, const View& view) {
   Items items{model.names_for(LORANK_ITEMS, catalogue), {}, {}};
   std::vector<bool> is_described(model.items.count);
   for (uint32_t row = 0; row < view.matrix.row_count; ++row) {
@@ -22,11 +41,15 @@ Items match(const Model& model, Data& catalogue, const View& view) {
     const uint32_t item = model.find(LORANK_ITEMS, id);
     item == LORANK_NONE ? items.ids.append(id) : void(is_described[item] = true);
   }
+  const std::vector<bool> is_listed = listed_items(session, model);
   for (uint32_t item = 0; item < items.ids.size(); ++item) {
-    const float norm = item < model.items.count ? model.items.norms[item] : 0;
-    const bool has_row = item >= model.items.count || is_described[item];
-    if (norm > 0) items.placed.push_back(item);
-    if (norm == 0 && has_row) items.unplaced.push_back(item);
+    const bool is_new = item >= model.items.count;
+    const bool has_row = is_new || is_described[item];
+    if (!is_new && is_listed[item] && has_vector(model, item)) {
+      items.placed.push_back(item);
+    } else if (has_row && (is_new || is_listed[item])) {
+      items.unplaced.push_back(item);
+    }
     if (!has_row && catalogue.dense.empty())
       catalogue.log.add_text(items.ids[item],
                              concat("label\t", string_at(model.items.labels, item)));
@@ -65,7 +88,7 @@ std::vector<float> place(Session& session, const Model& model, Data& catalogue,
 Model with_new_items(Session& session, const Model& model, Data catalogue) {
   require(model.items.ids.offsets != nullptr && !catalogue.is_positional(), Exit::bad_input,
           "a catalogue is matched by id, so both files need ids");
-  const Items items = match(model, catalogue, noted_view(session, catalogue));
+  const Items items = match(session, model, catalogue, noted_view(session, catalogue));
   const std::vector<float> vectors =
       items.unplaced.empty() ? std::vector<float>() : place(session, model, catalogue, items);
 

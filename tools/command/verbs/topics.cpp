@@ -63,7 +63,6 @@ View view_to_fit(const Session& session, Input& input, const Words& paths,
   check_shape(data, old->users.count, terms.list(LORANK_FIRST));
   lorank_model start = static_cast<const lorank_model&>(*old);
   start.items.ids = terms.view();
-  start.items.id_index = nullptr;
   viewing.start = &start;
   View view = filled_view(session, data, viewing);
   require(view.shared_columns >= std::min(start.rank, start.items.count), Exit::bad_input,
