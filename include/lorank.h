@@ -799,6 +799,10 @@ typedef struct lorank_id_list {
   uint32_t use;
 } lorank_id_list;
 
+/* By default a view of text, if it has at least so many documents and terms, leaves out the terms
+ * of one document, and those of more than this percentage of the documents. */
+enum { LORANK_PRUNING_DOCUMENTS = 50, LORANK_PRUNING_TERMS = 1000, LORANK_PRUNING_PERCENT = 50 };
+
 typedef struct lorank_view_options {
   uint32_t size;
   uint32_t by_content; /* Order rows by their entries: for documents that have no real ids. */
@@ -815,10 +819,14 @@ typedef struct lorank_view_options {
   lorank_strings label_ids;
   lorank_id_list rows;
   lorank_id_list columns;
-  /* NULL, or a model with ids, which lends its vectors, weights and retirements, and no more. A log
-   * with under half of a recommender's entries is refused, unless `add` is set. */
+  /* NULL, or a model with ids, which lends its vectors, weights and retirements, and no more.
+   * Without `add`, a log is refused if it has none of a recommender's items or under half of its
+   * entries, or fewer of a topic model's terms than it has topics or under a quarter as many
+   * documents. */
   const lorank_model* start;
-  uint32_t add;           /* The log has only new events, which join those that the start holds. */
+  /* The log has only what is new. Its events join those that a recommender holds, and its terms
+   * join a topic model's, for lorank_plsa_stream. */
+  uint32_t add;
   uint32_t hold_out_each; /* The last basket of each row that has several goes to `held_out`. */
   /* 0: one call does all. Otherwise a call visits about this many entries and rows, and at least
    * 1,024; call again while `dataset->unfinished`. The first call copies the log, which may then
