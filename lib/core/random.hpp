@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <utility>
 
 namespace lorank {
 
@@ -32,11 +31,6 @@ class Random {
   uint32_t below(uint32_t bound) { return scale_below(bits(), bound); }
   float unit() { return static_cast<float>(bits() >> 8) * 0x1p-24F; }  // In [0, 1).
   float signed_unit() { return 2 * unit() - 1; }
-
-  template <class Element>
-  void shuffle(Element* elements, uint32_t count) {
-    for (; count > 1; --count) std::swap(elements[count - 1], elements[below(count)]);
-  }
 
  private:
   static constexpr uint64_t increment = 1442695040888963407U;

@@ -81,14 +81,15 @@ struct Evaluator : Job {
   Slot<float> row;
   Slot<char> workers;
 
-  static uint64_t fingerprint_beside_matrices(const Input& input, const Model& model) {
+  static uint64_t fingerprint_beside_matrices(const Input& input) {
+    const Model& model = *input.model;
     return mix(mix(model.id + lorank::row_count(model, LORANK_ITEMS)) +
                fingerprint_of(input.train_histories)) +
            fingerprint_of(input.test_histories);
   }
 
   Status check(const Input& input, lorank_error* error) {
-    LORANK_TRY(check_model(input.model, error));
+    LORANK_TRY((options.each_basket != 0 ? check_ranking_model : check_model)(input.model, error));
     const Model& model = *input.model;
     LORANK_TRY(check_counts(input.test, error));
     for (const lorank_histories* histories : {input.train_histories, input.test_histories}) {
@@ -97,7 +98,6 @@ struct Evaluator : Job {
     }
     LORANK_TRY(require(options.each_basket == 0 || is_present(input.test_histories),
                        "asking for each basket needs test events in order", error));
-    if (options.each_basket != 0) LORANK_TRY(check_ranking_model(input.model, error));
     item_count = lorank::row_count(model, LORANK_ITEMS);
     widest_count = std::max(column_count, input.test->column_count);
     // A topic model has no visitors.
@@ -143,7 +143,7 @@ struct Evaluator : Job {
 
   void start(const Input& input, const lorank_workspace& workspace) {
     const lorank_histories histories = or_none(input.train_histories);
-    other_inputs = fingerprint_beside_matrices(input, *input.model);
+    other_inputs = fingerprint_beside_matrices(input);
     if (options.cutoff == 0) options.cutoff = default_cutoff;
     is_ordered = has_order(histories);
     counts.start(histories, workspace.scratch);
@@ -223,7 +223,7 @@ struct Evaluator : Job {
               lorank_error* error) {
     LORANK_TRY(check_model(input.model, error));
     const Model& model = *input.model;
-    LORANK_TRY(require(fingerprint_beside_matrices(input, model) == other_inputs,
+    LORANK_TRY(require(fingerprint_beside_matrices(input) == other_inputs,
                        "a step needs the model and the histories that the job began with", error));
     void* const scratch = workspace.scratch;
     const Rows<float> scores = shared(scratch);
@@ -242,31 +242,28 @@ struct Evaluator : Job {
       progress.finished = progress.converged = phase == Phase::ask ? 1 : 0;
       phase = static_cast<Phase>(static_cast<uint32_t>(phase) + 1);
     }
-    progress.update_count = totals().question_count;
+    progress.update_count = view().question_count;
     progress.pass_count = progress.finished;
     return LORANK_OK;
   }
 
-  lorank_evaluation totals() const {
+  lorank_evaluation view() const {
     lorank_evaluation total = {};
+    for (const lorank_evaluation* block = sums.in(this); block != sums.in(this) + block_count;
+         ++block) {
+      total.question_count += block->question_count;
+      total.user_count += block->user_count;
+      total.repeat_count += block->repeat_count;
+      for (const auto ranking : rankings) add_to(total.*ranking, block->*ranking);
+    }
     total.cutoff = options.cutoff;
-    for (uint32_t block = 0; block < block_count; ++block) {
-      total.question_count += sums.in(this)[block].question_count;
-      total.user_count += sums.in(this)[block].user_count;
-      total.repeat_count += sums.in(this)[block].repeat_count;
+    const double share = 1.0 / std::max<uint32_t>(total.question_count, 1);
+    for (const auto ranking : rankings) {
+      lorank_metrics mean = {};
+      add_to(mean, total.*ranking, share);
+      total.*ranking = mean;
     }
     return total;
-  }
-
-  lorank_evaluation view() const {
-    lorank_evaluation result = totals();
-    for (const auto ranking : rankings) {
-      lorank_metrics sum = {};
-      for (uint32_t block = 0; block < block_count; ++block)
-        add_to(sum, sums.in(this)[block].*ranking);
-      add_to(result.*ranking, sum, 1.0 / std::max<uint32_t>(result.question_count, 1));
-    }
-    return result;
   }
 };
 

@@ -35,4 +35,15 @@ uint64_t share_of_seal(const void* bytes, uint64_t offset, size_t size);
               version, LORANK_FORMAT_VERSION);
 }
 
+// Copies out a format's header, if it has its magic and a known version. `refusal` is the reason
+// for bytes of another kind.
+template <class Header>
+[[nodiscard]] Status load_header(const void* bytes, uint64_t size, const char* refusal,
+                                 Header& header, lorank_error* error) {
+  if (size < sizeof header || load<uint64_t>(bytes) != Header::expected_magic)
+    return fail(error, LORANK_CORRUPT, refusal);
+  std::memcpy(&header, bytes, sizeof header);
+  return check_version(header.version, error);
+}
+
 }  // namespace lorank

@@ -46,7 +46,7 @@ class Export {
         (is_topic_model() ? own_of(model_).topic_sizes : own_of(model_).prior) != nullptr;
     header_.flags = (options_.int8 != 0 ? ImageHeader::int8_flag : 0) |
                     (sketched ? ImageHeader::sketch_flag : 0) |
-                    (own_of(model_).term_sources != nullptr ? ImageHeader::sources_flag : 0) |
+                    (term_sources() != nullptr ? ImageHeader::sources_flag : 0) |
                     (has_prior ? ImageHeader::prior_flag : 0) |
                     (counts_users() ? ImageHeader::user_counts_flag : 0);
     header_.seen_count = LORANK_NONE;
@@ -119,6 +119,7 @@ class Export {
 
  private:
   bool is_topic_model() const { return model_.kind == LORANK_PLSA; }
+  const uint32_t* term_sources() const { return own_of(model_).term_sources; }
 
   uint32_t count(uint32_t side) const { return header_.sides[side].count; }
   bool has_ids(uint32_t side) const { return header_.sides[side].id_bytes != LORANK_NONE; }
@@ -164,8 +165,8 @@ class Export {
   bool is_hidden(uint32_t side, uint32_t row) const {
     if (!hides_rare_ || side != LORANK_ITEMS) return false;
     if (!is_topic_model()) return user_count_of(model_, row) == 1;
-    return row < model_.items.count && own_of(model_).term_sources != nullptr &&
-           own_of(model_).term_sources[row] != several_sources;
+    return row < model_.items.count && term_sources() != nullptr &&
+           term_sources()[row] != several_sources;
   }
 
   const lorank_strings& stored_names(uint32_t side, Name name) const {
@@ -216,22 +217,18 @@ class Export {
     return plan_names(side, Name::label, counts.label_bytes, error);
   }
 
-  // `seen` may cover the overlay's rows, or stop before them.
   Status plan_seen(lorank_error* error) {
     const lorank_matrix& seen = model_.seen;
     LORANK_TRY(check_matrix(&seen, error));
-    LORANK_TRY(check_shape(
-        seen, std::clamp(seen.row_count, model_.users.count, row_count(model_, LORANK_USERS)),
-        std::clamp(seen.column_count, model_.items.count, row_count(model_, LORANK_ITEMS)), error));
+    LORANK_TRY(check_shape(seen, expected_count(model_, LORANK_USERS, seen.row_count),
+                           expected_count(model_, LORANK_ITEMS, seen.column_count), error));
     header_.seen_count = count_held(entries_of(seen, {0, seen.entry_count}));
     return LORANK_OK;
   }
 
-  // Histories too may stop before the overlay's rows.
   Status plan_histories(lorank_error* error) {
     const lorank_histories& histories = model_.histories;
-    const uint32_t rows =
-        std::clamp(histories.row_count, model_.users.count, row_count(model_, LORANK_USERS));
+    const uint32_t rows = expected_count(model_, LORANK_USERS, histories.row_count);
     LORANK_TRY(check_histories(histories, rows, row_count(model_, LORANK_ITEMS), error));
     header_.event_count = histories.event_count;
     header_.half_life = histories.half_life;
@@ -315,7 +312,7 @@ class Export {
     const bool named =
         model_.items.ids.offsets != nullptr || model_.items.labels.offsets != nullptr;
     return require(
-        !(hides_rare_ && is_topic_model() && named && own_of(model_).term_sources == nullptr),
+        !(hides_rare_ && is_topic_model() && named && term_sources() == nullptr),
         "this model does not say which terms only one document had: fit it again, or set keep_rare",
         error);
   }
@@ -437,7 +434,7 @@ class Export {
               [&](uint32_t item) { return all_known ? 1 : popularity_of(model_, item); });
     if (at.seen_offsets.is_present()) put_seen(out, at);
     put_items(out, at.term_sources.offset, [&](uint32_t item) {
-      return item < model_.items.count ? own_of(model_).term_sources[item] : several_sources;
+      return item < model_.items.count ? term_sources()[item] : several_sources;
     });
     out.put_all(at.topic_sizes, own_of(model_).topic_sizes, model_.rank);
     out.put_all(at.prior, own_of(model_).prior, prior_size(model_.rank));

@@ -17,13 +17,7 @@ lorank_strings read_names(const ImageLayout::Names& names, const void* image, ui
 
 Status damaged(lorank_error* error) { return fail(error, LORANK_CORRUPT, "the image is damaged"); }
 
-Status read_header(const void* image, uint64_t size, ImageHeader& header, lorank_error* error) {
-  if (size < sizeof header || load<uint64_t>(image) != ImageHeader::expected_magic) {
-    return fail(error, LORANK_CORRUPT, "this is not a lorank model");
-  }
-  std::memcpy(&header, image, sizeof header);
-  return check_version(header.version, error);
-}
+constexpr char not_an_image[] = "this is not a lorank model";
 
 bool is_sound(const ImageHeader& header, const ImageLayout& layout) {
   return layout.size == header.size && header.flags <= ImageHeader::all_flags &&
@@ -37,7 +31,7 @@ Status verify_page(const void* given, lorank_error* error) {
       given, signature, sizeof(ImageHeader), [](Region) { return false; }, pages, error));
   auto& header = pages->state<ImageHeader>();
   if (pages->is_new()) {
-    LORANK_TRY(read_header(pages->page().start, pages->page().size, header, error));
+    LORANK_TRY(load_header(pages->page().start, pages->page().size, not_an_image, header, error));
     if (!is_sound(header, ImageLayout(header))) return damaged(error);
   }
   return pages->verify(header.size, header.checksum, error);
@@ -49,7 +43,7 @@ Status open_image(const void* image, uint64_t size, Model& model, lorank_error* 
   LORANK_TRY(require(image != nullptr && reinterpret_cast<uintptr_t>(image) % image_alignment == 0,
                      "the image is NULL or not aligned to 4 bytes", error));
   ImageHeader header;
-  LORANK_TRY(read_header(image, size, header, error));
+  LORANK_TRY(load_header(image, size, not_an_image, header, error));
   if (header.size > size) {
     return fail(error, LORANK_CORRUPT, "the image is cut short: {} bytes of {}", size, header.size);
   }

@@ -36,7 +36,8 @@ bool is_servable(const Model& model, uint32_t side) {
           table.stride == stride_for(model.rank, table.scales != nullptr));
 }
 
-Status check_table(const Model& model, const lorank_table& table, lorank_error* error) {
+Status check_table(const Model& model, uint32_t side, lorank_error* error) {
+  const lorank_table& table = table_of(model, side);
   const uint32_t rank = model.rank;
   if (table.count > LORANK_MAX_ROWS) {
     return fail(error, LORANK_TOO_LARGE, "the limit is {} rows", LORANK_MAX_ROWS);
@@ -45,8 +46,7 @@ Status check_table(const Model& model, const lorank_table& table, lorank_error* 
                      "a table has no rows, or a stride that misfits the rank", error));
   for (uint32_t row = 0; row < table.count; ++row) {
     if (table.scales == nullptr) {
-      const float* vector = static_cast<const float*>(table.rows) + size_t{row} * table.stride;
-      LORANK_TRY(check_factors(model, vector, rank, row, error));
+      LORANK_TRY(check_factors(model, rows_of(model, side).floats(row), rank, row, error));
     } else {
       LORANK_TRY(check_factors(model, table.scales + row, 1, row, error));
     }
@@ -56,7 +56,7 @@ Status check_table(const Model& model, const lorank_table& table, lorank_error* 
 
 // Below 0 for an item that is in no list.
 float item_norm(const Model& model, uint32_t item) {
-  if (model.overlay != nullptr && contains(model.overlay->retired(), item)) return retired_norm;
+  if (model.overlay != nullptr && model.overlay->retires(LORANK_ITEMS, item)) return retired_norm;
   const RowTable table = table_holding(model, LORANK_ITEMS, item);
   return table.norms == nullptr ? 0 : table.norms[item];
 }
@@ -82,8 +82,8 @@ Status check_any_model(const Model* model, lorank_error* error) {
   LORANK_TRY(check_fields(model, error));
   LORANK_TRY(require(is_imported(*model) || is_servable(*model, LORANK_ITEMS),
                      "a table has no rows, or a stride that misfits the rank", error));
-  LORANK_TRY(check_table(*model, model->items, error));
-  return check_table(*model, model->users, error);
+  LORANK_TRY(check_table(*model, LORANK_ITEMS, error));
+  return check_table(*model, LORANK_USERS, error);
 }
 
 void finish_view(Model& model, float* norms) {
@@ -215,16 +215,6 @@ bool is_listed(const Model& model, uint32_t item) { return !(item_norm(model, it
 bool is_retired(const Model& model, uint32_t item) {
   const float norm = item_norm(model, item);
   return norm == retired_norm || (norm < 0 && user_count_of(model, item) > 0);
-}
-
-// The square of a float is exact in a double, so a fused multiply-add changes nothing.
-float norm_of(const float* vector, uint32_t rank) {
-  double sum = 0;
-  for (uint32_t k = 0; k < rank; ++k) {
-    const auto value = static_cast<double>(vector[k]);
-    sum += value * value;
-  }
-  return static_cast<float>(std::sqrt(sum));
 }
 
 uint64_t id_of_factors(const Model& model) {

@@ -1,6 +1,8 @@
 // A model's rows, wherever they lie: in an image, a trainer, an overlay or the caller's own arrays.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 
 #include "core/histories.hpp"
@@ -122,6 +124,12 @@ inline RowTable rows_of(const Model& model, uint32_t side) {
 // With the overlay's rows.
 uint32_t row_count(const Model& model, uint32_t side);
 
+// Data about a side has all of its own rows, and may stop before any of the overlay's. This is the
+// count that is expected of data that has `count`.
+inline uint32_t expected_count(const Model& model, uint32_t side, uint32_t count) {
+  return std::clamp(count, table_of(model, side).count, row_count(model, side));
+}
+
 // The table that holds the vector of a row below row_count, which is the model's or the overlay's.
 // Makes `row` its place there.
 RowTable table_holding(const Model& model, uint32_t side, uint32_t& row);
@@ -153,8 +161,15 @@ inline float popularity_of(const Model& model, uint32_t item) {
 bool is_listed(const Model& model, uint32_t item);
 bool is_retired(const Model& model, uint32_t item);
 
-// A row's length, the same on every target. It uses doubles, so serving itself never calls it.
-float norm_of(const float* vector, uint32_t rank);
+// A row's length. It is the same on every target, as the square of a float is exact in a double,
+// fused or not. Serving itself uses no doubles, and so never calls it.
+template <class Row>
+float norm_of(const Row& row, uint32_t rank) {
+  double sum = 0;
+  for (uint32_t k = 0; k < rank; ++k)
+    sum += static_cast<double>(row[k]) * static_cast<double>(row[k]);
+  return static_cast<float>(std::sqrt(sum));
+}
 
 // What a model's id is for the items that it has now.
 uint64_t id_of_factors(const Model& model);

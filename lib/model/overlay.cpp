@@ -65,19 +65,17 @@ void set_vector(Overlay& overlay, uint32_t side, uint32_t place, const void* val
   rows.norms().in(&overlay)[place] = norm_of(vector, overlay.rank);
 }
 
-// There must be room, if the item has no place.
-void retire(Overlay& overlay, uint32_t item) {
-  const uint32_t place = overlay.find_place(LORANK_ITEMS, item);
-  if (place != LORANK_NONE) {
-    overlay.sides[LORANK_ITEMS].norms().in(&overlay)[place] = retired_norm;
-    return;
+bool has_room_to_retire(const Overlay& overlay, uint32_t item) {
+  if (overlay.find_place(LORANK_ITEMS, item) != LORANK_NONE) return true;
+  uint32_t room = overlay.retired_capacity;
+  for (uint32_t place = 0; room <= overlay.retired_count; ++place) {
+    if (place == overlay.sides[LORANK_ITEMS].count) return false;
+    room += overlay.retires(LORANK_ITEMS, overlay.entry(LORANK_ITEMS, place).row) ? 1 : 0;
   }
-  const uint32_t position = place_of(overlay.retired(), item);
-  insert(Overlay::retired_items().in(&overlay), overlay.retired_count++, position, item);
+  return true;
 }
 
 void forget_retirement(Overlay& overlay, uint32_t item) {
-  if (!contains(overlay.retired(), item)) return;
   uint32_t* items = Overlay::retired_items().in(&overlay);
   overlay.retired_count =
       static_cast<uint32_t>(std::remove(items, items + overlay.retired_count, item) - items);
@@ -93,8 +91,8 @@ uint32_t make_room(const Model& model, uint32_t side, uint32_t row) {
     return take_place(overlay, side, number);
   }
   for (uint32_t place = 0; row == LORANK_NONE && place < rows.count; ++place) {
-    const bool retired = rows.norms().in(&overlay)[place] == retired_norm;
-    if (retired && overlay.entry(side, place).id_size > 0) return place;
+    const OverlayEntry& entry = overlay.entry(side, place);
+    if (entry.id_size > 0 && overlay.retires(side, entry.row)) return place;
   }
   return LORANK_NONE;
 }
@@ -156,10 +154,7 @@ Status of_another_model(lorank_error* error) {
 
 Status read_saved_header(const char* saved, uint64_t size, const Model& model, SavedHeader& header,
                          lorank_error* error) {
-  if (size < sizeof header) return damaged(error);
-  header = load<SavedHeader>(saved);
-  if (header.magic != SavedHeader::expected_magic) return damaged(error);
-  LORANK_TRY(check_version(header.version, error));
+  LORANK_TRY(load_header(saved, size, "this is not a saved overlay", header, error));
   if (header.rank > LORANK_MAX_RANK || header.size() > size ||
       !is_sealed(saved, static_cast<size_t>(header.size()))) {
     return damaged(error);
@@ -172,7 +167,7 @@ Status read_saved_header(const char* saved, uint64_t size, const Model& model, S
 // A checksum shows only that the bytes are as someone wrote them. Counts the model's own items that
 // are retired and have no place.
 Status check_saved_rows(const char* saved, const SavedHeader& header, const Model& model,
-                        uint32_t& listed_count, lorank_error* error) {
+                        uint32_t& placeless_count, lorank_error* error) {
   const auto retired_at = [&](uint32_t place) {
     return load<uint32_t>(saved + header.retired_offset(place));
   };
@@ -182,7 +177,7 @@ Status check_saved_rows(const char* saved, const SavedHeader& header, const Mode
   for (uint32_t place = 1; place < header.retired_count; ++place) {
     if (retired_at(place - 1) >= retired_at(place)) return damaged(error);
   }
-  listed_count = count_retired_below(model.items.count);
+  placeless_count = count_retired_below(model.items.count);
   uint32_t item_count = model.items.count;
   for (uint32_t place = 0, least_own = 0; place < header.row_count(); ++place) {
     const uint32_t side = header.side_of(place);
@@ -195,7 +190,7 @@ Status check_saved_rows(const char* saved, const SavedHeader& header, const Mode
       if (own >= table_of(model, side).count) return of_another_model(error);
       least_own = own + 1;
       if (side == LORANK_ITEMS)
-        listed_count -= count_retired_below(own + 1) - count_retired_below(own);
+        placeless_count -= count_retired_below(own + 1) - count_retired_below(own);
     } else {
       const lorank_text text = {id.bytes, id.size};
       LORANK_TRY(check_new_id(text, error));
@@ -222,29 +217,9 @@ void restore(const char* saved, const SavedHeader& header, Overlay& overlay) {
     set_vector(overlay, side, place, row + sizeof id,
                header.version >= 3 ? load<uint32_t>(row + header.user_count_offset()) : 0);
   }
-  for (uint32_t place = 0; place < header.retired_count; ++place) {
-    retire(overlay, load<uint32_t>(saved + header.retired_offset(place)));
-  }
-}
-
-// Writes all the retired items in rising order, unless `out` is null, and counts them.
-uint32_t save_retired(const Overlay& overlay, char* out) {
-  const Overlay::Side& items = overlay.sides[LORANK_ITEMS];
-  const SparseRow listed = overlay.retired();
-  uint32_t count = 0;
-  const auto put = [&](uint32_t item) {
-    if (out != nullptr) std::memcpy(out + size_t{count} * sizeof item, &item, sizeof item);
-    ++count;
-  };
-  uint32_t next = 0;
-  for (uint32_t position = 0; position < items.count; ++position) {
-    const uint32_t place = items.places().in(&overlay)[position];
-    const uint32_t item = overlay.entry(LORANK_ITEMS, place).row;
-    while (next < listed.size && listed.columns[next] < item) put(listed.columns[next++]);
-    if (items.norms().in(&overlay)[place] == retired_norm) put(item);
-  }
-  while (next < listed.size) put(listed.columns[next++]);
-  return count;
+  overlay.retired_count = header.retired_count;
+  std::memcpy(Overlay::retired_items().in(&overlay), saved + header.retired_offset(0),
+              header.retired_count * sizeof(uint32_t));
 }
 
 // In the order of their numbers.
@@ -303,12 +278,12 @@ Status open_overlay(lorank_overlay* buffer, uint64_t size, lorank_model* given,
   const auto* bytes = static_cast<const char*>(saved);
   SavedHeader header{};
   if (saved != nullptr) {
-    uint32_t listed_count = 0;
+    uint32_t placeless_count = 0;
     LORANK_TRY(read_saved_header(bytes, saved_size, model, header, error));
     LORANK_TRY(check_apart(region, Region{saved, static_cast<size_t>(header.size())}, error));
-    LORANK_TRY(check_saved_rows(bytes, header, model, listed_count, error));
+    LORANK_TRY(check_saved_rows(bytes, header, model, placeless_count, error));
     if (header.counts[0] > capacities[0] || header.counts[1] > capacities[1] ||
-        listed_count > options.retired_capacity) {
+        placeless_count > options.retired_capacity) {
       return fail(error, LORANK_FULL, "the saved overlay has {} items, {} users and {} retired",
                   header.counts[0], header.counts[1], header.retired_count);
     }
@@ -318,13 +293,13 @@ Status open_overlay(lorank_overlay* buffer, uint64_t size, lorank_model* given,
   Overlay& overlay = *buffer;
   overlay = {Overlay::expected_signature, model.rank, model.id, 0,
              options.retired_capacity,    {},         {}};
-  size_t offset = sizeof overlay + size_t{options.retired_capacity} * sizeof(uint32_t);
+  size_t offset = sizeof overlay +
+                  (size_t{options.retired_capacity} + options.item_capacity) * sizeof(uint32_t);
   for (uint32_t side = LORANK_ITEMS; side <= LORANK_USERS; ++side) {
     overlay.sides[side] = {table_of(model, side).count, 0, 0, capacities[side], offset};
-    offset = overlay.sides[side].vectors().offset +
-             capacities[side] * sizeof(float) * padded(model.rank);
+    offset = overlay.end_of(side);
   }
-  restore(bytes, header, overlay);
+  if (saved != nullptr) restore(bytes, header, overlay);
   given->overlay = buffer;
   return LORANK_OK;
 }
@@ -347,10 +322,11 @@ int32_t lorank_overlay_add(lorank_model* given, uint32_t side, lorank_text id, c
   if (place == LORANK_NONE) place = make_room(model, side, known);
   if (place == LORANK_NONE) return full(error);
 
+  const uint32_t number = overlay.entry(side, place).row;
   if (known == LORANK_NONE) set_id(overlay, side, place, id);
-  if (side == LORANK_ITEMS) forget_retirement(overlay, known);
+  if (overlay.retires(side, number)) forget_retirement(overlay, number);
   set_vector(overlay, side, place, vector, user_count);
-  if (row != nullptr) *row = overlay.entry(side, place).row;
+  if (row != nullptr) *row = number;
   return LORANK_OK;
 }
 
@@ -359,10 +335,10 @@ int32_t lorank_overlay_retire(lorank_model* given, uint32_t item, lorank_error* 
   const Model& model = *given;
   LORANK_TRY(check_in_range(model, LORANK_ITEMS, item, error));
   Overlay& overlay = *model.overlay;
-  if (!is_listed(model, item)) return LORANK_OK;
-  const bool has_place = overlay.find_place(LORANK_ITEMS, item) != LORANK_NONE;
-  if (!has_place && overlay.retired_count == overlay.retired_capacity) return full(error);
-  retire(overlay, item);
+  if (is_retired(model, item)) return LORANK_OK;
+  if (!has_room_to_retire(overlay, item)) return full(error);
+  const uint32_t position = place_of(overlay.retired(), item);
+  insert(Overlay::retired_items().in(&overlay), overlay.retired_count++, position, item);
   return LORANK_OK;
 }
 
@@ -371,20 +347,18 @@ int32_t lorank_overlay_save(const lorank_overlay* handle, void* bytes, uint64_t 
   const Overlay* overlay = nullptr;
   LORANK_TRY(open_handle(handle, overlay, error));
   LORANK_TRY(require_all(error, written));
-  const SavedHeader header = {SavedHeader::expected_magic,
-                              0,
-                              LORANK_FORMAT_VERSION,
-                              overlay->rank,
-                              overlay->model_id,
-                              overlay->sides[LORANK_ITEMS].own_count,
-                              save_retired(*overlay, nullptr),
-                              {overlay->sides[0].count, overlay->sides[1].count}};
+  const SavedHeader header = {
+      SavedHeader::expected_magic, 0,
+      LORANK_FORMAT_VERSION,       overlay->rank,
+      overlay->model_id,           overlay->sides[LORANK_ITEMS].own_count,
+      overlay->retired_count,      {overlay->sides[0].count, overlay->sides[1].count}};
   const auto needed = static_cast<size_t>(header.size());
   LORANK_TRY(check_buffer(bytes, size, needed, 1, error));
   LORANK_TRY(check_apart({bytes, needed}, overlay->region(), error));
   auto* out = static_cast<char*>(bytes);
   std::memcpy(out, &header, sizeof header);
-  save_retired(*overlay, out + sizeof header);
+  std::memcpy(out + sizeof header, overlay->retired().columns,
+              header.retired_count * sizeof(uint32_t));
   save_rows(*overlay, header, out);
   seal(out, needed);
   *written = needed;

@@ -66,14 +66,17 @@ struct Overlay {
   // LORANK_NONE if the overlay does not hold that row.
   uint32_t find_place(uint32_t side, uint32_t row) const;
 
-  // Those of the model's own items that have no place, rising. A place has retired_norm instead.
+  // They rise. There is room for one in each place of an item, and for retired_capacity others.
   static constexpr Slot<uint32_t> retired_items() { return {sizeof(Overlay)}; }
   SparseRow retired() const { return {retired_items().in(this), nullptr, retired_count}; }
-
-  Region region() const {
-    const Side& last = sides[LORANK_USERS];
-    return {this, last.vectors().offset + last.capacity * sizeof(float) * padded(rank)};
+  bool retires(uint32_t side, uint32_t row) const {
+    return side == LORANK_ITEMS && contains(retired(), row);
   }
+
+  size_t end_of(uint32_t side) const {
+    return sides[side].vectors().offset + sides[side].capacity * sizeof(float) * padded(rank);
+  }
+  Region region() const { return {this, end_of(LORANK_USERS)}; }
 };
 
 // For an added item. It is 0 for one that did not come from users.

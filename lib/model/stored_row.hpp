@@ -28,14 +28,13 @@ class StoredRow {
 
   float scale() const { return scale_; }
 
+  // As a float image has it.
+  float operator[](uint32_t k) const {
+    return floats_ != nullptr ? floats_[k] : as_stored(scale_ * static_cast<float>(units_[k]));
+  }
+
   float norm() const {
-    if (!int8_ && floats_ != nullptr) return norm_of(floats_, rank_);
-    if (!int8_) {  // The same, with no room to lay the floats out.
-      double sum = 0;
-      for (uint32_t k = 0; k < rank_; ++k)
-        sum += static_cast<double>(value(k)) * static_cast<double>(value(k));
-      return static_cast<float>(std::sqrt(sum));
-    }
+    if (!int8_) return norm_of(*this, rank_);
     int32_t squares = 0;
     for (uint32_t k = 0; k < rank_; ++k) squares += unit(k) * unit(k);
     return std::abs(scale_) * std::sqrt(static_cast<float>(squares));
@@ -44,17 +43,10 @@ class StoredRow {
   // Without its padding.
   void put(Writer& out) const {
     if (!int8_ && floats_ != nullptr) return out.put(floats_, rank_ * sizeof(float));
-    for (uint32_t k = 0; k < rank_; ++k) {
-      if (int8_) {
-        out.put(unit(k));
-      } else {
-        out.put(value(k));
-      }
-    }
+    for (uint32_t k = 0; k < rank_; ++k) int8_ ? out.put(unit(k)) : out.put((*this)[k]);
   }
 
  private:
-  float value(uint32_t k) const { return as_stored(scale_ * static_cast<float>(units_[k])); }
   int8_t unit(uint32_t k) const {
     if (floats_ == nullptr) return units_[k];
     if (!(scale_ > 0)) return 0;

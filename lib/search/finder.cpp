@@ -136,7 +136,7 @@ bool Finder::is_left_out(uint32_t row, bool is_own) const {
   const Overlay* overlay = model_.overlay;
   return is_own && overlay != nullptr &&
          (overlay->find_place(search_.side, row) != LORANK_NONE ||
-          (search_.side == LORANK_ITEMS && contains(overlay->retired(), row)));
+          overlay->retires(search_.side, row));
 }
 
 // For a row that would enter without its bonus. If it has one, it is therefore in the list already,
@@ -281,9 +281,8 @@ LORANK_NEVER_INLINE void Finder::try_overlay(Range places, float bonus) {
     uint32_t count = 0;
     for (; place < places.end && count < Candidates::capacity; ++place) {
       const uint32_t row = overlay.entry(search_.side, place).row;
-      if (search_.rows.holds(row) && table.norms[place] >= 0) {
+      if (search_.rows.holds(row) && !overlay.retires(search_.side, row))
         candidates_.rows[count++] = place;
-      }
     }
     candidates_.count = count;
     kernels_.score(probe_, table, nullptr, -HUGE_VALF, candidates_);

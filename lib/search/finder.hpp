@@ -27,7 +27,8 @@ struct Search {
   Range rows;
   // The rows that are tried: those that are listed, those that the query's own links lead to, or
   // the retired ones.
-  enum class Among : uint8_t { listed, linked, retired } among = Among::listed;
+  enum class Among : uint8_t { listed, linked, retired };
+  Among among = Among::listed;
   // What a search of all rows by the dot product does not need. They are pointers, so that firmware
   // whose queries are constants links them only if it has a use for them.
   void (*run_narrowly)(Finder& finder) = nullptr;
@@ -138,8 +139,8 @@ class Finder {
   const TopKernels& kernels_;
   float length_ = 0;  // Of the probe.
   bool has_bonuses_ = false;
-  uint8_t fresh_bits_[32] =
-      {};  // One for each fresh event that may matter, by its item's low 8 bits.
+  // One for each fresh event that may matter, by its item's low 8 bits.
+  uint8_t fresh_bits_[32] = {};
 };
 
 }  // namespace lorank

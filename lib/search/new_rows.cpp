@@ -2,7 +2,6 @@
 // their neighbours.
 #include <algorithm>
 #include <cmath>
-#include <optional>
 
 #include "core/arguments.hpp"
 #include "core/schedule.hpp"
@@ -42,16 +41,17 @@ struct Peers {
   }
 };
 
-class NewRows : RowWork {
+class NewRows : public Taste {
  public:
-  using RowWork::RowWork;
+  using Taste::Taste;
 
-  Peers survey(float* mean_user) const {
+  // `peers` starts as zeros.
+  void survey(float* mean_user, Peers& peers) const {
     constexpr float items_per_group = 64;
     clear(mean_user);
     for_some_users([&](const float* user) { combine(1, user, 1, mean_user); });
     set_length(mean_user, 1);
-    Peers peers = {{}, mean_user};
+    peers.mean_user = mean_user;
     for (uint32_t item = 0; item < model_.items.count; ++item) {
       const float users =
           std::min(std::max(1.0F, model_.user_counts != nullptr ? model_.user_counts[item]
@@ -68,7 +68,6 @@ class NewRows : RowWork {
       group.along += share * (take_out(mean_user, result()) - group.along);
       group.across += share * (length(result()) - group.across);
     }
-    return peers;
   }
 
   // Its users give a new item its direction, and its peers the length of each part.
@@ -76,7 +75,7 @@ class NewRows : RowWork {
     // No user has been trained to pass it over, so at its peers' full size it would take more than
     // their share of the lists. This gave it a fair one on validation parts.
     constexpr float length_share = 0.96F;
-    if (add_up(LORANK_USERS, users, false) == 0) return result();
+    if (mean_of(LORANK_USERS, users, false) == 0) return result();
     take_out(peers.mean_user, result());
     for (int round = 0; round < 2; ++round) damp_common_tastes(peers.mean_user);
     const Peers::Group typical = peers.at(std::log(static_cast<float>(count_held(users))));
@@ -89,13 +88,13 @@ class NewRows : RowWork {
   // length it would beat them, being the more typical.
   const float* blend(uint32_t side, SparseRow neighbours) const {
     constexpr float length_share = 0.85F;
-    set_length(result(), length_share * add_up(side, neighbours, true));
+    set_length(result(), length_share * mean_of(side, neighbours, true));
     return finite_result();
   }
 
  private:
   // Leaves the mean of some rows in the result, and returns their mean length.
-  float add_up(uint32_t side, SparseRow rows, bool weighted) const {
+  float mean_of(uint32_t side, SparseRow rows, bool weighted) const {
     float weight_total = 0;
     float mean_length = 0;
     clear(result());
@@ -138,69 +137,55 @@ class NewRows : RowWork {
   }
 };
 
-// One call that writes a vector for each row of a matrix whose columns are rows of `column_side`.
-class Batch {
- public:
-  Batch(const lorank_matrix* matrix, float* vectors) : matrix_(matrix), vectors_(vectors) {}
+enum class Source { items, users, neighbours };
 
-  Status open(const lorank_model* given_model, uint32_t column_side, const lorank_workspace* given,
-              lorank_error* error) {
-    LORANK_TRY(check_ranking_model(given_model, error));
-    model = *given_model;
-    LORANK_TRY(read_workspace(given, workspace_, error));
-    LORANK_TRY(check_counts(matrix_, error));
-    const uint32_t count = matrix_->row_count;
-    // The matrix may stop before the overlay's rows.
-    const uint32_t columns = std::clamp(matrix_->column_count, table_of(model, column_side).count,
-                                        row_count(model, column_side));
-    LORANK_TRY(check_shape(*matrix_, count, columns, error));
-    LORANK_TRY(require(vectors_ != nullptr || count == 0, "the output is NULL", error));
+// Writes a vector for each row of a matrix whose columns are the model's rows of `column_side`.
+Status write_rows(const Model* given, Source source, uint32_t column_side,
+                  const lorank_matrix* matrix, float* vectors,
+                  const lorank_workspace* given_workspace, lorank_error* error) {
+  constexpr uint32_t rows_per_task = 16;
+  lorank_workspace workspace;
+  LORANK_TRY(check_ranking_model(given, error));
+  LORANK_TRY(read_workspace(given_workspace, workspace, error));
+  LORANK_TRY(check_counts(matrix, error));
+  const Model& model = *given;
+  const uint32_t count = matrix->row_count;
+  LORANK_TRY(
+      check_shape(*matrix, count, expected_count(model, column_side, matrix->column_count), error));
+  LORANK_TRY(require(vectors != nullptr || count == 0, "the output is NULL", error));
 
-    Arena& arena = arena_.emplace(workspace_.scratch);
-    shared_row_ = arena.take<float>(padded(model.rank));
-    parts_ = arena.take<float>(count > rows_per_task ? worker_count(workspace_.executor) : 1,
-                               part_size());
-    LORANK_TRY(arena.check(workspace_.scratch_size, error));
-    for (const Region output : {arena.region(), region_of(vectors_, size_t{count} * model.rank)}) {
-      LORANK_TRY(check_apart(output, model, error));
-      LORANK_TRY(check_apart(output, *matrix_, error));
+  const size_t part_size =
+      round_up(RowWork::scratch_rows * padded(model.rank), cache_line / sizeof(float));
+  const uint32_t part_count = count > rows_per_task ? worker_count(workspace.executor) : 1;
+  Arena arena(workspace.scratch);
+  const Slot<float> mean_user = arena.take<float>(padded(model.rank));
+  const Slot<float> part_slot = arena.take<float>(part_count, part_size);
+  LORANK_TRY(arena.check(workspace.scratch_size, error));
+  for (const Region output : {arena.region(), region_of(vectors, size_t{count} * model.rank)}) {
+    LORANK_TRY(check_apart(output, model, error));
+    LORANK_TRY(check_apart(output, *matrix, error));
+  }
+  LORANK_TRY(check_matrix(matrix, error));
+
+  const Rows<float> parts = {part_slot.in(workspace.scratch), part_size};
+  Peers peers = {};
+  if (source == Source::users)
+    NewRows(model, parts[0]).survey(mean_user.in(workspace.scratch), peers);
+  const auto run_task = [&](uint32_t task, uint32_t worker) {
+    const NewRows work(model, parts[worker]);
+    const uint32_t end = std::min((task + 1) * rows_per_task, count);
+    for (uint32_t row = task * rows_per_task; row < end; ++row) {
+      const SparseRow entries = row_of(*matrix, row);
+      const float* const vector = source == Source::items
+                                      ? work.closed_form({{}, Events::of(entries)})
+                                  : source == Source::users ? work.item(entries, peers)
+                                                            : work.blend(column_side, entries);
+      copy_floats(vector, model.rank, vectors + size_t{row} * model.rank);
     }
-    return check_matrix(matrix_, error);
-  }
-
-  float* shared_row() const { return shared_row_.in(workspace_.scratch); }
-  float* scratch(uint32_t worker) const {
-    return parts_.in(workspace_.scratch) + worker * part_size();
-  }
-
-  void run(FunctionRef<const float*(float* scratch, SparseRow row)> make) const {
-    const uint32_t count = matrix_->row_count;
-    for_each_task(workspace_.executor, divide_up(count, rows_per_task),
-                  [&](uint32_t task, uint32_t worker) {
-                    const uint32_t end = std::min((task + 1) * rows_per_task, count);
-                    for (uint32_t row = task * rows_per_task; row < end; ++row) {
-                      std::copy_n(make(scratch(worker), row_of(*matrix_, row)), model.rank,
-                                  vectors_ + size_t{row} * model.rank);
-                    }
-                  });
-  }
-
-  Model model;
-
- private:
-  static constexpr uint32_t rows_per_task = 16;
-
-  size_t part_size() const {
-    return round_up(RowWork::scratch_rows * padded(model.rank), cache_line / sizeof(float));
-  }
-
-  const lorank_matrix* matrix_;
-  float* vectors_;
-  lorank_workspace workspace_;
-  std::optional<Arena> arena_;
-  Slot<float> shared_row_;
-  Slot<float> parts_;
-};
+  };
+  for_each_task(workspace.executor, divide_up(count, rows_per_task), run_task);
+  return LORANK_OK;
+}
 
 }  // namespace
 }  // namespace lorank
@@ -210,31 +195,15 @@ using namespace lorank;
 int32_t lorank_model_fold(const lorank_model* model, uint32_t side,
                           const lorank_matrix* interactions, float* vectors,
                           const lorank_workspace* workspace, lorank_error* error) {
-  Batch batch(interactions, vectors);
   LORANK_TRY(check_side(side, error));
-  LORANK_TRY(
-      batch.open(model, side == LORANK_USERS ? LORANK_ITEMS : LORANK_USERS, workspace, error));
-  if (side == LORANK_USERS) {
-    batch.run([&](float* scratch, SparseRow row) {
-      return Taste(batch.model, scratch).closed_form({{}, Events::of(row)});
-    });
-    return LORANK_OK;
-  }
-  const Peers peers = NewRows(batch.model, batch.scratch(0)).survey(batch.shared_row());
-  batch.run([&](float* scratch, SparseRow row) {
-    return NewRows(batch.model, scratch).item(row, peers);
-  });
-  return LORANK_OK;
+  if (side == LORANK_USERS)
+    return write_rows(model, Source::items, LORANK_ITEMS, interactions, vectors, workspace, error);
+  return write_rows(model, Source::users, LORANK_USERS, interactions, vectors, workspace, error);
 }
 
 int32_t lorank_model_blend(const lorank_model* model, uint32_t side,
                            const lorank_matrix* neighbours, float* vectors,
                            const lorank_workspace* workspace, lorank_error* error) {
-  Batch batch(neighbours, vectors);
   LORANK_TRY(check_side(side, error));
-  LORANK_TRY(batch.open(model, side, workspace, error));
-  batch.run([&](float* scratch, SparseRow row) {
-    return NewRows(batch.model, scratch).blend(side, row);
-  });
-  return LORANK_OK;
+  return write_rows(model, Source::neighbours, side, neighbours, vectors, workspace, error);
 }

@@ -167,9 +167,7 @@ class SavedProfile {
 
   Status open(const void* bytes, uint64_t size, lorank_error* error) {
     bytes_ = static_cast<const char*>(bytes);
-    if (size >= sizeof header_) header_ = load<SavedHeader>(bytes);
-    if (header_.magic != SavedHeader::expected_magic) return damaged(error);
-    LORANK_TRY(check_version(header_.version, error));
+    LORANK_TRY(load_header(bytes, size, "this is not a saved profile", header_, error));
     if (header_.rank > LORANK_MAX_RANK || header_.count > max_history || header_.size() > size ||
         !is_sealed(bytes, header_.size())) {
       return damaged(error);

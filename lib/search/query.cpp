@@ -52,10 +52,8 @@ Status read_search(const Model& model, const lorank_query& query, Search& search
   if (query.deny_count > 0) LORANK_TRY(check_filter(model, query.side, search.deny, error));
   if (query.seen == nullptr) return LORANK_OK;
   LORANK_TRY(check_matrix(query.seen, error));
-  // It may stop before the overlay's rows.
-  const uint32_t own_count = table_of(model, query.side).count;
   return check_shape(*query.seen, query.count,
-                     std::clamp(query.seen->column_count, own_count, count), error);
+                     expected_count(model, query.side, query.seen->column_count), error);
 }
 
 Status check_query(const Model& model, const lorank_query& query, uint32_t index,

@@ -112,3 +112,30 @@ TEST_CASE("ids that are set in an open model are found, and checked for repeats"
         LORANK_BAD_ARGUMENT);
   CHECK(target == model.image);
 }
+
+TEST_CASE("an item that is in no list yet can be retired, and an export keeps it retired") {
+  const Floats items = {1, 0, 0, 1};
+  const Floats user_counts = {2, 1};
+  lorank_model source = import(2, items, {});
+  source.user_counts = user_counts.data();
+  Model model(write(source, false, /*items_only=*/true));
+  REQUIRE(model.attach(0, 0, 1) == LORANK_OK);
+  REQUIRE(!lorank::is_listed(model, 1));
+  REQUIRE(lorank_overlay_retire(&model, 1, nullptr) == LORANK_OK);
+  CHECK(lorank::is_retired(Model(model, false), 1));
+}
+
+TEST_CASE("an overlay has room to retire all of its own items, and as many others as it was told") {
+  const Floats items = {1, 0, 0, 1, 1, 1};
+  Model model(import(2, items, items));
+  REQUIRE(model.attach(3, 1, 2) == LORANK_OK);
+  model.add(LORANK_USERS, "ann", {3, 4});
+  for (const char* id : {"a", "b", "c"}) model.add(LORANK_ITEMS, id, {1, 2});
+  for (const uint32_t item : {3, 0, 4, 1, 5})
+    REQUIRE(lorank_overlay_retire(&model, item, nullptr) == LORANK_OK);
+  CHECK(lorank_overlay_retire(&model, 2, nullptr) == LORANK_FULL);
+  REQUIRE(model.attach(3, 1, 2, model.save_overlay()) == LORANK_OK);
+  CHECK(top(model, for_users({3}), 6)[0] == Ids{2});
+  CHECK(find(model, LORANK_ITEMS, "a") == 3);
+  CHECK(read(model, LORANK_USERS, 1, 3) == Floats{3, 4});
+}
