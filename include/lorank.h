@@ -653,9 +653,9 @@ LORANK_API int32_t lorank_profile_save(const lorank_profile* profile, void* byte
 
 typedef struct lorank_overlay_options {
   uint32_t size;
-  uint32_t item_capacity;
-  uint32_t user_capacity;
-  uint32_t retired_capacity;
+  uint32_t item_capacity;    /* Places for added items, and for new vectors of the model's own. */
+  uint32_t user_capacity;    /* The same for users. */
+  uint32_t retired_capacity; /* The most items that can be retired, beside those with a place. */
 } lorank_overlay_options;
 
 /* Starts an overlay, empty or from bytes that lorank_overlay_save wrote against the same model
