@@ -154,8 +154,7 @@ uint32_t Axis::find(lorank_text id) const {
 }
 
 void Axis::write_ids(Steps& steps) const {
-  steps.for_each(count_, texts_.cost(),
-                 [&](uint32_t number) { ids_.write(number, texts_[origins_[number]]); });
+  steps.for_each(count_, texts_.cost(), [&](uint32_t number) { ids_.write(number, id(number)); });
 }
 
 }  // namespace lorank

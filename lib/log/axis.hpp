@@ -39,12 +39,14 @@ class Axis {
   // Three arrays of the capacity. After renumber(), the last has each old number's new one.
   uint32_t* scratch(uint32_t which) const { return scratch_ + size_t{which} * capacity_; }
 
+  lorank_text id(uint32_t number) const { return texts_[origins_[number]]; }
   void write_ids(Steps& steps) const;
   lorank_strings ids() const { return ids_.first(count_); }
 
   uint32_t count() const { return count_; }
   uint32_t shared_count() const { return shared_count_; }  // Of the start's rows that the log has.
-  bool is_spared(uint32_t number) const { return origins_[number] < start_rows_.begin; }
+  // Whether it is listed, retired or added, and so never pruned.
+  bool is_spared(uint32_t number) const { return origins_[number] < slots_.begin; }
 
   // The origins of all but empty ids, in the order of the ids.
   uint32_t name_count() const { return name_count_; }

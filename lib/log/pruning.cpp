@@ -11,12 +11,8 @@ namespace {
 // The defaults need no list of words, so they suit any language. A term of one document links it to
 // no other, and a term of most documents tells none apart.
 constexpr uint32_t default_min_documents = 2;
-constexpr float default_max_share = 0.5F;
+constexpr float default_max_share = LORANK_PRUNING_PERCENT / 100.0F;
 constexpr uint32_t default_max_terms = 100000;
-
-// In a smaller corpus those counts say little, and the first two do not apply.
-constexpr uint32_t least_pruned_documents = 50;
-constexpr uint32_t least_pruned_terms = 1000;
 
 // In place of the document count of a term that is left out.
 constexpr uint32_t pruned = LORANK_NONE;
@@ -36,21 +32,6 @@ lorank_text line_at(lorank_text list, uint32_t begin) {
   return {list.bytes + begin, end - begin};
 }
 
-void mark_word(lorank_text word, const Axis& columns, uint32_t* document_counts) {
-  const uint32_t column = columns.find(word);
-  if (column != LORANK_NONE) document_counts[column] = pruned;
-}
-
-void mark_english(Steps& steps, const Axis& columns, uint32_t* document_counts) {
-  const lorank_text list = english_words();
-  steps.for_each(list.size, columns.cost_of_find() / 4, [&](uint32_t begin) {
-    if (begin > 0 && list.bytes[begin - 1] != ' ') return;
-    uint32_t end = begin;
-    while (end < list.size && list.bytes[end] != ' ') ++end;
-    mark_word({list.bytes + begin, end - begin}, columns, document_counts);
-  });
-}
-
 // The blocks of Thai and Lao, of Burmese, and of Khmer.
 bool is_unspaced(char32_t character) {
   return character - 0xE00 < 0x100 || character - 0x1000 < 0xA0 || character - 0x1780 < 0x80;
@@ -63,8 +44,10 @@ void mark_stop_words(Steps& steps, lorank_text list, uint32_t tokens, const Axis
   steps.for_each(list.size, columns.cost_of_find() / 2, [&](uint32_t begin) {
     if (begin > 0 && list.bytes[begin - 1] != '\n') return;
     lorank_text word;
-    for (Words words(line_at(list, begin), tokens); words.next(word);)
-      mark_word(word, columns, document_counts);
+    for (Words words(line_at(list, begin), tokens); words.next(word);) {
+      const uint32_t column = columns.find(word);
+      if (column != LORANK_NONE) document_counts[column] = pruned;
+    }
   });
 }
 
@@ -98,8 +81,9 @@ Pruning::Pruning(const Log& log, const lorank_view_options& options, MarkStopWor
       mark_list_(mark_list) {}
 
 void Pruning::mark_by_counts(Steps& steps, const Axis& columns, uint32_t* document_counts) const {
-  const bool has_defaults = has_text_ && document_count_ >= least_pruned_documents &&
-                            columns.count() >= least_pruned_terms;
+  // In a smaller corpus the counts say little.
+  const bool has_defaults = has_text_ && document_count_ >= LORANK_PRUNING_DOCUMENTS &&
+                            columns.count() >= LORANK_PRUNING_TERMS;
   const auto setting = [&](auto given, auto by_default, decltype(given) no_limit) {
     return given > 0 ? given : has_defaults ? by_default : no_limit;
   };
@@ -137,7 +121,9 @@ void Pruning::prune(Steps& steps, Axis& columns, Entries& entries) {
   entries.count_rows(steps, counts, document_count_);
   mark_by_counts(steps, columns, counts);
   if (mark_list_ != nullptr) mark_list_(steps, stop_words_, tokens_, columns, counts);
-  if (has_text_ && !keeps_english_) mark_english(steps, columns, counts);
+  steps.for_each(has_text_ && !keeps_english_ ? columns.count() : 0, 16, [&](uint32_t column) {
+    if (counts[column] != pruned && is_english_word(columns.id(column))) counts[column] = pruned;
+  });
   if (max_terms_ > 0) mark_surplus(steps, columns, counts);
 
   uint32_t* const kept = columns.scratch(1);

@@ -43,12 +43,12 @@ Status read_start(const lorank_view_options& options, const Log& log, Model& mod
   if (has_topics && log.notes.has_text != 0 && model.tokens != log.options.tokens) {
     return fail(error, LORANK_WRONG_MODEL, "the start's text was split by another rule");
   }
-  if (options.add == 0) {
+  if (options.add == 0 || has_topics) {
     model.seen = {};
     model.histories = {};
     return LORANK_OK;
   }
-  if (has_topics || model.seen.offsets == nullptr) {
+  if (model.seen.offsets == nullptr) {
     return fail(error, LORANK_WRONG_MODEL,
                 "add needs a recommender that holds its users' histories");
   }
@@ -70,6 +70,24 @@ Status read_start(const lorank_view_options& options, const Log& log, Model& mod
   LORANK_TRY(check_matrix(&seen, error));
   return check_shape(seen, std::min(seen.row_count, user_count),
                      std::min(seen.column_count, item_count), error);
+}
+
+Status check_replaces(const Model& start, const lorank_dataset& data, lorank_error* error) {
+  if (start.kind != LORANK_PLSA) {
+    LORANK_TRY(
+        check_is_all_the_data(start, data.seen.entry_count + data.held_out.entry_count, error));
+    if (data.shared_columns > 0) return LORANK_OK;
+    return fail(error, LORANK_WRONG_MODEL, "the data has no item of the start");
+  }
+  if (data.shared_columns < std::min(start.rank, start.items.count)) {
+    return fail(error, LORANK_WRONG_MODEL,
+                "the data has {} of the start's terms, which is too few for its {} topics",
+                data.shared_columns, start.rank);
+  }
+  if (data.matrix.row_count >= start.users.count / 4) return LORANK_OK;
+  return fail(error, LORANK_WRONG_MODEL,
+              "this would replace the start's {} documents with {}: pass them all, or use a stream",
+              start.users.count, data.matrix.row_count);
 }
 
 WarmStart::WarmStart(const Model& start, const Axis& rows, const Axis& columns, Room& room) {

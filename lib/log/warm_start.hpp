@@ -13,6 +13,10 @@ namespace lorank {
 [[nodiscard]] Status read_start(const lorank_view_options& options, const Log& log, Model& model,
                                 lorank_error* error);
 
+// Without `add` the data takes the place of the start's, so a small part or another set is a slip.
+[[nodiscard]] Status check_replaces(const Model& start, const lorank_dataset& data,
+                                    lorank_error* error);
+
 class WarmStart {
  public:
   WarmStart(const Model& start, const Axis& rows, const Axis& columns, Room& room);

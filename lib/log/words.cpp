@@ -147,8 +147,6 @@ bool Words::next(lorank_text& word) {
   return false;
 }
 
-lorank_text english_words() { return {english.data(), english.size()}; }
-
 bool is_english_word(lorank_text word) {
   const std::string_view wanted(word.bytes, word.size);
   return wanted == english_word_at(lower_bound(english.size(), [&](uint32_t place) {

@@ -46,8 +46,7 @@ class Words {
   char bytes_[longest_character * longest];
 };
 
-// Common English words, which say nothing of a topic, with spaces between them.
-lorank_text english_words();
+// Whether it is a common English word, which says nothing of a topic.
 bool is_english_word(lorank_text word);
 
 }  // namespace lorank

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from ._plsa import PLSA
 
 _TOKENS = {"words": lib.LORANK_PROSE, "spaces": lib.LORANK_SPACES}
-# A view's default for common words, which a stream holds against all its batches so far.
-_MAX_SHARE, _LEAST_PRUNED_DOCUMENTS, _LEAST_PRUNED_TERMS = 0.5, 50, 1000
 _SAMPLE = 256  # Documents that are enough to show which words most have.
 _FAMILIAR_WORDS = {
     "is negative": "Negative values in data",
@@ -58,18 +56,14 @@ def counts_for(X: Any, model: Model) -> Matrix:
     return counts
 
 
-def _topics_alone(model: Model) -> Model:
-    """Its mixtures may be those of other documents."""
-    draft = model.draft()
-    draft.c.users.count = 0
-    return draft
-
-
 class FromCounts:
     def __init__(self, X: Any, start: Model | None) -> None:
         self.counts = Matrix(X) if start is None else counts_for(X, start)
-        self._terms, self._first = terms_of(X), start and _topics_alone(start)
-        self.start: CData = self._first.c if self._first else ffi.NULL
+        self._terms, self._first = terms_of(X), start and start.draft()
+        self.start: CData = ffi.NULL
+        if self._first is not None:
+            self._first.c.users.count = 0  # Its mixtures may be those of other documents.
+            self.start = self._first.c
 
     def name(self, draft: Model) -> None:
         if self._first is not None:
@@ -100,10 +94,10 @@ class _Text:
         self._log = Log(tokens=tokens if start is None else start.c.tokens)
         self._log.add_texts(strings)
 
-    def view(self, *start: Model | None, **options: Any) -> Dataset:
+    def view(self, start: Model | None = None, **options: Any) -> Dataset:
         stop_words = ffi.from_buffer(encode("\n".join(self.stop_words)))
         options = self._options | options | {"stop_words": (stop_words, len(stop_words))}
-        return self._log.view(*start, **options)
+        return self._log.view(start, **options)
 
 
 class FromText:
@@ -151,10 +145,12 @@ class Waiting:
         self, having: dict[str, int], document_count: int, term_count: int, settings: "PLSA"
     ) -> "Waiting":
         total, words = self.document_count + document_count, self.words.copy()
-        is_large = total >= _LEAST_PRUNED_DOCUMENTS and term_count >= _LEAST_PRUNED_TERMS
+        # A view's default for common words, held against all of the batches so far.
+        is_large = total >= lib.LORANK_PRUNING_DOCUMENTS and term_count >= lib.LORANK_PRUNING_TERMS
+        usual_share = lib.LORANK_PRUNING_PERCENT / 100
         words.update(having)
         for word in having:
-            share = settings.max_share or (_MAX_SHARE if is_large or word in self.words else 1)
+            share = settings.max_share or (usual_share if is_large or word in self.words else 1)
             if (settings.min_documents or 1) <= words[word] <= share * total:
                 del words[word]
         return Waiting(words, total)
@@ -167,17 +163,16 @@ class StreamOfText:
         self, strings: list[str], start: Model | None, settings: "PLSA", waiting: Waiting
     ) -> None:
         text, first = _Text(strings, start, settings), start and by_words(start)
-        self._first = first and _topics_alone(first)
         options: dict[str, Any] = {"min_documents": 1, "max_share": 1}
         if first is not None:
-            options["columns"] = id_list(first, ITEMS, lib.LORANK_FIRST)
-        dataset = text.view(self._first, **options)
+            options |= {"add": True, "columns": id_list(first, ITEMS, lib.LORANK_FIRST)}
+        dataset = text.view(first, **options)
         having = _document_counts(dataset, first.c.items.count if first else 0)
         term_count = dataset.c.matrix.column_count
         self.waiting = waiting.with_batch(having, len(strings), term_count, settings)
         if kept_out := having.keys() & self.waiting.words.keys():
             text.stop_words += kept_out
-            dataset = text.view(self._first, **options)
+            dataset = text.view(first, **options)
         self._dataset, self.counts = dataset, Matrix(to_scipy(dataset.c.matrix))
         self.start: CData = dataset.c.start
 

@@ -208,7 +208,8 @@ class PLSA(Estimator):
                     f"(shape={counts.shape}) while a minimum of 1 is required. "
                     "There is nothing to fit"
                 )
-            if first is not None and counts.shape[0] < first.c.users.count // 4:
+            # A view has checked text, but a matrix goes through none.
+            if strings is None and first and counts.shape[0] < first.c.users.count // 4:
                 raise ValueError(
                     f"X has too few documents, {counts.shape[0]} where the start has "
                     f"{first.c.users.count}: a warm start fits X alone; partial_fit can add them"

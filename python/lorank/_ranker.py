@@ -129,7 +129,8 @@ class Ranker(Recommender):
 
         A fit that fails or is interrupted leaves the model as it was.
 
-        Sets `update_count`, and `skipped_users`, who have every item and so no negative.
+        Sets `update_count`; `skipped_users`, who have every item and so no negative; and
+        `repeated_count`, the events that `add` found in the start already.
         """
         if isinstance(item_graph, bool):
             raise TypeError("the second argument is item_graph: pass show_progress by name")
@@ -165,6 +166,7 @@ class Ranker(Recommender):
             self._sorts_items = isinstance(user_items, Events)
             self.update_count: int = job.progress.update_count
             self.skipped_users: int = job.progress.skipped_rows
+            self.repeated_count: int = source.repeated_count
         return self
 
     def _train(

@@ -46,8 +46,6 @@ class FromEvents:
             dataset = (events._alone() if add else events)._view(start, **options)
         if dataset.c.matrix.entry_count == 0:
             raise ValueError(f"there is nothing to train on in {events}")
-        if start and not add and dataset.c.shared_columns == 0:
-            raise ValueError("the events have no item of start")
         if start and not add:  # With add, the new model holds the start's events, and so tells.
             check_start(start, events)
         if isinstance(alike, Catalogue):
@@ -56,6 +54,7 @@ class FromEvents:
         elif graph and order:
             graph = _moved(graph, order, dataset)
         self._dataset, self._graph, self.start = dataset, graph, dataset.c.start
+        self.repeated_count: int = dataset.c.repeated_count
         matrix, histories = map(ffi.addressof, (dataset.c.matrix, dataset.c.histories))
         self.input = _input(matrix, graph, histories)
 
@@ -102,6 +101,8 @@ def _moved(graph: Matrix, ids: tuple[str, ...], dataset: Dataset) -> Matrix:
 
 class FromMatrix:
     """Everything goes by position."""
+
+    repeated_count = 0  # With no times, a repeat cannot be told from a new event.
 
     def __init__(
         self, matrix: Matrix, graph: Matrix | None, start: Model | None, add: bool

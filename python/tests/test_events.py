@@ -126,7 +126,7 @@ def test_a_warm_start_matches_by_id(frame):
     assert warm.recommend_ids("u1", 3, exclude=[7]) == model.recommend_ids("u1", 3)
     today = lorank.BPR(8).fit(lorank.Events(user=["u1"], item=[100]), start=model, add=True)
     assert set(today.recommend_ids("u1", 60)) == set(model.recommend_ids("u1", 60)) - {"100"}
-    with pytest.raises(ValueError, match="no item of start"):
+    with pytest.raises(ValueError, match="no item of the start"):
         lorank.BPR(8).fit(lorank.Events(frame.assign(item=frame.item + 1000)), start=model)
 
 

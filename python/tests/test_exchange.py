@@ -138,6 +138,15 @@ def test_the_commands_ids_and_labels_survive_python(from_command, tmp_path):
     ]
 
 
+def test_the_command_matches_a_start_whose_ids_are_spelt_another_way(bpr, path, tmp_path):
+    bpr.user_ids = [f"zoe\u0308{user}" for user in range(120)]
+    bpr.item_ids = [f"{item} " for item in range(60)]
+    bpr.save(path)
+    (today := tmp_path / "today.csv").write_text("user,item\nzo\u00eb1,2\n", encoding="utf-8")
+    added = command("train", today, "--warm-start", path, "--add", "-o", tmp_path / "new")
+    assert (added["users"], added["items"]) == (120, 60)
+
+
 def test_topic_models_go_both_ways(plsa, tmp_path):
     text, path = tmp_path / "text.txt", tmp_path / "topics"
     text.write_text("apple pear plum apple\npear plum apple\nsteel iron zinc\nzinc iron iron\n" * 5)

@@ -143,6 +143,15 @@ def test_a_stream_goes_on_from_a_file_or_a_pickle_as_if_unbroken(path):
         assert_array_equal(copy.partial_fit(DOCUMENTS[40:]).components_, plsa.components_)
 
 
+def test_only_a_stream_needs_a_loaded_models_stop_words(path):
+    plsa = lorank.PLSA(4, more_stop_words=["dough"]).fit(DOCUMENTS[:40])
+    plsa.save(path)
+    loaded = lorank.load(path)
+    assert_array_equal(loaded.transform(DOCUMENTS), plsa.transform(DOCUMENTS))
+    loaded.set_params(more_stop_words=["dough"]).partial_fit(DOCUMENTS[40:])
+    assert_array_equal(loaded.components_, plsa.partial_fit(DOCUMENTS[40:]).components_)
+
+
 @pytest.mark.parametrize("length", [1, 2, 6])
 def test_a_streams_limits_span_its_batches(length):
     texts = ["und rare", "und pair", "und trio", "und pair trio", "und", "und trio"]
@@ -199,8 +208,10 @@ def test_a_model_of_an_earlier_rule_splits_text_as_it_was_trained(path):
 
 def test_a_warm_start_on_a_few_documents_is_refused():
     plsa = lorank.PLSA(4).fit(DOCUMENTS)
-    with pytest.raises(ValueError, match=r"5 where the start has 80.*partial_fit"):
+    with pytest.raises(ValueError, match=r"80 documents with 5.*stream"):
         plsa.fit(DOCUMENTS[:5], start=plsa)
+    with pytest.raises(ValueError, match=r"5 where the start has 80.*partial_fit"):
+        plsa.fit(plsa.count(DOCUMENTS[:5]), start=plsa)
 
 
 def test_links_html_and_comments_are_not_words():

@@ -59,6 +59,7 @@ def test_events_that_the_start_holds_are_not_added_again(shop):
     start = fit(Events(shop[shop.day < 4]))
     added = fit(Events(shop[shop.day.between(3, 4)]), start=start, add=True)
     assert added._fitted.c.histories.event_count == np.count_nonzero(shop.day <= 4)
+    assert added.repeated_count == np.count_nonzero(shop.day == 3)
 
 
 def test_add_says_what_it_needs(shop, bpr, likes, path):

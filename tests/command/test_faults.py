@@ -182,14 +182,14 @@ def test_a_warm_start_keeps_histories(lorank, shop, write):
 
 def test_a_warm_start_needs_something_in_common(lorank, shop, write):
     write("other", "".join(f"u{n % 120},other{n % 41}\n" for n in range(600)))
-    assert "no item of shop" in lorank.fails(3, "train other --warm-start shop -o new")
+    assert "no item of the start" in lorank.fails(3, "train other --warm-start shop -o new")
     lorank("topics documents.txt -k 4 -o model")
     before = Path("model").read_bytes()
     for text in "zebras and quinces\n", "zebras and dough\n":
         write("other", text)
         assert "too few" in lorank.fails(3, "topics other --warm-start model -o new")
     write("other", "dough flour oven soil telescope\n")
-    assert "80 documents with 1" in lorank.fails(2, "topics other --warm-start model -o model")
+    assert "80 documents with 1" in lorank.fails(3, "topics other --warm-start model -o model")
     assert Path("model").read_bytes() == before
 
 

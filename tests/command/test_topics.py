@@ -137,7 +137,7 @@ def test_a_warm_start_has_the_terms_of_a_fit_from_scratch(lorank, write):
 def test_a_warm_start_on_a_few_documents_is_refused(lorank, write):
     lorank("topics documents.txt -k 4 -o model")
     write("today", "dough flour oven\nsoil telescope tyre\n")
-    assert "80 documents with 2" in lorank.fails(2, "topics today --warm-start model -o new")
+    assert "80 documents with 2" in lorank.fails(3, "topics today --warm-start model -o new")
 
 
 def test_one_odd_count_changes_no_topic(lorank, matrix):

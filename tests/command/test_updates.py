@@ -50,6 +50,12 @@ def test_added_events_keep_labels_and_what_was_only_seen(lorank, write):
     assert {item["id"]: item["label"] for item in items} == titles
 
 
+def test_events_that_the_start_holds_are_counted(lorank):
+    lorank("train timed.csv -o model")
+    note = lorank.run("train timed.csv --warm-start model --add -o new").stderr.decode()
+    assert f"; {len(rows_of('timed.csv'))} events that the start already holds" in note
+
+
 def test_adding_needs_histories_to_add_to(lorank, shop):
     assert "--warm-start" in lorank.fails(2, "train timed.csv --add -o new")
     lorank("export shop --items-only -o small")
@@ -94,7 +100,9 @@ def test_a_start_must_not_know_what_is_held_out(lorank, split):
 
 def test_no_model_is_scored_on_a_file_that_it_has_learnt(lorank, season):
     lorank("train past future -k 4 --epochs 1 -o all")
-    assert "most of future" in lorank.fails(2, "train past --warm-start all --test future")
+    assert "on future, as the model has learnt" in lorank.fails(
+        2, "train past --warm-start all --test future"
+    )
     assert "has learnt" in lorank.fails(3, "evaluate all past future")
 
 

@@ -182,6 +182,35 @@ TEST_CASE("a topic model's start keeps no stop word, and no word whose documents
   CHECK(*static_cast<const float*>(view.start->items.rows) == 2);
 }
 
+TEST_CASE("a log that has little to do with its start is refused") {
+  Log log;
+  CHECK(log.add_text("1", "fern moss") == LORANK_OK);
+  const auto view_from = [&](const Saved& start) {
+    auto options = sized<lorank_view_options>();
+    options.start = &start.model;
+    return View(log, options).error;
+  };
+  CHECK(support::says(view_from({LORANK_BPR, {"tent"}}), "no item of the start"));
+  CHECK(support::says(view_from({LORANK_PLSA, {"fern", "oak"}}), "too few for its 2 topics"));
+  const Ids documents = {"1", "2", "3", "4", "5", "6", "7", "8"};
+  CHECK(support::says(view_from({LORANK_PLSA, {"fern", "moss"}, documents}), "8 documents with 1"));
+}
+
+TEST_CASE("a stream's batch adds its words to all the terms of a start") {
+  const Saved start(LORANK_PLSA, {"oak", "fern"}, {"1", "2", "3", "4", "5", "6", "7", "8"});
+  Log log;
+  CHECK(log.add_text("1", "fern moss") == LORANK_OK);
+  auto options = sized<lorank_view_options>();
+  options.start = &start.model;
+  options.add = options.min_documents = 1;
+  const View view(log, options);
+  REQUIRE(view.columns() == Ids{"fern", "moss", "oak"});
+  const lorank_table& terms = view.start->items;
+  const auto* const rows = static_cast<const float*>(terms.rows);
+  CHECK(std::vector{rows[0], rows[terms.stride], rows[2 * terms.stride]} ==
+        std::vector<float>{2, 0, 1});
+}
+
 TEST_CASE("a view refuses memory that is short or that overlaps its log") {
   Log log;
   CHECK(log.add("u", "i") == LORANK_OK);

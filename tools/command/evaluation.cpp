@@ -14,7 +14,39 @@ std::vector<uint32_t> lengthen(Sparse& sparse, uint32_t row_count) {
   return offsets;
 }
 
+// The entries of a matrix, whose rows and columns `ids` names, under other numbers.
+View renumbered(const lorank_matrix& matrix, const View& ids, const lorank_view_options& lists) {
+  EventLog log;
+  for (uint32_t row = 0; row < matrix.row_count; ++row) {
+    for (uint32_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry)
+      log.add(string_at(ids.row_ids, row), string_at(ids.column_ids, matrix.columns[entry]), 1);
+  }
+  return log.view(lists);
+}
+
 }  // namespace
+
+// The evaluator's first step makes the check.
+void check_start(Session& session, const Model& start, const Data& data, const lorank_matrix& train,
+                 const lorank_matrix& test, const View& ids, const std::string& test_name) {
+  const Strings users = start.names_for(LORANK_USERS, data);
+  const Strings items = start.names_for(LORANK_ITEMS, data);
+  const View wanted =
+      renumbered(test, ids, led_by(users.list(LORANK_FIRST), items.list(LORANK_FIRST)));
+  const View had =
+      renumbered(train, ids, led_by(wanted.rows(LORANK_ONLY), wanted.columns(LORANK_ONLY)));
+  const Evaluation options;
+  const lorank_evaluation_input input{&start, &had.matrix, &wanted.matrix, nullptr, nullptr};
+  lorank_progress progress{};
+  lorank_evaluation result{};
+  try {
+    session.serve(lorank_evaluation_step, &options, &input, 1U, &progress, &result);
+  } catch (const Failure& failure) {
+    if (failure.code() != Exit::bad_input) throw;
+    throw Failure(Exit::usage, start.path, " would flatter the result on ", test_name, ", as ",
+                  failure.what(), "; score it on later events, or without --warm-start");
+  }
+}
 
 void Evaluation::declare(Options& options) {
   options.number("--cutoff", cutoff, "The length of the lists that are scored [20]", 1);

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "session.hpp"
+#include "model.hpp"
 
 namespace command {
 
@@ -21,5 +21,10 @@ struct Evaluation : lorank_evaluation_options {
   void report(Session& session, const lorank_model& model, Part train, const Part& test,
               const std::string& test_name) const;
 };
+
+// Refuses a start that has learnt from `test`. The new model forgets what it held, so its own
+// evaluation could not tell. `ids` names the rows and columns of both matrices, as `data` does.
+void check_start(Session& session, const Model& start, const Data& data, const lorank_matrix& train,
+                 const lorank_matrix& test, const View& ids, const std::string& test_name);
 
 }  // namespace command

@@ -37,6 +37,7 @@ std::string left_out(const Data& data, const View& view) {
   add(view.missing_id_count, "row", " with no id left out");
   add(view.low_count, "row", " of a low value left out of training");
   add(view.zero_count, "row", " of value 0 left out (--value-column none counts every row)");
+  add(view.repeated_count, "event", " that the start already holds not added again");
   add(view.pruned_count, "term", " pruned as too rare, too common or stop words");
   return notes;
 }

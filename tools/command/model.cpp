@@ -65,12 +65,14 @@ Strings Model::names_for(uint32_t side, const Data& data) const {
   if (data.is_positional() && table.ids.offsets == nullptr)
     return Strings::numbered(1, table.count);
   const bool is_text = data.format == Format::text;
-  const bool has_words =
-      table.ids.offsets != nullptr && (tokens == LORANK_SPACES || !are_numbers(table.ids));
+  const bool has_words = is_text && table.ids.offsets != nullptr &&
+                         (tokens == LORANK_SPACES || !are_numbers(table.ids));
   Strings names;
   for (uint32_t row = 0; row < table.count; ++row) {
     const Name name = name_of(*this, side, row);
-    names.append(is_text && has_words ? name.id : tidy(is_text ? name.shown() : name.id));
+    const std::string spelt = tidy(is_text ? name.shown() : name.id);
+    const bool is_taken = !is_text && spelt != name.id && find(side, spelt) != LORANK_NONE;
+    names.append(has_words || is_taken ? name.id : spelt);
   }
   return names;
 }

@@ -32,7 +32,8 @@ class Model : public lorank_model {
   [[nodiscard]] uint32_t row(uint32_t side, std::string_view name) const;   // Or a Failure.
 
   // What `data` calls the rows of a side. Without ids they are positions, which Matrix Market
-  // counts from 1. Text knows terms by their labels only where the ids are mere numbers.
+  // counts from 1. Text knows terms by their labels only where the ids are mere numbers. An id
+  // takes the readers' spelling, unless another has that.
   [[nodiscard]] Strings names_for(uint32_t side, const Data& data) const;
 
   std::string path;

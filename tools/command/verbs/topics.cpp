@@ -64,14 +64,7 @@ View view_to_fit(const Session& session, Input& input, const Words& paths,
   lorank_model start = static_cast<const lorank_model&>(*old);
   start.items.ids = terms.view();
   viewing.start = &start;
-  View view = filled_view(session, data, viewing);
-  require(view.shared_columns >= std::min(start.rank, start.items.count), Exit::bad_input,
-          data.name, " has ", view.shared_columns, " of the terms of ", old->path,
-          ", which is too few for its ", start.rank, " topics");
-  require(view.matrix.row_count >= start.users.count / 4, Exit::usage, "a warm start from ",
-          old->path, " would replace its ", start.users.count, " documents with ",
-          view.matrix.row_count, "; add the earlier ones to the data");
-  return view;
+  return filled_view(session, data, viewing);
 }
 
 // Documents that have no ids of their own are fitted in the order of their content. This puts a

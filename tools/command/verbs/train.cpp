@@ -13,11 +13,9 @@ namespace {
 
 // The entry's value, or 0.
 float value_at(const lorank_matrix& matrix, uint32_t row, uint32_t column) {
-  if (row >= matrix.row_count) return 0;
   const uint32_t* const end = matrix.columns + matrix.offsets[row + 1];
   const uint32_t* const found = std::lower_bound(matrix.columns + matrix.offsets[row], end, column);
-  if (found == end || *found != column) return 0;
-  return matrix.values == nullptr ? 1 : matrix.values[found - matrix.columns];
+  return found == end || *found != column ? 0 : matrix.values[found - matrix.columns];
 }
 
 // Moves random entries of a dataset to its `held_out`, and owns the arrays that it then has. Such a
@@ -52,22 +50,21 @@ class RandomSplit {
   std::vector<float> values_;
 };
 
-// Whether a start has learnt from most of the entries in `held` that `train` lacks. The new model
-// forgets them, so the evaluator could not tell. `ids` names the rows and columns of both.
-bool has_learnt(const Model& start, const lorank_matrix& train, const lorank_matrix& held,
-                const View& ids) {
-  int64_t balance = 0;
-  for (uint32_t row = 0; row < held.row_count; ++row) {
-    const uint32_t user = start.find(LORANK_USERS, string_at(ids.row_ids, row));
-    for (uint32_t entry = held.offsets[row]; entry < held.offsets[row + 1]; ++entry) {
-      if (value_at(train, row, held.columns[entry]) > 0) continue;
-      const uint32_t item =
-          start.find(LORANK_ITEMS, string_at(ids.column_ids, held.columns[entry]));
-      balance += value_at(start.seen, user, item) > 0 ? 1 : -1;
-    }
+// A model whose ids are spelt as the readers spell them, which a C program's need not be.
+class Respelt : public lorank_model {
+ public:
+  Respelt(const Model& model, const Data& data)
+      : lorank_model(model),
+        user_ids_(model.names_for(LORANK_USERS, data)),
+        item_ids_(model.names_for(LORANK_ITEMS, data)) {
+    if (users.ids.offsets != nullptr) users.ids = user_ids_.view();
+    if (items.ids.offsets != nullptr) items.ids = item_ids_.view();
   }
-  return balance > 0;
-}
+  Respelt(const Respelt&) = delete;
+
+ private:
+  Strings user_ids_, item_ids_;
+};
 
 class Train {
  public:
@@ -128,9 +125,9 @@ class Train {
     const Part held =
         has_file ? Part{test.matrix, test.histories} : Part{view.held_out, view.held_out_histories};
     const std::string held_name = has_file ? test_path_ : "the held-out part";
-    require(!start_ || !has_learnt(*start_, view.matrix, held.matrix, has_file ? test : view),
-            Exit::usage, start_path_, " has learnt from most of ", held_name,
-            ", which would flatter the model; score it on later events, or without --warm-start");
+    if (start_ && held.matrix.entry_count > 0)
+      check_start(session, *start_, data, view.matrix, held.matrix, has_file ? test : view,
+                  held_name);
 
     const Finished ranker = train(session, view);
     auto model = sized<lorank_model>();
@@ -217,7 +214,8 @@ class Train {
     options.half_life = seconds_a_day * half_life_.value_or(0);
     options.hold_out_last = last_share_.value_or(0);
     options.hold_out_each = holds_each_ ? 1 : 0;
-    options.start = start_ ? &*start_ : nullptr;
+    std::optional<Respelt> start;
+    if (start_) options.start = &start.emplace(*start_, data);
     options.add = adds_ ? 1 : 0;
     Strings items;
     graph_.read(session, data, input_.options.encoding, items);
@@ -225,8 +223,6 @@ class Train {
     if (graph_.labels() != nullptr && labels_path_.empty()) graph_.labels()->add_to(options);
     View view = filled_view(session, data, options);
     if (!start_) return view;
-    require(adds_ || view.shared_columns > 0, Exit::bad_input, data.name, " has no item of ",
-            start_path_);
     require(view.absent_rows <= start_->users.count / 2 || !is_same_file(output_, start_path_),
             Exit::usage, data.name, " lacks ", view.absent_rows, " users of ", start_path_,
             ", whose histories would be lost; pass --add, or another name to -o");
