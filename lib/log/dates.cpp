@@ -213,19 +213,4 @@ std::optional<double> read_date(string_view text, DateOrder order) {
   return scanner.seconds();
 }
 
-std::optional<double> read_compact_date(double number, uint32_t digit_count) {
-  double year_unit = 1;
-  for (uint32_t digit = 4; digit < digit_count; ++digit) year_unit *= 10;
-  if (!(number >= 1900 * year_unit && number < 2100 * year_unit)) return {};
-  auto digits = static_cast<uint64_t>(number);
-  if (static_cast<double>(digits) != number) return {};
-  Date date;
-  uint32_t* const pairs[] = {&date.month, &date.day, &date.hour, &date.minute, &date.second};
-  for (uint32_t pair = (digit_count - 4) / 2; pair-- > 0; digits /= 100) {
-    *pairs[pair] = static_cast<uint32_t>(digits % 100);
-  }
-  date.year = static_cast<uint32_t>(digits);
-  return date.seconds();
-}
-
 }  // namespace lorank

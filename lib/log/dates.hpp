@@ -17,7 +17,4 @@ enum class DateOrder : uint32_t { evident, day_first, month_first };
 
 std::optional<double> read_date(std::string_view text, DateOrder order);
 
-// A whole number from 202401 to 20240131120000, with a year from 1900 to 2099.
-std::optional<double> read_compact_date(double number, uint32_t digit_count);
-
 }  // namespace lorank

@@ -3,7 +3,7 @@
 
 #include "core/arguments.hpp"
 #include "log/headings.hpp"
-#include "log/unicode.hpp"
+#include "log/words.hpp"
 
 namespace lorank {
 namespace {
@@ -16,13 +16,6 @@ bool is_ascii(lorank_text text) {
   return (bits & 0x80) == 0;
 }
 
-bool is_utf8(lorank_text text) {
-  for (const char *next = text.bytes, *const end = next + text.size; next != end;) {
-    if (read_character(next, end) == not_a_character) return false;
-  }
-  return true;
-}
-
 bool is_padding(char32_t character) {
   constexpr char32_t byte_order_mark = 0xFEFF;
   return character == byte_order_mark || kind_of(character) == Kind::space;
@@ -31,8 +24,6 @@ bool is_padding(char32_t character) {
 lorank_text trim(lorank_text text) {
   const char* start = text.bytes;
   const char* end = start + text.size;
-  const auto is_graphic = [](char byte) { return byte > ' ' && (byte & 0x80) == 0; };
-  if (start == end || (is_graphic(*start) && is_graphic(end[-1]))) return text;
   for (const char* next = start; next != end && is_padding(read_character(next, end));)
     start = next;
   while (end != start) {
@@ -74,7 +65,7 @@ lorank_text write_composed(lorank_text text, char*& out) {
 
 lorank_text id_from(lorank_text name, char*& out) {
   if (is_ascii(name)) return trim(name);
-  return is_utf8(name) ? write_composed(trim(name), out) : name;
+  return check_text(name, 0, nullptr) == LORANK_OK ? write_composed(trim(name), out) : name;
 }
 
 }  // namespace

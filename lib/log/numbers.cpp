@@ -6,48 +6,38 @@
 namespace lorank {
 
 std::optional<double> read_number(std::string_view text) {
-  // Most are plain digits, as counts of seconds are.
-  uint64_t whole = 0;
-  bool is_plain = !text.empty() && text.size() <= 18;
-  for (size_t place = 0; is_plain && place < text.size(); ++place) {
-    const uint32_t digit = static_cast<uint8_t>(text[place]) - uint32_t{'0'};
-    is_plain = digit <= 9;
-    whole = 10 * whole + digit;
-  }
-  if (is_plain) return static_cast<double>(static_cast<int64_t>(whole));
-
-  size_t place = 0;
-  const auto take = [&](char byte) {
-    return place < text.size() && text[place] == byte && ++place;
-  };
+  constexpr uint64_t nineteen_digits = 1000000000000000000;
+  const char* next = text.data();
+  const char* const end = next + text.size();
+  const auto take = [&](char byte) { return next != end && *next == byte && ++next; };
   const auto take_sign = [&] { return take('-') ? -1 : (take('+'), 1); };
-  const auto is_at_digit = [&] {
-    return place < text.size() && text[place] >= '0' && text[place] <= '9';
-  };
+  const auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
+
   const int sign = take_sign();
+  const char* const first = next;
+  const char* point = nullptr;
   uint64_t digits = 0;
   int64_t exponent = 0;
-  const auto take_digits = [&](int step) {
-    const size_t start = place;
-    for (; is_at_digit(); ++place, exponent += step) {
-      if (digits >= uint64_t{1000000000} * 1000000000) {
-        ++exponent;
-      } else {
-        digits = 10 * digits + static_cast<uint64_t>(text[place] - '0');
-      }
+  for (; next != end; ++next) {
+    if (!is_digit(*next)) {
+      if (*next != '.' || point != nullptr) break;
+      point = next;
+    } else if (digits < nineteen_digits) {
+      digits = 10 * digits + static_cast<uint64_t>(*next - '0');
+    } else {
+      ++exponent;
     }
-    return place - start;
-  };
-  size_t digit_count = take_digits(0);
-  if (take('.')) digit_count += take_digits(-1);
+  }
+  if (next - first == (point == nullptr ? 0 : 1)) return {};
+  if (point != nullptr) exponent -= next - point - 1;
   if (take('e') || take('E')) {
     const int64_t direction = take_sign();
-    if (!is_at_digit()) return {};
+    if (next == end) return {};
     int64_t power = 0;
-    while (is_at_digit() && power < 1000) power = 10 * power + (text[place++] - '0');
+    while (next != end && is_digit(*next) && power < 1000) power = 10 * power + (*next++ - '0');
     exponent += direction * power;
   }
-  if (digit_count == 0 || place != text.size()) return {};
+  if (next != end) return {};
   for (; exponent < 0 && digits % 10 == 0; ++exponent) digits /= 10;
   double scale = 1;
   for (int64_t power = std::max(exponent, -exponent); power > 0; --power) scale *= 10;

@@ -40,8 +40,26 @@ constexpr double earliest_second = 1e8;
 constexpr double latest_second = 1e10;
 constexpr double per_second[] = {1, 1e3, 1e6, 1e9};
 
+bool is_whole(double number) {
+  return number >= 0 && number < 1e15 && number == std::floor(number);
+}
+
+// A whole number's digits are written in pairs, which gives 1022024 back the zero of 01022024.
+std::optional<double> read_digits(double number, string_view format) {
+  char digits[16];
+  char* start = std::end(digits);
+  for (auto rest = static_cast<uint64_t>(number); rest > 0; rest /= 100) {
+    *--start = static_cast<char>('0' + rest % 10);
+    *--start = static_cast<char>('0' + rest / 10 % 10);
+  }
+  return read_date({start, static_cast<size_t>(std::end(digits) - start)}, format);
+}
+
 std::optional<double> read_compact(double number, uint32_t form) {
-  return read_compact_date(number, 6 + 2 * (form - compact_month));
+  double year_unit = 1;
+  for (uint32_t pair = compact_month; pair <= form; ++pair) year_unit *= 100;
+  if (!(number >= 1900 * year_unit && number < 2100 * year_unit && is_whole(number))) return {};
+  return read_digits(number, {"%Y%m%d%H%M%S", 4 + 2 * (form - compact_month)});
 }
 
 uint32_t unit_of(double number) {
@@ -88,17 +106,7 @@ class Cell {
 
   std::optional<double> read(string_view format) const {
     if (format == "%s"sv) return number_;
-    const bool is_whole =
-        number_ && *number_ >= 0 && *number_ < 1e15 && *number_ == std::floor(*number_);
-    if (!is_whole) return read_date(text_, format);
-    // Digits are written in pairs, which gives 1022024 back the zero of 01022024.
-    char digits[16];
-    char* start = std::end(digits);
-    for (auto rest = static_cast<uint64_t>(*number_); rest > 0; rest /= 100) {
-      *--start = static_cast<char>('0' + rest % 10);
-      *--start = static_cast<char>('0' + rest / 10 % 10);
-    }
-    return read_date({start, static_cast<size_t>(std::end(digits) - start)}, format);
+    return number_ && is_whole(*number_) ? read_digits(*number_, format) : read_date(text_, format);
   }
 
  private:

@@ -1,6 +1,7 @@
 #include <deque>
 #include <set>
 
+#include "log/id_table.hpp"
 #include "logs.hpp"
 
 using namespace logs;
@@ -117,6 +118,24 @@ TEST_CASE("a log agrees with a plain queue through additions, removals, moves an
       CHECK(view.memory.size() <= LORANK_VIEW_SIZE(own.event_capacity, own.row_capacity,
                                                    own.column_capacity, own.id_bytes));
     }
+  }
+}
+
+TEST_CASE("ids that were made to collide stay apart, and are found as others come and go") {
+  const auto colliding = [](uint64_t number) {
+    const uint64_t words[] = {0 - number * 0x9E3779B97F4A7C15, number};
+    return std::string(reinterpret_cast<const char*>(words), sizeof words);
+  };
+  constexpr uint32_t count = 300;  // Enough to branch on every bit of the hash, and then on bytes.
+  Log log(room(count, count, 1, 16 * count + 1));
+  for (uint32_t number = 0; number < count; ++number) {
+    REQUIRE(lorank::IdKey(text(colliding(number))).hash == lorank::IdKey(text(colliding(0))).hash);
+    REQUIRE(log.add(colliding(number), "a") == LORANK_OK);
+  }
+  for (uint32_t step = 0; step < count; ++step) {
+    const std::string id = colliding(7 * step % count);
+    CHECK(lorank_log_remove(log.handle(), LORANK_USERS, text(id), nullptr) == LORANK_OK);
+    CHECK(lorank_log_remove(log.handle(), LORANK_USERS, text(id), nullptr) == LORANK_NOT_FOUND);
   }
 }
 
