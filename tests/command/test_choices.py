@@ -48,6 +48,13 @@ def test_what_has_one_reading(note, line, reading):
     assert reading in note(line)
 
 
+def test_one_odd_cell_does_not_change_how_baskets_are_read(lorank, note, write):
+    write("odd.csv", 'items\n"tea,jam &amp; rye"\n"tea,oats"\njam\n"rye,oats"\n"oats,tea,jam"\n')
+    assert ": 5 x 5, 10 entries" in note("odd.csv --format baskets")
+    for name in "odd.csv", "baskets-quoted.csv":
+        assert "--format baskets" in lorank.fails(3, "info --data", name)
+
+
 SIDES = "--user-column {} --item-column {}".format
 
 

@@ -38,9 +38,9 @@ double words_in(std::string_view cell) {
 // Titles have commas and spaces too. The parts of lists are codes, or are fewer than the lists
 // that they combine into. A few odd ids make no list.
 void find_lists(Column& column, const std::set<std::string_view>& different) {
-  for (const char separator : {json_list_separator, '|', ';', ',', ' '}) {
-    const auto has_separator = [&](std::string_view cell) { return contains(cell, separator); };
-    const size_t divided = std::count_if(different.begin(), different.end(), has_separator);
+  const char mark = commonest_mark(different, {'|', ';', ','});
+  for (const char separator : {json_list_separator, mark, ' '}) {
+    const size_t divided = count_with(different, separator);
     if (divided == 0) continue;
     std::set<std::string_view> parts;
     for (const std::string_view cell : different) {

@@ -25,7 +25,15 @@ bool looks_like_table(const Layout& layout, const Lines& lines, const ReadOption
   if (!options.may_have_text() || options.separator || options.header || options.names_columns()) {
     return true;
   }
-  if (layout.columns.size() == 1) return layout.has_header;
+  if (layout.columns.size() == 1) {
+    const Column& only = layout.columns[0];
+    const bool may_be_baskets = options.may_have_events() && !layout.has_header &&
+                                only.list_separator == ',' && !only.is_prose();
+    require(!may_be_baskets, Exit::bad_input, lines.name(),
+            ": its lines are single cells with commas in them; pass --format baskets or --format "
+            "text");
+    return layout.has_header;
+  }
   if (has_table_extension(lines.name()) && layout.separator != spaces) return true;
   if (!layout.regular) return false;
   const bool has_numbers = layout.has([](const Column& one) { return one.has_numbers; });

@@ -8,18 +8,10 @@
 namespace command {
 namespace {
 
-size_t lines_with(const Words& head, std::string_view text) {
-  return std::count_if(head.begin(), head.end(),
-                       [&](auto& line) { return line.find(text) < line.size(); });
-}
-
-// The one that the most lines have. An item's name may have spaces, so they divide items only where
-// nothing else does.
+// An item's name may have spaces, so they divide items only where nothing else does.
 char separator_of_lists(const Words& head) {
-  const char* const best = std::max({"\t", ";", ",", "|"}, [&](auto a, auto b) {
-    return 2 * lines_with(head, a) <= lines_with(head, b);
-  });
-  return 4 * lines_with(head, best) >= head.size() ? *best : spaces;
+  const char best = commonest_mark(head, {'\t', ';', ',', '|'});
+  return 4 * count_with(head, best) >= head.size() ? best : spaces;
 }
 
 // As in the header "Item 1,Item 2".
@@ -32,7 +24,7 @@ bool names_item(std::string_view field) {
 // such as "Item 1" is no item if no other line has it, and it may then have a title above it.
 bool is_header(const Fields& fields, const Words& head, bool is_first) {
   for (const std::string_view field : fields) {
-    if (plain_name(field) == "item1") return lines_with(head, field) == 1;
+    if (plain_name(field) == "item1") return count_with(head, field) == 1;
   }
   if (fields.size() < 2 || !is_first) return false;
   const lorank_heading first = heading_of(fields[0]);
@@ -46,7 +38,7 @@ bool is_header(const Fields& fields, const Words& head, bool is_first) {
 bool is_title(const Fields& fields, const std::string& line, const Words& head) {
   if (starts_with(line, "# ") || starts_with(line, "sep=")) return true;
   return fields.size() > 1 && std::all_of(fields.begin() + 1, fields.end(), is_filler) &&
-         (fields[0].empty() || lines_with(head, fields[0]) == 1);
+         (fields[0].empty() || count_with(head, fields[0]) == 1);
 }
 
 // Whether each of the first lines starts with the number of the fields that follow.

@@ -1,6 +1,7 @@
 // Small operations on UTF-8 text.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
@@ -46,6 +47,20 @@ inline bool contains(std::string_view text, char byte) {
 // Whether `word` is among `words`, which have a space before and after each.
 inline bool is_among(std::string_view word, std::string_view words) {
   return !contains(word, ' ') && words.find(' ' + std::string(word) + ' ') < words.size();
+}
+
+template <typename Texts, typename Part>
+size_t count_with(const Texts& texts, Part part) {
+  return std::count_if(texts.begin(), texts.end(),
+                       [&](std::string_view text) { return text.find(part) < text.size(); });
+}
+
+// The one that the most texts have. A later mark is more often part of an id, so it must be in
+// twice as many.
+template <typename Texts>
+char commonest_mark(const Texts& texts, std::initializer_list<char> marks) {
+  return std::max(marks,
+                  [&](char a, char b) { return 2 * count_with(texts, a) <= count_with(texts, b); });
 }
 
 // The parts between separators that are not empty, without the blanks around them.
