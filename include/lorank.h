@@ -105,8 +105,8 @@ LORANK_API int32_t lorank_recommender_top(lorank_recommender* recommender, const
                                           uint32_t id_size, float* scores);
 
 /* Erases a user's events (`item` is NULL), an item's (`user` is NULL), or a user's of one item. No
- * later save has them, or a model that learnt from them. An item of the image stays out of the
- * lists until it has another event, and a user of the image becomes a stranger to it. */
+ * later save has them, their ids, or a model that learnt from them. The image never changes: if it
+ * has that user, or that event, the call erases the rest and then gives LORANK_WRONG_MODEL. */
 LORANK_API int32_t lorank_recommender_forget(lorank_recommender* recommender, const char* user,
                                              const char* item);
 
@@ -1313,32 +1313,33 @@ LORANK_API int32_t lorank_evaluation_step(const lorank_evaluation_options* optio
  * A name that ends in an underscore is only a part of the first two. LORANK_ALIGNMENT_ is what
  * the arrays take to start on cache lines. */
 
-#define LORANK_RECOMMENDER_SIZE(events, users, items, id_size, rank)                   \
-  ((LORANK_LOG_SIZE(events, users, items, ((uint64_t)(users) + (items)) * (id_size)) + \
-    LORANK_SERVING_SCRATCH(64u + (rank)) + LORANK_ALIGNMENT_ + 1500u + (id_size) +     \
-    (uint64_t)4 * (events) + (uint64_t)12 * (users) + (uint64_t)60 * (items) +         \
-    ((rank) == 0 ? 0u : LORANK_LEARNING_SIZE_(events, users, items, id_size, rank))) / \
+#define LORANK_RECOMMENDER_SIZE(events, users, items, id_size, rank)                            \
+  ((LORANK_LOG_SIZE(events, users, items, LORANK_ID_BYTES_(users, items, id_size)) +            \
+    LORANK_SERVING_SCRATCH(LORANK_LARGER_(64u, rank)) + LORANK_ALIGNMENT_ + 1400u + (id_size) + \
+    (uint64_t)4 * (events) + (uint64_t)48 * (items) +                                           \
+    ((rank) == 0 ? 0u : LORANK_LEARNING_SIZE_(events, users, items, id_size, rank))) /          \
    8u * 8u)
 
-#define LORANK_SAVED_RECOMMENDER_SIZE(events, users, items, id_size, rank)                  \
-  (72u + 8u * ((uint64_t)(users) + (items)) +                                               \
-   LORANK_SAVED_LOG_SIZE(events, users, items, ((uint64_t)(users) + (items)) * (id_size)) + \
+#define LORANK_SAVED_RECOMMENDER_SIZE(events, users, items, id_size, rank)                      \
+  (56u + LORANK_SAVED_LOG_SIZE(events, users, items, LORANK_ID_BYTES_(users, items, id_size)) + \
    ((rank) == 0 ? 0u : LORANK_LEARNT_SIZE_(users, items, id_size, rank)))
 
-/* A copy of the data, the model that serves, and room for a view and then for the ranker. */
-#define LORANK_LEARNING_SIZE_(events, users, items, id_size, rank)                              \
-  ((uint64_t)16 * (events) + 4u * LORANK_PAIRS_(events, users, items) + (uint64_t)8 * (users) + \
-   ((uint64_t)(users) + (items)) * (4u + (id_size)) +                                           \
-   LORANK_LEARNT_SIZE_(users, items, id_size, rank) +                                           \
-   LORANK_LARGER_(                                                                              \
-       LORANK_VIEW_SIZE(events, users, items, ((uint64_t)(users) + (items)) * (id_size)),       \
-       LORANK_FIT_SIZE_(events, users, items, rank)))
+/* A copy of the data, the model that serves, and room for a view, a fit and its image in turn. */
+#define LORANK_LEARNING_SIZE_(events, users, items, id_size, rank)                                 \
+  ((uint64_t)16 * (events) + 4u * LORANK_PAIRS_(events, users, items) + (uint64_t)8 * (users) +    \
+   ((uint64_t)(users) + (items)) * (3u + (id_size)) +                                              \
+   LORANK_LEARNT_SIZE_(users, items, id_size, rank) +                                              \
+   LORANK_LARGER_(LORANK_VIEW_SIZE(events, users, items, LORANK_ID_BYTES_(users, items, id_size)), \
+                  LORANK_LARGER_(LORANK_FIT_SIZE_(events, users, items, rank),                     \
+                                 LORANK_RANKER_STATE(rank, users, items) +                         \
+                                     LORANK_LEARNT_SIZE_(users, items, id_size, rank) +            \
+                                     LORANK_PAGES_SCRATCH(items, users))))
 
-#define LORANK_LEARNT_SIZE_(users, items, id_size, rank)                        \
-  (1400u + 24u * (rank) +                                                       \
-   ((uint64_t)(users) + (items)) * (16u + (id_size) + 4u * LORANK_ROW_(rank)) + \
-   (uint64_t)(items) *                                                          \
-       (((rank) <= 16u ? 164u : 292u) + ((uint64_t)(items) * (rank) >> 17 ? 24u + (rank) : 0u)))
+#define LORANK_LEARNT_SIZE_(users, items, id_size, rank)                         \
+  ((1400u + 24u * (rank) +                                                       \
+    ((uint64_t)(users) + (items)) * (15u + (id_size) + 4u * LORANK_ROW_(rank)) + \
+    (uint64_t)(items) * ((rank) <= 16u ? 164u : 292u)) /                         \
+   8u * 8u)
 
 /* A small fit of few users or few items takes less than the ranker's own macros say. */
 #define LORANK_FIT_SIZE_(events, users, items, rank)                      \
@@ -1352,6 +1353,7 @@ LORANK_API int32_t lorank_evaluation_step(const lorank_evaluation_options* optio
 
 #define LORANK_PAIRS_(events, users, items) \
   ((uint64_t)(users) * (items) < (events) ? (uint64_t)(users) * (items) : (events))
+#define LORANK_ID_BYTES_(users, items, id_size) (((uint64_t)(users) + (items)) * ((id_size)-1u))
 #define LORANK_ROW_(rank) (((rank) + 7u) / 8u * 8u)
 #define LORANK_LARGER_(a, b) ((a) > (b) ? (a) : (b))
 

@@ -15,6 +15,22 @@ constexpr Weights usual_weights = {{/*taste=*/1, /*lately=*/0.5F, /*latest_links
                                     /*close_links=*/0, /*latest_habit=*/2, /*habit=*/1, /*again=*/0,
                                     /*popularity=*/0, /*trend=*/0.2F, /*latest_trend=*/0.1F}};
 
+// The vectors of a few users are mostly noise, and popularity foresees more. This is from 1, with
+// no users, to 0 with enough.
+float doubt_of(DataSize data) {
+  constexpr float enough_users = 256;
+  return std::max(0.0F, 1 - static_cast<float>(data.users) / enough_users);
+}
+
+Weights usual_weights_for(DataSize data) {
+  const float doubt = doubt_of(data);
+  Weights weights = usual_weights;
+  weights[part::taste] *= 1 - 0.95F * doubt;
+  weights[part::lately] *= 1 - 0.75F * doubt;
+  weights[part::popularity] += doubt;
+  return weights;
+}
+
 // A round takes an eighth of the cases. Before those come a few short ones, which soon fade.
 constexpr uint32_t rounds_per_pass = 8;
 constexpr uint32_t first_rounds = 4;
@@ -197,9 +213,11 @@ class Mixer::Step {
     mixer_.round_ = 0;
     // With no order, a trial's visitors call for more popularity than real ones bear.
     const bool doubts_popularity = !all_.is_ordered && asker_of(question) == Asker::visitor;
-    mixer_.fit_.in(scratch_)->start(weights, mixer_.has_first_weights_,
-                                    mixer_.usable_parts(question, all_), history_size(question),
-                                    doubts_popularity);
+    // A few users' cases say little of anyone else's new items, so the first weights count for
+    // more.
+    const bool is_firm = mixer_.has_first_weights_ || doubt_of(ranker_.active) > 0.5F;
+    mixer_.fit_.in(scratch_)->start(weights, is_firm, mixer_.usable_parts(question, all_),
+                                    history_size(question), doubts_popularity);
     *mixer_.evidence_.in(scratch_) = {};
   }
 
@@ -299,21 +317,15 @@ void Mixer::start(Ranker& ranker, const lorank_ranker_input& input) {
   const Past all = all_of(input);
   has_clock_ = shares_a_clock(all.histories);
   has_repeats_ = is_ordered_ && has_repeats(all);
-  Mix& mix = *mix_.in(&ranker) = {{},
-                                  {0, 1, 2, 3, 4, 5},
-                                  is_ordered_ ? 1U : 0U,
-                                  ranker.column_count,
-                                  question_count,
-                                  link_count_,
-                                  0,
-                                  usable_parts(question_for(Asker::known, true), all),
-                                  {}};
-  for (uint32_t question = 0; question < question_count; ++question) {
-    for (uint32_t number = 0; number < part::count; ++number) {
-      if ((usable_parts(question, all) & bit(number)) != 0)
-        mix.weights[question][number] = usual_weights[number];
-    }
-  }
+  *mix_.in(&ranker) = {{},
+                       {0, 1, 2, 3, 4, 5},
+                       is_ordered_ ? 1U : 0U,
+                       ranker.column_count,
+                       question_count,
+                       link_count_,
+                       0,
+                       usable_parts(question_for(Asker::known, true), all),
+                       {}};
 }
 
 // A damaged image may hold any weights.
@@ -330,6 +342,13 @@ bool Mixer::take_weights(Mix& mix, const Mix* first) const {
 void Mixer::plan_trial(Ranker& ranker, const lorank_ranker_input& input, const Model* first) {
   Mix& mix = *mix_.in(&ranker);
   const Past all = all_of(input);
+  const Weights usual = usual_weights_for(ranker.active);
+  for (uint32_t question = 0; question < question_count; ++question) {
+    for (uint32_t number = 0; number < part::count; ++number) {
+      if ((usable_parts(question, all) & bit(number)) != 0)
+        mix.weights[question][number] = usual[number];
+    }
+  }
   const bool has_taken = first != nullptr && take_weights(mix, mix_of(*first));
   has_first_weights_ = has_taken && mix.entry_count > 0;
   if (has_clock_) {

@@ -18,10 +18,10 @@ class Mixer {
  public:
   void lay_out(const lorank_ranker_input& input, uint32_t rank, uint32_t workers, Arena& state,
                Arena& scratch);
-  // Notes what kind of data it is, and sets the usual weights.
+  // Notes what kind of data it is.
   void start(Ranker& ranker, const lorank_ranker_input& input);
-  // Vectors that have seen an event would foresee it too well. So a warm start, from `first`, goes
-  // on from the weights that came with them, and holds out only what has happened since.
+  // Sets the first weights. Vectors that have seen an event would foresee it too well. So a warm
+  // start, from `first`, goes on from their weights, and holds out only what has happened since.
   void plan_trial(Ranker& ranker, const lorank_ranker_input& input, const Model* first);
 
   // Whether a trial would choose better weights: these are for other data, or under half as much.

@@ -29,7 +29,8 @@ constexpr float most_link_weight = 1e6F;
 constexpr float most_weight = 8;
 constexpr float most_bias_weight = 2;
 
-// Taste is what chose the lists. It stays even where it tells nothing within them.
+// Taste is what chose the lists. It stays even where it tells nothing within them, though it need
+// not rise from where it began.
 constexpr float least_taste = 0.25F;
 
 bool is_link(uint32_t number) {
@@ -41,8 +42,8 @@ float most_for(uint32_t number) {
   return is_link(number) ? most_link_weight : most_weight;
 }
 
-float least_for(uint32_t number) {
-  if (number == part::taste) return least_taste;
+float least_for(uint32_t number, const Weights& first) {
+  if (number == part::taste) return std::min(least_taste, first[part::taste]);
   return number == part::again || number == part::popularity ? -most_for(number) : 0;
 }
 
@@ -204,8 +205,8 @@ void WeightFit::solve(Weights& weights, Pruning pruning) const {
       if (!is_free(a)) continue;
       best[a] = std::inner_product(pulls, pulls + part::count, matrix[a], 0.0F) / spreads[a];
       if (std::isnan(best[a])) return;
-      const float allowed = std::clamp(best[a], least_for(a), most_for(a));
-      const float end = allowed != best[a] ? allowed : std::max(0.0F, least_for(a));
+      const float allowed = std::clamp(best[a], least_for(a, first_), most_for(a));
+      const float end = allowed != best[a] ? allowed : std::max(0.0F, least_for(a, first_));
       const float distance = (best[a] - end) * spreads[a];
       const float gain = distance * distance / matrix[a][a] / 2;
       // Chance moves the root of a gain by about 0.7.

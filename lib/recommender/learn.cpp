@@ -1,8 +1,8 @@
 // From a recommender's log to its next model. Only this file links the ranker.
+#include <cstring>
 #include <utility>
 
 #include "log/view.hpp"
-#include "model/image.hpp"
 #include "ranker/options.hpp"
 #include "recommender/recommender.hpp"
 
@@ -35,30 +35,47 @@ class Training {
  public:
   explicit Training(Recommender& own) : own_(own), lesson_(own.lesson), error_(&own.error) {}
 
-  // After a failure, the next step begins again.
+  // A step makes at most one of the plain passes that lorank.h lists. After a failure, the next
+  // step begins again.
   Status step(uint64_t budget) {
-    const Learning phase = std::exchange(own_.learning, Learning::idle);
-    return phase == Learning::training ? train(budget) : view(phase == Learning::viewing, budget);
+    // A view and pages cannot be moved, so they begin again if the recommender was.
+    const auto address = reinterpret_cast<uintptr_t>(&own_);
+    const bool has_moved = std::exchange(own_.address, address) != address;
+    switch (std::exchange(own_.learning, Learning::idle)) {
+      case Learning::idle:
+        return view(false, budget);
+      case Learning::view:
+        return view(!has_moved, budget);
+      case Learning::start_ranker:
+        return start_ranker();
+      case Learning::train:
+        return train(budget);
+      case Learning::write:
+        return write(!has_moved, budget);
+      default:
+        return serve();
+    }
   }
 
  private:
-  Status view(bool has_begun, uint64_t budget) {
-    const auto address = reinterpret_cast<uintptr_t>(&own_);
+  Status go_to(Learning next) const {
+    own_.learning = next;
+    return LORANK_OK;
+  }
+
+  Status view(bool goes_on, uint64_t budget) {
     lorank_view_options options = {};
     options.size = sizeof options;
     options.budget = budget;
     lorank_dataset data = {};
     data.size = sizeof data;
-    data.unfinished = std::exchange(own_.view_address, address) == address && has_begun ? 1 : 0;
-    if (data.unfinished == 0) own_.unseen_count = 0;
+    data.unfinished = goes_on ? 1 : 0;
+    if (!goes_on) own_.unseen_count = 0;
     LORANK_TRY(view_log(own_.log_handle(), &options, &data, own_.workshop.in(&own_),
                         own_.workshop_size, nullptr, error_));
-    if (data.unfinished == 0) {
-      keep_lesson(own_, data);
-      LORANK_TRY(start_ranker());
-    }
-    own_.learning = data.unfinished == 0 ? Learning::training : Learning::viewing;
-    return LORANK_OK;
+    if (data.unfinished != 0) return go_to(Learning::view);
+    keep_lesson(own_, data);
+    return go_to(Learning::start_ranker);
   }
 
   Status start_ranker() {
@@ -68,10 +85,12 @@ class Training {
     lorank_sizes sizes;
     LORANK_TRY(lorank_ranker_measure(&options, &input_, 1, &sizes, error_));
     const size_t state_size = round_up(static_cast<size_t>(sizes.state), buffer_alignment);
-    LORANK_TRY(check_buffer(ranker(), own_.workshop_size, state_size, 1, error_));
+    LORANK_TRY(check_buffer(ranker(), own_.workshop_size,
+                            state_size + sizeof(lorank_pages) + own_.learnt_room, 1, error_));
     own_.state_size = state_size;
     const lorank_workspace work = workspace();
-    return lorank_ranker_init(ranker(), state_size, &options, &input_, nullptr, &work, error_);
+    LORANK_TRY(lorank_ranker_init(ranker(), state_size, &options, &input_, nullptr, &work, error_));
+    return go_to(Learning::train);
   }
 
   Status train(uint64_t budget) {
@@ -79,11 +98,41 @@ class Training {
     const lorank_workspace work = workspace();
     lorank_progress progress;
     LORANK_TRY(lorank_ranker_step(ranker(), &input_, budget, &work, &progress, error_));
-    if (progress.finished != 0) return serve();
-    own_.learning = Learning::training;
+    if (progress.finished == 0) return go_to(Learning::train);
+    pages() = {};
+    return go_to(Learning::write);
+  }
+
+  // The image is one long page where the ranker's scratch was, so that the last model can serve
+  // until it is whole. It has no histories, as the log has them.
+  Status write(bool goes_on, uint64_t budget) {
+    lorank_model model = {};
+    model.size = sizeof model;
+    LORANK_TRY(lorank_ranker_view(ranker(), &model, error_));
+    model.items.ids = ids(LORANK_ITEMS);
+    model.users.ids = ids(LORANK_USERS);
+    lorank_pages& own = pages();
+    own.size = sizeof own;
+    own.page_size = static_cast<uint32_t>(own_.learnt_room);
+    own.page = &own + 1;
+    own.scratch = static_cast<char*>(own.page) + own.page_size;
+    own.scratch_size = workspace().scratch_size - sizeof own - own.page_size;
+    own.budget = budget;
+    if (!goes_on) own.unfinished = 0;
+    LORANK_TRY(lorank_image_write(&model, nullptr, &own, LORANK_PAGED, error_));
+    return go_to(own.unfinished != 0 ? Learning::write : Learning::serve);
+  }
+
+  Status serve() {
+    own_.learnt_size = pages().count;
+    std::memcpy(own_.learnt.in(&own_), &pages() + 1, own_.learnt_size);
+    own_.fresh_count = own_.unseen_count;
+    own_.knows_forgotten = own_.is_being_saved = false;
+    own_.match_all(from_log);
     return LORANK_OK;
   }
 
+  lorank_pages& pages() const { return *static_cast<lorank_pages*>(workspace().scratch); }
   lorank_ranker* ranker() const {
     return reinterpret_cast<lorank_ranker*>(own_.workshop.in(&own_));
   }
@@ -112,22 +161,6 @@ class Training {
   lorank_strings ids(uint32_t side) const {
     const uint32_t* const offsets = lesson_.id_offsets[side].in(&own_);
     return {offsets, lesson_.id_bytes[side].in(&own_), offsets[lesson_.counts[side]]};
-  }
-
-  // The image has no histories, as the log has them.
-  Status serve() {
-    lorank_model model = {};
-    model.size = sizeof model;
-    LORANK_TRY(lorank_ranker_view(ranker(), &model, error_));
-    model.items.ids = ids(LORANK_ITEMS);
-    model.users.ids = ids(LORANK_USERS);
-    char* const image = own_.learnt.in(&own_);
-    LORANK_TRY(lorank_image_write(&model, nullptr, image, own_.learnt_room, error_));
-    own_.learnt_size = static_cast<size_t>(load<ImageHeader>(image).size);
-    own_.fresh_count = own_.unseen_count;
-    own_.knows_forgotten = own_.is_being_saved = false;
-    own_.match_all();
-    return LORANK_OK;
   }
 
   Recommender& own_;

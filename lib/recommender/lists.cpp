@@ -1,10 +1,11 @@
-// A recommender's lists. An item's score is the sum of what the image and the learnt model give it.
-// One that neither knows is scored by counting alone:
+// A recommender's lists. With c(n) = 0.5 log(1 + n), an item's score is the sum of
 //
-//     0.2 log(1 + its liked events)  +  2 latest_habit  +  habit
+//     the two models' scores      each by its share, and c(popularity) for a user it does not know
+//     c(its liked events)         if neither model knows it
+//     c(its recent fresh likes)   which no model has learnt from
+//     2 latest_habit + habit      with repeats, unless the learnt model knows it
 //
-// The habits are those of search/bonus.hpp, and count only with repeats. A model that knows nothing
-// of the user gives that first term too, for its own popularity.
+// The habits are those of search/bonus.hpp.
 #include <cmath>
 #include <cstring>
 
@@ -16,7 +17,15 @@
 namespace lorank {
 namespace {
 
-float score_of_count(float count) { return 0.2F * std::log(1 + std::max(count, 0.0F)); }
+float score_of_count(float count) { return 0.5F * std::log(1 + std::max(count, 0.0F)); }
+
+// Beside an image, a learnt model of this many users counts for half in a list of new items. What a
+// user does again, the log knows better than the image.
+constexpr float half_trusted_users = 100;
+constexpr float image_share_of_repeats = 0.5F;
+
+// A like fades by e^this from the log's newest event to its oldest, as the trainer's trend does.
+constexpr float fading_in_all = 8;
 
 constexpr Weights counting_weights = {{0, 0, 0, 0, 0, /*latest_habit=*/2, /*habit=*/1, 0, 0, 0, 0}};
 constexpr Mix counting_mix = [] {
@@ -52,6 +61,7 @@ class Ranking {
   // Returns the list's count.
   uint32_t run() {
     read_log();
+    count_fresh_likes();
     score_by_counting();
     for (uint32_t scorer = 0; scorer < scorer_count; ++scorer) score_by(scorer);
     TopK best = list_at(0, count_);
@@ -88,7 +98,10 @@ class Ranking {
     return {digits_ + sizeof digits_ - size, size};
   }
 
+  // A model learns nothing of repeats from events that have no times, though the log has their
+  // order.
   uint32_t row_of(uint32_t scorer, uint32_t slot) const {
+    if (scorer == from_log && keeps_seen_ && log_.notes.is_timed == 0) return LORANK_NONE;
     const bool is_in_use = log_.ids.event_count(LORANK_ITEMS, slot) > 0;
     return is_in_use ? own_.rows[scorer].in(&own_)[slot] : LORANK_NONE;
   }
@@ -154,14 +167,36 @@ class Ranking {
     return {words, nullptr, nullptr, size, false};
   }
 
-  void score_by_counting() {
-    bool has_any = false;
-    for (uint32_t slot = 0; slot < slot_count_; ++slot) {
-      if (standings_[slot].like_count == 0 || !is_only_counted(slot)) continue;
-      standings_[slot].score = score_of_count(static_cast<float>(standings_[slot].like_count));
-      has_any = true;
+  // Leaves their sum in each score. They are the likes of others, and of each item one user's are
+  // left out, so that no one can make a trend alone. With no times, none is older than another.
+  void count_fresh_likes() {
+    uint32_t* const latest_users = own_.slots.in(&own_);
+    std::fill_n(latest_users, slot_count_, LORANK_NONE);
+    const auto count = static_cast<float>(log_.count);
+    const float rate = log_.notes.is_timed != 0 ? count / (count + fading_in_all) : 1;
+    float weight = 1;
+    for (uint32_t age = 0; age < own_.fresh_count; ++age, weight *= rate) {
+      const Event& event = log_.event(log_.count - 1 - age);
+      if (event.row == user_slot_ || event.value == 0) continue;
+      if (latest_users[event.column] == LORANK_NONE) latest_users[event.column] = event.row;
+      if (latest_users[event.column] != event.row) standings_[event.column].score += weight;
     }
-    if (!has_any || !keeps_seen_) return;
+  }
+
+  bool lacks_habits(uint32_t slot) const {
+    return keeps_seen_ && row_of(from_log, slot) == LORANK_NONE;
+  }
+
+  void score_by_counting() {
+    bool lacks_any = false;
+    for (uint32_t slot = 0; slot < slot_count_; ++slot) {
+      ItemStanding& item = standings_[slot];
+      if (item.like_count == 0) continue;
+      if (item.score > 0) item.score = score_of_count(item.score);
+      if (is_only_counted(slot)) item.score += score_of_count(static_cast<float>(item.like_count));
+      lacks_any = lacks_any || lacks_habits(slot);
+    }
+    if (!lacks_any) return;
     Model counts = {};
     counts.items.count = slot_count_;
     set_mix(counts, &counting_mix);
@@ -170,7 +205,7 @@ class Ranking {
     Bonus(counts, counting_weights, past)
         .add_up({0, slot_count_}, scratch.tally, [&](const Tally::Entry* entries, uint32_t count) {
           for (const Tally::Entry* entry = entries; entry != entries + count; ++entry) {
-            if (is_only_counted(entry->item)) standings_[entry->item].score += entry->sum;
+            if (lacks_habits(entry->item)) standings_[entry->item].score += entry->sum;
           }
         });
   }
@@ -178,7 +213,7 @@ class Ranking {
   // The image has learnt from none of the log's events, and may have some of its own.
   Question question_to(uint32_t scorer) const {
     const Model& model = models_[scorer];
-    const uint32_t user = own_.row_for(scorer, model, LORANK_USERS, user_);
+    const uint32_t user = row_for(model, LORANK_USERS, user_);
     Events fresh = history(own_.rows[scorer].in(&own_));
     Events trained = fresh;
     const SparseRow seen = seen_by(model, user);
@@ -197,6 +232,12 @@ class Ranking {
             LORANK_NONE};
   }
 
+  float share_of(uint32_t scorer) const {
+    if (scorer == from_image) return keeps_seen_ ? image_share_of_repeats : 1;
+    const auto users = static_cast<float>(models_[from_log].users.count);
+    return keeps_seen_ || own_.image_size == 0 ? 1 : users / (users + half_trusted_users);
+  }
+
   uint32_t find(uint32_t scorer, SparseRow deny, SparseRow allow, TopK best) const {
     const Model& model = models_[scorer];
     Search search = {LORANK_ITEMS, LORANK_DOT, deny, allow, {0, model.items.count}};
@@ -206,8 +247,11 @@ class Ranking {
     Finder finder(model, search, question, search_.probe(own_.search.in(&own_), 0), best, scratch);
     finder.run();
     const uint32_t count = finder.finish();
-    for (uint32_t place = 0; finder.biases() == model.popularity && place < count; ++place)
-      best.score(place) = score_of_count(best.score(place));
+    for (uint32_t place = 0; place < count; ++place) {
+      float& score = best.score(place);
+      if (finder.biases() == model.popularity) score = score_of_count(score);
+      score *= share_of(scorer);
+    }
     return count;
   }
 
@@ -228,7 +272,9 @@ class Ranking {
     std::transform(slots, slots + size, filter_, [&](uint32_t slot) { return rows[slot]; });
     const SparseRow allow = {filter_, nullptr, size};
     // Where there is no sum to make, only a model's own best can be in the list.
-    const bool is_alone = own_.image_size == 0 || own_.learnt_size == 0;
+    const bool is_alone = std::all_of(slots, slots + size,
+                                      [&](uint32_t slot) { return standings_[slot].score == 0; }) &&
+                          (scorer == from_log || own_.learnt_size == 0);
     TopK list = list_at(own_.list_room(), is_alone ? std::min(size, count_) : size);
     for (uint32_t place = find(scorer, {}, allow, list); place-- > 0;) {
       const uint32_t at = std::min(place_of(allow, list.row(place)), size - 1);
@@ -237,17 +283,12 @@ class Ranking {
     }
   }
 
-  // Starts the list with the image's items that are neither in the log nor forgotten.
+  // Starts the list with the image's items that are not in the log.
   uint32_t list_the_rest_of_the_image() {
     if (own_.image_size == 0) return 0;
     uint32_t size = 0;
-    const auto deny = [&](uint32_t row) {
-      if (row != LORANK_NONE) filter_[size++] = row;
-    };
-    for (uint32_t slot = 0; slot < slot_count_; ++slot) deny(row_of(from_image, slot));
-    for (uint32_t place = 0; place < own_.hidden_count; ++place) {
-      const uint64_t key = own_.hidden.in(&own_)[place];
-      if ((key & hidden_user) == 0) deny(find_row(models_[from_image], LORANK_ITEMS, key));
+    for (uint32_t slot = 0; slot < slot_count_; ++slot) {
+      if (row_of(from_image, slot) != LORANK_NONE) filter_[size++] = row_of(from_image, slot);
     }
     heap_sort(filter_, size, [](uint32_t a, uint32_t b) { return a < b; });
     return find(from_image, {filter_, nullptr, size}, {}, list_at(0, count_));

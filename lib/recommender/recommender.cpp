@@ -35,28 +35,18 @@ Model Recommender::model(uint32_t scorer) const {
   return opened;
 }
 
-uint32_t Recommender::row_for(uint32_t scorer, const Model& model, uint32_t side,
-                              lorank_text name) const {
-  const uint64_t* const keys = hidden.in(this);
-  if (scorer == from_image && std::count(keys, keys + hidden_count, hidden_key(side, name)) != 0)
-    return LORANK_NONE;
-  return name.size == 0 ? LORANK_NONE : find_row(model, side, key_of(name), &name);
-}
-
 // A retired item keeps its row, so that the image has a say and keeps it out of every list.
 void Recommender::match(uint32_t scorer, const Model& model, uint32_t slot) {
   const lorank_text name = {id.in(this), log().ids.read(LORANK_ITEMS, slot, id.in(this), id_size)};
-  const uint32_t row = row_for(scorer, model, LORANK_ITEMS, name);
+  const uint32_t row = row_for(model, LORANK_ITEMS, name);
   const bool has_say = row != LORANK_NONE && (is_listed(model, row) || is_retired(model, row));
   rows[scorer].in(this)[slot] = has_say ? row : LORANK_NONE;
 }
 
-void Recommender::match_all() {
-  for (uint32_t scorer = 0; scorer < scorer_count; ++scorer) {
-    const Model opened = model(scorer);
-    for (uint32_t slot = 0; slot < log().ids.slot_count(LORANK_ITEMS); ++slot)
-      match(scorer, opened, slot);
-  }
+void Recommender::match_all(uint32_t scorer) {
+  const Model opened = model(scorer);
+  for (uint32_t slot = 0; slot < log().ids.slot_count(LORANK_ITEMS); ++slot)
+    match(scorer, opened, slot);
 }
 
 namespace {
@@ -71,8 +61,11 @@ struct Capacities {
   uint32_t id_size;
   uint32_t rank;
 
-  uint64_t id_bytes() const { return (uint64_t{users} + items) * id_size; }
+  uint64_t id_bytes() const { return (uint64_t{users} + items) * (id_size - 1); }
   uint64_t log_size() const { return LORANK_LOG_SIZE(events, users, items, id_bytes()); }
+  uint64_t learnt_size() const {
+    return rank == 0 ? 0 : LORANK_LEARNT_SIZE_(users, items, id_size, rank);
+  }
   uint64_t size() const { return lorank_recommender_size(events, users, items, id_size, rank); }
 
   Status check(lorank_error* error) const {
@@ -80,10 +73,11 @@ struct Capacities {
                        "there must be room for an event, a user, an item and an id", error));
     LORANK_TRY(require(rank <= LORANK_MAX_RANK, "the rank must be at most 1024", error));
     if (events <= LORANK_MAX_ENTRIES && std::max(users, items) <= LORANK_MAX_ROWS &&
-        id_bytes() <= UINT32_MAX) {
+        id_bytes() <= UINT32_MAX && learnt_size() <= UINT32_MAX) {
       return LORANK_OK;
     }
-    return fail(error, LORANK_TOO_LARGE, "the limits are {} events, {} ids a side and 4 GiB of ids",
+    return fail(error, LORANK_TOO_LARGE,
+                "the limits are {} events, {} ids a side, and 4 GiB of ids or of model",
                 LORANK_MAX_ENTRIES, LORANK_MAX_ROWS);
   }
 };
@@ -99,7 +93,7 @@ void lay_out_lesson(Lesson& lesson, const Capacities& room, Arena& arena) {
   for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
     const uint32_t count = side == LORANK_ITEMS ? room.items : room.users;
     lesson.id_offsets[side].slot = arena.take<uint32_t>(count + 1);
-    lesson.id_bytes[side].slot = arena.take<char>(count, room.id_size);
+    lesson.id_bytes[side].slot = arena.take<char>(count, room.id_size - 1);
   }
 }
 
@@ -107,20 +101,18 @@ void lay_out_lesson(Lesson& lesson, const Capacities& room, Arena& arena) {
 // measure the ranker would link it.
 void lay_out(Recommender& own, const Capacities& room, size_t size, Arena& arena) {
   own.log_memory = {arena.take<char>(static_cast<size_t>(room.log_size())).offset};
-  own.hidden = arena.take<uint64_t>(own.hidden_room());
   for (Slot<uint32_t>& rows : own.rows) rows = arena.take<uint32_t>(room.items);
   own.id = arena.take<char>(room.id_size);
   own.standings = arena.take<ItemStanding>(room.items);
   own.history = arena.take<uint32_t>(room.events);
   own.slots = arena.take<uint32_t>(room.items);
-  own.filter = arena.take<uint32_t>(room.items + own.hidden_room());
+  own.filter = arena.take<uint32_t>(room.items);
   own.list_rows = arena.take<uint32_t>(own.list_room() + room.items);
   own.list_scores = arena.take<float>(own.list_room() + room.items);
   own.search = arena.take<char>(own.search_size);
   if (room.rank == 0) return;
   lay_out_lesson(own.lesson, room, arena);
-  own.learnt_room =
-      static_cast<size_t>(LORANK_LEARNT_SIZE_(room.users, room.items, room.id_size, room.rank));
+  own.learnt_room = static_cast<size_t>(room.learnt_size());
   own.learnt = arena.take<char>(own.learnt_room);
   own.workshop_size = size - std::min(size, arena.size() + cache_line);
   own.workshop = arena.take<char>(own.workshop_size);
@@ -134,15 +126,14 @@ Status open_recommender(Recommender& own, uint64_t size, const Capacities& room,
   if (own.image != nullptr) LORANK_TRY(open_image(own.image, own.image_size, model, error));
   if (model.kind == LORANK_PLSA)
     return fail(error, LORANK_WRONG_MODEL, "the image is of a topic model");
-  own.search_size = LORANK_SERVING_SCRATCH(std::max(usual_rank + room.rank, model.rank));
-  const uint64_t needed =
-      room.size() + own.search_size - LORANK_SERVING_SCRATCH(usual_rank + room.rank);
+  const uint32_t served_rank = std::max(usual_rank, room.rank);
+  own.search_size = LORANK_SERVING_SCRATCH(std::max(served_rank, model.rank));
+  const uint64_t needed = room.size() + own.search_size - LORANK_SERVING_SCRATCH(served_rank);
   if (needed > SIZE_MAX / 2)
     return fail(error, LORANK_TOO_LARGE, "the size overflows the address space");
   LORANK_TRY(check_buffer(&own, size, static_cast<size_t>(needed), buffer_alignment, error));
 
-  own.capacities[LORANK_ITEMS] = room.items;
-  own.capacities[LORANK_USERS] = room.users;
+  own.item_capacity = room.items;
   own.id_size = room.id_size;
   own.rank = room.rank;
   Arena arena(&own, sizeof own);
@@ -159,35 +150,26 @@ Status open_recommender(Recommender& own, uint64_t size, const Capacities& room,
   LORANK_TRY(saved != nullptr
                  ? own.restore(saved, saved_size, options, room.log_size())
                  : lorank_log_open(own.log_handle(), room.log_size(), &options, nullptr, 0, error));
-  own.match_all();
+  for (uint32_t scorer = 0; scorer < scorer_count; ++scorer) own.match_all(scorer);
   own.signature = Recommender::expected_signature;
   return LORANK_OK;
 }
 
-// Whether the image itself says that a user had an item.
+// Whether the image itself has a user or, if an item is named, says that they had it.
 bool image_holds(const Recommender& own, lorank_text user, lorank_text item) {
   const Model model = own.model(from_image);
-  const uint32_t row = own.row_for(from_image, model, LORANK_USERS, user);
-  const uint32_t column = own.row_for(from_image, model, LORANK_ITEMS, item);
-  return row != LORANK_NONE && column != LORANK_NONE &&
+  const uint32_t row = row_for(model, LORANK_USERS, user);
+  if (row == LORANK_NONE || item.size == 0) return row != LORANK_NONE;
+  const uint32_t column = row_for(model, LORANK_ITEMS, item);
+  return column != LORANK_NONE &&
          events_by(model, row, seen_by(model, row)).last_of(model, column) != LORANK_NONE;
-}
-
-Status hide_in_image(Recommender& own, uint32_t side, lorank_text id) {
-  if (own.row_for(from_image, own.model(from_image), side, id) == LORANK_NONE) return LORANK_OK;
-  if (own.hidden_count == own.hidden_room()) {
-    return fail(&own.error, LORANK_FULL, "only {} of the image's users and items can be forgotten",
-                own.hidden_room());
-  }
-  own.hidden.in(&own)[own.hidden_count++] = hidden_key(side, id);
-  return LORANK_OK;
 }
 
 // The learnt model goes on serving. To it, a user with no vector is a visitor, and an unlisted item
 // is one that it never knew.
 void erase_from_learnt(Recommender& own, uint32_t side, lorank_text id) {
   const Model model = own.model(from_log);
-  const uint32_t row = own.row_for(from_log, model, side, id);
+  const uint32_t row = row_for(model, side, id);
   if (row == LORANK_NONE) return;
   const RowTable table = rows_of(model, side);
   std::memset(const_cast<char*>(bytes_of(table)[row]), 0, bytes_of(table).stride);
@@ -263,9 +245,6 @@ int32_t lorank_recommender_add(lorank_recommender* handle, const char* user, con
   LORANK_TRY(require(value >= 0, "the value is negative or NaN", &own.error));
   LORANK_TRY(lorank_log_add(own.log_handle(), &event, nullptr, &own.error));
 
-  uint64_t* const keys = own.hidden.in(&own);
-  own.hidden_count = static_cast<uint32_t>(
-      std::remove(keys, keys + own.hidden_count, hidden_key(LORANK_ITEMS, column)) - keys);
   const Log& log = own.log();
   for (uint32_t scorer = 0; scorer < scorer_count; ++scorer)
     own.match(scorer, own.model(scorer), log.event(log.count - 1).column);
@@ -284,20 +263,16 @@ int32_t lorank_recommender_forget(lorank_recommender* handle, const char* user, 
   LORANK_TRY(require((user != nullptr || item != nullptr) && (user == nullptr || row.size > 0) &&
                          (item == nullptr || column.size > 0),
                      "name a user, an item or both, by ids that are not empty", &own.error));
-  const uint32_t side = user != nullptr ? LORANK_USERS : LORANK_ITEMS;
-  const lorank_text id = user != nullptr ? row : column;
-  if (user == nullptr || item == nullptr) {
-    LORANK_TRY(hide_in_image(own, side, id));
-  } else if (image_holds(own, row, column)) {
-    return fail(&own.error, LORANK_WRONG_MODEL,
-                "the image itself holds that event: forget the whole user, or export items only");
-  }
-  erase_from_learnt(own, side, id);
+  erase_from_learnt(own, user != nullptr ? LORANK_USERS : LORANK_ITEMS,
+                    user != nullptr ? row : column);
   erase_events(own, row, column);
   own.knows_forgotten = own.learnt_size > 0;
   own.learning = Learning::idle;
   own.is_being_saved = false;
-  return LORANK_OK;
+  if (!image_holds(own, row, column)) return LORANK_OK;
+  return fail(
+      &own.error, LORANK_WRONG_MODEL,
+      "the events are erased, but the image has its own, which only a newer image can lose");
 }
 
 const char* lorank_recommender_reason(const lorank_recommender* handle) {

@@ -54,7 +54,8 @@ struct Lesson {
   KeptArray<char> id_bytes[2];
 };
 
-enum class Learning : uint32_t { idle, viewing, training };
+// What the next step of learning does.
+enum class Learning : uint32_t { idle, view, start_ranker, train, write, serve };
 
 struct Recommender {
   static constexpr uint32_t expected_signature = 0x4443524C;  // "LRCD"
@@ -65,7 +66,7 @@ struct Recommender {
 
   uint32_t signature;
   lorank_error error;
-  uint32_t capacities[2];  // Of each side.
+  uint32_t item_capacity;
   uint32_t id_size;
   uint32_t rank;
   const void* image;
@@ -78,16 +79,14 @@ struct Recommender {
   Learning learning;
   uint32_t unseen_count;  // As `fresh_count`, for the lesson.
   bool is_being_saved;    // Nothing has changed since a save's first page.
-  uint32_t hidden_count;
-  uintptr_t view_address;  // A view cannot be moved, so it begins again if the recommender is.
+  uintptr_t address;      // At the last step of learning.
   Lesson lesson;
 
   Slot<uint64_t> log_memory;
   Slot<char> learnt;
   size_t learnt_room;
-  Slot<uint64_t> hidden;              // The image's forgotten users and items, by hidden_key.
   Slot<uint32_t> rows[scorer_count];  // For each of the log's items. LORANK_NONE: it cannot score.
-  Slot<char> workshop;                // For a view, and then for the ranker.
+  Slot<char> workshop;                // For a view, and then for the ranker and its image.
   size_t workshop_size;
   size_t state_size;  // The ranker's state comes first there, and its scratch after it.
 
@@ -104,30 +103,23 @@ struct Recommender {
 
   lorank_log* log_handle() { return reinterpret_cast<lorank_log*>(log_memory.in(this)); }
   Log& log() { return *reinterpret_cast<Log*>(log_memory.in(this)); }
-  uint32_t hidden_room() const { return capacities[LORANK_ITEMS] + capacities[LORANK_USERS]; }
-  uint32_t list_room() const { return capacities[LORANK_ITEMS] + spare_places; }
+  uint32_t list_room() const { return item_capacity + spare_places; }
 
   // It has no rows where there is none.
   Model model(uint32_t scorer) const;
 
-  // The row of an id in a model, or LORANK_NONE if it has none or that is hidden.
-  uint32_t row_for(uint32_t scorer, const Model& model, uint32_t side, lorank_text name) const;
-
   // Finds the rows of one of the log's items, or of them all.
   void match(uint32_t scorer, const Model& model, uint32_t slot);
-  void match_all();
+  void match_all(uint32_t scorer);
 
   // Takes up bytes that lorank_recommender_save wrote. The layout is there, but no log yet.
   [[nodiscard]] Status restore(const char* saved, uint64_t size, const lorank_log_options& options,
                                uint64_t log_size);
 };
 
-// A key tells nothing of an id to one who lacks the image, and nothing of events to anyone.
-constexpr uint64_t hidden_user = uint64_t{1} << 47;
-static_assert((spare_key_bits & hidden_user) != 0);
-
-inline uint64_t hidden_key(uint32_t side, lorank_text id) {
-  return key_of(id) | (side == LORANK_USERS ? hidden_user : 0);
+// The row of an id in a model, or LORANK_NONE.
+inline uint32_t row_for(const Model& model, uint32_t side, lorank_text id) {
+  return id.size == 0 ? LORANK_NONE : find_row(model, side, key_of(id), &id);
 }
 
 // NULL is empty.

@@ -9,7 +9,7 @@
 namespace lorank {
 namespace {
 
-// Followed by the hidden keys, the saved log and the learnt image. It holds the checksum of each,
+// Followed by the saved log and the learnt image. It holds the checksum of each,
 // so that pages of two saves never pass for one.
 struct SavedRecommender {
   static constexpr uint64_t expected_magic = 0x43524B4E41524F4C;  // "LORANKRC"
@@ -17,21 +17,16 @@ struct SavedRecommender {
   uint64_t magic;
   uint64_t checksum;  // Of the rest of this header.
   uint32_t version;
-  uint32_t hidden_count;
   uint32_t fresh_count;
-  uint32_t unused;
   uint64_t log_size;
   uint64_t learnt_size;
-  uint64_t hidden_checksum;
   uint64_t log_checksum;
   uint64_t learnt_checksum;
 
-  uint64_t hidden_size() const { return uint64_t{hidden_count} * sizeof(uint64_t); }
-  uint64_t log_offset() const { return sizeof(SavedRecommender) + hidden_size(); }
-  uint64_t learnt_offset() const { return log_offset() + log_size; }
+  uint64_t learnt_offset() const { return sizeof(SavedRecommender) + log_size; }
   uint64_t size() const { return learnt_offset() + learnt_size; }
 };
-static_assert(sizeof(SavedRecommender) == 72);
+static_assert(sizeof(SavedRecommender) == 56);
 
 // Each format has its checksum after its magic.
 constexpr size_t checksum_offset = offsetof(SavedRecommender, checksum);
@@ -55,9 +50,7 @@ Status read_header(const char* saved, uint64_t size, SavedRecommender& header,
   LORANK_TRY(check_version(header.version, error));
   const bool is_sound =
       std::max(header.log_size, header.learnt_size) <= size && header.size() <= size &&
-      checksum(saved + sizeof header, static_cast<size_t>(header.hidden_size())) ==
-          header.hidden_checksum &&
-      is_whole(saved + header.log_offset(), header.log_size, header.log_checksum) &&
+      is_whole(saved + sizeof header, header.log_size, header.log_checksum) &&
       (header.learnt_size == 0 ||
        (is_whole(saved + header.learnt_offset(), header.learnt_size, header.learnt_checksum) &&
         load<uint64_t>(saved + header.learnt_offset()) == ImageHeader::expected_magic));
@@ -95,11 +88,6 @@ struct Page {
     write(static_cast<size_t>(first - start), bytes + (first - offset),
           static_cast<size_t>(end - first));
   }
-  void copy(uint64_t start, uint64_t part_size, const void* part) const {
-    fill(start, part_size, [=](size_t from, char* to, size_t count) {
-      std::memcpy(to, static_cast<const char*>(part) + from, count);
-    });
-  }
 };
 
 }  // namespace
@@ -108,13 +96,7 @@ Status Recommender::restore(const char* saved, uint64_t size, const lorank_log_o
                             uint64_t log_size) {
   SavedRecommender header;
   LORANK_TRY(read_header(saved, size, header, &error));
-  if (header.hidden_count > hidden_room()) {
-    return fail(&error, LORANK_FULL, "{} of an image's users and items were forgotten, and {} fit",
-                header.hidden_count, hidden_room());
-  }
-  hidden_count = header.hidden_count;
-  std::memcpy(hidden.in(this), saved + sizeof header, static_cast<size_t>(header.hidden_size()));
-  LORANK_TRY(lorank_log_open(log_handle(), log_size, &options, saved + header.log_offset(),
+  LORANK_TRY(lorank_log_open(log_handle(), log_size, &options, saved + sizeof header,
                              header.log_size, &error));
   LORANK_TRY(check_log(*this));
   // A model of another rank, or too large for its room, can be learnt again.
@@ -142,7 +124,6 @@ int32_t lorank_recommender_save(lorank_recommender* handle, uint64_t offset, voi
                      "a save starts at offset 0, and starts again after any change", &own.error));
   const Log& log = own.log();
   SavedRecommender header = {};
-  header.hidden_count = own.hidden_count;
   header.log_size = saved_size(log);
   header.learnt_size = own.knows_forgotten ? 0 : own.learnt_size;
   const uint64_t first = std::min(offset, header.size());
@@ -153,8 +134,6 @@ int32_t lorank_recommender_save(lorank_recommender* handle, uint64_t offset, voi
   page.fill(0, sizeof header, [&](size_t from, char* to, size_t count) {
     header.magic = SavedRecommender::expected_magic;
     header.version = LORANK_FORMAT_VERSION;
-    header.hidden_checksum =
-        checksum(own.hidden.in(&own), static_cast<size_t>(header.hidden_size()));
     write_saved(log, checksum_offset, &header.log_checksum, sizeof header.log_checksum);
     if (header.learnt_size > 0) {
       header.fresh_count = own.fresh_count;
@@ -163,10 +142,11 @@ int32_t lorank_recommender_save(lorank_recommender* handle, uint64_t offset, voi
     seal(&header, sizeof header);
     std::memcpy(to, reinterpret_cast<const char*>(&header) + from, count);
   });
-  page.copy(sizeof header, header.hidden_size(), own.hidden.in(&own));
-  page.fill(header.log_offset(), header.log_size,
+  page.fill(sizeof header, header.log_size,
             [&](size_t from, char* to, size_t count) { write_saved(log, from, to, count); });
-  page.copy(header.learnt_offset(), header.learnt_size, own.learnt.in(&own));
+  page.fill(header.learnt_offset(), header.learnt_size, [&](size_t from, char* to, size_t count) {
+    std::memcpy(to, own.learnt.in(&own) + from, count);
+  });
   own.is_being_saved = true;
   if (total != nullptr) *total = header.size();
   return LORANK_OK;

@@ -94,16 +94,11 @@ class Session {
 // By docs/format.md, with the parts where they lay before the change.
 void seal_again(std::string& bytes, const std::string& original) {
   using lorank::load;
-  constexpr size_t header_size = 72;
-  const size_t sizes[] = {8 * size_t{load<uint32_t>(&original[20])}, load<uint64_t>(&original[32]),
-                          load<uint64_t>(&original[40])};
-  for (size_t part = 0, start = header_size; part < 3; start += sizes[part++]) {
-    uint64_t sum = lorank::checksum(&bytes[start], sizes[part]);
-    if (part > 0 && sizes[part] > 0) {
-      lorank::seal(&bytes[start], sizes[part]);
-      sum = load<uint64_t>(&bytes[start + 8]);
-    }
-    std::memcpy(&bytes[48 + 8 * part], &sum, sizeof sum);
+  constexpr size_t header_size = 56;
+  const size_t sizes[] = {load<uint64_t>(&original[24]), load<uint64_t>(&original[32])};
+  for (size_t part = 0, start = header_size; part < 2 && sizes[part] > 0; start += sizes[part++]) {
+    lorank::seal(&bytes[start], sizes[part]);
+    std::memcpy(&bytes[40 + 8 * part], &bytes[start + 8], sizeof(uint64_t));
   }
   lorank::seal(bytes.data(), header_size);
 }

@@ -1,9 +1,9 @@
 // Each of the front door's promises, in a case of its own.
+#include <map>
 #include <set>
 
 #include "counts/links.hpp"
 #include "model/image.hpp"
-#include "model/sketch.hpp"
 #include "recommender/door.hpp"
 
 namespace {
@@ -62,15 +62,20 @@ TEST_CASE("memcpy moves a recommender after any step of its learning") {
   Door whole;
   whole.add(two_tastes());
   CHECK(whole.learn());
-  for (uint32_t step_count = 1; step_count < 12; ++step_count) {
-    Door first;
-    first.add(two_tastes());
-    for (uint32_t step = 0; step < step_count; ++step) CHECK_FALSE(first.learn(1));
+  Door first;
+  first.add(two_tastes());
+  std::map<lorank::Learning, uint32_t> step_counts;
+  while (!first.learn(1)) {
+    if (++step_counts[first.inside().learning] > 4) continue;
     Door moved = first;
+    const Door kept = first;
     std::memset(first.memory.as(), 0, static_cast<size_t>(first.memory.size()));
     CHECK(moved.learn());
     CHECK(moved.save() == whole.save());
+    std::memcpy(first.memory.as(), kept.memory.as(), static_cast<size_t>(first.memory.size()));
   }
+  CHECK(step_counts.size() == 5);
+  CHECK(step_counts[lorank::Learning::write] > 2);  // The image too is written within the budget.
 }
 
 TEST_CASE("a forgotten event leaves no trace in a save, before or after more learning") {
@@ -102,22 +107,33 @@ TEST_CASE("an image serves its own users and visitors, and a newer one keeps ret
   door.add({{"me", "map", 1, 1}, {"me", "my own app", 2, 1}, {"you", "map", 3, 1}});
   CHECK(set_of(door.top("me", false, 4).ids) == set_of({"tent", "stove", "boots", "torch"}));
   CHECK(door.top("me", true, 6).has("my own app"));
-  CHECK(door.forget("user 0", "tent") == LORANK_WRONG_MODEL);
-  CHECK(door.forget(nullptr, "boots") == LORANK_OK);
   CHECK(door.learn());
 
   const std::string saved = door.save();
-  CHECK(saved.find("boots") == std::string::npos);
   Door later({}, &newer, &saved);
   for (int round = 0; round < 2; ++round) {
     const List list = later.top("me", true);
-    CHECK(list.ids.size() == 9);
-    CHECK((list.has("my own app") && !list.has("map") && !list.has("boots")));
+    CHECK(list.ids.size() == 10);
+    CHECK((list.has("my own app") && !list.has("map")));
     CHECK(later.add("me", "map", 4) == LORANK_OK);
     CHECK(later.learn());
   }
-  CHECK(later.add("you", "boots", 5) == LORANK_OK);
-  CHECK(later.top("me").has("boots"));
+}
+
+TEST_CASE("forgetting what an image has leaves nothing in a save, and says what it cannot erase") {
+  const Buffer image = image_of(two_tastes(), 4);
+  Door door({}, &image), never({}, &image);
+  for (Door* each : {&door, &never}) each->add({{"me", "map", 1, 1}});
+  door.add({{"me", "boots", 2, 1}, {"user 0", "salt", 3, 1}, {"user 2", "stove", 4, 1}});
+  CHECK(door.learn());
+  CHECK(door.forget(nullptr, "boots") == LORANK_OK);
+  CHECK(door.forget("user 0", nullptr) == LORANK_WRONG_MODEL);
+  CHECK(door.forget("user 2", "stove") == LORANK_WRONG_MODEL);
+  CHECK(door.says("the events are erased"));
+  const std::string saved = door.save();
+  Door later({}, &image, &saved);
+  CHECK(later.save() == never.save());
+  CHECK(later.top("me", true) == never.top("me", true));
 }
 
 TEST_CASE(
@@ -146,7 +162,6 @@ TEST_CASE("a save is refused if it is cut at any byte, or if any byte is changed
   const Room room = {9, 2, 4, 8, 1};
   Door door(room, &image);
   door.add({{"ann", "tea", 1, 1}, {"ann", "jam", 2, 1}, {"bob", "tea", 3, 1}});
-  CHECK(door.forget(nullptr, "map") == LORANK_OK);
   CHECK(door.learn());
   std::string saved = door.save();
   const auto open = [&](size_t size) {
@@ -255,14 +270,16 @@ TEST_CASE("a recommender's size has room to learn from any events within its cap
           CHECK(lorank_ranker_measure(&options, &input, 1, &sizes, nullptr) == LORANK_OK);
           CHECK(inside.workshop_size >= sizes.state + sizes.scratch + 8);
           CHECK(inside.workshop_size >=
-                LORANK_VIEW_SIZE(events, users, items, (users + items) * id_size));
+                LORANK_VIEW_SIZE(events, users, items, (users + items) * (id_size - 1)));
+          CHECK(inside.workshop_size >= sizes.state + 8 + sizeof(lorank_pages) +
+                                            inside.learnt_room + LORANK_PAGES_SCRATCH(0, 0) +
+                                            8 * (items + users));
 
           ImageHeader header = {};
           header.kind = LORANK_BPR;
           header.rank = rank;
-          header.flags = ImageHeader::prior_flag | ImageHeader::user_counts_flag |
-                         ImageHeader::mix_flag |
-                         (lorank::deserves_sketch(items, rank) ? ImageHeader::sketch_flag : 0);
+          header.flags =
+              ImageHeader::prior_flag | ImageHeader::user_counts_flag | ImageHeader::mix_flag;
           header.sides[LORANK_ITEMS] = {items, items * (id_size - 1), LORANK_NONE};
           header.sides[LORANK_USERS] = {users, users * (id_size - 1), LORANK_NONE};
           header.seen_count = LORANK_NONE;

@@ -105,7 +105,7 @@ struct Door {
 // A default fit by the calls behind the door, as an image with its histories.
 inline Buffer image_of(const Happenings& events, uint32_t rank, bool items_only = false,
                        const Ids& retired = {}) {
-  logs::Log log;
+  logs::Log log(logs::room(10000, 1000, 1000, 30000));
   const float least_value = 0;
   for (const auto& [user, item, time, value] : events)
     CHECK(log.add(user, item, value, std::isnan(time) ? nullptr : &time, &least_value) == 0);

@@ -1,4 +1,4 @@
-suite_sources += files('calls.cpp', 'model_based.cpp')
+suite_sources += files('calls.cpp', 'model_based.cpp', 'quality.cpp')
 
 if not meson.is_cross_build()
   power_cut = executable(

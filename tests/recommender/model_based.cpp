@@ -116,7 +116,7 @@ class Session {
     const auto status =
         door_.forget(kind == 1 ? nullptr : user.c_str(), kind == 0 ? nullptr : item.c_str());
     CHECK(status == reference_.forget(user, item));
-    if (status == LORANK_OK && kind < 2) CHECK(door_.save().find(user + item) == std::string::npos);
+    if (kind < 2) CHECK(door_.save().find(user + item) == std::string::npos);
   }
 
   void save() {

@@ -11,7 +11,7 @@ namespace door {
 
 using Scores = std::map<std::string, double>;
 
-inline double score_of_count(double count) { return 0.2 * std::log(1 + count); }
+inline double score_of_count(double count) { return 0.5 * std::log(1 + count); }
 
 // An image, opened with one more item that stands for any that it lacks.
 class Judge {
@@ -35,8 +35,10 @@ class Judge {
     return found != LORANK_NONE &&
            (lorank::is_listed(model_, found) || lorank::is_retired(model_, found));
   }
+  uint32_t user_count() const { return model_.users.count; }
   bool holds(const std::string& user, const std::string& item) const {
     const uint32_t found = row(LORANK_USERS, user);
+    if (item.empty()) return found != LORANK_NONE;
     const lorank_matrix& seen = model_.seen;
     return found != LORANK_NONE &&
            std::count(seen.columns + seen.offsets[found], seen.columns + seen.offsets[found + 1],
@@ -114,7 +116,6 @@ struct Reference {
   Happenings events;
   size_t fresh_count = 0;  // The latest events, which the learnt model has not seen.
   std::shared_ptr<Judge> image, learnt;
-  std::set<std::string> hidden[2];
   bool knows_forgotten = false;
 
   void use(const Buffer* bytes) { image = bytes ? std::make_shared<Judge>(*bytes) : nullptr; }
@@ -125,20 +126,12 @@ struct Reference {
     if (events.size() == room.events) events.erase(events.begin());
     events.push_back(event);
     fresh_count = std::min(fresh_count + 1, events.size());
-    hidden[LORANK_ITEMS].erase(event.item);
   }
 
   // An empty id stands for any.
   int32_t forget(const std::string& user, const std::string& item) {
     const uint32_t side = user.empty() ? LORANK_ITEMS : LORANK_USERS;
     const std::string& id = user.empty() ? item : user;
-    if (image) std::copy_n(hidden, 2, image->gone);
-    if (!user.empty() && !item.empty()) {
-      if (image && image->holds(user, item)) return LORANK_WRONG_MODEL;
-    } else if (image && image->row(side, id) != LORANK_NONE) {
-      if (hidden[0].size() + hidden[1].size() == room.users + room.items) return LORANK_FULL;
-      hidden[side].insert(id);
-    }
     if (learnt) learnt->gone[side].insert(id);
     knows_forgotten = learnt != nullptr;
     for (size_t at = events.size(), age = 0, fresh = fresh_count; at-- > 0; ++age) {
@@ -147,7 +140,7 @@ struct Reference {
       events.erase(events.begin() + static_cast<ptrdiff_t>(at));
       fresh_count -= age < fresh ? 1 : 0;
     }
-    return LORANK_OK;
+    return image && image->holds(user, item) ? LORANK_WRONG_MODEL : LORANK_OK;
   }
 
   Reference saved() const {
@@ -170,17 +163,19 @@ struct Reference {
       trained_count += at < events.size() - fresh_count ? 1 : 0;
     }
     std::stable_sort(own.begin(), own.end(), [](auto& a, auto& b) { return a.time < b.time; });
-    if (image) std::copy_n(hidden, 2, image->gone);
     Scores all = image ? image->scores(user, own, LORANK_NONE, keeps_seen) : Scores{};
+    for (auto& one : all) one.second *= keeps_seen ? 0.5 : 1;
     Scores by_learnt = learnt ? learnt->scores(user, own, trained_count, keeps_seen) : Scores{};
+    const double users = learnt ? learnt->user_count() : 0;
+    const double share = image && !keeps_seen ? users / (users + 100) : 1;
     for (const auto& [item, count] : likes) {
       const bool is_in_image = image && image->knows(item);
+      const bool is_learnt = learnt && learnt->knows(item) && (is_timed() || !keeps_seen);
       if (is_in_image && all.count(item) == 0) continue;
-      if (learnt && learnt->knows(item)) {
-        all[item] += by_learnt[item];
-      } else if (!is_in_image) {
-        all[item] = score_of_count(count) + (keeps_seen ? habit(own, item) : 0);
-      }
+      all[item] += score_of_count(trend(user, item));
+      if (is_learnt) all[item] += share * by_learnt[item];
+      if (!is_learnt && !is_in_image) all[item] += score_of_count(count);
+      if (keeps_seen && !is_learnt) all[item] += habit(own, item);
     }
     Scores last_values;
     for (const Happening& event : own) last_values[event.item] = event.value;
@@ -191,6 +186,21 @@ struct Reference {
   }
 
  private:
+  bool is_timed() const { return !std::isnan(events[0].time); }
+
+  double trend(const std::string& user, const std::string& item) const {
+    const auto count = static_cast<double>(events.size());
+    std::string latest;
+    double sum = 0;
+    for (size_t age = 0; age < fresh_count; ++age) {
+      const Happening& event = events[events.size() - 1 - age];
+      if (event.item != item || event.user == user || event.value == 0) continue;
+      if (latest.empty()) latest = event.user;
+      if (event.user != latest) sum += is_timed() ? std::pow(count / (count + 8), age) : 1;
+    }
+    return sum;
+  }
+
   static double habit(const Happenings& own, const std::string& item) {
     double latest = 0, longer = 0;
     for (size_t at = own.size(), age = 0; at-- > 0;) {
