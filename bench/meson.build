@@ -1,4 +1,4 @@
 if hosted
-  executable('lorank-jobs', 'jobs.cpp', dependencies: [lorank_dep, dependency('threads')])
+  executable('lorank-jobs', 'jobs.cpp', dependencies: lorank_threads_dep)
 endif
 subdir('micro')

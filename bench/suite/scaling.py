@@ -43,7 +43,7 @@ def simulated_workers(setting: Setting, report: Report) -> None:
     """Default fits on simulated workers."""
     report.method = (
         "Seconds of a whole fit through C at rank 64, from init on. The tasks run one by one, and "
-        "each is charged to the worker that would be free first, with the time to start a thread. "
+        "each is charged to the worker that would be free first, with the time to wake a thread. "
         "Shared caches are not simulated. The last column has a block for each worker. The large "
         "set is generated, with ten million entries, and is timed once."
     )

@@ -1,5 +1,11 @@
 #include "core/schedule.hpp"
 
+#if defined(LORANK_TEST_THREADS)
+#include <atomic>
+#include <chrono>
+#include <thread>
+#endif
+
 #include "support/support.hpp"
 
 using namespace lorank;
@@ -28,3 +34,43 @@ TEST_CASE("a stage visits each unit once and in order, whatever the budget and w
     }
   }
 }
+
+#if defined(LORANK_TEST_THREADS)
+TEST_CASE("kept threads run each task of each round once, awake or asleep, and can be let go") {
+  constexpr uint32_t worker_count = 4;
+  lorank_executor threads = lorank_threads_make(worker_count);
+  for (const uint32_t keep : {1, 1, 0}) {
+    lorank_threads_keep(&threads, keep);
+    CHECK((threads.context != nullptr) == (keep == 1));
+    for (uint32_t round = 0; round < 200; ++round) {
+      std::vector<int> runs(round % 9);
+      std::atomic<int> busy[worker_count] = {};
+      std::atomic<int> clashes{0};
+      for_each_task(&threads, round % 9, [&](uint32_t index, uint32_t worker) {
+        clashes += busy[worker]++;
+        if (round % 50 == 8) std::this_thread::sleep_for(std::chrono::milliseconds(1 + index));
+        ++runs[index];
+        --busy[worker];
+      });
+      CHECK(runs == std::vector<int>(round % 9, 1));
+      CHECK(clashes == 0);
+    }
+  }
+}
+
+TEST_CASE("a kept thread that has gone to sleep joins the next round") {
+  lorank_executor threads = lorank_threads_make(2);
+  lorank_threads_keep(&threads, 1);
+  for (int round = 0; round < 3; ++round) {
+    std::atomic<uint32_t> workers{0};
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+    for_each_task(&threads, 2, [&](uint32_t /*index*/, uint32_t worker) {
+      workers |= 1U << worker;
+      while (workers != 3 && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+    });
+    CHECK(workers == 3);
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  lorank_threads_keep(&threads, 0);
+}
+#endif
