@@ -36,11 +36,19 @@ constexpr uint32_t events_per_unit = is_microcontroller ? 8 : 4096;
 
 float fourth_root(float value) { return std::sqrt(std::sqrt(value)); }
 
-// Rises with a score, by 8 each time that it doubles, from 2^-12 to 2^4.
-constexpr uint32_t grade_count = 128;
-uint32_t grade_of(float score) {
-  constexpr uint32_t lowest = (127 - 12) * 8;
-  return std::clamp(load<uint32_t>(&score) >> 20, lowest, lowest + grade_count - 1) - lowest;
+// The bits of a float that is not negative, which rise with it.
+int32_t bits_of(float score) { return load<int32_t>(&score); }
+
+// Bits that at least `count` of the peaks reach, and within a few percent of the most that do.
+constexpr uint32_t peak_count = 2 * most_links;
+int32_t reached_by(uint32_t count, const int32_t (&peaks)[peak_count]) {
+  int32_t least = 0;
+  for (int32_t bit = 1 << 30; bit >= 1 << 19; bit /= 2) {
+    uint32_t reaching = 0;
+    for (const int32_t peak : peaks) reaching += peak >= (least | bit) ? 1 : 0;
+    least |= reaching >= count ? bit : 0;
+  }
+  return least;
 }
 
 }  // namespace
@@ -95,7 +103,7 @@ Transposition LinkCounter::index(void* scratch) const {
 uint32_t LinkCounter::clear(uint32_t item, void* scratch) const {
   const uint32_t* const offset = item_offsets_.in(scratch) + item;
   discounts_.in(scratch)[item] =
-      1 / fourth_root(static_cast<float>(offset[1] - offset[0] + smoothing));
+      1 / std::sqrt(static_cast<float>(offset[1] - offset[0] + smoothing));
   for (size_t block = 0; block < block_count_; ++block) {
     cells_.in(scratch)[block * item_count_ + item] = {};
     if (item == 0) cursors_.in(scratch)[block] = {};
@@ -171,24 +179,27 @@ void LinkCounter::link(uint32_t item, bool is_ordered, const Meetings& meetings,
                        void* scratch) const {
   const auto [cells, met, met_end, work] = meetings;
   const float* const discounts = discounts_.in(scratch);
-  const float shares[] = {1, is_ordered ? one_user_share : 1};
+  const float shares[] = {1, one_user_share};
   const uint32_t room = mix.link_count / item_count_;
-  // Each count becomes a score. Their grades then spare the heap nearly all that cannot stay in it.
-  uint32_t grade_counts[grade_count] = {};
+  // Each count becomes a score. The peaks of some groups of them then spare the heap nearly all
+  // that cannot stay in it.
+  int32_t peaks[peak_count] = {};
   cells[item].count = 0;
-  for (const uint32_t* other = met; other != met_end; ++other) {
-    Cell& cell = cells[*other];
-    cell.count *= shares[cell.user != LORANK_NONE ? 1 : 0] * discounts[*other] * discounts[*other];
-    ++grade_counts[grade_of(cell.count)];
+  const auto met_count = static_cast<uint32_t>(met_end - met);
+  for (uint32_t i = 0; i < met_count; ++i) {
+    Cell& cell = cells[met[i]];
+    float discount = discounts[met[i]];
+    if (is_ordered) discount *= shares[cell.user != LORANK_NONE ? 1 : 0];
+    cell.count *= discount;
+    peaks[i % peak_count] = std::max(peaks[i % peak_count], bits_of(cell.count));
   }
-  uint32_t least_grade = grade_count;
-  for (uint32_t above = 0; above < room && least_grade > 0;) above += grade_counts[--least_grade];
+  const int32_t least = met_count > room ? reached_by(room, peaks) : 0;
   uint32_t ends[most_links];
   float scores[most_links];
   TopK best(ends, scores, room);
   for (const uint32_t* other = met; other != met_end; ++other) {
     const float score = std::exchange(cells[*other].count, 0.0F);
-    if (grade_of(score) >= least_grade && *other != item) best.offer(*other, score);
+    if (bits_of(score) >= least && *other != item) best.offer(*other, score);
   }
 
   const uint32_t count = best.count();
@@ -196,8 +207,8 @@ void LinkCounter::link(uint32_t item, bool is_ordered, const Meetings& meetings,
   const float from = discounts[item];
   for (uint32_t place = 0; place < count; ++place) {
     const uint32_t other = ends[place];
-    const float cosine = scores[place] * from * from;
-    const float share = cosine * from / discounts[other];
+    const float cosine = scores[place] * from;
+    const float share = cosine * std::sqrt(from / discounts[other]);
     // Counting the lower items takes no branch, as a sort would.
     links[std::count_if(ends, ends + count, [other](uint32_t end) { return end < other; })] =
         Link::of(other, cells[other].user != LORANK_NONE, share / fourth_root(share),

@@ -79,7 +79,7 @@ class LinkCounter {
   Slot<uint32_t> basket_items_;
   Slot<uint32_t> item_offsets_;  // Its transpose.
   Slot<uint32_t> item_baskets_;
-  Slot<float> discounts_;  // n^-0.25, for each item.
+  Slot<float> discounts_;  // n^-0.5, for each item.
   Slot<Cell> cells_;
   Slot<uint32_t> met_;  // For each block, the items whose cells are in use.
   Slot<Cursor> cursors_;
