@@ -81,6 +81,15 @@ struct WeightedGraph {
 constexpr uint32_t max_graphs = 4;
 constexpr uint32_t max_pulled_items = 32;  // In one call.
 
+// target += weight source, for rows that lie anywhere. A flat list lets them be fetched well ahead.
+struct RowAdditions {
+  static constexpr uint32_t capacity = for_speed ? 256 : 16;
+
+  const float* sources[capacity];
+  float* targets[capacity];
+  float weights[capacity];
+};
+
 struct PairwiseKernels {
   static constexpr uint32_t widest_for_avx2 = 8;  // For write_shadow. See row_kernels.
 
@@ -114,6 +123,9 @@ struct PairwiseKernels {
   // W is the weighted sum of the graphs, without its diagonal. Returns the number of edges.
   uint32_t (*pull)(Rows<float> items, SparseRow chosen, const WeightedGraph* graphs,
                    uint32_t graph_count, float* results);
+
+  // Makes the first `count`, in order.
+  void (*add_rows)(const RowAdditions& additions, uint32_t count, size_t width);
 };
 
 }  // namespace lorank

@@ -10,5 +10,5 @@
 #include "kernels/negatives.inc"
 #include "kernels/pull.inc"
 
-constexpr PairwiseKernels table = {write_shadow, choose_negatives, descend,
-                                   climf_slopes, climf_ascend,     pull};
+constexpr PairwiseKernels table = {
+    write_shadow, choose_negatives, descend, climf_slopes, climf_ascend, pull, add_rows};

@@ -1,9 +1,11 @@
-// One epoch of the ranker: deal the items to blocks, shuffle, and a round for each block.
+// One epoch of the ranker: deal the items to blocks, split the users' rows by them, shuffle, and a
+// round for each block.
 //
 // In round r, task b has block b of the users and block (b + r) of the items, so no two tasks share
 // a row. Users' blocks are fixed runs of equal work. Items are dealt anew each epoch, so that any
 // item can be the negative of any other.
 #include <cmath>
+#include <numeric>
 
 #include "core/random.hpp"
 #include "ranker/ranker.hpp"
@@ -19,17 +21,6 @@ constexpr uint32_t rows_per_unit = max_minibatch_users;
 constexpr uint32_t chunk_size = 16;
 constexpr uint32_t least_block_for_chunks = 1024;
 
-// The start of a row that is not empty. A fixed number of lines, the last of them over and over,
-// needs no branch.
-LORANK_ALWAYS_INLINE void prefetch_row(SparseRow row) {
-  constexpr size_t line_count = 8;
-  for (size_t line = 0; line < line_count; ++line) {
-    const size_t entry = std::min<size_t>(line * cache_line / sizeof(float), row.size - 1);
-    prefetch(row.columns + entry, 1);
-    if (row.values != nullptr) prefetch(row.values + entry, 1);
-  }
-}
-
 class Epoch {
  public:
   Epoch(Ranker& ranker, const lorank_ranker_input& input, const lorank_workspace& workspace)
@@ -44,6 +35,12 @@ class Epoch {
         data_.values == input.interactions->values) {
       data_.values = nullptr;
     }
+    split_ = data_;
+    if (options_.block_count == 1) return;
+    edges_per_user_ = options_.block_count + 1;
+    split_.offsets = layout_.split_edges.in(scratch_);
+    split_.columns = layout_.split_columns.in(scratch_);
+    split_.values = is_weighted() ? layout_.split_values.in(scratch_) : nullptr;
   }
 
   // Returns true at the end of the epoch, and false if the budget ran out first.
@@ -77,6 +74,9 @@ class Epoch {
     switch (ranker_.phase) {
       case EpochPhase::deal:
         return {0, options_.block_count == 1 ? 0 : ranker_.active.items / items_per_chunk()};
+      case EpochPhase::split:
+        return even_part(options_.block_count == 1 ? 0 : data_.row_count, block,
+                         options_.block_count);
       case EpochPhase::shuffle_visits:
       case EpochPhase::learn:
         return visits_of(block);
@@ -92,6 +92,8 @@ class Epoch {
         return deal(rows);
       case EpochPhase::shuffle_items:
         return shuffle_items(rows, block);
+      case EpochPhase::split:
+        return split(rows);
       case EpochPhase::shuffle_visits:
         return shuffle_visits(rows, block);
       default:
@@ -99,6 +101,14 @@ class Epoch {
     }
   }
 
+  bool is_weighted() const { return options_.weighted != 0 && data_.values != nullptr; }
+  const uint32_t* edge_of(uint32_t user, uint32_t block) const {
+    return split_.offsets + size_t{user} * edges_per_user_ + block;
+  }
+  SparseRow entries_in(uint32_t user, uint32_t block) const {
+    const uint32_t* const edge = edge_of(user, block);
+    return entries_of(split_, {edge[0], edge[1]});
+  }
   Range visits_of(uint32_t block) const {
     const uint32_t* edges = layout_.visit_edges.in(scratch_);
     return {edges[block], edges[block + 1]};
@@ -165,6 +175,31 @@ class Epoch {
     return places.size();
   }
 
+  // A counting sort of each row, from its end.
+  uint32_t split(Range users) {
+    const uint8_t* const item_blocks = layout_.item_blocks.in(scratch_);
+    uint32_t* const columns = layout_.split_columns.in(scratch_);
+    float* const values = is_weighted() ? layout_.split_values.in(scratch_) : nullptr;
+    const uint32_t gap = options_.block_count;
+    for (uint32_t user = users.begin; user < users.end; ++user) {
+      const SparseRow row = row_of(data_, user);
+      const auto block_at = [&](uint32_t entry) -> uint32_t {
+        return row.holds(entry) ? item_blocks[row.columns[entry]] : gap;
+      };
+      uint32_t* const edges = layout_.split_edges.in(scratch_) + size_t{user} * (gap + 1);
+      for (uint32_t block = 0; block <= gap; ++block)
+        edges[block] = block == 0 ? data_.offsets[user] : 0;
+      for (uint32_t entry = 0; entry < row.size; ++entry) ++edges[block_at(entry)];
+      std::partial_sum(edges, edges + gap + 1, edges);
+      for (uint32_t entry = row.size; entry-- > 0;) {
+        const uint32_t place = --edges[block_at(entry)];
+        columns[place] = row.columns[entry];
+        if (values != nullptr) values[place] = row.values[entry];
+      }
+    }
+    return users.size() + (data_.offsets[users.end] - data_.offsets[users.begin]) / 16;
+  }
+
   uint32_t shuffle_visits(Range places, uint32_t block) {
     Visit* const visits = layout_.visits.in(scratch_);
     const uint32_t first = visits_of(block).begin;
@@ -190,41 +225,23 @@ class Epoch {
   }
 
   void clear_marks(uint32_t user, uint32_t block) const {
-    const SparseRow row = row_of(data_, user);
+    const SparseRow row = entries_in(user, block);
     ItemState* const states = layout_.item_states.in(scratch_);
-    const uint8_t* const item_blocks = layout_.item_blocks.in(scratch_);
-    ItemState unused;  // Takes the stores for other blocks' items, as no branch could be predicted.
-    for (const uint32_t* item = row.columns; item != row.columns + row.size; ++item) {
-      (item_blocks[*item] == block ? states + *item : &unused)->owners = 0;
-    }
+    for (uint32_t entry = 0; entry < row.size; ++entry) states[row.columns[entry]].owners = 0;
   }
 
   // Adds a user to the minibatch, with a triple for each item of their piece that is in the block.
   void gather(Visit visit, uint32_t block, uint32_t block_size, Minibatch& batch) const {
     const uint32_t user = visit.user;
-    const SparseRow row = row_of(data_, user);
-    const uint8_t* const item_blocks = layout_.item_blocks.in(scratch_);
+    const SparseRow row = entries_in(user, block);
     const uint32_t member = batch.user_count;
     Triple* const triples = batch.triples + batch.triple_count;
     uint32_t count = 0;
-    // Entries of other blocks are written too, and overwritten: no branch could be predicted.
-    if (row.values == nullptr) {
-      for (uint32_t entry = 0; entry < row.size; ++entry) {
-        const uint32_t item = triples[count].positive = row.columns[entry];
-        count += static_cast<uint32_t>(item_blocks[item] == block);
-      }
-    } else {
-      for (uint32_t entry = 0; entry < row.size; ++entry) {
-        const uint32_t item = triples[count].positive = row.columns[entry];
-        const float value = triples[count].weight = row.values[entry];
-        count +=
-            static_cast<uint32_t>(item_blocks[item] == block) & static_cast<uint32_t>(value > 0);
-      }
-    }
-    const bool is_weighted = options_.weighted != 0 && row.values != nullptr;
-    for (Triple* triple = triples; triple != triples + count; ++triple) {
-      triple->member = member;
-      triple->weight = is_weighted ? weight_of(triple->weight, ranker_.weight_scale) : 1;
+    // Stored zeros are written too, and overwritten: no branch could be predicted.
+    for (uint32_t entry = 0; entry < row.size; ++entry) {
+      triples[count] = {member, row.columns[entry], 0, 1};
+      if (is_weighted()) triples[count].weight = weight_of(row.values[entry], ranker_.weight_scale);
+      count += row.holds(entry) ? 1 : 0;
     }
     // A user who has the whole block has no negative in it.
     if (count == block_size && options_.loss != LORANK_CLIMF_PUBLISHED) return;
@@ -285,8 +302,10 @@ class Epoch {
     uint32_t place = places.begin;
     for (; place < places.end && batch.triple_count < goal; ++place) {
       if (place + 2 * lead < ranker_.visit_count) {
-        prefetch(data_.offsets + visits[place + 2 * lead].user, 1);
-        prefetch_row(row_of(data_, visits[place + lead].user));
+        prefetch(edge_of(visits[place + 2 * lead].user, block), 1);
+        const uint32_t entry = *edge_of(visits[place + lead].user, block);
+        prefetch(split_.columns + entry, 2 * cache_line);
+        if (split_.values != nullptr) prefetch(split_.values + entry, 2 * cache_line);
       }
       gather(visits[place], block, block_size, batch);
     }
@@ -321,6 +340,8 @@ class Epoch {
   void* scratch_;
   const lorank_workspace& workspace_;
   lorank_matrix data_;
+  lorank_matrix split_;  // With one block, the data itself.
+  uint32_t edges_per_user_ = 1;
   const PairwiseKernels& kernels_;
 };
 

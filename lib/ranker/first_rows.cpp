@@ -7,23 +7,8 @@
 namespace lorank {
 namespace {
 
-// Where AdaGrad's sums start. It keeps the first steps short, while the factors are still noise.
-constexpr float first_squares = 10;
-
-// A row that is already trained must not take a beginner's long steps, so its AdaGrad sum starts
-// near where a run would have left it.
-constexpr float warm_squares_per_entry = 10;
-
-// New items are uniform within this, over the root of the rank: long enough to tell them apart, and
-// short enough to be forgotten within a few epochs.
-constexpr float first_spread = 0.5F;
-
 bool is_trained(const float* row, uint32_t rank) {
   return std::any_of(row, row + rank, [](float value) { return value != 0; });
-}
-
-float starting_squares(bool trained, float entry_count) {
-  return first_squares + (trained ? warm_squares_per_entry * entry_count : 0);
 }
 
 void copy_start(Ranker& ranker, const Model& start) {
@@ -46,8 +31,8 @@ void start_users(Ranker& ranker, const lorank_matrix& data, void* memory) {
     }
     ++ranker.active.users;
     ranker.active.entries += held;
-    ranker.scratch.user_squares.in(memory)[user] = starting_squares(
-        is_trained(ranker.users()[user], ranker.options.rank), static_cast<float>(held));
+    ranker.scratch.user_squares.in(memory)[user] = first_squares(
+        is_trained(ranker.users()[user], ranker.options.rank) ? static_cast<float>(held) : 0);
   }
 }
 
@@ -88,7 +73,7 @@ void start_items(Ranker& ranker, const lorank_matrix& data, const lorank_matrix*
     const bool trained = is_trained(row, rank);
     Random random(ranker.options.seed, ranker.active.items);
     for (uint32_t k = 0; k < rank && !trained; ++k) row[k] = spread * random.signed_unit();
-    scratch.item_states.in(memory)[item] = {starting_squares(trained, user_count), 0, 0};
+    scratch.item_states.in(memory)[item] = {first_squares(trained ? user_count : 0), 0, 0};
     list[ranker.active.items++] = item;
   }
   const auto entries = static_cast<float>(ranker.active.entries);

@@ -9,22 +9,10 @@
 namespace lorank {
 namespace {
 
-// On validation parts, five neighbours did no better than three.
-constexpr uint32_t neighbour_count = 3;
 static_assert(LORANK_MAX_ROWS <= LORANK_MAX_ENTRIES / neighbour_count);
 
 // Of one item, where they are counted only to choose its neighbours from.
 constexpr uint32_t own_links = 16;
-
-// All that is known of an item that no one has is its neighbours, so they pull it this much harder.
-constexpr float cold_boost = 500;
-
-// In a round of smoothing, a graph of weight 1 pulls twice as hard as an item's own row holds.
-constexpr float smoothing_strength = 2;
-constexpr uint32_t smoothing_count = 8;
-
-// The ranker's own graph does as well with a longer step every few epochs, in less time.
-constexpr uint32_t neighbour_interval = 3;
 
 // Steps on some graphs. Every item steps from its neighbours' old rows, so the order of the items
 // does not matter: a round writes the spare rows, and the next copies them back.

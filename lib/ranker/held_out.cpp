@@ -2,23 +2,10 @@
 
 #include <algorithm>
 
+#include "ranker/defaults.hpp"
+
 namespace lorank {
 namespace {
-
-// Fewer cases than the first choose worse weights than the usual ones, and more than the second
-// choose no better.
-constexpr uint32_t least_cases = 24;
-constexpr uint32_t enough_cases = 2048;
-
-// So that the factors hardly miss what is held out, there is a case for this many events. Small
-// data needs a larger share, until it has a few cases.
-constexpr uint32_t events_per_case = 64;
-constexpr uint32_t least_events_per_case = 8;
-constexpr uint32_t few_cases = 256;
-
-constexpr uint32_t most_held_entries = 8;  // Of one user, where there is no order.
-
-constexpr float late_share = 0.05F;
 
 uint32_t count_baskets(const lorank_histories& histories, uint32_t user) {
   const Range events = events_of(histories, user);

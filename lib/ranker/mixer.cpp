@@ -9,29 +9,8 @@
 namespace lorank {
 namespace {
 
-// Where the search starts, and what stands when there is too little to hold out.
-constexpr Weights usual_weights = {{/*taste=*/1, /*lately=*/0.5F, /*latest_links=*/2,
-                                    /*links=*/0.5F,
-                                    /*close_links=*/0, /*latest_habit=*/2, /*habit=*/1, /*again=*/0,
-                                    /*popularity=*/0, /*trend=*/0.2F, /*latest_trend=*/0.1F}};
-
-// The vectors of a few users are mostly noise, and popularity foresees more. This is from 1, with
-// no users, to 0 with enough.
-float doubt_of(DataSize data) {
-  constexpr float enough_users = 256;
-  return std::max(0.0F, 1 - static_cast<float>(data.users) / enough_users);
-}
-
-Weights usual_weights_for(DataSize data) {
-  const float doubt = doubt_of(data);
-  Weights weights = usual_weights;
-  weights[part::taste] *= 1 - 0.95F * doubt;
-  weights[part::lately] *= 1 - 0.75F * doubt;
-  weights[part::popularity] += doubt;
-  return weights;
-}
-
-// A round takes an eighth of the cases. Before those come a few short ones, which soon fade.
+// A round takes an eighth of the cases. Before those come a few short ones, which soon fade. A
+// question that starts from another's answer needs half as many of them.
 constexpr uint32_t rounds_per_pass = 8;
 constexpr uint32_t first_rounds = 4;
 constexpr uint32_t short_round = 64;
@@ -39,9 +18,6 @@ constexpr uint32_t round_count = first_rounds + rounds_per_pass;
 
 // Large data takes a whole round at once, which is quicker but needs more scratch.
 constexpr uint32_t least_cases_for_batches = 512;
-
-// Keeps one recent event of a rare item from looking like a trend.
-constexpr float trend_smoothing = 0.5F;
 
 constexpr uint32_t bit(uint32_t number) { return 1U << number; }
 
@@ -210,7 +186,7 @@ class Mixer::Step {
       }
       weights = like;
     }
-    mixer_.round_ = 0;
+    mixer_.round_ = question > 0 ? first_rounds / 2 : 0;
     // With no order, a trial's visitors call for more popularity than real ones bear.
     const bool doubts_popularity = !all_.is_ordered && asker_of(question) == Asker::visitor;
     // A few users' cases say little of anyone else's new items, so the first weights count for
@@ -230,6 +206,7 @@ class Mixer::Step {
       fit.add(std::exchange(*mixer_.evidence_.in(scratch_), {}), weights);
       fit.drop_weak_links(weights);
     } else {
+      if (mixer_.round_ > first_rounds && fit.has_enough(weights)) mixer_.round_ = round_count - 1;
       fit.solve(weights, mixer_.round_ + 1 == round_count);
     }
     return part::count * part::count;
@@ -342,7 +319,7 @@ bool Mixer::take_weights(Mix& mix, const Mix* first) const {
 void Mixer::plan_trial(Ranker& ranker, const lorank_ranker_input& input, const Model* first) {
   Mix& mix = *mix_.in(&ranker);
   const Past all = all_of(input);
-  const Weights usual = usual_weights_for(ranker.active);
+  const Weights usual = usual_weights(ranker.active);
   for (uint32_t question = 0; question < question_count; ++question) {
     for (uint32_t number = 0; number < part::count; ++number) {
       if ((usable_parts(question, all) & bit(number)) != 0)
@@ -383,9 +360,8 @@ bool Mixer::count(Ranker& ranker, const lorank_ranker_input& input, Budget& budg
 bool Mixer::choose_weights(Ranker& ranker, const lorank_ranker_input& input, Budget& budget,
                            const lorank_workspace& workspace) {
   if (phase_ == Phase::rest) {
-    const uint32_t epoch_count = ranker.options.epoch_count;
-    is_trial_ =
-        held_out_.case_count() > 0 && epoch_count - ranker.progress.pass_count <= epoch_count / 2;
+    is_trial_ = held_out_.case_count() > 0 &&
+                ranker.progress.pass_count >= epochs_before_trial(ranker.options.epoch_count);
     if (!is_trial_) return true;
     phase_ = Phase::measure_rows;
   }

@@ -1,8 +1,8 @@
 // The part of a fit that makes its mix (docs/score.md).
 //
-// The mixer counts the links and the trend before the first epoch. Those counts and the first half
+// The mixer counts the links and the trend before the first epoch. Those counts and the first third
 // of the epochs leave out some events. It then asks the model to foresee them, which gives the
-// weights, and counts again. The second half has all the events.
+// weights, and counts again. The other epochs have all the events.
 #pragma once
 
 #include <cstdint>

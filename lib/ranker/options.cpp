@@ -35,7 +35,7 @@ Status check_ranges(const lorank_ranker_options& options, lorank_error* error) {
 }
 
 // More blocks feed more threads, but shorten each visit to a user, whose cost is then shared by
-// fewer updates. A task must also outlast the start of a thread.
+// fewer updates. A task must also outlast the waking of a thread.
 constexpr uint32_t least_entries_per_task = 16384;
 
 uint32_t default_block_count(DataSize data, uint32_t candidates) {
@@ -53,91 +53,11 @@ uint32_t default_block_count(DataSize data, uint32_t candidates) {
   return count;
 }
 
-float entries_per(uint32_t count, DataSize data) {
-  return static_cast<float>(data.entries) / static_cast<float>(std::max<uint32_t>(count, 1));
-}
-
-// The hardest of many is too often an item that the user would like. A large catalogue, evenly
-// used, and short histories make that rarer. This is how many candidates they can take.
-float ideal_candidates(DataSize data) {
-  constexpr float items_per_candidate = 37;  // If all are as popular, and a user has one.
-  const float history = std::max(1.0F, entries_per(data.users, data));
-  const auto all = static_cast<float>(data.items);
-  const float items = std::sqrt(all * std::sqrt(all * data.even_items) / history);
-  return std::min<float>(items / items_per_candidate, most_default_candidates);
-}
-
-// Candidates are scored in fours.
-uint32_t default_candidates(DataSize data) {
-  const auto fours = static_cast<uint32_t>(ideal_candidates(data) + 2) / 4;
-  return fours == 0 ? 2 : 4 * fours;
-}
-
-// Between a default for dense data, whose singular vectors are nearly the answer, and one for a
-// large and sparse catalogue, which has much more to learn.
-float by_sparsity(float dense, float sparse, DataSize data) {
-  const float sparsity = ideal_candidates(data) / most_default_candidates;
-  return dense + (sparse - dense) * sparsity * sparsity;
-}
-
-// Quality still rises slowly after these, but each adds to the time of a whole fit. Small data can
-// afford more, and very large data needs fewer.
-uint32_t default_epoch_count(DataSize data, bool is_plain) {
-  constexpr uint32_t most_epochs = 100;
-  constexpr uint32_t fewest_epochs = 12;
-  constexpr uint32_t fewest_plain_epochs = 40;
-  constexpr float small_entries = 5e4F;  // Between these two, a run has the usual epochs.
-  constexpr float large_entries = 3e6F;
-  const auto entries = static_cast<float>(data.entries + 1);
-  const float usual_entries =
-      is_plain ? small_entries : std::clamp(entries, small_entries, large_entries);
-  const float usual_epochs = is_plain ? fewest_plain_epochs : by_sparsity(26, 30, data);
-  const auto ideal = static_cast<uint32_t>(usual_epochs * std::sqrt(usual_entries / entries));
-  return std::clamp(ideal, is_plain ? fewest_plain_epochs : fewest_epochs, most_epochs);
-}
-
-// A short run needs long steps to get there. A long one, or one that starts near its end, gains by
-// less noise.
-float default_step_size(DataSize data, const lorank_ranker_options& options) {
-  constexpr float for_one_epoch = 8;
-  constexpr float shortest = 0.8F;
-  constexpr float longest = 1.5F;
-  const bool starts_near = has_spectral_start(options, data.users, data.items);
-  return std::clamp(for_one_epoch / std::sqrt(static_cast<float>(options.epoch_count)), shortest,
-                    starts_near ? by_sparsity(0.9F, 1.4F, data) : longest);
-}
-
-// Rows with more entries behind them need less holding back. So do rows that neighbours hold, and
-// easy negatives, whose slopes are small.
-float default_weight_decay(DataSize data, const lorank_ranker_options& options) {
-  constexpr float with_hard_negatives = 0.22F;
-  const float with_neighbours = by_sparsity(0.145F, 0.175F, data);
-  constexpr float with_uniform_negatives = 0.09F;
-  constexpr float entries_of_any_row = 13;  // Keeps the decay moderate on the thinnest data.
-  const float hard = options.neighbour_weight == 0 ? with_hard_negatives : with_neighbours;
-  return (options.candidates == 1 ? with_uniform_negatives : hard) /
-         std::sqrt(entries_of_any_row + entries_per(data.users + data.items, data));
-}
-
-// Where most items have hardly a user, all their neighbours are popular, and to pull towards those
-// blurs a visitor's taste. A graph of the caller's takes over half of the work.
-float default_neighbour_weight(DataSize data, bool has_graph) {
-  constexpr float well_used = 10;  // Entries an item.
-  const float use = std::min(1.0F, entries_per(data.items, data) / well_used);
-  return by_sparsity(0.22F, 1.3F, data) * use * use * (has_graph ? 0.5F : 1);
-}
-
-// A gentle pull, as nothing is known of how well the caller's graph fits the users' tastes.
 float default_graph_weight(const lorank_matrix& graph, DataSize data) {
-  constexpr float pull = 0.24F;  // On an item whose edges add up to the mean.
   constexpr float least_sum = 1e-20F;
   const float mean_sum = mean_of(entries_of(graph, {0, graph.entry_count}), data.items);
-  return mean_sum > least_sum ? pull / mean_sum : 0;
+  return mean_sum > least_sum ? default_graph_pull / mean_sum : 0;
 }
-
-// Published CLiMF has no negatives to balance its steps, and does best with short ones.
-constexpr float published_step_size = 0.1F;
-constexpr float published_weight_decay = 0.001F;
 
 bool is_plain(const lorank_ranker_options& options) {
   return options.candidates == 1 || options.loss == LORANK_CLIMF_PUBLISHED;
@@ -162,23 +82,20 @@ void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* 
   // A block must have room for a positive and a negative.
   options.block_count = std::clamp<uint32_t>(data.items / 2, 1, options.block_count);
   if (options.epoch_count == 0) options.epoch_count = default_epoch_count(data, is_plain(options));
-  constexpr uint32_t most_entries_per_item = 100;  // Items with more users gain no neighbours.
   const lorank_matrix counts = {data.users, data.items, data.entries, nullptr, nullptr, nullptr};
-  if (data.entries == 0 || !may_have_neighbours(options, counts) ||
-      (options.neighbour_weight == LORANK_AUTO &&
-       entries_per(data.items, data) > most_entries_per_item))
-    options.neighbour_weight = 0;
+  if (data.entries == 0 || !may_have_neighbours(options, counts)) options.neighbour_weight = 0;
   if (options.neighbour_weight == LORANK_AUTO)
     options.neighbour_weight = default_neighbour_weight(data, graph != nullptr);
   if (options.step_size == LORANK_AUTO) {
-    options.step_size = published ? published_step_size : default_step_size(data, options);
+    options.step_size =
+        published ? published_step_size
+                  : default_step_size(data, options.epoch_count,
+                                      has_spectral_start(options, data.users, data.items));
   }
   if (options.weight_decay == LORANK_AUTO) {
-    // The decay suits a short run. Through a chain of warm starts it would wear away too much.
-    constexpr float warm_factor = 0.7F;
-    options.weight_decay = published
-                               ? published_weight_decay
-                               : default_weight_decay(data, options) * (is_warm ? warm_factor : 1);
+    options.weight_decay = published ? published_weight_decay
+                                     : default_weight_decay(data, options.candidates,
+                                                            options.neighbour_weight != 0, is_warm);
   }
   if (graph == nullptr) {
     options.graph_weight = 0;
@@ -204,17 +121,13 @@ bool has_spectral_start(const lorank_ranker_options& options, uint32_t user_coun
   return !is_plain(options) && SpectralStart::suits(options.rank, user_count, item_count);
 }
 
-uint32_t start_round_count(DataSize data) { return static_cast<uint32_t>(by_sparsity(3, 6, data)); }
-
-// Each visit reads the user's whole row, so their number has a limit. The published sum over pairs
-// needs all of a user's items at once.
+// Each visit reads all of the user's entries in its block, so their number has a limit. The
+// published sum over pairs needs all of a user's items at once.
 uint16_t piece_count(const lorank_ranker_options& options, DataSize data, uint32_t entry_count) {
   constexpr uint32_t most_visits = 32;
-  constexpr uint32_t large_piece = 256;  // Smaller ones gain under 1%, in up to twice the time.
   if (options.loss == LORANK_CLIMF_PUBLISHED) return 1;
-  const uint32_t size = data.entries < small_entry_count ? least_piece : large_piece;
-  return static_cast<uint16_t>(
-      divide_up(std::min(divide_up(entry_count, size), most_visits), options.block_count));
+  return static_cast<uint16_t>(divide_up(
+      std::min(divide_up(entry_count, piece_size(data)), most_visits), options.block_count));
 }
 
 // The sum of the weights is concave in the scale, so Newton's method rises to it from 0. Each round
@@ -227,8 +140,8 @@ float find_weight_scale(SparseRow entries) {
     double roots = 0;
     for (uint32_t entry = 0; entry < entries.size; ++entry) {
       const float root = std::sqrt(entries.value(entry));
-      const bool capped = scale * root > most_weight;
-      weight_left -= static_cast<double>(capped ? most_weight : 0);
+      const bool capped = scale * root > most_entry_weight;
+      weight_left -= static_cast<double>(capped ? most_entry_weight : 0);
       roots += static_cast<double>(capped ? 0 : root);
     }
     const float next = roots > 0 ? static_cast<float>(weight_left / roots) : 0;

@@ -1,10 +1,11 @@
-// The ranker's defaults, and how they follow the data. docs/bpr.md has the evidence.
+// A ranker's options: their checks, and what replaces each "auto". defaults.hpp has the numbers.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/matrix.hpp"
+#include "ranker/defaults.hpp"
 
 namespace lorank {
 
@@ -24,19 +25,8 @@ constexpr lorank_ranker_options default_ranker_options = {sizeof(lorank_ranker_o
                                                           /*neighbour_weight=*/LORANK_AUTO,
                                                           /*mix=*/0};
 
-// More gained on one large set, and lost on another.
-constexpr uint32_t most_default_candidates = 96;
-
 // Also chooses the instruction set, and whether there is a mix.
 [[nodiscard]] Status check_options(lorank_ranker_options& options, lorank_error* error);
-
-// The users, items and entries that take part in training.
-struct DataSize {
-  uint32_t users;
-  uint32_t items;
-  uint32_t entries;
-  float even_items;  // One over the chance that two entries are of the same item.
-};
 
 // Replaces each "auto". `graph` is null, or has been checked.
 void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* graph,
@@ -51,16 +41,10 @@ bool may_have_neighbours(const lorank_ranker_options& options, const lorank_matr
 bool has_spectral_start(const lorank_ranker_options& options, uint32_t user_count,
                         uint32_t item_count);
 
-// Of subspace iteration. More lose on dense data, whose weak singular vectors are noise.
-uint32_t start_round_count(DataSize data);
-
 // For a stage whose rows are independent, so that its blocks cannot change the result.
 inline uint32_t row_block_count(uint32_t row_count) {
   return std::clamp<uint32_t>(row_count / 1024, 1, LORANK_MAX_BLOCKS);
 }
-
-// Data of fewer entries may be training on a small chip, so it gets short steps and no neighbours.
-constexpr uint32_t small_entry_count = 32768;
 
 // A minibatch takes users until it has this many triples. Larger ones were no quicker.
 inline uint32_t minibatch_goal(uint32_t entry_count) {
@@ -69,15 +53,10 @@ inline uint32_t minibatch_goal(uint32_t entry_count) {
 
 // The pieces in which a user with that many entries is learnt. There is at most one more than the
 // entries over `least_piece`.
-constexpr uint32_t least_piece = 16;
 uint16_t piece_count(const lorank_ranker_options& options, DataSize data, uint32_t entry_count);
 
-// Counts such as plays span many powers of ten, and the few largest would drown the rest. So an
-// interaction weighs the root of its value, scaled to a mean of 1, and never more than this.
-constexpr float most_weight = 4;
-
 inline float weight_of(float value, float scale) {
-  return std::min(scale * std::sqrt(value), most_weight);
+  return std::min(scale * std::sqrt(value), most_entry_weight);
 }
 
 // The scale that gives the weights of these entries a mean of 1.

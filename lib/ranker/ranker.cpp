@@ -31,6 +31,11 @@ RankerScratch lay_out_scratch(const lorank_ranker_options& options,
   scratch.item_blocks = arena.take<uint8_t>(item_count);
 
   const uint32_t block_count = most_blocks(options, data.entry_count);
+  if (block_count > 1) {
+    scratch.split_edges = arena.take<uint32_t>(data.row_count, block_count + 1);
+    scratch.split_columns = arena.take<uint32_t>(data.entry_count);
+    scratch.split_values = arena.take<float>(options.weighted != 0 ? data.entry_count : 0);
+  }
   const uint32_t candidates =
       options.candidates != 0 ? options.candidates : most_default_candidates;
   scratch.list_room =
@@ -101,13 +106,6 @@ Status Ranker::inspect(const Input& input, const Buffers& buffers, lorank_error*
                 data.row_count, data.column_count, users, items);
   }
   return check_is_all_the_data(model, count_held(entries_of(data, {0, entry_count})), error);
-}
-
-// Level for half of the epochs, then falling to 0.
-float Ranker::step_size(uint32_t epoch) const {
-  const auto left = static_cast<float>(options.epoch_count - epoch);
-  return options.step_size *
-         std::min(1.0F, (2 * left - 1) / static_cast<float>(options.epoch_count));
 }
 
 bool Ranker::run_part(const Input& input, Budget& budget, const lorank_workspace& workspace) {

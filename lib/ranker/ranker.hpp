@@ -31,7 +31,7 @@ enum class RunPart : uint32_t {
 };
 
 // An epoch, in order. `learn` has a round for each block.
-enum class EpochPhase : uint32_t { deal, shuffle_items, shuffle_visits, learn };
+enum class EpochPhase : uint32_t { deal, shuffle_items, split, shuffle_visits, learn };
 
 // A user's turn in a round. A long history is learnt in pieces, which take its entries in turn.
 // That is quicker to converge, and bounds a step.
@@ -67,6 +67,12 @@ struct RankerScratch {
   Slot<uint32_t> visit_edges;   // Where each of those runs begins, and the last ends.
   Slot<uint32_t> active_items;  // Shuffled every epoch. Each block has an even part.
   Slot<uint8_t> item_blocks;    // For each item, the block that has it in this epoch.
+
+  // With several blocks, each user's entries in this epoch's order of blocks, and then a gap for
+  // their stored zeros. A user has an edge for each block, and one for the gap.
+  Slot<uint32_t> split_edges;
+  Slot<uint32_t> split_columns;
+  Slot<float> split_values;
 
   // Each block has a part of these. Of a list, that is room for its items and list_room more.
   uint32_t list_room;
@@ -128,7 +134,9 @@ struct Ranker : Job {
   bool run_epoch(const Input& input, Budget& budget, const lorank_workspace& workspace);
 
   // In the epoch of that number, from 0.
-  float step_size(uint32_t epoch) const;
+  float step_size(uint32_t epoch) const {
+    return options.step_size * share_of_step(epoch, options.epoch_count);
+  }
 
   bool has_mix() const { return options.mix == LORANK_MIX; }
   // The interactions that are not held out for now.

@@ -16,11 +16,6 @@ constexpr uint32_t strip_size = 16;  // The rows of a unit.
 // A column with less than this share of its square left is rounding error.
 constexpr float least_new_share = 1e-4F;
 
-// The mean squared length of a user's first row, and of an item's beside what it keeps.
-constexpr float user_square = 0.7F;
-constexpr float item_square = 0.35F;
-constexpr float kept_share = 0.35F;
-
 float inverse_root(float value) { return value > FLT_MIN ? 1 / std::sqrt(value) : 0; }
 
 }  // namespace
@@ -49,17 +44,22 @@ class SpectralStart::Step {
     return phase == Phase::weigh_items || phase == Phase::clear_items ||
            phase == Phase::measure_items || phase == Phase::scale_items;
   }
-  // Phases that add up in one place run in order.
+  // Sums keep their order. So those over all the rows take one block, and in `spread` each block
+  // goes through all the users for its own items.
   uint32_t block_count() const {
     const Phase phase = start_.phase_;
-    if (phase == Phase::add_products || phase == Phase::eliminate || phase == Phase::spread ||
-        phase == Phase::measure_items)
+    if (phase == Phase::add_products || phase == Phase::eliminate || phase == Phase::measure_items)
       return 1;
-    return row_block_count(is_of_items() ? ranker_.active.items : ranker_.active.users);
+    uint32_t count = row_block_count(is_of_items() ? ranker_.active.items : ranker_.active.users);
+    if (phase != Phase::spread) return count;
+    for (count = std::min(count, ranker_.worker_count); (count & (count - 1)) != 0;) --count;
+    return count;
   }
   uint32_t row_count() const { return is_of_items() ? ranker_.active.items : ranker_.visit_count; }
+  uint32_t strip_count() const { return divide_up(row_count(), strip_size); }
   uint32_t unit_count() const {
-    return start_.phase_ == Phase::eliminate ? rank_ : divide_up(row_count(), strip_size);
+    if (start_.phase_ == Phase::eliminate) return rank_;
+    return strip_count() * (start_.phase_ == Phase::spread ? block_count() : 1);
   }
 
   // Returns the work done.
@@ -67,12 +67,11 @@ class SpectralStart::Step {
     const Phase phase = start_.phase_;
     if (phase == Phase::eliminate) return eliminate(unit);
     uint32_t rows[strip_size];
-    const uint32_t count = list_rows(unit, rows);
+    const uint32_t count = list_rows(unit % strip_count(), rows);
     if (phase == Phase::add_products || phase == Phase::whiten) return multiply(rows, count, block);
-    size_t work = strip_size;
-    for (uint32_t i = 0; i < count; ++i)
-      work += is_of_items() ? on_item(rows[i]) : on_user(rows[i]);
-    return work;
+    if (phase == Phase::gather || phase == Phase::spread) return add_entries(rows, count, block);
+    for (uint32_t i = 0; i < count; ++i) is_of_items() ? on_item(rows[i]) : scale_user(rows[i]);
+    return strip_size;
   }
 
   // Returns whether there is more to do.
@@ -85,7 +84,7 @@ class SpectralStart::Step {
     if (phase == Phase::add_products) std::fill(gram_[0], whitener_[width_], 0.0F);
     if (phase == Phase::measure_items) std::fill_n(squares_, width_, 0.0F);
     for (uint32_t k = 0; phase == Phase::scale_items && k < rank_; ++k) {
-      squares_[k] = scale_for(item_square, ranker_.active.items) * inverse_root(squares_[k]);
+      squares_[k] = scale_for(first_item_square, ranker_.active.items) * inverse_root(squares_[k]);
     }
     for (uint32_t k = 0; phase == Phase::eliminate && k < rank_; ++k) {
       whitener_[k][k] = 1;
@@ -115,29 +114,40 @@ class SpectralStart::Step {
     return std::sqrt(mean_square * static_cast<float>(row_count) / static_cast<float>(rank_));
   }
 
-  uint32_t on_user(uint32_t user) const {
-    const Phase phase = start_.phase_;
-    float* const row = users_[user];
-    if (phase == Phase::scale_users) {
-      combine_(0, row, scale_for(user_square, ranker_.active.users), row, width_);
-      return 0;
-    }
-    const SparseRow entries = row_of(data_, user);
-    if (phase == Phase::gather) std::fill_n(row, width_, 0.0F);
-    const float weight = inverse_root(static_cast<float>(count_held(entries) + 2));
-    for (uint32_t entry = 0; entry < entries.size; ++entry) {
-      constexpr uint32_t lead = 4;
-      prefetch(items_[entries.columns[std::min(entry + lead, entries.size - 1)]],
-               width_ * sizeof(float));
-      if (!entries.holds(entry)) continue;
-      const uint32_t item = entries.columns[entry];
-      if (phase == Phase::gather) combine_(weight * weights_[item], items_[item], 1, row, width_);
-      if (phase == Phase::spread) combine_(weight, row, 1, items_[item], width_);
-    }
-    return entries.size;
+  void scale_user(uint32_t user) const {
+    combine_(0, users_[user], scale_for(first_user_square, ranker_.active.users), users_[user],
+             width_);
   }
 
-  uint32_t on_item(uint32_t item) const {
+  // Multiplies by some users' rows of X, or by their transpose.
+  size_t add_entries(const uint32_t* users, uint32_t user_count, uint32_t block) const {
+    const auto add_rows = kernels<PairwiseKernels>(ranker_.options.isa).add_rows;
+    const bool gathers = start_.phase_ == Phase::gather;
+    const uint32_t block_bits = gathers ? 0 : block_count() - 1;
+    RowAdditions list;
+    uint32_t count = 0;
+    size_t work = strip_size;
+    for (const uint32_t* user = users; user != users + user_count; ++user) {
+      const SparseRow entries = row_of(data_, *user);
+      float* const row = users_[*user];
+      if (gathers) std::fill_n(row, width_, 0.0F);
+      const float weight = inverse_root(static_cast<float>(count_held(entries) + 2));
+      for (uint32_t entry = 0; entry < entries.size; ++entry) {
+        const uint32_t item = entries.columns[entry];
+        list.sources[count] = gathers ? items_[item] : row;
+        list.targets[count] = gathers ? row : items_[item];
+        list.weights[count] = gathers ? weight * weights_[item] : weight;
+        count += static_cast<uint32_t>(entries.holds(entry)) &
+                 static_cast<uint32_t>(((item ^ block) & block_bits) == 0);
+        if (count == RowAdditions::capacity) add_rows(list, std::exchange(count, 0), width_);
+      }
+      work += entries.size;
+    }
+    if (count > 0) add_rows(list, count, width_);
+    return work;
+  }
+
+  void on_item(uint32_t item) const {
     const float count = ranker_.tables.user_counts.in(&ranker_)[item] + 2;
     float* const row = items_[item];
     float* const own = ranker_.items()[item];
@@ -155,7 +165,6 @@ class SpectralStart::Step {
       default:
         for (uint32_t k = 0; k < rank_; ++k) own[k] = kept_share * own[k] + squares_[k] * row[k];
     }
-    return 0;
   }
 
   // Adds some users' rows to P^T P, or whitens them.

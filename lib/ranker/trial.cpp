@@ -4,15 +4,12 @@
 #include <cmath>
 #include <iterator>
 
+#include "ranker/defaults.hpp"
 #include "search/bonus.hpp"
 #include "search/top_n.hpp"
 
 namespace lorank {
 namespace {
-
-// Half as many lost up to 6% where there is order, and nothing where there is none.
-constexpr uint32_t list_size = 64;
-constexpr uint32_t unordered_list_size = 32;
 
 constexpr uint32_t bonus_parts = (1U << part::popularity) - (1U << part::latest_links);
 

@@ -4,24 +4,13 @@
 #include <cmath>
 #include <numeric>
 
+#include "ranker/defaults.hpp"
+
 namespace lorank {
 namespace {
 
-// The first weights count for as much as this many cases.
-constexpr float usual_cases = 3;
-constexpr float chosen_cases = 20;
-
 // Each solution is also drawn towards the last, which keeps Newton's first steps from overshooting.
 constexpr float damping = 0.1F;
-
-// A part costs memory and time, so it must add this much likelihood, in nats a case. Links cost as
-// much again for each so many items of a history.
-constexpr float least_gain = 0.002F;
-constexpr float items_per_cost = 4;
-
-// It must also add more than chance would, in nats, unless the cases are too few to show that.
-constexpr float chance_gain = 2;
-constexpr float most_needed_gain = 0.01F;
 
 // The links' strengths follow the data. The other parts are on the scale of a score, and a larger
 // weight would only magnify noise, as in the factors of one user.
@@ -151,24 +140,34 @@ float WeightFit::needed_gain(uint32_t number) const {
   return std::max(least_gain * cost * sum_.weight, chance);
 }
 
+bool WeightFit::keeps_links(Weights weights, float benefit) const {
+  solve(weights, true, benefit);
+  return weights.has_links();
+}
+
 void WeightFit::drop_weak_links(Weights& weights) {
   // Until their price is more than chance, there is little to save.
   if (least_gain * history_size_ / items_per_cost * sum_.weight < chance_gain) return;
-  Weights pruned = weights;
-  solve(pruned, Pruning::if_sure);
-  for (uint32_t number = part::latest_links; !pruned.has_links() && is_link(number); ++number) {
+  if (keeps_links(weights, 1)) return;
+  for (uint32_t number = part::latest_links; is_link(number); ++number) {
     usable_ &= ~(1U << number);
     weights[number] = 0;
   }
 }
 
+bool WeightFit::has_enough(const Weights& weights) const {
+  float wanted = 0;
+  for (uint32_t left = usable_; left != 0; left &= left - 1) wanted += cases_per_part;
+  return sum_.weight >= wanted && keeps_links(weights, 1) == keeps_links(weights, -1);
+}
+
 // Each part is measured in its own spread, so that no unit matters. One at a time, a part that
 // would leave its range stays at the end of it, and one that gains too little goes.
-void WeightFit::solve(Weights& weights, Pruning pruning) const {
+void WeightFit::solve(Weights& weights, bool may_prune, float benefit) const {
   if (!(sum_.weight > 0)) return;
   // Where most cases are foreseen the likelihood is nearly flat, which says nothing of how far it
   // would fall without a part.
-  const bool prunes = pruning != Pruning::none && sum_.foreseen < sum_.weight / 2;
+  const bool prunes = may_prune && sum_.foreseen < sum_.weight / 2;
   const float first_share = first_cases_ / sum_.weight;
   const float last_share = prunes ? 0 : damping;
   float spreads[part::count];
@@ -209,8 +208,7 @@ void WeightFit::solve(Weights& weights, Pruning pruning) const {
       const float end = allowed != best[a] ? allowed : std::max(0.0F, least_for(a, first_));
       const float distance = (best[a] - end) * spreads[a];
       const float gain = distance * distance / matrix[a][a] / 2;
-      // Chance moves the root of a gain by about 0.7.
-      const float root = std::sqrt(gain) + (pruning == Pruning::if_sure ? 1.0F : 0.0F);
+      const float root = std::max(0.0F, std::sqrt(gain) + benefit);
       // Those that are out of range come first, the furthest before the others.
       const float worth = allowed != best[a]      ? -1 - gain
                           : prunes && may_drop(a) ? root * root / needed_gain(a) - 1

@@ -45,17 +45,18 @@ class WeightFit {
   // The links are most of a case's cost, so they go as soon as it is clear that they gain too
   // little.
   void drop_weak_links(Weights& weights);
+  // Whether more cases would hardly change the weights, or the choice to keep the links.
+  bool has_enough(const Weights& weights) const;
   // Moves the weights to the best. After the last round, a part that gains too little gets none.
-  void solve(Weights& weights, bool is_last) const {
-    solve(weights, is_last ? Pruning::if_likely : Pruning::none);
-  }
+  void solve(Weights& weights, bool is_last) const { solve(weights, is_last, 0); }
 
   uint32_t usable() const { return usable_; }
 
  private:
-  enum class Pruning { none, if_sure, if_likely };
-
-  void solve(Weights& weights, Pruning pruning) const;
+  // `benefit` is that of the doubt: it is added to the root of each part's gain, which chance moves
+  // by about 0.7.
+  void solve(Weights& weights, bool may_prune, float benefit) const;
+  bool keeps_links(Weights weights, float benefit) const;
   float needed_gain(uint32_t number) const;
 
   Weights first_;

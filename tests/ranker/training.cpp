@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "ranker/trainer.hpp"
 
 #if defined(LORANK_TEST_THREADS) && !defined(_WIN32)
