@@ -8,6 +8,9 @@ namespace lorank {
 
 class Ages {
  public:
+  static constexpr uint32_t digit_bits = 8;
+  static constexpr size_t scratch_size = sizeof(uint32_t) << digit_bits;
+
   explicit Ages(const lorank_view_options& options)
       : held_share_(options.hold_out_last),
         holds_each_(options.hold_out_each != 0),
@@ -18,8 +21,8 @@ class Ages {
     return options.half_life > 0 || options.hold_out_last > 0 || options.hold_out_each != 0;
   }
 
-  // Reads the log's events, in any order. `moments` has room for twice as many.
-  void find(Steps& steps, const Record* records, uint32_t count, Moment* moments);
+  // Reads the log's events, in any order.
+  void find(Steps& steps, const Record* records, uint32_t count, void* scratch);
 
   // For a start's events that have no time.
   double time_before_all() const;
@@ -32,10 +35,15 @@ class Ages {
   float decayed(float value, double time) const;
 
  private:
+  void find_rank(Steps& steps, const Record* records, uint32_t count, uint32_t* counts);
+
   float held_share_;
   bool holds_each_;
   double half_life_;
   Moment earliest_ = UINT64_MAX;
+  Moment latest_ = 0;
+  uint32_t rank_ = 0;
+  Moment ranked_ = 0;
   Moment present_ = moment_zero;  // No later event is held in, or none counts for more.
 };
 

@@ -34,7 +34,7 @@ uint64_t added_count(const Model& start) {
 //     story_      16: the copy, and then the histories    8: the histories, if they are needed
 //     work_       16: the rows, and then the entries      16: the rows, and after them the copy
 //
-// Before that, the first half of `work_` serves to sort the ids, and all of it to sort the times.
+// Before that, the first half of `work_` serves to sort the ids and to find the present.
 class View {
  public:
   static constexpr uint32_t expected_signature = 0x5745564C;  // "LVEW"
@@ -83,7 +83,7 @@ class View {
     rows_.number(steps_, work_);
     columns_.number(steps_, work_);
     if (is_timed() && (Ages::matter(options_) || options_.add != 0))
-      ages_.find(steps_, copied().whole(), event_count_, Slot<Moment>{0}.in(work_));
+      ages_.find(steps_, copied().whole(), event_count_, work_);
     events_.gather(steps_, rows_, columns_, start_, ages_, copied(), gathered());
     if (is_timed() || has_ratings_) {
       add_up_in_order();
@@ -134,7 +134,8 @@ class View {
   bool is_timed() const { return notes_.is_timed != 0 || start_.histories.times != nullptr; }
 
   size_t first_half() const {
-    const uint64_t bytes = std::max(rows_.sorting_size(), columns_.sorting_size());
+    const uint64_t bytes =
+        std::max({rows_.sorting_size(), columns_.sorting_size(), uint64_t{Ages::scratch_size}});
     // Beyond the limit, the size overflows.
     return static_cast<size_t>(std::clamp<uint64_t>(bytes / sizeof(Entry), capacity_, INT32_MAX));
   }
