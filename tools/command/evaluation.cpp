@@ -27,12 +27,11 @@ View renumbered(const lorank_matrix& matrix, const View& ids, const lorank_view_
 }  // namespace
 
 // The evaluator's first step makes the check.
-void check_start(Session& session, const Model& start, const Data& data, const lorank_matrix& train,
+void check_start(Session& session, const Model& start, const lorank_matrix& train,
                  const lorank_matrix& test, const View& ids, const std::string& test_name) {
-  const Strings users = start.names_for(LORANK_USERS, data);
-  const Strings items = start.names_for(LORANK_ITEMS, data);
-  const View wanted =
-      renumbered(test, ids, led_by(users.list(LORANK_FIRST), items.list(LORANK_FIRST)));
+  const lorank_id_list users{start.users.ids, start.users.count, LORANK_FIRST};
+  const lorank_id_list items{start.items.ids, start.items.count, LORANK_FIRST};
+  const View wanted = renumbered(test, ids, led_by(users, items));
   const View had =
       renumbered(train, ids, led_by(wanted.rows(LORANK_ONLY), wanted.columns(LORANK_ONLY)));
   const Evaluation options;

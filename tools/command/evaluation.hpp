@@ -23,8 +23,8 @@ struct Evaluation : lorank_evaluation_options {
 };
 
 // Refuses a start that has learnt from `test`. The new model forgets what it held, so its own
-// evaluation could not tell. `ids` names the rows and columns of both matrices, as `data` does.
-void check_start(Session& session, const Model& start, const Data& data, const lorank_matrix& train,
+// evaluation could not tell. `ids` names the rows and columns of both matrices.
+void check_start(Session& session, const Model& start, const lorank_matrix& train,
                  const lorank_matrix& test, const View& ids, const std::string& test_name);
 
 }  // namespace command

@@ -98,7 +98,6 @@ Split hold_out(const lorank_matrix& matrix, uint32_t unit, float fraction, uint6
 }
 
 double total_of(const lorank_matrix& matrix) {
-  if (matrix.values == nullptr) return matrix.entry_count;
   return std::accumulate(matrix.values, matrix.values + matrix.entry_count, 0.0);
 }
 

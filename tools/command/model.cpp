@@ -77,6 +77,12 @@ Strings Model::names_for(uint32_t side, const Data& data) const {
   return names;
 }
 
+lorank_id_list Model::rename(uint32_t side, const Data& data) {
+  names_[side] = names_for(side, data);
+  (side == LORANK_USERS ? users : items).ids = names_[side].view();
+  return names_[side].list(LORANK_FIRST);
+}
+
 Name name_of(const lorank_model& model, uint32_t side, uint32_t row) {
   lorank_text id{};
   lorank_text label{};

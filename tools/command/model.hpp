@@ -35,11 +35,13 @@ class Model : public lorank_model {
   // counts from 1. Text knows terms by their labels only where the ids are mere numbers. An id
   // takes the readers' spelling, unless another has that.
   [[nodiscard]] Strings names_for(uint32_t side, const Data& data) const;
+  lorank_id_list rename(uint32_t side, const Data& data);  // Takes those as ids, and lists them.
 
   std::string path;
 
  private:
   Buffer image_;
+  std::array<Strings, 2> names_;
 };
 
 inline const lorank_table& table_of(const lorank_model& model, uint32_t side) {

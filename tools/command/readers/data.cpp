@@ -30,8 +30,7 @@ bool looks_like_table(const Layout& layout, const Lines& lines, const ReadOption
     const bool may_be_baskets = options.may_have_events() && !layout.has_header &&
                                 only.list_separator == ',' && !only.is_prose();
     require(!may_be_baskets, Exit::bad_input, lines.name(),
-            ": its lines are single cells with commas in them; pass --format baskets or --format "
-            "text");
+            ": each line is one cell with commas; pass --format baskets or --format text");
     return layout.has_header;
   }
   if (has_table_extension(lines.name()) && layout.separator != spaces) return true;

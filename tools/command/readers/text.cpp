@@ -39,12 +39,9 @@ std::string ascii_lower(std::string_view text) {
 }
 
 int32_t take_character(std::string_view& text) {
-  const auto* const bytes = reinterpret_cast<const uint8_t*>(text.data());
-  int32_t character = bytes[0];
-  utf8proc_ssize_t size = 1;
-  if (character >= 0x80) {
-    size = utf8proc_iterate(bytes, static_cast<utf8proc_ssize_t>(text.size()), &character);
-  }
+  int32_t character = 0;
+  const auto size = utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()),
+                                     static_cast<utf8proc_ssize_t>(text.size()), &character);
   text.remove_prefix(size > 0 ? size : 1);
   return size > 0 ? character : -1;
 }

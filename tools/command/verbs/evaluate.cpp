@@ -17,7 +17,7 @@ void evaluate(Options& options, Session& session) {
   Input input(Content::interactions, options);
   session.parse(options, "  lorank evaluate model.lorank train.csv test.csv --cutoff 10");
 
-  const Model model(model_path, session.isa());
+  Model model(model_path, session.isa());
   model.require_topics(false);
   input.options.known_rows = std::max(model.users.count, model.items.count);
   input.options.needs_values = false;
@@ -27,12 +27,10 @@ void evaluate(Options& options, Session& session) {
   require(model.items.ids.offsets != nullptr || train.is_positional() == test.is_positional(),
           Exit::bad_input, model_path, " has no ids, so the two files need one format");
 
-  const Strings users = model.names_for(LORANK_USERS, train);
-  const Strings items = model.names_for(LORANK_ITEMS, train);
-  check_shape(train, users.size(), items.list(LORANK_FIRST));
-  check_shape(test, users.size(), items.list(LORANK_FIRST));
-  const View had =
-      noted_view(session, train, led_by(users.list(LORANK_FIRST), items.list(LORANK_FIRST)));
+  const lorank_id_list users = model.rename(LORANK_USERS, train);
+  const lorank_id_list items = model.rename(LORANK_ITEMS, train);
+  for (const Data* data : {&train, &test}) check_shape(*data, users.count, items);
+  const View had = noted_view(session, train, led_by(users, items));
   const View wanted =
       noted_view(session, test, led_by(had.rows(LORANK_FIRST), had.columns(LORANK_FIRST)));
   evaluation.report(session, model, {had.matrix, had.histories}, {wanted.matrix, wanted.histories},

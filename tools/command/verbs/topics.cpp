@@ -48,7 +48,7 @@ View words_in(const std::string& path, const ReadOptions& options) {
 
 // `old` is null, or the model to start from.
 View view_to_fit(const Session& session, Input& input, const Words& paths,
-                 const std::string& vocabulary, const Model* old) {
+                 const std::string& vocabulary, Model* old) {
   Data data = old != nullptr ? read_for(*old, session, input, paths) : input.read(session, paths);
   const bool lists_words = data.format == Format::text && !vocabulary.empty();
   lorank_view_options viewing = input.view_options(data, lists_words ? "" : vocabulary);
@@ -57,13 +57,8 @@ View view_to_fit(const Session& session, Input& input, const Words& paths,
     viewing.columns = words.columns(LORANK_ONLY);
     data.reading += ", for the words in " + vocabulary;
   }
-  if (old == nullptr) return filled_view(session, data, viewing);
-
-  const Strings terms = old->names_for(LORANK_ITEMS, data);
-  check_shape(data, old->users.count, terms.list(LORANK_FIRST));
-  lorank_model start = static_cast<const lorank_model&>(*old);
-  start.items.ids = terms.view();
-  viewing.start = &start;
+  if (old != nullptr) check_shape(data, old->users.count, old->rename(LORANK_ITEMS, data));
+  viewing.start = old;
   return filled_view(session, data, viewing);
 }
 
@@ -236,18 +231,17 @@ void infer(Options& options, Session& session) {
                 "  echo 'bake the bread' | lorank infer topics.lorank - --json");
 
   // The view keeps every word that is no stop word, so that the unknown ones can be counted.
-  const Model model(model_path, session.isa());
+  Model model(model_path, session.isa());
   Data data = read_for(model, session, input, paths);
-  const Strings terms = model.names_for(LORANK_ITEMS, data);
   lorank_view_options viewing = input.view_options(data);
-  viewing.columns = terms.list(LORANK_FIRST);
+  viewing.columns = model.rename(LORANK_ITEMS, data);
   viewing.by_content = 0;
   viewing.min_documents = 1;
   viewing.max_share = 1;
   viewing.max_terms = LORANK_MAX_ROWS;
   check_shape(data, model.users.count, viewing.columns);
   const View view = noted_view(session, data, viewing);
-  const Matrix counts(view.matrix, terms.size());
+  const Matrix counts(view.matrix, model.items.count);
   const double unknown_count = total_of(view.matrix) - total_of(counts);
   if (unknown_count > 0)
     session.note(concat(uint64_t(unknown_count), " tokens are not in ", model_path));

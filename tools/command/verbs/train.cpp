@@ -50,22 +50,6 @@ class RandomSplit {
   std::vector<float> values_;
 };
 
-// A model whose ids are spelt as the readers spell them, which a C program's need not be.
-class Respelt : public lorank_model {
- public:
-  Respelt(const Model& model, const Data& data)
-      : lorank_model(model),
-        user_ids_(model.names_for(LORANK_USERS, data)),
-        item_ids_(model.names_for(LORANK_ITEMS, data)) {
-    if (users.ids.offsets != nullptr) users.ids = user_ids_.view();
-    if (items.ids.offsets != nullptr) items.ids = item_ids_.view();
-  }
-  Respelt(const Respelt&) = delete;
-
- private:
-  Strings user_ids_, item_ids_;
-};
-
 class Train {
  public:
   explicit Train(Options& options) : input_(Content::interactions, declare(options)) {}
@@ -126,8 +110,7 @@ class Train {
         has_file ? Part{test.matrix, test.histories} : Part{view.held_out, view.held_out_histories};
     const std::string held_name = has_file ? test_path_ : "the held-out part";
     if (start_ && held.matrix.entry_count > 0)
-      check_start(session, *start_, data, view.matrix, held.matrix, has_file ? test : view,
-                  held_name);
+      check_start(session, *start_, view.matrix, held.matrix, has_file ? test : view, held_name);
 
     const Finished ranker = train(session, view);
     auto model = sized<lorank_model>();
@@ -214,8 +197,10 @@ class Train {
     options.half_life = seconds_a_day * half_life_.value_or(0);
     options.hold_out_last = last_share_.value_or(0);
     options.hold_out_each = holds_each_ ? 1 : 0;
-    std::optional<Respelt> start;
-    if (start_) options.start = &start.emplace(*start_, data);
+    options.start = start_ ? &*start_ : nullptr;
+    for (const uint32_t side : {LORANK_USERS, LORANK_ITEMS}) {
+      if (start_ && table_of(*start_, side).ids.offsets != nullptr) start_->rename(side, data);
+    }
     options.add = adds_ ? 1 : 0;
     Strings items;
     graph_.read(session, data, input_.options.encoding, items);
