@@ -12,6 +12,7 @@
 #include "kernels/top.hpp"
 #include "micro/case.hpp"
 #include "micro/limits.hpp"
+#include "plsa/defaults.hpp"
 #include "simd/isa.hpp"
 
 namespace lorank {
@@ -98,9 +99,9 @@ Case em_mixtures(uint32_t isa, uint32_t rank) {
   return {"document", row_count, 9.0 * rank, 0, [=] {
             const EmKernels& em = row_kernels<EmKernels>(isa, rank);
             for (uint32_t row = 0; row < row_count; ++row) {
-              em.update_mixture(mixtures.rows()[row], sums.rows()[row], padded(rank), 0.1F);
+              em.push_mixture(mixtures.rows()[row], sums.rows()[row], previous.rows()[row],
+                              padded(rank), 0.1F, plsa_defaults::momentum);
             }
-            em.extrapolate_mixtures(mixtures.data(), previous.data(), {row_count, padded(rank)});
           }};
 }
 
@@ -111,9 +112,9 @@ Case em_momentum(uint32_t isa, uint32_t rank) {
   return {"term", row_count, 6.0 * rank, 0, [=] {
             const EmKernels& em = row_kernels<EmKernels>(isa, rank);
             em.drain(other.data(), sums.data(), size_t{row_count} * padded(rank));
-            em.extrapolate_terms(sums.data(), previous.data(), {row_count, padded(rank)},
-                                 scales.data(), {scales.data(), popularity.data(), 0.1F},
-                                 totals.data());
+            em.push_terms(other.data(), sums.data(), previous.data(), {row_count, padded(rank)},
+                          scales.data(), plsa_defaults::momentum,
+                          {scales.data(), popularity.data(), 0.1F}, totals.data());
           }};
 }
 

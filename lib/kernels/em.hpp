@@ -54,11 +54,7 @@ struct EmVisit {
 
 // However a pass is cut into visits, it gives the same bits, as long as each row of sums meets its
 // entries in the same order. That needs each operation to be rounded to a float, as it is written.
-#if FLT_EVAL_METHOD == 0 && !defined(__FAST_MATH__)
-constexpr bool has_exact_floats = true;
-#else
-constexpr bool has_exact_floats = false;
-#endif
+constexpr bool has_exact_floats = FLT_EVAL_METHOD == 0;
 
 // The likelihood is added up in no fixed order. So each entry's part is rounded, by adding this and
 // taking it away, to two pieces that are coarse enough for every sum to be exact.
@@ -78,9 +74,22 @@ struct RowRun {
 
 // What the M-step adds to a run of terms' sums.
 struct TermPrior {
-  const float* ones;        // A row with 1 for each topic.
+  const float* weights;     // Of the count, for each topic.
   const float* popularity;  // For each term. One that no document has gets nothing.
   float count;
+};
+
+// An EM result r is pushed on, along its way from the last result and from the x that it came from:
+//
+//     r q (1 + curve (q - 1)) (1 + overshoot (u - 1))          q = r / the last r,  u = r / x
+//
+// Both ratios are capped, and q has a floor, as what fell too far takes many passes to grow back.
+// An overshoot of 1 or more would never settle.
+struct Momentum {
+  float least_ratio;
+  float most_ratio;
+  float curve;
+  float overshoot;
 };
 
 struct EmKernels {
@@ -93,17 +102,18 @@ struct EmKernels {
 
   // The M-step of one document. Clears `sum`, and returns how far the mixture moved, in L1.
   float (*update_mixture)(float* mixture, float* sum, size_t width, float prior);
-  // Pushes EM results on along their way from `previous`, which they then replace.
-  void (*extrapolate_mixtures)(float* mixtures, float* previous, RowRun run);
+  // The same with momentum. The plain result replaces the last one, in `previous`.
+  void (*push_mixture)(float* mixture, float* sum, float* previous, size_t width, float prior,
+                       Momentum momentum);
 
   // The M-step of the terms needs each topic's total, so it takes two sweeps, or three with
   // momentum. `totals` and `scales` have one float for each column.
   // sums += prior, and also topics x carried unless that is null.
   void (*expect_terms)(const float* topics, float* sums, RowRun run, const float* carried,
                        TermPrior prior, float* totals);
-  // As extrapolate_mixtures, of sums x scales. No known term is left below `least.count`.
-  void (*extrapolate_terms)(float* sums, float* previous, RowRun run, const float* scales,
-                            TermPrior least, float* totals);
+  // As push_mixture, of sums x scales, and in their place. No known term is left below `least`.
+  void (*push_terms)(const float* topics, float* sums, float* previous, RowRun run,
+                     const float* scales, Momentum momentum, TermPrior least, float* totals);
   // topics = sums x scales. Clears `sums`.
   void (*normalise_terms)(float* topics, float* sums, RowRun run, const float* scales);
 

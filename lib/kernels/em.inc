@@ -18,16 +18,17 @@ LORANK_INLINE Floats normalised(Floats count, Floats scale) {
   return unless_padding(count, max(mul(count, scale), splat(probability_floor)));
 }
 
-// Multiplicative momentum: result q (0.9 + 0.1 q), where q = result / previous within [3/4, 4]. A
-// fall is pushed less than a rise, as what fell too far takes many passes to grow back.
-LORANK_INLINE Floats extrapolated(Floats result, Floats previous, Floats least) {
-  const Floats ratio = div(result, max(previous, splat(probability_floor)));
-  const Floats q = min(max(ratio, splat(0.75F)), splat(4));
-  const Floats factor = mul(q, mul_add(splat(0.1F), q, splat(0.9F)));
-  return unless_padding(result, max(mul(result, factor), least));
+LORANK_INLINE Floats pushed(Floats result, Floats previous, Floats start, Momentum momentum) {
+  const Floats floor = splat(probability_floor);
+  const Floats most = splat(momentum.most_ratio);
+  const Floats q = max(min(div(result, max(previous, floor)), most), splat(momentum.least_ratio));
+  const Floats u = min(div(result, max(start, floor)), most);
+  return mul(mul(mul(result, q), mul_add(splat(momentum.curve), q, splat(1 - momentum.curve))),
+             mul_add(splat(momentum.overshoot), u, splat(1 - momentum.overshoot)));
 }
 
-float update_mixture(float* mixture, float* sums, size_t width, float prior) {
+// Adds the prior to a document's sums, and returns 1 / their total.
+LORANK_INLINE Floats expect_mixture(const float* mixture, float* sums, size_t width, float prior) {
   const Floats pseudo_count = splat(std::max(prior, least_count));
   Floats total = zero();
   for (size_t k = 0; k < width; k += lanes()) {
@@ -37,7 +38,11 @@ float update_mixture(float* mixture, float* sums, size_t width, float prior) {
     store(count, sums + k, left);
     total = add(total, count);
   }
-  const Floats scale = splat(1 / sum(total));
+  return splat(1 / sum(total));
+}
+
+// mixture = sums x scale. Clears the sums, and returns how far each lane moved.
+LORANK_INLINE Floats normalise_mixture(float* mixture, float* sums, size_t width, Floats scale) {
   Floats change = zero();
   for (size_t k = 0; k < width; k += lanes()) {
     const size_t left = width - k;
@@ -46,26 +51,26 @@ float update_mixture(float* mixture, float* sums, size_t width, float prior) {
     store(updated, mixture + k, left);
     store(zero(), sums + k, left);
   }
-  return sum(change);
+  return change;
 }
 
-void extrapolate_mixtures(float* mixtures, float* previous, RowRun run) {
-  for (size_t row = 0; row < run.size(); row += run.width) {
-    Floats total = zero();
-    for (size_t k = 0; k < run.width; k += lanes()) {
-      const size_t left = run.width - k;
-      const Floats result = load(mixtures + row + k, left);
-      const Floats pushed = extrapolated(result, load(previous + row + k, left), zero());
-      store(result, previous + row + k, left);
-      store(pushed, mixtures + row + k, left);
-      total = add(total, pushed);
-    }
-    const Floats scale = splat(1 / sum(total));
-    for (size_t k = 0; k < run.width; k += lanes()) {
-      const size_t left = run.width - k;
-      store(normalised(load(mixtures + row + k, left), scale), mixtures + row + k, left);
-    }
+float update_mixture(float* mixture, float* sums, size_t width, float prior) {
+  return sum(normalise_mixture(mixture, sums, width, expect_mixture(mixture, sums, width, prior)));
+}
+
+void push_mixture(float* mixture, float* sums, float* previous, size_t width, float prior,
+                  Momentum momentum) {
+  const Floats scale = expect_mixture(mixture, sums, width, prior);
+  Floats total = zero();
+  for (size_t k = 0; k < width; k += lanes()) {
+    const size_t left = width - k;
+    const Floats result = normalised(load(sums + k, left), scale);
+    const Floats next = pushed(result, load(previous + k, left), load(mixture + k, left), momentum);
+    store(result, previous + k, left);
+    store(next, sums + k, left);
+    total = add(total, next);
   }
+  normalise_mixture(mixture, sums, width, splat(1 / sum(total)));
 }
 
 void expect_terms(const float* topics, float* sums, RowRun run, const float* carried,
@@ -74,7 +79,8 @@ void expect_terms(const float* topics, float* sums, RowRun run, const float* car
     const Floats pseudo_count = prior_of(prior, term);
     for (size_t k = 0; k < run.width; k += lanes()) {
       const size_t left = run.width - k;
-      Floats count = mul_add(load(prior.ones + k, left), pseudo_count, load(sums + row + k, left));
+      Floats count =
+          mul_add(load(prior.weights + k, left), pseudo_count, load(sums + row + k, left));
       if (carried != nullptr) {
         count = mul_add(load(topics + row + k, left), load(carried + k, left), count);
       }
@@ -84,17 +90,19 @@ void expect_terms(const float* topics, float* sums, RowRun run, const float* car
   }
 }
 
-void extrapolate_terms(float* sums, float* previous, RowRun run, const float* scales,
-                       TermPrior least, float* totals) {
+void push_terms(const float* topics, float* sums, float* previous, RowRun run, const float* scales,
+                Momentum momentum, TermPrior least, float* totals) {
   for (size_t term = 0, row = 0; term < run.count; ++term, row += run.width) {
     const Floats floor = prior_of(least, term);
     for (size_t k = 0; k < run.width; k += lanes()) {
       const size_t left = run.width - k;
       const Floats result = normalised(load(sums + row + k, left), load(scales + k, left));
-      const Floats pushed = extrapolated(result, load(previous + row + k, left), floor);
+      const Floats start = load(topics + row + k, left);
+      const Floats next = unless_padding(
+          result, max(pushed(result, load(previous + row + k, left), start, momentum), floor));
       store(result, previous + row + k, left);
-      store(pushed, sums + row + k, left);
-      store(add(pushed, load(totals + k, left)), totals + k, left);
+      store(next, sums + row + k, left);
+      store(add(next, load(totals + k, left)), totals + k, left);
     }
   }
 }
@@ -116,6 +124,5 @@ void drain(float* from, float* to, size_t size) {
   }
 }
 
-constexpr EmKernels table = {
-    visit_documents, update_mixture, extrapolate_mixtures, expect_terms, extrapolate_terms,
-    normalise_terms, drain};
+constexpr EmKernels table = {visit_documents, update_mixture,  push_mixture, expect_terms,
+                             push_terms,      normalise_terms, drain};

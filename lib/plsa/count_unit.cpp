@@ -6,18 +6,15 @@
 
 #include "core/matrix.hpp"
 #include "core/random.hpp"
+#include "plsa/defaults.hpp"
 
 namespace lorank {
 namespace {
-
-// In a smaller table, whole numbers may well share a factor by chance.
-constexpr uint32_t telling_entries = 100;
 
 // Priors below this would vanish beside the kernels' own floors.
 constexpr float least_unit = 1e-20F;
 
 constexpr uint32_t sample_size = 127;
-constexpr uint32_t most_typical_tokens = 16;
 
 // One value from each of `size` equal runs of those that are held. Its place in the run varies, so
 // that rows of one length do not all give the same column.
@@ -25,6 +22,7 @@ void draw_sample(SparseRow entries, uint32_t held, float* sample, uint32_t size)
   for (uint32_t drawn = 0, passed = 0, entry = 0; drawn < size; ++drawn) {
     const Range run = even_part(held, drawn, size);
     const uint32_t place = run.begin + scale_below(drawn * 0x9E3779B9U, run.size());
+    if (held == entries.size) passed = entry = place;  // There is no stored zero to pass over.
     for (; passed <= place; ++entry) passed += entries.holds(entry) ? 1 : 0;
     sample[drawn] = entries.value(entry - 1);
   }
@@ -58,8 +56,8 @@ CountUnit::CountUnit(const lorank_matrix& counts) {
     return;
   }
   const bool are_whole = are_multiples(sample, size, 1);
-  if (are_whole && held < telling_entries) return;
-  for (uint32_t tokens = 1; tokens <= most_typical_tokens; ++tokens) {
+  if (are_whole && held < plsa_defaults::telling_entries) return;
+  for (uint32_t tokens = 1; tokens <= plsa_defaults::most_typical_tokens; ++tokens) {
     typical_ = median / static_cast<float>(tokens);
     if (are_multiples(sample, size, typical_)) return;
   }

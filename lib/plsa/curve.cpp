@@ -11,15 +11,10 @@
 namespace lorank {
 namespace {
 
-constexpr float held_fraction = 0.1F;
-
-// A poor local optimum at the true rank would make the next rank look better. That happens at small
-// ranks, where another start also costs little.
-uint32_t attempt_limit(uint32_t rank) { return rank > 1 && rank <= 16 ? 3 : 1; }
-
 // Powers of 2, as far as the shape could tell them apart.
 uint32_t default_rank_count(const lorank_matrix& counts) {
-  const uint32_t limit = std::min<uint32_t>({counts.row_count, counts.column_count, 128});
+  const uint32_t limit =
+      std::min<uint32_t>({counts.row_count, counts.column_count, plsa_defaults::highest_rank});
   uint32_t count = 1;
   while (1U << count <= limit) ++count;
   return count;
@@ -147,8 +142,8 @@ void Curve::start(const Input& input, const lorank_workspace& workspace) {
   static_cast<void>(score_factors(*input.counts, 0, nullptr, nullptr, margins,
                                   {work.in(scratch), work_size, nullptr, nullptr}, nullptr));
   mutual_information = margins.mutual_information;
-  split_matrix(*input.counts, LORANK_SPLIT_TOKENS, held_fraction, options.seed, kept.in(scratch),
-               held.in(scratch));
+  split_matrix(*input.counts, LORANK_SPLIT_TOKENS, plsa_defaults::held_fraction, options.seed,
+               kept.in(scratch), held.in(scratch));
   for (uint32_t point = 0; point < progress.pass_limit; ++point) {
     points.in(this)[point] = {rank_at(input, point), {}, {}};
   }
@@ -177,14 +172,14 @@ Status Curve::step(const Input& input, Budget& budget, const lorank_workspace& w
     budget.spend(budget.left() - whole_fit.left());
     if (plsa.progress.finished == 0) break;
 
-    // Scoring is a small part of the inner, and on one thread needs no scratch for each worker.
+    // Scoring is a small part of the work, and on one thread needs no scratch for each worker.
     LORANK_TRY(score_point(*this, plsa, kept_part, held_part,
                            {inner.scratch, inner.scratch_size, nullptr, nullptr}, error));
     progress.skipped_rows = plsa.progress.skipped_rows;
     progress.update_count += plsa.progress.update_count;
     budget.spend(kept_part.entry_count);
     fitting = false;
-    if (++attempt < attempt_limit(options.topic_count)) continue;
+    if (++attempt < plsa_defaults::attempts_at(options.topic_count)) continue;
     end_point(*this);
     budget.end_pass();
   }
@@ -193,7 +188,6 @@ Status Curve::step(const Input& input, Budget& budget, const lorank_workspace& w
 
 // The suggestion is the least rank that gets nearly all of the best held-out gain.
 lorank_curve_result Curve::view() const {
-  constexpr double nearly_all = 0.98;
   lorank_curve_result result{points.in(this), progress.pass_count, 0, mutual_information};
   if (result.point_count == 0) return result;
   const lorank_curve_point& best = *best_point(*this);
@@ -201,7 +195,8 @@ lorank_curve_result Curve::view() const {
   result.suggested_rank = best.rank;
   for (uint32_t index = 0; index < result.point_count; ++index) {
     const lorank_curve_point& point = result.points[index];
-    if (point.held_out.log_likelihood >= best.held_out.log_likelihood - (1 - nearly_all) * gain) {
+    if (point.held_out.log_likelihood >=
+        best.held_out.log_likelihood - (1 - plsa_defaults::enough_gain) * gain) {
       result.suggested_rank = std::min(result.suggested_rank, point.rank);
     }
   }

@@ -95,7 +95,6 @@ uint32_t Inference::gather(SparseRow document, uint32_t first) {
 }
 
 void Inference::infer(SparseRow document) {
-  constexpr float tolerance = 2e-4F;
   float tokens = 0;
   for (uint32_t entry = 0; entry < document.size; ++entry) {
     if (knows_term(model_, document.columns[entry])) tokens += document.value(entry);
@@ -104,7 +103,7 @@ void Inference::infer(SparseRow document) {
   visit_.mixture_sums = sums_;
   visit_.leave_out.count_unit = model_.count_unit;
   const bool fits = gather(document, 0) == document.size;
-  fold_in(mixture_, model_.rank, tolerance, [&] {
+  fold_in(mixture_, model_.rank, plsa_defaults::fold_in_tolerance, [&] {
     for (uint32_t next = 0; next < document.size;) {
       next = fits ? document.size : gather(document, next);
       kernels_.visit(visit_);

@@ -9,6 +9,7 @@
 #include "core/rows.hpp"
 #include "kernels/em.hpp"
 #include "model/model.hpp"
+#include "plsa/defaults.hpp"
 
 namespace lorank {
 
@@ -79,11 +80,10 @@ class Inference {
 // Runs update(), which is one EM step of a mixture and returns how far it moved, until it is still.
 template <class Update>
 void fold_in(float* mixture, uint32_t topic_count, float tolerance, Update update) {
-  constexpr uint32_t step_limit = 200;
   for (uint32_t topic = 0; topic < padded(topic_count); ++topic) {
     mixture[topic] = topic < topic_count ? 1 / static_cast<float>(topic_count) : 0;
   }
-  for (uint32_t step = 0; step < step_limit && update() > tolerance;) ++step;
+  for (uint32_t step = 0; step < plsa_defaults::fold_in_steps && update() > tolerance;) ++step;
 }
 
 }  // namespace lorank

@@ -40,15 +40,11 @@ constexpr double Sums::*sum_fields[] = {&Sums::tokens,          &Sums::unknown_t
 struct Layout {
   Layout(Arena& arena, const Model& model, const lorank_matrix& counts, uint32_t workers)
       : one_row(counts.row_count <= 1),
-        task_count(
-            one_row ? 1
-                    : std::min<uint32_t>(counts.entry_count / least_task + 1, LORANK_MAX_BLOCKS)),
+        task_count(task_count_for(counts.row_count, counts.entry_count)),
         memory(arena, model, counts, workers),
         task_sums(arena.take<Sums>(task_count)),
         column_totals(arena.take<double>(one_row ? 0 : counts.column_count)),
         factor_totals(arena.take<double>(model.rank)) {}
-
-  static constexpr uint32_t least_task = 16384;  // Entries.
 
   bool one_row;  // It is its own margin, and needs no table.
   uint32_t task_count;

@@ -14,25 +14,11 @@
 namespace lorank {
 namespace {
 
-// A model that leads the term frequencies by less than this, in nats a token, may still be parting
-// its topics, and gets at least patient_passes.
-constexpr float least_lead = 1e-3F;
-constexpr uint32_t patient_passes = 100;
+// Starting and ending a round costs about as much as visiting this many floats of the topics.
+constexpr float round_cost = 2e4F;
 
-// Where the lead is under this, the tolerance shrinks with it, or it would swallow faint topics.
-constexpr float clear_lead = 0.05F;
-
-// The lift is gone within about 30 passes, by when the topics have settled.
-constexpr float lift_fade = 0.85F;
-
-// Starting one of a round's threads costs about as much as visiting this many floats of the topics.
-constexpr float thread_cost = 1e5F;
-
-// Makes `previous` what an M-step without momentum leaves there, or goes back to it.
-void keep_or_restore(Outcome outcome, float* rows, float* previous, RowRun run) {
-  if (outcome == Outcome::plain) std::copy_n(rows, run.size(), previous);
-  if (outcome == Outcome::roll_back) std::copy_n(previous, run.size(), rows);
-}
+// A document's M-step, which falls to the last block, costs about as much as this many entries.
+constexpr uint32_t document_cost = 3;
 
 }  // namespace
 
@@ -43,11 +29,19 @@ void Trainer::step(Budget& budget) {
   }
   while (plsa_.progress.finished == 0 && !budget.exhausted() && run_phase(budget)) {
     if (advance() || !std::exchange(plsa_.has_counted, true)) continue;
-    lorank_progress& progress = plsa_.progress;
-    progress.update_count += counts_.entry_count;
-    progress.converged = plsa_.converged ? 1 : 0;
-    progress.finished = ++progress.pass_count == options_.pass_limit || plsa_.converged ? 1 : 0;
+    end_pass();
     budget.end_pass();
+  }
+}
+
+void Trainer::end_pass() {
+  lorank_progress& progress = plsa_.progress;
+  progress.update_count += counts_.entry_count;
+  progress.finished = is_last_pass() ? 1 : 0;
+  progress.converged = plsa_.converged ? 1 : 0;
+  ++progress.pass_count;
+  for (uint32_t slice = 0; slice < plsa_.slice_count; ++slice) {
+    plsa_.model_id += scratch(plsa_.tallies)[slice].id;
   }
 }
 
@@ -58,14 +52,24 @@ void Trainer::choose_blocks() {
       std::clamp<uint32_t>(workers, 1, options_.block_count);
   const uint32_t entries = counts_.entry_count / plsa_.wave_count;
   const float work = static_cast<float>(entries) * static_cast<float>(plsa_.width + 16);
-  const float best = blocks == 1 ? 0 : std::sqrt(work / static_cast<float>(blocks) / thread_cost);
+  const float best = blocks == 1 ? 0 : std::sqrt(work / round_cost);
   plsa_.chunk_count = std::max(static_cast<uint32_t>(best), blocks);
+}
+
+// Cuts the terms into blocks of about equal work.
+void Trainer::cut_terms() {
+  const uint32_t* entries = term_counts().entries;
+  const uint64_t work = counts_.entry_count + uint64_t{document_cost} * counts_.row_count;
+  for (uint32_t block = 0; block < plsa_.block_count; ++block) {
+    const uint64_t share = work * (block + 1) / plsa_.block_count;
+    scratch(plsa_.tallies)[block].term_end =
+        lower_bound(plsa_.term_count, [&](uint32_t term) { return entries[term] <= share; });
+  }
 }
 
 // The whole of an M-step without momentum.
 void Trainer::maximise() {
   Budget budget(LORANK_UNTIL_FINISHED);
-  plsa_.outcome = Outcome::plain;
   enter(Phase::expect);
   while (run_phase(budget) && advance()) {
   }
@@ -75,73 +79,67 @@ void Trainer::maximise() {
 
 // Goes on to the next phase. Returns false if a pass has ended.
 bool Trainer::advance() {
-  const bool momentum = plsa_.outcome == Outcome::momentum;
-  switch (plsa_.phase) {
+  const Phase ended = plsa_.phase;
+  auto next = static_cast<Phase>(static_cast<uint32_t>(ended) + 1);
+  switch (ended) {
     case Phase::survey:
       join_surveys();
-      enter(Phase::count);
-      return true;
+      break;
     case Phase::count:
       plan_fit();
-      enter(plsa_.needs_seeds ? Phase::seed : Phase::blur);
-      return true;
+      if (!plsa_.needs_seeds) next = Phase::blur;
+      break;
     case Phase::seed:
       clear_term_counts();
       sum_shards(topics(), table_size(), nullptr, 0);
-      enter(Phase::blur);
-      return true;
-    case Phase::blur:
-      enter(Phase::prepare);
-      return true;
+      break;
     case Phase::prepare:
-      enter(Phase::expect);
-      return true;
+      next = Phase::expect;
+      break;
     case Phase::visit:
       plsa_.round = (plsa_.round + 1) % (plsa_.chunk_count + plsa_.block_count - 1);
-      enter(plsa_.round != 0 ? Phase::visit : plsa_.wave_count > 1 ? Phase::drain : judge_pass());
-      return true;
+      next = plsa_.round != 0 ? Phase::visit : plsa_.wave_count > 1 ? Phase::drain : Phase::expect;
+      break;
     case Phase::drain:
       plsa_.wave = (plsa_.wave + 1) % plsa_.wave_count;
-      enter(plsa_.wave != 0 ? Phase::visit : judge_pass());
-      return true;
+      if (plsa_.wave != 0) next = Phase::visit;
+      break;
     case Phase::expect:
-    case Phase::extrapolate:
       find_scales();
-      if (plsa_.phase == Phase::expect && plsa_.has_counted) find_sizes();
-      enter(momentum && plsa_.phase == Phase::expect ? Phase::extrapolate : Phase::normalise);
-      return true;
+      if (plsa_.has_counted && !plsa_.streaming) find_sizes();
+      if (!plsa_.has_momentum) next = Phase::normalise;
+      break;
+    case Phase::push:
+      find_scales();
+      break;
     case Phase::normalise:
-      enter(Phase::settle);
-      return true;
-    case Phase::settle:
       if (plsa_.streaming) return false;
-      enter(is_last_pass() ? Phase::finish : Phase::visit);
-      return plsa_.phase == Phase::finish;
-    case Phase::finish:
+      break;
+    case Phase::settle:
+      next = Phase::visit;
+      break;
+    case Phase::blur:
       break;
   }
-  return false;
+  if (next == Phase::expect && plsa_.has_counted) judge_pass();
+  enter(next);
+  return ended != Phase::settle;
 }
 
-// With the E-step done, finds the likelihood of the model that it saw, and from that the outcome.
-// All that it decides on is summed over the shards, so that they all decide alike.
-Phase Trainer::judge_pass() {
+// With the E-step done, finds the likelihood of the model that it saw, and what is to follow. All
+// that it decides on is summed over the shards, so that they all decide alike.
+void Trainer::judge_pass() {
+  using namespace plsa_defaults;
   BlockTally* tallies = scratch(plsa_.tallies);
   double likelihood = 0;
   for (uint32_t block = 0; block < plsa_.block_count; ++block) {
     likelihood += std::exchange(tallies[block].likelihood, 0);
   }
   sum_shards(scratch(plsa_.term_sums), table_size(), &likelihood, 1);
-  plsa_.term_prior = options_.term_prior;
 
-  const double gain = likelihood - plsa_.likelihood;
-  if (plsa_.outcome == Outcome::momentum && gain < 0) {
-    plsa_.outcome = Outcome::roll_back;
-    if (is_last_pass()) sort_topics();
-    return Phase::normalise;
-  }
   lorank_progress& progress = plsa_.progress;
-  plsa_.likelihood = likelihood;
+  const auto gain = static_cast<float>(likelihood - std::exchange(plsa_.likelihood, likelihood));
+  const float last_change = std::exchange(plsa_.change, std::abs(gain));
   progress.objective = plsa_.token_count > 0 ? likelihood / plsa_.token_count : 0;
   // Gains are small at first too, while the topics are still parting, but then they rise. Until the
   // model beats the term frequencies, rounding can hide that rise, so it is given more passes.
@@ -149,14 +147,14 @@ Phase Trainer::judge_pass() {
   const bool parted = options_.topic_count == 1 || plsa_.token_count == 0 || lead > least_lead;
   const float tolerance =
       options_.tolerance * std::clamp(lead, least_lead, clear_lead) / clear_lead;
-  const float last_gain = std::exchange(plsa_.gain, static_cast<float>(gain));
   plsa_.converged = progress.pass_count > (parted ? 1 : patient_passes) && options_.tolerance > 0 &&
-                    last_gain <= tolerance * static_cast<float>(plsa_.token_count) &&
-                    plsa_.gain <= std::max(last_gain, 0.0F);
-  // A fit never ends on an extrapolation, which no pass would have checked.
-  plsa_.outcome = options_.accelerate != 0 && !is_last_pass() ? Outcome::momentum : Outcome::plain;
+                    last_change <= tolerance * static_cast<float>(plsa_.token_count) &&
+                    plsa_.change <= last_change;
+  // Momentum that lowered the likelihood starts again from rest. A fit never ends on a push, which
+  // no pass would have checked.
+  const bool overshot = plsa_.has_momentum && gain < 0;
+  plsa_.has_momentum = options_.accelerate != 0 && !overshot && !is_last_pass();
   plsa_.lift *= lift_fade;
-  return Phase::expect;
 }
 
 bool Trainer::is_last_pass() const {
@@ -179,19 +177,14 @@ void Trainer::find_sizes() {
   const uint32_t topic_count = options_.topic_count;
   const float* scales = scratch(plsa_.scales);
   float* sizes = plsa_.sizes.in(&plsa_);
+  const float pseudo_counts = options_.term_prior * static_cast<float>(plsa_.known_count);
   float total = 0;
   for (uint32_t topic = 0; topic < topic_count; ++topic) {
-    total += sizes[topic] = std::max(1 / scales[topic] - plsa_.pseudo_counts, FLT_MIN);
+    total += sizes[topic] = std::max(1 / scales[topic] - pseudo_counts, FLT_MIN);
     scratch(plsa_.topic_scales)[topic] = scales[topic];
   }
   for (uint32_t topic = 0; topic < topic_count; ++topic) sizes[topic] /= total;
-  if (is_last_pass()) sort_topics();
-}
-
-void Trainer::sort_topics() {
-  if (!plsa_.sorts_topics) return;
-  float* sizes = plsa_.sizes.in(&plsa_);
-  const uint32_t topic_count = options_.topic_count;
+  if (!is_last_pass() || !plsa_.sorts_topics) return;
   for (uint32_t topic = 0; topic < topic_count; ++topic) scratch(plsa_.order)[topic] = topic;
   heap_sort(scratch(plsa_.order), topic_count, [&](uint32_t a, uint32_t b) {
     return sizes[a] != sizes[b] ? sizes[a] > sizes[b] : a < b;
@@ -206,32 +199,29 @@ uint32_t Trainer::phase_blocks() const {
     case Phase::survey:
     case Phase::count:
     case Phase::seed:
-    case Phase::finish:
       return 1;
     case Phase::prepare:
     case Phase::visit:
     case Phase::settle:
-      return plsa_.streaming ? 1 : plsa_.block_count;
+      return plsa_.block_count;
     default:
       return plsa_.slice_count;
   }
 }
 
 Range Trainer::rows_of_block(uint32_t block) const {
-  // A stream keeps no documents, and its batches are not the matrix that init saw.
-  const uint32_t documents = plsa_.streaming ? 0 : plsa_.document_count;
   switch (plsa_.phase) {
     case Phase::seed:
       return {0, options_.topic_count};
-    case Phase::finish:
-      return {0, plsa_.term_count + documents};
     case Phase::prepare:
     case Phase::settle:
-      return even_part(documents, block, phase_blocks());
+      return even_part(plsa_.has_momentum ? 0 : plsa_.document_count, block, phase_blocks());
     case Phase::visit:
-      if (documents == 0 || plsa_.round - block >= plsa_.chunk_count) return {};
-      return balanced_part(counts_.offsets, even_part(documents, plsa_.wave, plsa_.wave_count),
-                           plsa_.round - block, plsa_.chunk_count);
+      if (plsa_.round - block >= plsa_.chunk_count) return {};
+      if (block > 0) return scratch(plsa_.tallies)[block - 1].rows;  // Its chunk of the last round.
+      return balanced_part(counts_.offsets,
+                           even_part(plsa_.document_count, plsa_.wave, plsa_.wave_count),
+                           plsa_.round, plsa_.chunk_count);
     default:
       return even_part(plsa_.term_count, block, phase_blocks());
   }
@@ -240,7 +230,7 @@ Range Trainer::rows_of_block(uint32_t block) const {
 void Trainer::enter(Phase phase) {
   plsa_.phase = phase;
   plsa_.wave_begin = even_part(plsa_.document_count, plsa_.wave, plsa_.wave_count).begin;
-  for (uint32_t block = 0; block < phase_blocks(); ++block) {
+  for (uint32_t block = phase_blocks(); block-- > 0;) {
     scratch(plsa_.tallies)[block].rows = rows_of_block(block);
   }
 }
@@ -272,7 +262,8 @@ uint32_t Trainer::run_unit(uint32_t block, Range rows) {
     case Phase::seed:
       return add_seed(rows.begin);
     case Phase::prepare:
-      return prepare_documents(block, rows);
+      prepare_documents(block, rows);
+      break;
     case Phase::count:
       count_terms(rows);
       break;
@@ -281,9 +272,6 @@ uint32_t Trainer::run_unit(uint32_t block, Range rows) {
       break;
     case Phase::settle:
       settle_documents(block, rows);
-      break;
-    case Phase::finish:
-      finish_rows(plsa_, rows, plsa_.model_id);
       break;
     default:
       sweep_terms(block, rows);
@@ -300,7 +288,7 @@ const uint32_t* Trainer::splits(uint32_t term_block) const {
 
 // Each document has a place for each of its entries, and one more for its end. A unit is a run of
 // those places, so it may begin and end inside a document. A document's end in the last block
-// writes its EM result, which nothing else in the pass reads.
+// takes its M-step, which nothing else in the pass reads.
 uint32_t Trainer::visit_unit(uint32_t block, uint32_t unit) {
   const Range chunk = scratch(plsa_.tallies)[block].rows;
   const auto document_at = [&](uint32_t place) {
@@ -318,8 +306,7 @@ uint32_t Trainer::visit_unit(uint32_t block, uint32_t unit) {
     visit_documents(block, run, entries);
     if (block + 1 < plsa_.block_count) continue;
     for (uint32_t document = run.begin; document < std::min(run.end, ended.end); ++document) {
-      kernels_.update_mixture(mixture(document), mixture_sums(document), plsa_.width,
-                              options_.document_prior);
+      end_document(document);
     }
   }
   const uint32_t places_left = counts_.offsets[chunk.end] + chunk.end - place;
@@ -354,6 +341,16 @@ void Trainer::visit_documents(uint32_t block, Range documents, Range entries) {
   scratch(plsa_.tallies)[block].likelihood += kernels_.visit(visit);
 }
 
+void Trainer::end_document(uint32_t document) const {
+  float* sums = mixture_sums(document);
+  if (options_.accelerate == 0) {
+    kernels_.update_mixture(mixture(document), sums, plsa_.width, options_.document_prior);
+  } else {
+    kernels_.push_mixture(mixture(document), sums, scratch(plsa_.previous_mixtures, document),
+                          plsa_.width, options_.document_prior, plsa_defaults::momentum);
+  }
+}
+
 void Trainer::sweep_terms(uint32_t slice, Range terms) {
   const RowRun run{terms.size(), plsa_.width};
   float* rows = topics(terms.begin);
@@ -367,21 +364,25 @@ void Trainer::sweep_terms(uint32_t slice, Range terms) {
     kernels_.drain(is_last ? earlier : sums, is_last ? sums : earlier, run.size());
   } else if (plsa_.phase == Phase::normalise) {
     kernels_.normalise_terms(rows, sums, run, scales);
-    if (options_.accelerate != 0 && !plsa_.streaming) {
-      keep_or_restore(plsa_.outcome, rows, previous(), run);
+    if (options_.accelerate != 0 && !plsa_.has_momentum && !plsa_.streaming) {
+      std::copy_n(rows, run.size(), previous());
     }
-    if (is_last_pass()) put_in_order(rows, run, 2 * slice);
+    if (!is_last_pass()) return;
+    put_in_order(rows, run, 2 * slice);
+    scratch(plsa_.tallies)[slice].id += finish_rows(plsa_, terms);
   } else {
-    TermPrior prior = {scratch(plsa_.ones), plsa_.popularity.in(&plsa_) + terms.begin,
-                       plsa_.term_prior};
-    if (plsa_.phase == Phase::expect) {
-      const float* carried = !plsa_.has_counted ? prior.ones
-                             : plsa_.streaming  ? scratch(plsa_.carried)
-                                                : nullptr;
-      kernels_.expect_terms(rows, sums, run, carried, prior, totals);
+    const float* ones = scratch(plsa_.ones);
+    const float* known = popularity() + terms.begin;
+    if (plsa_.phase == Phase::push) {
+      kernels_.push_terms(rows, sums, previous(), run, scales, plsa_defaults::momentum,
+                          {ones, known, plsa_.lift}, totals);
+    } else if (!plsa_.has_counted) {
+      kernels_.expect_terms(rows, sums, run, ones, {ones, known, 0}, totals);
+    } else if (plsa_.streaming) {
+      kernels_.expect_terms(rows, sums, run, scratch(plsa_.carried),
+                            {scratch(plsa_.prior_weights), known, options_.term_prior}, totals);
     } else {
-      prior.count = plsa_.lift;
-      kernels_.extrapolate_terms(sums, previous(), run, scales, prior, totals);
+      kernels_.expect_terms(rows, sums, run, nullptr, {ones, known, options_.term_prior}, totals);
     }
     double* slice_totals = scratch(plsa_.slice_totals, slice);
     for (size_t topic = 0; topic < run.width; ++topic) {
@@ -394,11 +395,11 @@ void Trainer::settle_documents(uint32_t block, Range documents) {
   const RowRun run{documents.size(), plsa_.width};
   float* rows = mixture(documents.begin);
   if (options_.accelerate != 0) {
-    float* previous = scratch(plsa_.previous_mixtures, documents.begin);
-    if (plsa_.outcome == Outcome::momentum) kernels_.extrapolate_mixtures(rows, previous, run);
-    keep_or_restore(plsa_.outcome, rows, previous, run);
+    std::copy_n(scratch(plsa_.previous_mixtures, documents.begin), run.size(), rows);
   }
-  if (is_last_pass()) put_in_order(rows, run, block);
+  if (!is_last_pass()) return;
+  put_in_order(rows, run, block);
+  finish_rows(plsa_, {plsa_.term_count + documents.begin, plsa_.term_count + documents.end});
 }
 
 // Moves each row's topics into the final order, by way of a row of the run totals.

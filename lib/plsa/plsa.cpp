@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/random.hpp"
 #include "model/model.hpp"
 #include "plsa/documents.hpp"
 #include "simd/isa.hpp"
@@ -13,10 +14,6 @@ namespace {
 // A unit of the E-step reads about this many floats of the topics, so that a step ends soon after
 // its budget.
 constexpr uint32_t unit_floats = is_microcontroller ? 1536 : 65536;
-
-// The default tolerances. A pass with momentum goes as far as several without.
-constexpr float plain_tolerance = 1e-4F;
-constexpr float momentum_tolerance = 9e-4F;
 
 Status check_options(const lorank_plsa_options& options, lorank_error* error) {
   const auto is_amount = [](float value) {
@@ -39,28 +36,24 @@ uint32_t least_wave(uint32_t term_count) { return std::max<uint32_t>(16384, term
 
 // More blocks feed more threads, but shorten each visit and each task. A fit uses no more of them
 // than it has workers.
-constexpr uint32_t least_visit = 5;  // Both in entries.
+constexpr uint32_t least_visit = 4;  // Both in entries.
 constexpr uint32_t least_task = 8192;
 
-uint32_t choose_block_count(const lorank_matrix& counts, uint32_t wave_count) {
-  const auto suits = [&](uint32_t blocks) {
-    return counts.entry_count / wave_count / (blocks * blocks) >= least_task &&
-           (blocks == 2 || counts.entry_count / blocks / least_visit >= counts.row_count);
-  };
-  uint32_t blocks = 1;
-  while (blocks < LORANK_MAX_BLOCKS && suits(2 * blocks)) blocks *= 2;
-  return blocks;
+// Each block after the first needs a split in every document. This is room for those of any data
+// within these counts, whose blocks may be more.
+uint64_t split_room(const lorank_matrix& counts) {
+  if (counts.entry_count < 4 * least_task) return 0;
+  return std::clamp<uint64_t>(counts.entry_count / least_visit, counts.row_count,
+                              uint64_t{LORANK_MAX_BLOCKS - 1} * counts.row_count);
 }
 
-// Room for the splits of any data within these counts, whose blocks may be more.
-size_t split_room(const lorank_matrix& counts, uint32_t given_blocks) {
-  const uint64_t documents = counts.row_count;
-  const uint64_t by_shape = counts.entry_count / 4 < least_task
-                                ? 0
-                                : std::clamp<uint64_t>(counts.entry_count / least_visit, documents,
-                                                       (LORANK_MAX_BLOCKS - 1) * documents);
-  return static_cast<size_t>(
-      std::min<uint64_t>(given_blocks == 0 ? by_shape : (given_blocks - 1) * documents, SIZE_MAX));
+uint32_t choose_block_count(const lorank_matrix& counts, uint32_t wave_count) {
+  uint32_t blocks = 1;
+  while (blocks < LORANK_MAX_BLOCKS && uint64_t{blocks} * counts.row_count <= split_room(counts) &&
+         (blocks + 1) * (blocks + 1) * least_task <= counts.entry_count / wave_count) {
+    ++blocks;
+  }
+  return blocks;
 }
 
 // It follows from the topics alone, so that every shard adds them up in the same order.
@@ -95,24 +88,29 @@ void Plsa::lay_out(const Input& input, Arena& state, Arena& scratch) {
   sizes = state.take<float>(width);
   norms = state.take<float>(terms + documents);
 
-  const size_t split_count = split_room(*input.matrix, options.block_count);
+  const uint64_t split_count = options.block_count == 0
+                                   ? split_room(*input.matrix)
+                                   : uint64_t{options.block_count - 1} * documents;
   const uint32_t most_blocks = split_count == 0 && options.block_count <= 1 ? 1 : LORANK_MAX_BLOCKS;
+  tallies = scratch.take<BlockTally>(std::max(most_blocks, slice_count));
+  slice_totals = scratch.take<double>(slice_count, width);
+  run_totals = scratch.take<float>(std::max(most_blocks, 2 * slice_count), width);
+  for (Slot<float>* row : {&topic_scales, &scales, &ones, &carried, &prior_weights}) {
+    *row = scratch.take<float>(width);
+  }
+  order = scratch.take<uint32_t>(width);
+
   // The earlier sums follow one wave's mixture sums, and together they have at most this many rows.
   const bool is_one_run = most_blocks == 1 && documents < 2 * least_wave(0);
-  const uint32_t open_rows = std::min(documents, is_one_run ? run_rows : 3 * least_wave(terms));
+  open_row_count =
+      std::clamp<uint32_t>(documents, 1, is_one_run ? run_rows : 3 * least_wave(terms));
   term_sums = scratch.take<float>(terms, width);
-  mixture_sums = scratch.take<float>(std::max<uint32_t>(open_rows, 1), width);
+  mixture_sums = scratch.take<float>(open_row_count, width);
   earlier_sums = {mixture_sums.offset + divide_up(documents, wave_count) * sizeof(float) * width};
   document_scales = scratch.take<float>(std::max<uint32_t>(documents, 1));
   previous_topics = scratch.take<float>(momentum ? terms : 0, width);
   previous_mixtures = scratch.take<float>(momentum ? documents : 0, width);
-  splits = scratch.take<uint32_t>(split_count);
-  tallies = scratch.take<BlockTally>(std::max(most_blocks, slice_count));
-  slice_totals = scratch.take<double>(slice_count, width);
-  run_totals = scratch.take<float>(std::max(most_blocks, 2 * slice_count), width);
-  for (Slot<float>* row : {&topic_scales, &scales, &ones, &carried})
-    *row = scratch.take<float>(width);
-  order = scratch.take<uint32_t>(width);
+  splits = scratch.take<uint32_t>(static_cast<size_t>(std::min<uint64_t>(split_count, SIZE_MAX)));
 }
 
 Status Plsa::inspect(const Input& input, const Buffers& buffers, lorank_error* error) const {
@@ -130,14 +128,14 @@ Status Plsa::inspect(const Input& input, const Buffers& buffers, lorank_error* e
 void Plsa::start(const Input& input, const lorank_workspace& workspace) {
   progress.pass_limit = options.pass_limit;
   if (options.tolerance == LORANK_AUTO) {
-    options.tolerance = options.accelerate != 0 ? momentum_tolerance : plain_tolerance;
+    options.tolerance = options.accelerate != 0 ? plsa_defaults::momentum_tolerance
+                                                : plsa_defaults::plain_tolerance;
   }
   if (options.block_count == 0) options.block_count = choose_block_count(*input.matrix, wave_count);
   progress.block_count = options.block_count;
   unit_size = std::min<uint32_t>(unit_floats / width, 2048);
   has_shards = workspace.shards != nullptr;
   process_count = 1;
-  clear_arrays(workspace.scratch, scratch_extent);
   Trainer(*this, *input.matrix, workspace).start(input.start);
 }
 
@@ -172,7 +170,7 @@ Model model_of(const Plsa& plsa) {
   return model;
 }
 
-void finish_rows(Plsa& plsa, Range rows, uint64_t& id) {
+uint64_t finish_rows(Plsa& plsa, Range rows) {
   const uint32_t term_count = plsa.term_count;
   const Range terms = {std::min(rows.begin, term_count), std::min(rows.end, term_count)};
   Model part = model_of(plsa);
@@ -182,7 +180,7 @@ void finish_rows(Plsa& plsa, Range rows, uint64_t& id) {
   part.users.count = rows.size() - terms.size();
   part.users.rows = plsa.mixtures.in(&plsa) + size_t{rows.begin - terms.begin} * plsa.width;
   finish_view(part, plsa.norms.in(&plsa) + rows.begin);
-  if (terms.size() > 0) id = mix(id + part.id);
+  return terms.size() > 0 ? mix(part.id + terms.begin) : 0;
 }
 
 Trainer::Trainer(Plsa& plsa, const lorank_matrix& counts, const lorank_workspace& workspace)
@@ -245,7 +243,7 @@ int32_t lorank_plsa_view(lorank_plsa* handle, lorank_model* given, lorank_error*
   model.id = is_finished ? plsa->model_id : 0;
   const uint32_t count = is_finished ? 0 : model.items.count + model.users.count;
   for (uint32_t first = 0; first < count; first += run_rows) {
-    finish_rows(*plsa, {first, std::min(first + run_rows, count)}, model.id);
+    model.id += finish_rows(*plsa, {first, std::min(first + run_rows, count)});
   }
   return write_sized(model, given, error);
 }

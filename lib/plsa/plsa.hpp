@@ -4,10 +4,10 @@
 #include <cstdint>
 
 #include "core/job.hpp"
-#include "core/random.hpp"
 #include "kernels/em.hpp"
 #include "model/model.hpp"
 #include "plsa/count_unit.hpp"
+#include "plsa/defaults.hpp"
 
 namespace lorank {
 
@@ -22,24 +22,21 @@ enum class Phase : uint32_t {
   blur,     // The terms' first probabilities.
   prepare,  // What the passes need to know of each document.
   // In the order of a pass.
-  visit,        // The E-step: one round of a wave.
-  drain,        // After each of several waves, its term sums join the earlier ones.
-  expect,       // The terms' expected counts.
-  extrapolate,  // Their momentum.
-  normalise,    // The new topics.
-  settle,       // The documents' momentum.
-  finish,       // After the last pass: what a view needs.
+  visit,      // One round of a wave of the E-step, with the M-step of the documents that it ends.
+  drain,      // After each of several waves, its term sums join the earlier ones.
+  expect,     // The terms' expected counts.
+  push,       // Their momentum.
+  normalise,  // The new topics.
+  settle,     // In a pass that has no momentum after all, the documents give theirs back.
 };
 
-// What the M-step makes of a pass.
-enum class Outcome : uint32_t { plain, momentum, roll_back };
-
-// What one block works on in the current phase, and its share of the pass's objective.
+// What one block works on in the current phase, and its shares of the objective and the model's id.
 struct BlockTally {
   double likelihood;
+  uint64_t id;
   Range rows;
   uint32_t term_end;  // In the E-step, the block has the terms from the last one's end up to here.
-  char own_cache_line[cache_line - sizeof(double) - sizeof(Range) - sizeof(uint32_t)];
+  char own_cache_line[cache_line - 28];
 };
 
 // How far the reading of the counts has come.
@@ -57,17 +54,7 @@ struct Plsa : Job {
   static constexpr uint32_t expected_signature = 0x4C50524C;  // "LRPL"
 
   using Options = lorank_plsa_options;
-  static constexpr Options defaults = {sizeof(Options),
-                                       /*topic_count=*/10,
-                                       /*seed=*/0,
-                                       /*pass_limit=*/200,
-                                       /*tolerance=*/LORANK_AUTO,
-                                       /*document_prior=*/LORANK_AUTO,
-                                       /*term_prior=*/LORANK_AUTO,
-                                       /*accelerate=*/1,
-                                       /*block_count=*/0,
-                                       LORANK_ISA_BEST,
-                                       /*unused=*/0};
+  static constexpr Options defaults = plsa_defaults::options;
 
   struct Input : OneMatrix {
     const lorank_model* start = nullptr;
@@ -85,10 +72,11 @@ struct Plsa : Job {
   uint32_t term_count;
   uint32_t width;
   uint32_t wave_count;
-  uint32_t slice_count;  // Blocks of the terms' M-step.
-  uint32_t block_count;  // Of the E-step. It follows the workers, and changes no result.
-  uint32_t chunk_count;  // Of the documents in a wave.
-  uint32_t unit_size;    // Entries and rows in a unit of the E-step.
+  uint32_t slice_count;     // Blocks of the terms' M-step.
+  uint32_t block_count;     // Of the E-step. It follows the workers, and changes no result.
+  uint32_t chunk_count;     // Of the documents in a wave.
+  uint32_t open_row_count;  // Of the mixture sums and the earlier sums.
+  uint32_t unit_size;       // Entries and rows in a unit of the E-step.
 
   // In the state.
   Slot<float> topics;    // phi: a row for each term.
@@ -111,9 +99,10 @@ struct Plsa : Job {
   Slot<double> slice_totals;  // Each slice's sum of each topic.
   Slot<float> run_totals;     // The same within one run of rows.
   Slot<float> scales;         // 1 / each topic's total.
-  Slot<float> ones;           // For TermPrior.
+  Slot<float> ones;           // A row with 1 for each topic.
   Slot<uint32_t> order;       // The topics by size, at the end.
   Slot<float> carried;        // What each topic keeps of a stream's past, in tokens.
+  Slot<float> prior_weights;  // How much of the prior it then lacks.
 
   Survey survey;
   CountUnit own_unit;
@@ -125,22 +114,20 @@ struct Plsa : Job {
   float process_count;   // Of the shards.
   float count_unit;      // 0 in textbook EM, which leaves nothing out.
   uint32_t known_count;  // Terms that some document has.
-  double likelihood;     // Of the last pass that was kept.
-  float gain;            // Of the likelihood, in the last pass that was kept.
+  double likelihood;     // Of the last pass.
+  float change;          // How far that was from the one before.
   float lift;            // Momentum leaves no term below this probability. It fades.
-  float term_prior;      // What the next M-step adds.
-  float pseudo_counts;   // How much of a topic's total the next M-step owes to the prior.
   bool needs_seeds;
   bool has_shards;
   bool has_counted;  // An E-step is behind the M-step, which otherwise only normalises the topics.
   bool converged;
+  bool has_momentum;  // In the current M-step, or else in the last.
   bool is_toy;        // Its passes leave nothing out.
   bool sorts_topics;  // Their order is not a start's.
   bool stepped;
   bool streaming;
 
   Phase phase;
-  Outcome outcome;
   uint32_t wave;
   uint32_t wave_begin;  // Its first document.
   uint32_t round;
@@ -150,8 +137,9 @@ struct Plsa : Job {
 // The model as it stands, without the norms and the id that serving needs.
 Model model_of(const Plsa& plsa);
 
-// Finds those for a run of rows, which are the terms and then the documents. Runs go in order.
-void finish_rows(Plsa& plsa, Range rows, uint64_t& id);
+// Finds the norms of a run of rows, which are the terms and then the documents. Returns their share
+// of the id.
+uint64_t finish_rows(Plsa& plsa, Range rows);
 
 // A trainer with its data and workspace, for the length of one call.
 class Trainer {
@@ -177,11 +165,10 @@ class Trainer {
   void join_surveys();
   void add_tokens(uint32_t term);
   void count_terms(Range terms);
-  void cut_terms();
   float find_unit() const;
   void choose_priors(float unit);
   void plan_fit();
-  uint32_t prepare_documents(uint32_t block, Range documents);
+  void prepare_documents(uint32_t block, Range documents);
   float frequency(uint32_t term) const;
   uint32_t add_seed(uint32_t topic);
   void blur_seeds(Range terms);
@@ -189,12 +176,13 @@ class Trainer {
 
   // passes.cpp
   void choose_blocks();
+  void cut_terms();
   void maximise();
   bool advance();
-  Phase judge_pass();
+  void end_pass();
+  void judge_pass();
   void find_scales();
   void find_sizes();
-  void sort_topics();
   uint32_t phase_blocks() const;
   Range rows_of_block(uint32_t block) const;
   void enter(Phase phase);
@@ -204,6 +192,7 @@ class Trainer {
   uint32_t visit_unit(uint32_t block, uint32_t unit);
   float* mixture_sums(uint32_t document) const;
   void visit_documents(uint32_t block, Range documents, Range entries);
+  void end_document(uint32_t document) const;
   void sweep_terms(uint32_t slice, Range terms);
   void settle_documents(uint32_t block, Range documents);
   bool is_last_pass() const;
@@ -214,6 +203,7 @@ class Trainer {
   void seed_stream();
   float topic_total(uint32_t topic, uint32_t term_count) const;
   double learn(Range turns);
+  void weigh_past(double tokens);
   uint32_t next_empty_topic(uint32_t first) const;
   void infer_chunk(Range turns);
   uint32_t document_at(uint32_t turn) const;

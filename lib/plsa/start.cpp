@@ -5,41 +5,46 @@
 #include <cstring>
 #include <utility>
 
+#include "core/random.hpp"
 #include "model/model.hpp"
 #include "plsa/documents.hpp"
 #include "plsa/plsa.hpp"
 
 namespace lorank {
-namespace {
-
-// Both default pseudo-counts, in tokens. It gave the best held-out perplexity over corpora of
-// sentences, abstracts and articles.
-constexpr float default_prior = 0.1F;
-
-// Young topics drop terms that they later need, and which would take many passes to grow back. At
-// first, momentum leaves none below this share of an even probability.
-constexpr float first_lift = 0.04F;
-
-// In a corpus of a few sentences, a token that is left out takes most of the evidence with it, and
-// the topics would never part.
-constexpr double toy_tokens = 500;
-
-}  // namespace
 
 // ---- Init ----
 
 void Trainer::start(const Model* model) {
   const uint32_t topic_count = options_.topic_count;
   float* sizes = plsa_.sizes.in(&plsa_);
-  std::fill_n(scratch(plsa_.ones), topic_count, 1.0F);
   std::fill_n(sizes, plsa_.width, 0.0F);
   std::fill_n(sizes, topic_count, 1 / static_cast<float>(topic_count));
-  const bool has_mixtures = model != nullptr && model->users.count == plsa_.document_count;
-  for (uint32_t document = 0; document < plsa_.document_count; ++document) {
-    std::copy_n(sizes, plsa_.width, mixture(document));
-    if (has_mixtures) copy_row(*model, LORANK_USERS, document, mixture(document));
+  std::fill_n(scratch(plsa_.tallies), std::max(options_.block_count, plsa_.slice_count),
+              BlockTally{});
+  std::fill_n(scratch(plsa_.slice_totals), plsa_.slice_count * plsa_.width, 0.0);
+  std::fill_n(scratch(plsa_.run_totals), 2 * plsa_.slice_count * plsa_.width, 0.0F);
+  for (const Slot<float> row :
+       {plsa_.topic_scales, plsa_.scales, plsa_.ones, plsa_.carried, plsa_.prior_weights}) {
+    std::fill_n(scratch(row), plsa_.width, 0.0F);
   }
-  std::fill_n(topics(), table_size(), 0.0F);
+  std::fill_n(scratch(plsa_.ones), topic_count, 1.0F);
+  // The first touch of fresh memory is slow, so the workers share that of the large tables.
+  const bool has_mixtures = model != nullptr && model->users.count == plsa_.document_count;
+  for_each_task(workspace_.executor, plsa_.slice_count, [&](uint32_t slice, uint32_t /*worker*/) {
+    const auto clear = [&](float* table, uint32_t row_count) {
+      const Range rows = even_part(row_count, slice, plsa_.slice_count);
+      std::fill_n(table + size_t{rows.begin} * plsa_.width, size_t{rows.size()} * plsa_.width,
+                  0.0F);
+    };
+    clear(topics(), plsa_.term_count);
+    clear(scratch(plsa_.term_sums), plsa_.term_count);
+    clear(scratch(plsa_.mixture_sums), plsa_.open_row_count);
+    const Range documents = even_part(plsa_.document_count, slice, plsa_.slice_count);
+    for (uint32_t document = documents.begin; document < documents.end; ++document) {
+      std::copy_n(sizes, plsa_.width, mixture(document));
+      if (has_mixtures) copy_row(*model, LORANK_USERS, document, mixture(document));
+    }
+  });
   forget_terms();
   plsa_.own_unit = CountUnit(counts_);
   plsa_.needs_seeds = model == nullptr;
@@ -100,7 +105,8 @@ bool Trainer::survey(Budget& budget) {
       const uint32_t source = std::max(static_cast<uint32_t>(at.hash), several_sources + 1);
       for (uint32_t entry = 0; entry < piece.size; ++entry) {
         uint32_t& known = sources[piece.columns[entry]];
-        if (piece.holds(entry)) known = known == 0 || known == source ? source : several_sources;
+        if (known == several_sources || !piece.holds(entry)) continue;
+        known = known == 0 || known == source ? source : several_sources;
       }
     } else {
       at.length += sum_of(piece, terms.tokens);
@@ -165,16 +171,6 @@ void Trainer::count_terms(Range terms) {
   plsa_.margin_likelihood += likelihood;
 }
 
-// Cuts the terms into runs with about equal numbers of entries.
-void Trainer::cut_terms() {
-  const uint32_t* entries = term_counts().entries;
-  for (uint32_t block = 0; block < plsa_.block_count; ++block) {
-    const uint32_t share = even_part(counts_.entry_count, block, plsa_.block_count).end;
-    scratch(plsa_.tallies)[block].term_end =
-        lower_bound(plsa_.term_count, [&](uint32_t term) { return entries[term] <= share; });
-  }
-}
-
 // Shards take the mean of their units.
 float Trainer::find_unit() const {
   const double rows = counts_.row_count - plsa_.progress.skipped_rows;
@@ -186,8 +182,8 @@ float Trainer::find_unit() const {
 
 void Trainer::choose_priors(float unit) {
   lorank_plsa_options& options = plsa_.options;
-  if (options.document_prior == LORANK_AUTO) options.document_prior = default_prior * unit;
-  if (options.term_prior == LORANK_AUTO) options.term_prior = default_prior * unit;
+  if (options.document_prior == LORANK_AUTO) options.document_prior = plsa_defaults::prior * unit;
+  if (options.term_prior == LORANK_AUTO) options.term_prior = plsa_defaults::prior * unit;
   plsa_.count_unit = options.document_prior > 0 || options.term_prior > 0 ? unit : 0;
 }
 
@@ -196,16 +192,17 @@ void Trainer::plan_fit() {
   cut_terms();
   clear_term_counts();
   choose_priors(find_unit());
-  plsa_.pseudo_counts = options_.term_prior * static_cast<float>(plsa_.known_count);
   plsa_.rounder = rounder_for(plsa_.largest_count, static_cast<float>(plsa_.survey.token_count));
   if (!plsa_.needs_seeds) return;
   plsa_.sorts_topics = true;
-  plsa_.is_toy = plsa_.token_count < toy_tokens * static_cast<double>(plsa_.count_unit);
-  plsa_.lift = first_lift / static_cast<float>(std::max<uint32_t>(plsa_.known_count, 1));
+  plsa_.is_toy =
+      plsa_.token_count < plsa_defaults::toy_tokens * static_cast<double>(plsa_.count_unit);
+  plsa_.lift =
+      plsa_defaults::first_lift / static_cast<float>(std::max<uint32_t>(plsa_.known_count, 1));
 }
 
 // Cuts each document where the term blocks meet, and normalises a start's mixture.
-uint32_t Trainer::prepare_documents(uint32_t block, Range documents) {
+void Trainer::prepare_documents(uint32_t block, Range documents) {
   const BlockTally* tallies = scratch(plsa_.tallies);
   const Rows<uint32_t> splits{scratch(plsa_.splits), plsa_.document_count};
   float* spare = scratch(plsa_.run_totals, block);
@@ -220,7 +217,9 @@ uint32_t Trainer::prepare_documents(uint32_t block, Range documents) {
     std::copy_n(scratch(plsa_.ones), plsa_.width, mixture(document));
     kernels_.update_mixture(mixture(document), spare, plsa_.width, 0);
   }
-  return documents.size();
+  if (options_.accelerate == 0) return;
+  std::copy_n(mixture(documents.begin), size_t{documents.size()} * plsa_.width,
+              scratch(plsa_.previous_mixtures, documents.begin));
 }
 
 // ---- Seeds ----
@@ -233,7 +232,6 @@ float Trainer::frequency(uint32_t term) const {
 // Leans a topic towards one of a few documents, drawn by length: the one whose terms the seeds so
 // far cover least. Two seeds from one subject are the usual way into a poor local optimum.
 uint32_t Trainer::add_seed(uint32_t topic) {
-  constexpr uint32_t candidate_count = 16;
   constexpr uint32_t most_entries = 400;       // Of a longer document, it reads an even sample.
   float* coverage = scratch(plsa_.term_sums);  // A term's probability in the seeds, over its own.
   Random random(options_.seed, uint64_t{LORANK_MAX_ROWS} + topic);
@@ -241,8 +239,8 @@ uint32_t Trainer::add_seed(uint32_t topic) {
   float seed_tokens = 0;
   float least = HUGE_VALF;
   uint32_t work = 1;
-  for (uint32_t candidate = 0; candidate < candidate_count && counts_.entry_count > 0;
-       ++candidate) {
+  for (uint32_t candidate = 0;
+       candidate < plsa_defaults::seed_candidates && counts_.entry_count > 0; ++candidate) {
     const uint32_t* end = std::upper_bound(counts_.offsets, counts_.offsets + counts_.row_count,
                                            random.below(counts_.entry_count));
     const SparseRow entries = entries_of(counts_, {end[-1], end[0]});
@@ -259,7 +257,7 @@ uint32_t Trainer::add_seed(uint32_t topic) {
       seed_tokens = tokens;
     }
   }
-  const float leaning = 0.25F / plsa_.process_count;
+  const float leaning = plsa_defaults::seed_weight / plsa_.process_count;
   for (uint32_t entry = 0; entry < seed.size; entry += divide_up(seed.size, most_entries)) {
     const uint32_t term = seed.columns[entry];
     const float share = leaning * (seed.value(entry) / seed_tokens);

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/random.hpp"
 #include "plsa/documents.hpp"
 #include "plsa/plsa.hpp"
 
@@ -65,7 +66,6 @@ void Trainer::meet_terms() {
   if (has_grown && plsa_.needs_seeds) seed_stream();
   if (!is_first && !has_grown) return;
   plsa_.has_counted = false;
-  plsa_.term_prior = 0;
   maximise();
   plsa_.has_counted = true;
 }
@@ -121,35 +121,42 @@ double Trainer::learn(Range turns) {
         visit.leave_out.count_unit = 0;
       }
       visit.term_sums = scratch(plsa_.term_sums);
-      visit.mixture_sums = scratch(plsa_.mixture_sums);  // Never read in a stream.
+      visit.mixture_sums = scratch(plsa_.mixture_sums);  // One row for all: the topics' new counts.
       likelihood += kernels_.visit(visit);
       tokens += length;
     }
   }
   if (tokens == 0) return 0;
 
-  // The stream's n-th token weighs in proportion to n^2, however it is cut into batches. The new
-  // ones make up for what the past loses, so that the topics always hold as many as they have seen.
-  const float pseudo_counts = options_.term_prior * static_cast<float>(plsa_.known_count);
-  const double age = plsa_.token_count + static_cast<double>(pseudo_counts) * options_.topic_count;
-  const double past = age / (age + tokens);
-  const double lost = 1 - past * past;
-  const double scale = tokens / (tokens + lost * plsa_.token_count);  // 1 / the new ones' weight.
-  for (uint32_t topic = 0; topic < options_.topic_count; ++topic) {
-    scratch(plsa_.carried)[topic] =
-        static_cast<float>(scale * (1 - lost)) * topic_total(topic, plsa_.known_count);
-  }
-  plsa_.term_prior =
-      static_cast<float>(scale * lost) * options_.term_prior;  // The rest is carried.
-  plsa_.pseudo_counts = static_cast<float>(scale) * pseudo_counts;
-  plsa_.token_count += tokens;
+  weigh_past(tokens);
   maximise();
   return likelihood;
 }
 
+// A topic's n-th token weighs in proportion to n^2, however the stream is cut into batches. So a
+// topic forgets only as fast as it learns, and keeps a subject that the stream has left. Its new
+// tokens make up for what the past loses, so that it always holds as many as it has seen.
+void Trainer::weigh_past(double tokens) {
+  float* sizes = plsa_.sizes.in(&plsa_);
+  float* new_counts = scratch(plsa_.mixture_sums);
+  const double pseudo_counts = static_cast<double>(options_.term_prior) * plsa_.known_count;
+  for (uint32_t topic = 0; topic < options_.topic_count; ++topic) {
+    const double old = plsa_.token_count * static_cast<double>(sizes[topic]);
+    const double fresh =
+        static_cast<double>(std::exchange(new_counts[topic], 0.0F)) + 1e-9 * tokens;
+    const double past = (old + pseudo_counts) / (old + pseudo_counts + fresh);
+    const double lost = 1 - past * past;
+    const double scale = fresh / (fresh + lost * old);  // 1 / the new tokens' weight.
+    scratch(plsa_.carried)[topic] =
+        static_cast<float>(scale * (1 - lost)) * topic_total(topic, plsa_.known_count);
+    scratch(plsa_.prior_weights)[topic] = static_cast<float>(scale * lost);  // The rest is carried.
+    sizes[topic] = static_cast<float>((old + fresh) / (plsa_.token_count + tokens));
+  }
+  plsa_.token_count += tokens;
+}
+
 // Folds documents in, to the state's first mixtures. Each task borrows a slice's row for its sums.
 void Trainer::infer_chunk(Range turns) {
-  constexpr float tolerance = 0.01F;  // Closer mixtures gave no better topics.
   const auto entries =
       static_cast<uint32_t>(uint64_t{counts_.entry_count} * turns.size() / counts_.row_count);
   const uint32_t task_count = std::min(task_count_for(turns.size(), entries), plsa_.slice_count);
@@ -162,7 +169,7 @@ void Trainer::infer_chunk(Range turns) {
           document_scale(length, options_.topic_count, options_.document_prior);
       EmVisit visit = visit_to(turn, place);
       visit.mixture_sums = scratch(plsa_.run_totals, 2 * task);
-      fold_in(mixture(place), options_.topic_count, tolerance, [&] {
+      fold_in(mixture(place), options_.topic_count, plsa_defaults::stream_tolerance, [&] {
         kernels_.visit(visit);
         return kernels_.update_mixture(mixture(place), visit.mixture_sums, plsa_.width,
                                        options_.document_prior);

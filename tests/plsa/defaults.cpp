@@ -88,7 +88,13 @@ TEST_CASE("weights that are no multiples of a unit still give the topics") {
     weights.values[entry] *=
         1e-4F * std::log(3.0F + static_cast<float>(weights.columns[entry] % 7));
   }
-  CHECK(purity(Fit(defaults(4), weights.view()).finish()) > 0.9);
+  // About one seed in twenty ends in a local optimum, as it does with whole counts.
+  lorank_plsa_options options = defaults(4);
+  int found = 0;
+  for (options.seed = 0; options.seed < 20; ++options.seed) {
+    found += purity(Fit(options, weights.view()).finish()) > 0.9 ? 1 : 0;
+  }
+  CHECK(found >= 17);
 }
 
 TEST_CASE("topics part from a start that knows only one of the terms") {
@@ -125,4 +131,23 @@ TEST_CASE("a stream's batch may be sorted by subject") {
   Fit fit(defaults(3), sorted.view());
   fit.stream(sorted.view());
   CHECK(purity(fit) > 0.85);
+}
+
+TEST_CASE("a stream keeps the topic of a subject that it has left") {
+  const Matrix mixed = documents(60, 25, 3, [](uint32_t document) { return document % 3; });
+  const Matrix later = documents(1500, 25, 3, [](uint32_t document) { return document % 2; });
+  Fit whole(defaults(3), mixed.view());
+  const lorank_model start = whole.finish().model();
+  Matrix batch;  // With no stray token of the third subject.
+  batch.column_count = later.column_count;
+  for (uint32_t row = 0; row < later.row_count(); ++row) {
+    for (uint32_t entry = later.offsets[row]; entry < later.offsets[row + 1]; ++entry) {
+      if (later.columns[entry] < 2 * terms_each)
+        batch.add(later.columns[entry], later.values[entry]);
+    }
+    batch.end_row();
+  }
+  Fit fit(defaults(3), batch.view(), &start);
+  fit.stream(batch.view());
+  CHECK(purity(fit) > 0.5);
 }

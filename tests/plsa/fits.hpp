@@ -245,17 +245,18 @@ struct Reference {
     }
   }
 
-  // As in the first pass, where every term is known.
+  // As in the first pass, where every term is known and the start is also the last result.
   void extrapolate(const Reference& previous) {
     const auto push = [](std::vector<double>& values, const std::vector<double>& before) {
       for (size_t i = 0; i < values.size(); ++i) {
-        const double q = std::clamp(values[i] / before[i], 0.75, 4.0);
-        values[i] *= q * (0.9 + 0.1 * q);
+        const double u = std::min(values[i] / before[i], 4.0);
+        const double q = std::max(u, 0.75);
+        values[i] *= q * (0.9 + 0.1 * q) * (0.2 + 0.8 * u);
       }
     };
     push(topics, previous.topics);
     push(mixtures, previous.mixtures);
-    const double lift = 0.04 * 0.85 * rank / static_cast<double>(topics.size());
+    const double lift = 0.1 * 0.85 * rank / static_cast<double>(topics.size());
     for (double& value : topics) value = std::max(value, lift);
     normalise();
   }

@@ -36,43 +36,40 @@ TEST_CASE("one textbook step gives the known answer") {
   CHECK(fit.progress.update_count == 16);
 }
 
-TEST_CASE("neither textbook EM nor guarded momentum lowers the likelihood") {
-  for (const uint32_t accelerate : {0, 1}) {
-    lorank_plsa_options options = textbook(6, 60);
-    options.accelerate = accelerate;
-    Fit fit(options, corpus().view());
-    double last = fit.step().progress.objective;
-    while (fit.progress.finished == 0) {
-      CHECK(fit.step().progress.objective >= last - 1e-6);
-      last = fit.progress.objective;
-    }
-    CHECK((fit.progress.pass_count == 60 && fit.progress.converged == 0));
-    CHECK(score(fit.model(), fit.counts).log_likelihood >= last - 1e-6);
-    CHECK(are_distributions(fit));
+TEST_CASE("textbook EM never lowers the likelihood, and momentum gets further in as many passes") {
+  Fit plain(textbook(6, 60), corpus().view());
+  double last = plain.step().progress.objective;
+  while (plain.progress.finished == 0) {
+    CHECK(plain.step().progress.objective >= last - 1e-6);
+    last = plain.progress.objective;
   }
+  CHECK((plain.progress.pass_count == 60 && plain.progress.converged == 0));
+  CHECK(score(plain.model(), plain.counts).log_likelihood >= last - 1e-6);
+
+  lorank_plsa_options options = textbook(6, 60);
+  options.accelerate = 1;
+  Fit pushed(options, corpus().view());
+  CHECK(pushed.finish().progress.objective > last);
+  CHECK(score(pushed.model(), pushed.counts).log_likelihood >= pushed.progress.objective - 1e-6);
+  CHECK((are_distributions(plain) && are_distributions(pushed)));
 }
 
-TEST_CASE("a pass whose likelihood falls goes back to the last EM result") {
+TEST_CASE("a pass whose likelihood falls ends on its plain EM result") {
   lorank_plsa_options options = textbook(4, 200);
   options.accelerate = 1;
   Fit fit(options, corpus().view());
-  Reference last_result(fit.begin());
-  int roll_backs = 0;
+  fit.step();
+  int falls = 0;
   for (int pass = 0; pass < 150; ++pass) {
     Reference result(fit);
     result.step(corpus(), 0, 0);
     const double before = fit.progress.objective;
-    // The objective alone would not tell a roll-back from a pass that ties.
-    if (fit.step().state.as<lorank::Plsa>()->outcome == lorank::Outcome::roll_back) {
-      ++roll_backs;
-      CHECK(fit.progress.objective == before);
-      CHECK(all_near(fit.topics(), last_result.topics, 1e-4));
-      CHECK(all_near(fit.mixtures(), last_result.mixtures, 1e-4));
-    } else {
-      last_result = result;
-    }
+    if (fit.step().progress.objective > before - 1e-6) continue;
+    ++falls;
+    CHECK(all_near(fit.topics(), result.topics, 1e-6));
+    CHECK(all_near(fit.mixtures(), result.mixtures, 1e-6));
   }
-  CHECK(roll_backs > 0);
+  CHECK(falls > 0);
 }
 
 TEST_CASE("the default fit converges, and from most seeds separates planted groups") {
