@@ -32,7 +32,7 @@ constexpr uint32_t most_default_candidates = 96;  // More gained on one set, and
 // The hardest of many is too often an item that the user would like. A large catalogue, evenly
 // used, and short histories make that rarer. This is how many candidates they can take.
 inline float ideal_candidates(DataSize data) {
-  constexpr float items_per_candidate = 40;  // If all are as popular, and a user has one.
+  constexpr float items_per_candidate = 37;  // If all are as popular, and a user has one.
   const float history = std::max(1.0F, data.entries_per(data.users));
   const auto all = static_cast<float>(data.items);
   const float items = std::sqrt(all * std::sqrt(all * data.even_items) / history);
@@ -82,7 +82,7 @@ inline uint32_t default_epoch_count(DataSize data, bool is_plain) {
   constexpr float most_usual = 3e6F;
   const auto entries = static_cast<float>(data.entries + 1);
   const float usual = is_plain ? least_usual : std::clamp(entries, least_usual, most_usual);
-  const float epochs = is_plain ? 40 : 17 * std::pow(usual / least_usual, 0.14F);
+  const float epochs = is_plain ? 40 : 18 * std::pow(usual / least_usual, 0.12F);
   return std::clamp<uint32_t>(static_cast<uint32_t>(epochs * std::sqrt(usual / entries)),
                               is_plain ? 40 : 12, 100);
 }
@@ -106,7 +106,7 @@ inline float share_of_step(uint32_t epoch, uint32_t epoch_count) {
 inline float default_weight_decay(DataSize data, uint32_t candidates, bool has_neighbours,
                                   bool is_warm) {
   constexpr float entries_of_any_row = 13;  // Keeps the decay moderate on the thinnest data.
-  const float usual = candidates == 1 ? 0.09F : has_neighbours ? 0.165F : 0.21F;
+  const float usual = candidates == 1 ? 0.09F : has_neighbours ? 0.155F : 0.21F;
   return usual * (is_warm ? 0.7F : 1) /
          std::sqrt(entries_of_any_row + data.entries_per(data.users + data.items));
 }
