@@ -32,10 +32,11 @@ constexpr uint32_t most_default_candidates = 96;  // More gained on one set, and
 // The hardest of many is too often an item that the user would like. A large catalogue, evenly
 // used, and short histories make that rarer. This is how many candidates they can take.
 inline float ideal_candidates(DataSize data) {
-  constexpr float items_per_candidate = 37;  // If all are as popular, and a user has one.
+  constexpr float items_per_candidate = 45;  // If all are as popular, and a user has one.
   const float history = std::max(1.0F, data.entries_per(data.users));
   const auto all = static_cast<float>(data.items);
-  const float items = std::sqrt(all * std::sqrt(all * data.even_items) / history);
+  const float items =
+      all * std::pow(data.even_items / std::max(all, 1.0F), 0.125F) / std::sqrt(history);
   return std::min<float>(items / items_per_candidate, most_default_candidates);
 }
 
@@ -82,7 +83,7 @@ inline uint32_t default_epoch_count(DataSize data, bool is_plain) {
   constexpr float most_usual = 3e6F;
   const auto entries = static_cast<float>(data.entries + 1);
   const float usual = is_plain ? least_usual : std::clamp(entries, least_usual, most_usual);
-  const float epochs = is_plain ? 40 : 18 * std::pow(usual / least_usual, 0.12F);
+  const float epochs = is_plain ? 40 : 20 * std::pow(usual / least_usual, 0.08F);
   return std::clamp<uint32_t>(static_cast<uint32_t>(epochs * std::sqrt(usual / entries)),
                               is_plain ? 40 : 12, 100);
 }
