@@ -72,7 +72,8 @@ def exported(model: lorank.BPR, setting: Setting) -> Any:
 def outcome_on(setting: Setting, name: str) -> Outcome:
     if name not in _outcomes:
         outcome = _outcomes[name] = Outcome(task_for(setting, name), [], [])
-        for seed in range(setting.rounds):
+        # That set has so few users that three seeds cannot tell a difference of 5%.
+        for seed in range(setting.rounds * (4 if name == "lastfm-tagging" else 1)):
             model = lorank.BPR(random_state=seed).fit(outcome.task.train, show_progress=False)
             outcome.results.append(outcome.task.ask(model))
             if name in LAST_ITEM_SETS:
