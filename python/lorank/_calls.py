@@ -174,7 +174,13 @@ class Job:
         return getattr(lib, f"lorank_{self._name}_{verb}")
 
     def step(self, budget: int) -> None:
-        call(self._function("step"), self.c, self._data, budget, self.workspace.c, self.progress)
+        workspace = self.workspace
+        # Only for the step, so that the caller's code never meets a thread, as at a fork.
+        lib.lorank_threads_keep(workspace.executor, 1)
+        try:
+            call(self._function("step"), self.c, self._data, budget, workspace.c, self.progress)
+        finally:
+            lib.lorank_threads_keep(workspace.executor, 0)
 
     def finish(self) -> None:
         for budget in budgets(_FIRST_BUDGET):

@@ -7,10 +7,20 @@
 #include <type_traits>
 
 #include "library.hpp"
+#include "lorank_threads.h"
 #include "options.hpp"
 #include "report.hpp"
 
 namespace command {
+
+struct KeptThreads {
+  explicit KeptThreads(lorank_executor made) : executor(made) { lorank_threads_keep(&executor, 1); }
+  KeptThreads(const KeptThreads&) = delete;
+  KeptThreads& operator=(const KeptThreads&) = delete;
+  ~KeptThreads() { lorank_threads_keep(&executor, 0); }
+
+  lorank_executor executor;
+};
 
 // One stage of a verb's work, on standard error: a bar if that is a terminal, and then the time.
 class Stage {
@@ -70,7 +80,8 @@ class Session {
                                lorank_progress*, lorank_error*),
                JobOptions options, const std::common_type_t<Input>& input, Start... start) const {
     options.isa = isa_;
-    const lorank_executor threads = executor();
+    KeptThreads kept(executor());
+    const lorank_executor& threads = kept.executor;
     lorank_sizes sizes{};
     call(measure, &options, &input, threads.worker_count, &sizes);
     Finished job{Buffer(sizes.state)};
