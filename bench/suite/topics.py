@@ -1,7 +1,8 @@
 """How well the default topics predict and read, beside term frequencies and tomotopy's LDA."""
 
 from functools import partial
-from statistics import median
+from itertools import product
+from statistics import mean, median
 from typing import Any
 
 import numpy as np
@@ -91,6 +92,26 @@ def topics(setting: Setting, report: Report) -> None:
             report.at_least(f"NPMI, {name}", shown_npmi, LEAST_NPMI[name])
 
 
+def sorted_stream(setting: Setting, report: Report) -> None:
+    """A stream whose batches come subject by subject."""
+    report.method = (
+        "Perplexity as in the table of default topics, after one pass at 16 topics in batches of "
+        "128. Means over seeds."
+    )
+    for name in setting.sets("classic3", "20ng"):
+        corpus = Corpus(setting.matrix(name, "counts"))
+        by_subject = np.argsort(np.array(setting.labels(name))[~corpus.is_held], kind="stable")
+        orders = {"mixed": np.random.default_rng(0).permutation(by_subject), "sorted": by_subject}
+        means = {}
+        for how, order in orders.items():
+            models = [lorank.PLSA(16, random_state=seed) for seed in range(setting.rounds)]
+            for model, first in product(models, range(0, len(order), 128)):
+                model.partial_fit(corpus.train[order[first : first + 128]])
+            means[how] = mean(corpus.perplexity(model.components_) for model in models)
+        report.rows.append({"set": name, **means})
+        report.at_most(f"sorted / mixed, {name}", means["sorted"] / means["mixed"], 1.25)
+
+
 class Gibbs:
     """tomotopy's LDA with its default settings, on one thread."""
 
@@ -136,5 +157,5 @@ def gibbs(setting: Setting, report: Report) -> None:
         report.at_least(f"x tomotopy, {name}", peer_time / time, 40)
 
 
-SECTIONS = [topics]
+SECTIONS = [topics, sorted_stream]
 PEER_SECTIONS = [gibbs]

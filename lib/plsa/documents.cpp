@@ -27,17 +27,11 @@ Status check_is_topic_model(const Model& model, lorank_error* error) {
   return fail(error, LORANK_WRONG_MODEL, "the model is not a topic model");
 }
 
-Status read_topic_model(const lorank_model* given, Model& model, lorank_error* error) {
-  LORANK_TRY(check_model(given, error));
-  model = *given;
-  return check_is_topic_model(model, error);
-}
-
-Status read_documents(const lorank_model* given, const lorank_matrix* counts, Model& model,
-                      lorank_error* error) {
-  LORANK_TRY(read_topic_model(given, model, error));
+Status check_documents(const Model* model, const lorank_matrix* counts, lorank_error* error) {
+  LORANK_TRY(check_model(model, error));
+  LORANK_TRY(check_is_topic_model(*model, error));
   LORANK_TRY(check_matrix(counts, error));
-  return check_shape(*counts, counts->row_count, row_count(model, LORANK_ITEMS), error);
+  return check_shape(*counts, counts->row_count, row_count(*model, LORANK_ITEMS), error);
 }
 
 // A document that fits is gathered once for all its steps. One document alone must do with
@@ -123,41 +117,33 @@ double Inference::log_likelihood(SparseRow document) {
   return total;
 }
 
-namespace {
-
-Status infer_mixtures(const Model& model, const lorank_matrix& counts, float* mixtures,
-                      const lorank_workspace& workspace, lorank_error* error) {
-  Arena arena(workspace.scratch);
-  const WorkerScratch memory(arena, model, counts, worker_count(workspace.executor));
-  LORANK_TRY(arena.check(workspace.scratch_size, error));
-  for (const Region output :
-       {arena.region(), region_of(mixtures, size_t{counts.row_count} * model.rank)}) {
-    LORANK_TRY(check_apart(output, model, error));
-    LORANK_TRY(check_apart(output, counts, error));
-  }
-  const uint32_t task_count = task_count_for(counts.row_count, counts.entry_count);
-  for_each_task(workspace.executor, task_count, [&](uint32_t task, uint32_t worker) {
-    Inference inference(model, memory, workspace.scratch, worker);
-    const Range documents = balanced_part(counts.offsets, {0, counts.row_count}, task, task_count);
-    for (uint32_t document = documents.begin; document < documents.end; ++document) {
-      inference.infer(row_of(counts, document));
-      std::copy_n(inference.mixture(), model.rank, mixtures + size_t{document} * model.rank);
-    }
-  });
-  return LORANK_OK;
-}
-
-}  // namespace
 }  // namespace lorank
 
 using namespace lorank;
 
-int32_t lorank_model_infer(const lorank_model* given, const lorank_matrix* counts, float* mixtures,
-                           const lorank_workspace* workspace, lorank_error* error) {
-  Model model;
-  lorank_workspace work;
-  LORANK_TRY(read_documents(given, counts, model, error));
+int32_t lorank_model_infer(const lorank_model* model, const lorank_matrix* counts, float* mixtures,
+                           const lorank_workspace* given, lorank_error* error) {
+  lorank_workspace workspace;
+  LORANK_TRY(check_documents(model, counts, error));
   if (counts->row_count > 0) LORANK_TRY(require_all(error, mixtures));
-  LORANK_TRY(read_workspace(workspace, work, error));
-  return infer_mixtures(model, *counts, mixtures, work, error);
+  LORANK_TRY(read_workspace(given, workspace, error));
+  Arena arena(workspace.scratch);
+  const WorkerScratch memory(arena, *model, *counts, worker_count(workspace.executor));
+  LORANK_TRY(arena.check(workspace.scratch_size, error));
+  for (const Region output :
+       {arena.region(), region_of(mixtures, size_t{counts->row_count} * model->rank)}) {
+    LORANK_TRY(check_apart(output, *model, error));
+    LORANK_TRY(check_apart(output, *counts, error));
+  }
+  const uint32_t task_count = task_count_for(counts->row_count, counts->entry_count);
+  for_each_task(workspace.executor, task_count, [&](uint32_t task, uint32_t worker) {
+    Inference inference(*model, memory, workspace.scratch, worker);
+    const Range documents =
+        balanced_part(counts->offsets, {0, counts->row_count}, task, task_count);
+    for (uint32_t document = documents.begin; document < documents.end; ++document) {
+      inference.infer(row_of(*counts, document));
+      std::copy_n(inference.mixture(), model->rank, mixtures + size_t{document} * model->rank);
+    }
+  });
+  return LORANK_OK;
 }

@@ -15,11 +15,9 @@ namespace lorank {
 
 [[nodiscard]] Status check_is_topic_model(const Model& model, lorank_error* error);
 
-[[nodiscard]] Status read_topic_model(const lorank_model* given, Model& model, lorank_error* error);
-
-// The same, and checks that the counts are sound and of its terms.
-[[nodiscard]] Status read_documents(const lorank_model* given, const lorank_matrix* counts,
-                                    Model& model, lorank_error* error);
+// That it is a sound topic model, and that the counts are sound and of its terms.
+[[nodiscard]] Status check_documents(const Model* model, const lorank_matrix* counts,
+                                     lorank_error* error);
 
 inline bool knows_term(const Model& model, uint32_t term) {
   return term < model.items.count && (model.popularity == nullptr || model.popularity[term] > 0);

@@ -209,20 +209,19 @@ Status check_table(const float* factors, uint32_t row_count, uint32_t rank, lora
 
 }  // namespace
 
-int32_t lorank_model_score(const lorank_model* given, const lorank_matrix* counts,
+int32_t lorank_model_score(const lorank_model* model, const lorank_matrix* counts,
                            const float* mixtures, lorank_fit* fit,
                            const lorank_workspace* workspace, lorank_error* error) {
   lorank_workspace work;
   LORANK_TRY(require_all(error, fit));
-  Model model;
-  LORANK_TRY(read_documents(given, counts, model, error));
+  LORANK_TRY(check_documents(model, counts, error));
   if (mixtures == nullptr) {
-    LORANK_TRY(check_shape(*counts, model.users.count, counts->column_count, error));
+    LORANK_TRY(check_shape(*counts, model->users.count, counts->column_count, error));
   } else {
-    LORANK_TRY(check_table(mixtures, counts->row_count, model.rank, error));
+    LORANK_TRY(check_table(mixtures, counts->row_count, model->rank, error));
   }
   LORANK_TRY(read_workspace(workspace, work, error));
-  return score_model(model, *counts, mixtures, *fit, work, error);
+  return score_model(*model, *counts, mixtures, *fit, work, error);
 }
 
 int32_t lorank_matrix_score(const lorank_matrix* counts, uint32_t rank, const float* row_factors,

@@ -17,8 +17,9 @@ namespace {
 // Starting and ending a round costs about as much as visiting this many floats of the topics.
 constexpr float round_cost = 2e4F;
 
-// A document's M-step, which falls to the last block, costs about as much as this many entries.
-constexpr uint32_t document_cost = 3;
+// The first block fetches a document's rows from afar, and the last takes its M-step. Each costs
+// about as much as this many entries.
+constexpr uint32_t document_cost = 2;
 
 }  // namespace
 
@@ -59,11 +60,12 @@ void Trainer::choose_blocks() {
 // Cuts the terms into blocks of about equal work.
 void Trainer::cut_terms() {
   const uint32_t* entries = term_counts().entries;
-  const uint64_t work = counts_.entry_count + uint64_t{document_cost} * counts_.row_count;
+  const uint64_t end_work = uint64_t{document_cost} * counts_.row_count;
+  const uint64_t work = counts_.entry_count + 2 * end_work;
   for (uint32_t block = 0; block < plsa_.block_count; ++block) {
     const uint64_t share = work * (block + 1) / plsa_.block_count;
-    scratch(plsa_.tallies)[block].term_end =
-        lower_bound(plsa_.term_count, [&](uint32_t term) { return entries[term] <= share; });
+    scratch(plsa_.tallies)[block].term_end = lower_bound(
+        plsa_.term_count, [&](uint32_t term) { return end_work + entries[term] <= share; });
   }
 }
 
@@ -241,7 +243,7 @@ bool Trainer::run_phase(Budget& budget) {
   const bool visits = plsa_.phase == Phase::visit;
   const uint32_t unit_rows = plsa_.phase == Phase::seed ? 1 : run_rows;
   return plsa_.stage.run(
-      phase_blocks(), budget, options_.block_count > 1 ? workspace_.executor : nullptr,
+      phase_blocks(), budget, executor(),
       [&](uint32_t block) {
         const Range rows = tallies[block].rows;
         if (!visits || rows.size() == 0) return divide_up(rows.size(), unit_rows);

@@ -13,7 +13,7 @@ namespace {
 
 // A unit of the E-step reads about this many floats of the topics, so that a step ends soon after
 // its budget.
-constexpr uint32_t unit_floats = is_microcontroller ? 1536 : 65536;
+constexpr uint32_t unit_floats = is_microcontroller ? 1024 : 65536;
 
 Status check_options(const lorank_plsa_options& options, lorank_error* error) {
   const auto is_amount = [](float value) {

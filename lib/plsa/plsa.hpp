@@ -216,6 +216,9 @@ class Trainer {
   float* topics(size_t term = 0) const { return plsa_.topics.in(&plsa_) + term * plsa_.width; }
   float* popularity() const { return plsa_.popularity.in(&plsa_); }
   float* mixture(size_t row) const { return plsa_.mixtures.in(&plsa_) + row * plsa_.width; }
+  const lorank_executor* executor() const {
+    return options_.block_count > 1 ? workspace_.executor : nullptr;
+  }
   size_t table_size() const { return size_t{plsa_.term_count} * plsa_.width; }
 
   Plsa& plsa_;

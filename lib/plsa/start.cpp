@@ -30,7 +30,7 @@ void Trainer::start(const Model* model) {
   std::fill_n(scratch(plsa_.ones), topic_count, 1.0F);
   // The first touch of fresh memory is slow, so the workers share that of the large tables.
   const bool has_mixtures = model != nullptr && model->users.count == plsa_.document_count;
-  for_each_task(workspace_.executor, plsa_.slice_count, [&](uint32_t slice, uint32_t /*worker*/) {
+  for_each_task(executor(), plsa_.slice_count, [&](uint32_t slice, uint32_t /*worker*/) {
     const auto clear = [&](float* table, uint32_t row_count) {
       const Range rows = even_part(row_count, slice, plsa_.slice_count);
       std::fill_n(table + size_t{rows.begin} * plsa_.width, size_t{rows.size()} * plsa_.width,

@@ -201,14 +201,15 @@ using namespace lorank;
 int32_t lorank_model_summarise(const lorank_model* given_model, const lorank_matrix* counts,
                                const lorank_topic_summary* given,
                                const lorank_workspace* given_workspace, lorank_error* error) {
-  Model model;
   lorank_topic_summary summary{};
   lorank_workspace workspace;
   LORANK_TRY(read_sized(given, summary, error));
   LORANK_TRY(read_workspace(given_workspace, workspace, error));
   const bool has_counts = summary.coherences != nullptr;
-  LORANK_TRY(has_counts ? read_documents(given_model, counts, model, error)
-                        : read_topic_model(given_model, model, error));
+  LORANK_TRY(has_counts ? check_documents(given_model, counts, error)
+                        : check_model(given_model, error));
+  const Model& model = *given_model;
+  LORANK_TRY(check_is_topic_model(model, error));
   if (has_counts || summary.terms != nullptr) LORANK_TRY(check_list(summary.terms, error));
   for (const lorank_list* list : {summary.documents, summary.likeliest}) {
     if (list != nullptr) LORANK_TRY(check_list(list, error));
