@@ -57,7 +57,7 @@ CoclusterLayout::CoclusterLayout(const lorank_cocluster_options& options,
   squares = scratch.take<double>(3 * size_t{width}, width);
   tiles = scratch.take<float>(block_count, buffer_size(width));
   sums = scratch.take<double>(size_t{block_count} * width, width);
-  heaps = scratch.take<Neighbour>(block_count, width);
+  shortlists = scratch.take<Neighbour>(block_count, size_t{2} * width);
 }
 
 // Each comparison fails for a NaN.
@@ -156,7 +156,7 @@ size_t Coclusterer::run_tile(const Tables& tables, uint32_t tile_index, uint32_t
                      {first_row, std::min(first_row + strip_rows, side.count)},
                      layout_.tiles.in(scratch) + block * buffer_size(layout_.width),
                      layout_.sums.in(scratch) + block * width * width,
-                     layout_.heaps.in(scratch) + block * width};
+                     layout_.shortlists.in(scratch) + block * width * 2};
   switch (phase_) {
     case Phase::multiply_far:
     case Phase::multiply_near:

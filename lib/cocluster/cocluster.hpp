@@ -47,7 +47,7 @@ struct CoclusterLayout {
   Slot<double> squares;  // Three of width x width.
   Slot<float> tiles;     // For each block.
   Slot<double> sums;
-  Slot<Neighbour> heaps;
+  Slot<Neighbour> shortlists;
 };
 
 class Coclusterer : public Job {
@@ -106,7 +106,7 @@ class Coclusterer : public Job {
     Range rows;     // Of that side.
     float* buffer;  // Room for two tiles.
     double* sums;   // Width x width; zero when a phase starts.
-    Neighbour* heap;
+    Neighbour* shortlist;
   };
 
   Tables tables(const lorank_matrix& matrix, void* scratch) const;

@@ -5,11 +5,9 @@
 // weighted sum of points carries its own total weight.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "cocluster/cocluster.hpp"
-#include "simd/isa.hpp"
 
 namespace lorank {
 namespace {
@@ -124,18 +122,17 @@ void Coclusterer::assign(const Tables& tables, const Tile& tile) {
   const float least_weight = std::pow(least_membership, options.fuzzifier);
   for (uint32_t row = 0; row < tile.rows.size(); ++row) {
     if (tables.points[tile.first_point + row][rank_] == 0) continue;
-    uint32_t clusters[LORANK_MAX_CLUSTERS];
-    Shortlist kept = {clusters, weights[row], 0};
-    const float largest = *std::max_element(kept.scores, kept.scores + rank_);
+    const float* const own = weights[row];
+    const float largest = *std::max_element(own, own + rank_);
+    Shortlist best(tile.shortlist, layout_.membership_limit, 0);
     for (uint32_t cluster = 0; cluster < rank_; ++cluster) {
-      if (kept.scores[cluster] < least_weight * largest) continue;
-      clusters[kept.count] = cluster;
-      kept.scores[kept.count++] = std::pow(kept.scores[cluster], 1 / options.fuzzifier);
+      if (own[cluster] >= least_weight * largest)
+        best.offer(cluster, std::pow(own[cluster], 1 / options.fuzzifier));
     }
-    keep_best(kernels<NeighbourKernels>(options.isa), kept, layout_.membership_limit, 0,
-              Order::by_item, tile.heap);
-    const float total = std::accumulate(kept.scores, kept.scores + kept.count, 0.0F);
-    for (uint32_t place = 0; place < kept.count; ++place) kept.scores[place] /= total;
+    const Neighbours kept = best.by_item();
+    float total = 0;
+    for (const Neighbour& membership : kept) total += membership.score;
+    for (Neighbour& membership : kept) membership.score /= total;
     tile.side.memberships.put(this, tile.rows.begin + row, kept);
   }
 }

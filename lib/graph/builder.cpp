@@ -100,14 +100,13 @@ void GraphLayout::lay_out(const lorank_graph_options& options, const lorank_grap
                      ? LORANK_MAX_ROWS
                      : std::min<uint32_t>(options.search_limit, LORANK_MAX_ROWS);
   width = dense ? padded(source.column_count) : 1;
-  worker_size = round_up(item_count + score_overrun, cache_line / sizeof(float));
-  if (dense) {
+  worker_size = round_up(dense ? 0 : item_count, cache_line / sizeof(float));
+  pivot_count = dense ? 1 : 0;
+  if (dense) list_count = item_count;
+  if (dense && item_count > 2 * search_limit) {
     const uint32_t cell_size = std::max(least_cell_size, 2 * search_limit / cells_per_search);
-    list_count = 1;
-    if (item_count > 2 * search_limit) {
-      // The pivots then take at most a quarter of the time that the items do.
-      list_count += std::min(item_count / cell_size, search_limit / 2);
-    }
+    // The pivots then take at most a quarter of the time that the items do.
+    pivot_count += std::min(item_count / cell_size, search_limit / 2);
   }
 
   result = ShortRows(state, row_count, item_count, neighbour_count);
@@ -119,14 +118,14 @@ void GraphLayout::lay_out(const lorank_graph_options& options, const lorank_grap
       dense ? item_count + newcomers.row_count : std::max(listed, newcomers.entry_count), width);
   posting_offsets = scratch.take<uint32_t>(list_count + 1);
   posting_items = scratch.take<uint32_t>(listed);
-  posting_values = scratch.take<float>(listed, width);
-  list_values = scratch.take<float>(list_count, width);
+  posting_values = scratch.take<float>(dense ? 0 : listed);
+  rarities = scratch.take<float>(dense ? 0 : list_count);
+  pivots = scratch.take<uint32_t>(pivot_count);
   gains = scratch.take<float>(input.clusters == nullptr ? 0 : input.clusters->columns.column_count,
                               item_count);
   sums = scratch.take<float>(workers, worker_size);
   items = scratch.take<uint32_t>(workers, worker_size);
-  scores = scratch.take<float>(workers, worker_size);
-  heaps = scratch.take<Neighbour>(workers, heap_size(neighbour_count));
+  shortlists = scratch.take<Neighbour>(workers, shortlists_size(neighbour_count));
 }
 
 // The items' rows; the newcomers or the items' memberships; and the users' memberships.
@@ -215,7 +214,6 @@ void GraphBuilder::start(const Input& input, const lorank_workspace& workspace) 
       std::min<uint32_t>(layout_.row_count / rows_per_block + 1, LORANK_MAX_BLOCKS);
   layout_.result.clear(this);
   std::fill_n(layout_.sums.in(scratch), size_t{worker_count} * layout_.worker_size, 0.0F);
-  std::fill_n(layout_.scores.in(scratch), size_t{worker_count} * layout_.worker_size, 0.0F);
   phase_ = dense_ ? Phase::find_cells : Phase::search;
   if (layout_.item_count == 0) {
     phase_ = Phase::finished;
@@ -235,19 +233,13 @@ void GraphBuilder::index_sparse(const lorank_graph_input& input, bool tf_idf, vo
                            ? *input.features
                            : transpose(*input.interactions, layout_.row_offsets.in(scratch),
                                        layout_.row_columns.in(scratch), values);
-  float* rarity = tf_idf && input.features != nullptr ? layout_.list_values.in(scratch) : nullptr;
+  float* rarity = tf_idf && input.features != nullptr ? layout_.rarities.in(scratch) : nullptr;
   if (rarity != nullptr) write_rarity(rows, layout_.posting_offsets.in(scratch), rarity);
   write_unit_rows(rows, rarity, values);
   rows.values = values;
   transpose(rows, layout_.posting_offsets.in(scratch), layout_.posting_items.in(scratch),
             layout_.posting_values.in(scratch));
   if (input.newcomers != nullptr) write_unit_rows(*input.newcomers, rarity, values);
-}
-
-void GraphBuilder::copy_dense_row(size_t item, Slot<float> table, size_t row, void* scratch) const {
-  const size_t width = layout_.width;
-  std::copy_n(layout_.row_values.in(scratch) + item * width, width,
-              table.in(scratch) + row * width);
 }
 
 void GraphBuilder::index_dense(const lorank_graph_input& input, void* scratch) const {
@@ -262,14 +254,13 @@ void GraphBuilder::index_dense(const lorank_graph_input& input, void* scratch) c
   }
   std::iota(layout_.row_offsets.in(scratch),
             layout_.row_offsets.in(scratch) + layout_.item_count + 1, 0U);
-  for (uint32_t cell = 0; cell < layout_.list_count; ++cell) {
-    const Range stretch = even_part(layout_.item_count, cell, layout_.list_count);
-    copy_dense_row(stretch.begin + Random(cell).below(stretch.size()), layout_.list_values, cell,
-                   scratch);
+  for (uint32_t cell = 0; cell < layout_.pivot_count; ++cell) {
+    const Range stretch = even_part(layout_.item_count, cell, layout_.pivot_count);
+    layout_.pivots.in(scratch)[cell] = stretch.begin + Random(cell).below(stretch.size());
   }
 }
 
-// Each item is a row with one entry, in the column of its cell.
+// Each item is a row with one entry, in the column of its pivot.
 Transposition GraphBuilder::sorting_by_cell(void* scratch) const {
   const uint32_t count = layout_.item_count;
   return {{count, layout_.list_count, count, layout_.row_offsets.in(scratch),
@@ -284,53 +275,41 @@ Catalogue GraphBuilder::catalogue(const lorank_graph_input& input, void* scratch
   const bool borrowed = source != nullptr && !dense_;
   const lorank_clusters* clusters = input.clusters;
   float* values = layout_.row_values.in(scratch);
-  return {&row_kernels<NeighbourKernels>(options.isa, dense_ ? layout_.width : LORANK_MAX_RANK),
-          layout_.neighbour_count,
-          layout_.search_limit,
-          input.newcomers != nullptr,
-          {0, 0, 0, borrowed ? source->offsets : layout_.row_offsets.in(scratch),
-           borrowed ? source->columns : layout_.row_columns.in(scratch), values},
-          {values, layout_.width},
-          {layout_.list_count, layout_.item_count, 0, layout_.posting_offsets.in(scratch),
-           layout_.posting_items.in(scratch), layout_.posting_values.in(scratch)},
-          {layout_.posting_values.in(scratch), layout_.width},
-          {layout_.list_values.in(scratch), layout_.width},
-          clusters == nullptr ? nullptr : &clusters->columns,
-          clusters == nullptr || source != nullptr ? nullptr : &clusters->rows,
-          {layout_.gains.in(scratch), layout_.item_count}};
+  return {
+      &row_kernels<TopKernels>(options.isa, layout_.width),
+      layout_.neighbour_count,
+      layout_.search_limit,
+      input.newcomers != nullptr,
+      {0, 0, 0, borrowed ? source->offsets : layout_.row_offsets.in(scratch),
+       borrowed ? source->columns : layout_.row_columns.in(scratch), values},
+      {values, layout_.width},
+      {layout_.list_count, layout_.item_count, 0, layout_.posting_offsets.in(scratch),
+       layout_.posting_items.in(scratch), dense_ ? nullptr : layout_.posting_values.in(scratch)},
+      {layout_.pivots.in(scratch), nullptr, layout_.pivot_count},
+      clusters == nullptr ? nullptr : &clusters->columns,
+      clusters == nullptr || source != nullptr ? nullptr : &clusters->rows,
+      {layout_.gains.in(scratch), layout_.item_count}};
 }
 
 size_t GraphBuilder::run_unit(const Catalogue& catalogue, uint32_t place, uint32_t worker,
                               void* scratch) {
   if (phase_ == Phase::gather) return layout_.result.gather(this, place);
   if (phase_ == Phase::sort_by_cell) return sorting_by_cell(scratch).run(place);
-  if (phase_ == Phase::fill_cells) {
-    copy_dense_row(catalogue.postings.columns[place], layout_.posting_values, place, scratch);
-    return 1;
-  }
   const size_t first = size_t{worker} * layout_.worker_size;
   const SearchScratch own = {
       layout_.sums.in(scratch) + first, layout_.items.in(scratch) + first,
-      layout_.scores.in(scratch) + first,
-      layout_.heaps.in(scratch) + size_t{worker} * heap_size(layout_.neighbour_count)};
+      layout_.shortlists.in(scratch) + size_t{worker} * shortlists_size(layout_.neighbour_count)};
   // Items of one cell meet much the same others, which then stay in cache.
   const bool by_cell = phase_ == Phase::search && dense_ && !catalogue.newcomers;
   const uint32_t row = by_cell ? catalogue.postings.columns[place] : place;
   NeighbourSearch search(catalogue, own, row);
-  const Shortlist& found = search.found();
   if (phase_ == Phase::find_cells) {
-    search.find_cells(catalogue.dense_rows[row], 1);
-    layout_.row_columns.in(scratch)[row] = found.items[0];
+    layout_.row_columns.in(scratch)[row] = search.find_pivots(row, 1).first->item;
     return search.work();
   }
-  if (dense_) {
-    search.run_dense();
-  } else {
-    search.run_sparse();
-  }
-  for (uint32_t entry = 0; options.sharp != 0 && entry < found.count; ++entry) {
-    float& weight = found.scores[entry];
-    weight = std::max(weight * weight * weight, FLT_MIN);
+  const Neighbours found = dense_ ? search.run_dense() : search.run_sparse();
+  for (auto& [item, weight] : found) {
+    if (options.sharp != 0) weight = std::max(weight * weight * weight, FLT_MIN);
   }
   layout_.result.put(this, row, found);
   return search.work();

@@ -16,7 +16,8 @@ struct GraphLayout {
 
   uint32_t item_count;
   uint32_t row_count;   // Items or newcomers.
-  uint32_t list_count;  // Of the postings: features, users or cells.
+  uint32_t list_count;  // Of the postings: features, users or, for cells, items.
+  uint32_t pivot_count;
   uint32_t neighbour_count;
   uint32_t search_limit;
   uint32_t width;        // Of a dense row; 1 for sparse ones.
@@ -24,18 +25,18 @@ struct GraphLayout {
 
   ShortRows result;  // In the state.
 
-  Slot<uint32_t> row_offsets;  // Each item's users or its cell.
+  Slot<uint32_t> row_offsets;  // Each item's users or its pivot.
   Slot<uint32_t> row_columns;
   Slot<float> row_values;  // x, sparse or dense.
   Slot<uint32_t> posting_offsets;
   Slot<uint32_t> posting_items;
   Slot<float> posting_values;
-  Slot<float> list_values;  // Each feature's rarity, or each cell's pivot.
+  Slot<float> rarities;
+  Slot<uint32_t> pivots;
   Slot<float> gains;
   Slot<float> sums;  // Each worker's scratch.
   Slot<uint32_t> items;
-  Slot<float> scores;
-  Slot<Neighbour> heaps;
+  Slot<Neighbour> shortlists;
 };
 
 class GraphBuilder : public Job {
@@ -65,10 +66,9 @@ class GraphBuilder : public Job {
   lorank_matrix view() const { return layout_.result.view(this); }
 
  private:
-  enum class Phase : uint32_t { find_cells, sort_by_cell, fill_cells, search, gather, finished };
+  enum class Phase : uint32_t { find_cells, sort_by_cell, search, gather, finished };
 
   void index_sparse(const lorank_graph_input& input, bool tf_idf, void* scratch) const;
-  void copy_dense_row(size_t item, Slot<float> table, size_t row, void* scratch) const;
   void index_dense(const lorank_graph_input& input, void* scratch) const;
   Transposition sorting_by_cell(void* scratch) const;
   Catalogue catalogue(const lorank_graph_input& input, void* scratch) const;

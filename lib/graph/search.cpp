@@ -17,20 +17,7 @@ NeighbourSearch::NeighbourSearch(const Catalogue& catalogue, const SearchScratch
       own_(own),
       row_(row),
       anchor_(catalogue.newcomers ? Random(row).below(catalogue.item_count()) : row),
-      self_(catalogue.newcomers ? LORANK_NONE : row),
-      found_{own.items, own.scores, 0} {}
-
-void NeighbourSearch::keep(uint32_t limit, Order order) {
-  keep_best(*catalogue_.kernels, found_, limit, anchor_, order, own_.heap);
-}
-
-// Lists items while there is room.
-void NeighbourSearch::list(const uint32_t* items, uint32_t count) {
-  const uint32_t listed = found_.count;
-  found_.count = std::min(listed + count, catalogue_.item_count());
-  std::copy_n(items, found_.count - listed, found_.items + listed);
-  work_ += 1 + count;
-}
+      self_(catalogue.newcomers ? LORANK_NONE : row) {}
 
 // The `limit` postings around the anchor. Every common feature then shows an item about the same
 // stretch of the catalogue, so their products add up, and different items see different stretches.
@@ -43,21 +30,25 @@ Range NeighbourSearch::window_of(SparseRow postings, uint32_t limit) const {
 
 // ---- Sparse rows: an inverted index ----
 
-void NeighbourSearch::run_sparse() {
+Neighbours NeighbourSearch::run_sparse() {
   walk_features(Walk::accumulate);
-  if (self_ != LORANK_NONE) own_.sums[self_] = 0;
+  float* const sums = own_.sums;
+  uint32_t* const items = own_.items;
+  if (self_ != LORANK_NONE) sums[self_] = 0;
   // A full list may have missed some, and going through all items costs no more. An item that is
   // listed again scores 0 there.
-  const auto [items, scores, count] = found_;
-  if (count == catalogue_.item_count()) std::iota(items, items + count, 0U);
-  for (uint32_t place = 0; place < count; ++place) {
-    scores[place] = std::exchange(own_.sums[items[place]], 0.0F);
-  }
-  if (cut_short_) {
-    keep(rescored_per_neighbour * catalogue_.neighbour_count, Order::by_item);
-    walk_features(Walk::complete);
-  }
-  keep(catalogue_.neighbour_count, Order::by_item);
+  if (met_count_ == catalogue_.item_count()) std::iota(items, items + met_count_, 0U);
+  const uint32_t limit = catalogue_.neighbour_count;
+  Shortlist best(own_.shortlists, cut_short_ ? rescored_per_neighbour * limit : limit, anchor_);
+  for (const uint32_t *item = items, *end = items + met_count_; item != end; ++item)
+    best.offer(*item, std::exchange(sums[*item], 0.0F));
+  candidates_ = best.by_item();
+  if (!cut_short_) return candidates_;
+
+  walk_features(Walk::complete);
+  best = Shortlist(own_.shortlists, limit, anchor_);
+  for (const Neighbour& candidate : candidates_) best.offer(candidate.item, candidate.score);
+  return best.by_item();
 }
 
 void NeighbourSearch::walk_features(Walk walk) {
@@ -83,8 +74,8 @@ void NeighbourSearch::walk_features(Walk walk) {
   }
 }
 
-// Adds one feature's products to the sums, and lists all its items. To list only those that are
-// new would make each step of the loop wait for the one before.
+// Adds one feature's products to the sums, and lists all its items while there is room. To list
+// only those that are new would make each step of the loop wait for the one before.
 void NeighbourSearch::accumulate(SparseRow postings, Range window, float weight,
                                  const float* gains) {
   float* sums = own_.sums;
@@ -93,7 +84,10 @@ void NeighbourSearch::accumulate(SparseRow postings, Range window, float weight,
     const float value = postings.values[entry];
     sums[item] += weight * (gains == nullptr ? value : value * gains[item]);
   }
-  list(postings.columns + window.begin, window.size());
+  const uint32_t listed = std::min(window.size(), catalogue_.item_count() - met_count_);
+  std::copy_n(postings.columns + window.begin, listed, own_.items + met_count_);
+  met_count_ += listed;
+  work_ += 1 + window.size();
   cut_short_ |= window.size() < postings.size;
 }
 
@@ -101,59 +95,67 @@ void NeighbourSearch::accumulate(SparseRow postings, Range window, float weight,
 void NeighbourSearch::complete(SparseRow postings, Range window, float weight, const float* gains) {
   const uint32_t first_met = postings.columns[window.begin];
   const uint32_t last_met = postings.columns[window.end - 1];
-  for (uint32_t place = 0; place < found_.count; ++place) {
-    const uint32_t item = found_.items[place];
+  for (auto& [item, score] : candidates_) {
     if (item >= first_met && item <= last_met) continue;
     const float value = value_at(postings, item);
-    found_.scores[place] += weight * (gains == nullptr ? value : value * gains[item]);
+    score += weight * (gains == nullptr ? value : value * gains[item]);
   }
 }
 
 // ---- Dense rows: the items of the nearest cells ----
 
-void NeighbourSearch::find_cells(const float* query, uint32_t count) {
-  found_.count = catalogue_.postings.row_count;
-  catalogue_.kernels->score_rows(query, catalogue_.pivots, found_.count, found_.scores);
-  for (uint32_t cell = 0; cell < found_.count; ++cell) {
-    found_.items[cell] = cell;
-    found_.scores[cell] += 2;  // Only positive scores are kept, and any cell may be the nearest.
+// Calls take(item, cosine) for those of the items whose cosine with a row is at least `least`.
+template <class Take>
+void NeighbourSearch::score_dense(size_t row, SparseRow items, float least, Take take) {
+  const Rows<float> rows = catalogue_.dense_rows;
+  const Probe probe = {rows[row], nullptr, nullptr, 0, 0};
+  const RowTable table = {rows.data, nullptr, nullptr, static_cast<uint32_t>(rows.stride)};
+  Candidates batch;
+  for (uint32_t first = 0; first < items.size; first += Candidates::capacity) {
+    batch.count = std::min(items.size - first, Candidates::capacity);
+    std::copy_n(items.columns + first, batch.count, batch.rows);
+    catalogue_.kernels->score(probe, table, nullptr, least, batch);
+    for (uint32_t place = 0; place < batch.count; ++place)
+      take(batch.rows[place], batch.scores[place]);
   }
-  work_ += found_.count;
-  keep(count, Order::best_first);
+  work_ += 1 + items.size;
 }
 
-void NeighbourSearch::run_dense() {
-  const float* query =
-      catalogue_.dense_rows[catalogue_.newcomers ? catalogue_.item_count() + row_ : row_];
-  find_cells(query, probed_cells);
-  uint32_t cells[probed_cells];
-  const uint32_t cell_count = std::exchange(found_.count, 0);
-  std::copy_n(found_.items, cell_count, cells);
-  const uint32_t limit = 2 * catalogue_.search_limit;
-  for (uint32_t probe = 0; probe < cell_count && found_.count < limit; ++probe) {
-    const SparseRow postings = row_of(catalogue_.postings, cells[probe]);
-    const Range window = window_of(postings, limit - found_.count);
-    const uint32_t first = catalogue_.postings.offsets[cells[probe]] + window.begin;
-    float* scores = found_.scores + found_.count;
-    catalogue_.kernels->score_rows(query,
-                                   {catalogue_.rows_by_cell[first], catalogue_.rows_by_cell.stride},
-                                   window.size(), scores);
-    const SparseRow met = {postings.columns + window.begin, nullptr, window.size()};
-    if (value_at(met, self_) != 0) scores[place_of(met, self_)] = 0;
-    list(met.columns, met.size);
+// Only positive scores are kept, and any pivot may be the nearest, so each has 2 added.
+Neighbours NeighbourSearch::find_pivots(size_t row, uint32_t count) {
+  Shortlist best(own_.shortlists, count, anchor_);
+  score_dense(row, catalogue_.pivots, -HUGE_VALF,
+              [&](uint32_t pivot, float cosine) { best.offer(pivot, cosine + 2); });
+  return best.best_first();
+}
+
+// The sum of g_ic g_jc.
+float NeighbourSearch::shared_gain(uint32_t item) const {
+  const SparseRow clusters = row_of(*catalogue_.item_clusters, row_);
+  float shared = 0;
+  for (uint32_t member = 0; member < clusters.size; ++member) {
+    const float* gains = catalogue_.gains[clusters.columns[member]];
+    shared += gains[row_] * gains[item];
   }
-  if (catalogue_.item_clusters != nullptr) {
-    const SparseRow clusters = row_of(*catalogue_.item_clusters, row_);
-    for (uint32_t place = 0; place < found_.count; ++place) {
-      float shared = 0;
-      for (uint32_t member = 0; member < clusters.size; ++member) {
-        const float* gains = catalogue_.gains[clusters.columns[member]];
-        shared += gains[row_] * gains[found_.items[place]];
-      }
-      found_.scores[place] *= shared;
-    }
+  return shared;
+}
+
+Neighbours NeighbourSearch::run_dense() {
+  const size_t row = catalogue_.newcomers ? catalogue_.item_count() + row_ : row_;
+  const bool clustered = catalogue_.item_clusters != nullptr;
+  Shortlist best(own_.shortlists + size_t{2} * probed_cells, catalogue_.neighbour_count, anchor_);
+  uint32_t left = 2 * catalogue_.search_limit;
+  for (const Neighbour& pivot : find_pivots(row, probed_cells)) {
+    const SparseRow cell = row_of(catalogue_.postings, pivot.item);
+    const Range window = window_of(cell, left);
+    score_dense(row, {cell.columns + window.begin, nullptr, window.size()},
+                clustered ? 0 : best.floor(), [&](uint32_t item, float cosine) {
+                  if (item != self_)
+                    best.offer(item, clustered ? cosine * shared_gain(item) : cosine);
+                });
+    if ((left -= window.size()) == 0) break;
   }
-  keep(catalogue_.neighbour_count, Order::by_item);
+  return best.by_item();
 }
 
 }  // namespace lorank

@@ -12,22 +12,22 @@
 #include "core/matrix.hpp"
 #include "core/rows.hpp"
 #include "graph/shortlist.hpp"
+#include "kernels/top.hpp"
 
 namespace lorank {
 
 // What all searches read.
 struct Catalogue {
-  const NeighbourKernels* kernels;
+  const TopKernels* kernels;
   uint32_t neighbour_count;
   uint32_t search_limit;
   bool newcomers;
   lorank_matrix queries;   // Sparse: x of each item or newcomer.
   Rows<float> dense_rows;  // Dense: x of the items, then of the newcomers.
-  // An inverted index: the items that have each sparse feature, or that are nearest to each dense
-  // cell's pivot.
+  // An inverted index: the items that have each sparse feature, or that are nearest to each pivot,
+  // which is one of the items. Those make its cell.
   lorank_matrix postings;
-  Rows<float> rows_by_cell;  // Dense: x again in the postings' order, so that a cell is one run.
-  Rows<float> pivots;
+  SparseRow pivots;
   const lorank_matrix* item_clusters;  // Null: there are none.
   const lorank_matrix* user_clusters;  // Null: features are in every cluster.
   Rows<float> gains;                   // Clusters x items: g.
@@ -36,12 +36,11 @@ struct Catalogue {
   bool is_in(uint32_t feature, uint32_t cluster) const;
 };
 
-// What one worker writes. Each array but the heap has a place for every item.
+// What one worker writes. Each array but the last has a place for every item.
 struct SearchScratch {
   float* sums;  // All zero between searches.
   uint32_t* items;
-  float* scores;
-  Neighbour* heap;
+  Neighbour* shortlists;
 };
 
 // The most cells that a dense search opens. It is three times the usual, as cells differ in size.
@@ -51,21 +50,20 @@ constexpr uint32_t probed_cells = 96;
 // scores.
 constexpr uint32_t rescored_per_neighbour = 4;
 
-constexpr uint32_t heap_size(uint32_t neighbour_count) {
-  return rescored_per_neighbour * neighbour_count + probed_cells;
+constexpr uint32_t shortlists_size(uint32_t neighbour_count) {
+  return 2 * (rescored_per_neighbour * neighbour_count + probed_cells);
 }
 
 class NeighbourSearch {
  public:
   NeighbourSearch(const Catalogue& catalogue, const SearchScratch& own, uint32_t row);
 
-  // Both leave the neighbours in found(), by rising item.
-  void run_sparse();
-  void run_dense();
-  // Leaves the `count` cells whose pivots are nearest in found(), nearest first.
-  void find_cells(const float* query, uint32_t count);
+  // Both give the neighbours by rising item.
+  Neighbours run_sparse();
+  Neighbours run_dense();
+  // The `count` pivots that are nearest to a dense row, nearest first.
+  Neighbours find_pivots(size_t row, uint32_t count);
 
-  const Shortlist& found() const { return found_; }
   size_t work() const { return work_; }
 
  private:
@@ -75,15 +73,17 @@ class NeighbourSearch {
   void accumulate(SparseRow postings, Range window, float weight, const float* gains);
   void complete(SparseRow postings, Range window, float weight, const float* gains);
   Range window_of(SparseRow postings, uint32_t limit) const;
-  void list(const uint32_t* items, uint32_t count);
-  void keep(uint32_t limit, Order order);
+  float shared_gain(uint32_t item) const;
+  template <class Take>
+  void score_dense(size_t row, SparseRow items, float least, Take take);
 
   const Catalogue& catalogue_;
   const SearchScratch& own_;
   uint32_t row_;
   uint32_t anchor_;  // The item itself, or for a newcomer an arbitrary one.
   uint32_t self_;    // The item itself, or LORANK_NONE.
-  Shortlist found_;
+  uint32_t met_count_ = 0;
+  Neighbours candidates_ = {};
   bool cut_short_ = false;
   size_t work_ = 1;
 };

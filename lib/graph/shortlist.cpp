@@ -1,11 +1,9 @@
 #include "graph/shortlist.hpp"
 
 #include <algorithm>
-#include <cfloat>
 #include <cstring>
 
 #include "core/order.hpp"
-#include "core/top_k.hpp"
 
 namespace lorank {
 namespace {
@@ -17,31 +15,27 @@ static_assert(scramble * unscramble == 1);
 
 }  // namespace
 
-void keep_best(const NeighbourKernels& kernels, Shortlist& candidates, uint32_t limit,
-               uint32_t anchor, Order order, Neighbour* spare) {
-  limit = std::min(limit, candidates.count);
-  auto* places = reinterpret_cast<uint32_t*>(spare);
-  auto* scores = reinterpret_cast<float*>(places + limit);
-  TopK best(places, scores, limit);
-  for (uint32_t next = 0;; ++next) {
-    const float threshold = std::max(best.threshold(), FLT_MIN);
-    next = kernels.find_at_least(candidates.scores, next, candidates.count, threshold);
-    if (next >= candidates.count) break;
-    best.offer(~((candidates.items[next] - anchor) * scramble), candidates.scores[next]);
-  }
-  const uint32_t count = candidates.count = best.finish();
-  for (uint32_t i = 0; i < count; ++i) {
-    candidates.items[i] = ~places[i] * unscramble + anchor;
-    candidates.scores[i] = scores[i];
-  }
-  if (order == Order::best_first) return;
+Shortlist::Shortlist(Neighbour* room, uint32_t limit, uint32_t anchor)
+    : best_(reinterpret_cast<uint32_t*>(room), reinterpret_cast<float*>(room) + limit, limit),
+      result_(room + limit),
+      anchor_(anchor) {}
 
-  for (uint32_t i = 0; i < count; ++i) spare[i] = {candidates.items[i], candidates.scores[i]};
-  heap_sort(spare, count, [](Neighbour a, Neighbour b) { return a.item < b.item; });
-  for (uint32_t i = 0; i < count; ++i) {
-    candidates.items[i] = spare[i].item;
-    candidates.scores[i] = spare[i].score;
-  }
+void Shortlist::admit(uint32_t item, float score) {
+  best_.offer(~((item - anchor_) * scramble), score);
+  floor_ = std::max(floor_, best_.threshold());
+}
+
+Neighbours Shortlist::best_first() {
+  const uint32_t count = best_.finish();
+  for (uint32_t place = 0; place < count; ++place)
+    result_[place] = {~best_.row(place) * unscramble + anchor_, best_.score(place)};
+  return {result_, count};
+}
+
+Neighbours Shortlist::by_item() {
+  const Neighbours found = best_first();
+  heap_sort(found.first, found.count, [](Neighbour a, Neighbour b) { return a.item < b.item; });
+  return found;
 }
 
 ShortRows::ShortRows(Arena& arena, uint32_t row_count, uint32_t column_count, uint32_t row_limit)
@@ -54,10 +48,12 @@ ShortRows::ShortRows(Arena& arena, uint32_t row_count, uint32_t column_count, ui
 
 void ShortRows::clear(void* buffer) const { std::fill_n(offsets_.in(buffer), row_count_ + 1, 0); }
 
-void ShortRows::put(void* buffer, uint32_t row, const Shortlist& entries) const {
-  const size_t start = size_t{row} * row_limit_;
-  std::copy_n(entries.items, entries.count, columns_.in(buffer) + start);
-  std::copy_n(entries.scores, entries.count, values_.in(buffer) + start);
+void ShortRows::put(void* buffer, uint32_t row, Neighbours entries) const {
+  size_t place = size_t{row} * row_limit_;
+  for (const Neighbour& entry : entries) {
+    columns_.in(buffer)[place] = entry.item;
+    values_.in(buffer)[place++] = entry.score;
+  }
   offsets_.in(buffer)[row + 1] = entries.count;
 }
 

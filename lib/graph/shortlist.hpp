@@ -1,33 +1,54 @@
 // The best few of the items that a search has scored, and the matrix that they make.
 #pragma once
 
+#include <cfloat>
 #include <cstdint>
 
 #include "core/arena.hpp"
-#include "kernels/neighbours.hpp"
+#include "core/top_k.hpp"
 
 namespace lorank {
-
-// Items and their scores, in two arrays that a search narrows down in place.
-struct Shortlist {
-  uint32_t* items;
-  float* scores;  // With room for score_overrun more.
-  uint32_t count;
-};
 
 struct Neighbour {
   uint32_t item;
   float score;
 };
 
-enum class Order { best_first, by_item };
+struct Neighbours {
+  Neighbour* first;
+  uint32_t count;
 
-// Keeps the `limit` highest positive scores. `spare` has room for that many.
+  Neighbour* begin() const { return first; }
+  Neighbour* end() const { return first + count; }
+};
+
+// Keeps the `limit` highest positive scores.
 //
 // Of equal scores, those win that come last on a ring of the items, in scrambled order, which
 // starts at `anchor`. So items that are all alike point at one another evenly, not at the same few.
-void keep_best(const NeighbourKernels& kernels, Shortlist& candidates, uint32_t limit,
-               uint32_t anchor, Order order, Neighbour* spare);
+class Shortlist {
+ public:
+  // `room` has twice `limit` places. The result lies in the second half.
+  Shortlist(Neighbour* room, uint32_t limit, uint32_t anchor);
+
+  // No lower score can enter.
+  float floor() const { return floor_; }
+  void offer(uint32_t item, float score) {
+    if (score >= floor_) admit(item, score);
+  }
+
+  // Either ends it.
+  Neighbours best_first();
+  Neighbours by_item();
+
+ private:
+  void admit(uint32_t item, float score);
+
+  TopK best_;
+  Neighbour* result_;
+  uint32_t anchor_;
+  float floor_ = FLT_MIN;
+};
 
 // A sparse result whose rows have a bounded length. They are written in any order, at a fixed
 // stride, and then gathered into compressed rows in place.
@@ -37,7 +58,7 @@ class ShortRows {
   ShortRows(Arena& arena, uint32_t row_count, uint32_t column_count, uint32_t row_limit);
 
   void clear(void* buffer) const;
-  void put(void* buffer, uint32_t row, const Shortlist& entries) const;
+  void put(void* buffer, uint32_t row, Neighbours entries) const;
   // Call it for every row in turn, once all have been put. Returns the work done.
   uint32_t gather(void* buffer, uint32_t row) const;
   lorank_matrix view(const void* buffer) const;

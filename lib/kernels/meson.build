@@ -1,7 +1,6 @@
 # A family is NAME.hpp (its table), NAME.inc (its loops) and NAME.cpp (one build for each target).
 kernel_sources += files(
   'em.cpp',
-  'neighbours.cpp',
   'pairwise.cpp',
   'spectral.cpp',
   'tile.cpp',
