@@ -92,7 +92,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     lorank::seal(profile.data(), profile.size() - 2);  // Less its padding.
   }
 
-  lorank_image_verify(image.data(), image.size(), nullptr);
+  expect((lorank_image_verify(image.data(), image.size(), nullptr) == LORANK_OK) ==
+         verifies_by_pages(input, image));
   lorank_model model{};
   model.size = sizeof model;
   if (lorank_model_open(&model, image.data(), image.size(), input.up_to(4), nullptr) == LORANK_OK) {

@@ -1,14 +1,17 @@
 // libFuzzer target: any calls on a log leave it with sound views, and with saved bytes that open as
 // the same log. Saved bytes that are changed and sealed again are refused, or open as a sound log.
+// Steps and pages give what one call does.
 // Any cell of a table is read or refused with no access outside it.
 #include <fuzzer/FuzzedDataProvider.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <string>
 #include <vector>
 
 #include "core/matrix.hpp"
+#include "fuzz/pages.hpp"
 #include "model/checksum.hpp"
 
 namespace {
@@ -21,6 +24,23 @@ void require(bool truth) {
 
 lorank_text text(const std::string& string) {
   return {string.data(), static_cast<uint32_t>(string.size())};
+}
+
+template <class Element>
+bool are_equal(const Element* a, const Element* b, uint32_t count) {
+  return a == nullptr || b == nullptr ? a == b : std::equal(a, a + count, b);
+}
+
+bool are_equal(const lorank_matrix& a, const lorank_matrix& b) {
+  return a.row_count == b.row_count && a.entry_count == b.entry_count &&
+         are_equal(a.offsets, b.offsets, a.row_count) &&
+         are_equal(a.columns, b.columns, a.entry_count) &&
+         are_equal(a.values, b.values, a.entry_count);
+}
+
+bool are_equal(const lorank_histories& a, const lorank_histories& b) {
+  return a.event_count == b.event_count && are_equal(a.events, b.events, a.event_count) &&
+         are_equal(a.times, b.times, a.event_count);
 }
 
 std::string id_from(const std::string& name) {
@@ -47,8 +67,8 @@ void read_cell(const std::string& cell, const std::string& format) {
 class Session {
  public:
   explicit Session(FuzzedDataProvider& input) : input_(input), is_timed_(input.ConsumeBool()) {
-    options_ = {sizeof options_, 1 + below(40), 1 + below(10), 1 + below(20),
-                1 + below(250),  below(2),      below(3)};
+    options_ = {sizeof options_, 1 + below(400), 1 + below(10), 1 + below(20),
+                1 + below(250),  below(2),       below(3)};
     require(open(options_, nullptr, 0));
   }
 
@@ -65,6 +85,9 @@ class Session {
                                   nullptr,       nullptr,      below(2) == 0 ? &least : nullptr};
     lorank_log_options larger = {sizeof larger};
     const uint32_t choice = below(8);
+    // A view of few events would end within its first step.
+    for (uint32_t left = choice == 7 ? below(200) : 0; left > 0; --left)
+      lorank_log_add(log(), &events, nullptr, nullptr);
     if (choice < 2) {
       lorank_log_remove(log(), choice, ids[0], nullptr);
     } else if (choice == 2) {
@@ -100,7 +123,11 @@ class Session {
                                                   options_.column_capacity, options_.id_bytes));
     uint64_t size = 0;
     require(lorank_log_save(log(), bytes.data(), bytes.size(), &size, nullptr) == LORANK_OK);
-    return {bytes.data(), bytes.data() + size};
+    bytes.resize(size);
+    require(bytes == fuzz::by_pages(input_, 0, 0, [&](lorank_pages* pages) {
+              return lorank_log_save(log(), pages, LORANK_PAGED, &size, nullptr);
+            }));
+    return bytes;
   }
 
   // The first reopening numbers the ids afresh. After that the bytes stay the same.
@@ -136,6 +163,17 @@ class Session {
       matrix.values = nullptr;  // Repeats may add up past the limit, which a trainer then refuses.
       require(lorank::check_matrix(&matrix, nullptr) == LORANK_OK);
     }
+
+    options.budget = 1 + below(3000);
+    lorank_dataset stepped = {sizeof stepped};
+    Memory others(arrays.size());
+    do {
+      require(lorank_log_view(log(), &options, &stepped, others.data(), error.needed, nullptr) ==
+              LORANK_OK);
+    } while (stepped.unfinished != 0);
+    require(are_equal(data.matrix, stepped.matrix) && are_equal(data.seen, stepped.seen) &&
+            are_equal(data.held_out, stepped.held_out) &&
+            are_equal(data.histories, stepped.histories));
   }
 
   FuzzedDataProvider& input_;

@@ -53,8 +53,10 @@ class Session {
     const std::string user = any_id(), item = any_id();
     const uint32_t choice = below(8);
     if (choice == 0) {
-      lorank_recommender_learn(handle(), input_.ConsumeBool() ? LORANK_UNTIL_FINISHED : below(999),
-                               nullptr);
+      const uint64_t budget = input_.ConsumeBool() ? LORANK_UNTIL_FINISHED : below(9999);
+      for (uint32_t left = 1 + below(40); left > 0; --left)
+        require((lorank_recommender_learn(handle(), budget, nullptr) == LORANK_OK) == (rank_ > 0));
+      if (input_.ConsumeBool()) memory_ = std::vector<uint64_t>(memory_);  // It moves.
     } else if (choice == 1) {
       lorank_recommender_forget(handle(), input_.ConsumeBool() ? user.c_str() : nullptr,
                                 input_.ConsumeBool() ? item.c_str() : nullptr);

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/random.hpp"
+#include "fuzz/pages.hpp"
 #include "lorank.h"
 #include "model/model.hpp"
 
@@ -325,6 +326,12 @@ inline void export_model(Input& input, lorank_model& model, Bytes& image) {
     return lorank_image_write(&model, &options, bytes, size, error);
   });
   if (!done) return;
+  // No image is large enough here to have a sketch, which pages leave out.
+  expect(written == by_pages(input, lorank::row_count(model, LORANK_ITEMS),
+                             lorank::row_count(model, LORANK_USERS), [&](lorank_pages* pages) {
+                               return lorank_image_write(&model, &options, pages, LORANK_PAGED,
+                                                         nullptr);
+                             }));
   image.swap(written);
   expect(lorank_image_verify(image.data(), image.size(), nullptr) == LORANK_OK);
   expect(lorank_model_open(&model, image.data(), image.size(), model.isa, nullptr) == LORANK_OK);
