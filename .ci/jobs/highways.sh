@@ -9,7 +9,7 @@ holds_targets() {
   object=$(mktemp -p "$results" --suffix=.o)
   "${@:3}" -std=c++17 -O1 -fno-exceptions -DNDEBUG -Wall -Wextra -Werror -Wno-psabi \
     -I"$tree/include" -I"$tree/lib" -isystem "build/highway-$1/include" \
-    -c "$tree/lib/kernels/neighbours.cpp" -o "$object"
+    -c "$tree/lib/kernels/spectral.cpp" -o "$object"
   built=$(nm -C "$object" | grep -oP 'lorank::(N_\K[A-Z0-9]+|\Kscalar)' | sed s/scalar/SCALAR/ |
     sort -u | xargs)
   rm "$object"

@@ -5,7 +5,6 @@
 
 #include "core/random.hpp"
 #include "kernels/em.hpp"
-#include "kernels/neighbours.hpp"
 #include "kernels/pairwise.hpp"
 #include "kernels/spectral.hpp"
 #include "kernels/tile.hpp"
@@ -320,26 +319,12 @@ Case count_ranks(uint32_t isa, uint32_t rank) {
           }};
 }
 
-Case find_neighbour(uint32_t isa, uint32_t rank) {
-  const Table scores(1, 64 * rank);
-  return {"score", 64.0 * rank, 1, 0,
-          [=] { kernels<NeighbourKernels>(isa).find_at_least(scores.data(), 0, 64 * rank, 1); }};
-}
-
 Case score_tile(uint32_t isa, uint32_t rank) {
   const uint32_t width = kernels<TileKernels>(isa).panel_width();
   const Table items(row_count, rank), panel(rank, max_panel_width), products(row_count, width);
   return {"score", 1.0 * row_count * width, 2.0 * rank, 0, [=] {
             kernels<TileKernels>(isa).multiply(panel.data(), rank, {items.data(), padded(rank)},
                                                row_count, products.rows());
-          }};
-}
-
-Case dense_neighbours(uint32_t isa, uint32_t rank) {
-  const Table items(row_count + score_overrun, rank), scores(1, row_count + score_overrun);
-  return {"pair", row_count, 2.0 * rank, 0, [=] {
-            row_kernels<NeighbourKernels>(isa, rank).score_rows(items.data(), items.rows(),
-                                                                row_count, scores.data());
           }};
 }
 
@@ -410,8 +395,6 @@ micro::BackEnd back_end() {
        {"batch_sift", batch_sift, true},
        {"score_tile", score_tile},
        {"count_ranks", count_ranks},
-       {"find_neighbour", find_neighbour},
-       {"dense_neighbours", dense_neighbours},
        {"sparse_product", sparse_product},
        {"dense_product", dense_product},
        {"memberships", memberships}},
