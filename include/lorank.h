@@ -970,10 +970,10 @@ typedef struct lorank_plsa_options {
   uint32_t topic_count;
   uint64_t seed;
   uint32_t pass_limit;
-  float tolerance;      /* Auto. Stop when a pass gains less, in nats a token. 0: never. */
+  float tolerance;      /* Auto. Stop when a pass moves less, in nats a token. 0: never. */
   float document_prior; /* Pseudo-count on each topic of a document, or LORANK_AUTO. */
   float term_prior;     /* Pseudo-count on each term of a topic, or LORANK_AUTO. */
-  uint32_t accelerate;  /* Guarded momentum, for one more copy of the model. */
+  uint32_t accelerate;  /* Momentum, for one more copy of the model. */
   uint32_t block_count; /* The most threads to use. 0: follow the data's shape. */
   uint32_t isa;
   uint32_t unused; /* Padding. */

@@ -33,17 +33,6 @@ void Claim::set_red_zones(bool poisoned) const {
 }
 #endif
 
-void clear_arrays(void* buffer, const Extent& extent) {
-  size_t start = 0;
-#if defined(LORANK_RED_ZONES)
-  for (uint32_t array = 0; array < extent.array_count; ++array) {
-    std::memset(static_cast<char*>(buffer) + start, 0, extent.array_ends[array] - start);
-    start = round_up(extent.array_ends[array] + red_zone, array_alignment);
-  }
-#endif
-  std::memset(static_cast<char*>(buffer) + start, 0, extent.size - start);
-}
-
 Status Claim::open(const void* buffer, uint64_t size, const Extent& extent, lorank_error* error) {
   LORANK_TRY(check_buffer(buffer, size, extent.size, buffer_alignment, error));
   buffer_ = buffer;

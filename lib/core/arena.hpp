@@ -71,9 +71,6 @@ struct Extent {
 #endif
 };
 
-// Fills a claimed buffer with zeros, but for its red zones.
-void clear_arrays(void* buffer, const Extent& extent);
-
 // A buffer that has been checked against an extent, for the length of one call.
 class Claim {
  public:

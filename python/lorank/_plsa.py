@@ -48,7 +48,7 @@ class PLSA(Estimator):
     tol               stop when a pass gains less, in nats a token; 0 runs exactly max_iter passes
     doc_topic_prior   pseudo-count on each topic of a document
     topic_word_prior  pseudo-count on each term of a topic
-    accelerate        guarded momentum; textbook EM is False, with both priors 0
+    accelerate        momentum; textbook EM is False, with both priors 0
     n_jobs            None is every core; the model is the same for any number
     block_count       the most threads that a fit can keep busy
 
