@@ -102,14 +102,11 @@ inline float share_of_step(uint32_t epoch, uint32_t epoch_count) {
 }
 
 // Rows with more entries behind them need less holding back. So do rows that neighbours hold, and
-// easy negatives, whose slopes are small. The decay suits a short run, and through a chain of warm
-// starts it would wear away too much.
-inline float default_weight_decay(DataSize data, uint32_t candidates, bool has_neighbours,
-                                  bool is_warm) {
+// easy negatives, whose slopes are small.
+inline float default_weight_decay(DataSize data, uint32_t candidates, bool has_neighbours) {
   constexpr float entries_of_any_row = 13;  // Keeps the decay moderate on the thinnest data.
   const float usual = candidates == 1 ? 0.09F : has_neighbours ? 0.155F : 0.21F;
-  return usual * (is_warm ? 0.7F : 1) /
-         std::sqrt(entries_of_any_row + data.entries_per(data.users + data.items));
+  return usual / std::sqrt(entries_of_any_row + data.entries_per(data.users + data.items));
 }
 
 // Published CLiMF has no negatives to balance its steps, and does best with short ones.

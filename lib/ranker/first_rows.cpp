@@ -131,7 +131,7 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
   }
   start_users(*this, data, memory);
   start_items(*this, data, graph, first, memory);
-  settle(options, active, graph, is_warm);
+  settle(options, active, graph);
   if (has_mix()) mixer.plan_trial(*this, input, is_warm ? &first : nullptr);
   tables.prior.draw(this, data, tables.user_counts.in(this));
   list_visits(*this, data, memory);

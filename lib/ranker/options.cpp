@@ -71,8 +71,7 @@ Status check_options(lorank_ranker_options& options, lorank_error* error) {
   return choose_isa(options.isa, error);
 }
 
-void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* graph,
-            bool is_warm) {
+void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* graph) {
   const bool published = options.loss == LORANK_CLIMF_PUBLISHED;
   if (options.candidates == 0) options.candidates = default_candidates(data);
   // The published sum over pairs needs all of a user's items in one block.
@@ -93,9 +92,9 @@ void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* 
                                       has_spectral_start(options, data.users, data.items));
   }
   if (options.weight_decay == LORANK_AUTO) {
-    options.weight_decay = published ? published_weight_decay
-                                     : default_weight_decay(data, options.candidates,
-                                                            options.neighbour_weight != 0, is_warm);
+    options.weight_decay =
+        published ? published_weight_decay
+                  : default_weight_decay(data, options.candidates, options.neighbour_weight != 0);
   }
   if (graph == nullptr) {
     options.graph_weight = 0;

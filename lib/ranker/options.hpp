@@ -29,8 +29,7 @@ constexpr lorank_ranker_options default_ranker_options = {sizeof(lorank_ranker_o
 [[nodiscard]] Status check_options(lorank_ranker_options& options, lorank_error* error);
 
 // Replaces each "auto". `graph` is null, or has been checked.
-void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* graph,
-            bool is_warm);
+void settle(lorank_ranker_options& options, DataSize data, const lorank_matrix* graph);
 
 // The most blocks that settle() can give for up to this many entries.
 uint32_t most_blocks(const lorank_ranker_options& options, uint32_t entry_count);
