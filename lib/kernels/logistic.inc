@@ -1,4 +1,4 @@
-// The logistic loss -log s(x), where s(x) = 1 / (1 + exp(-x)), which training and fold-in share.
+// The logistic loss -log s(x), where s(x) = 1 / (1 + exp(-x)).
 
 // Past this, s is 0 or 1 to within rounding; stopping here also keeps slopes from going denormal.
 constexpr float logistic_limit = 20;

@@ -1,4 +1,4 @@
-// The size of a gradient step, in training and in fold-in. adagrad.inc says how it is taken.
+// The size of a gradient step. adagrad.inc says how it is taken.
 #pragma once
 
 namespace lorank {

@@ -1,5 +1,6 @@
-// Every number that was chosen for a ranker's quality, and how each follows the data. They were
-// chosen on validation parts, and docs/bpr.md and docs/score.md describe them for users.
+// A ranker's defaults, and how each follows the data. They were chosen on validation parts, and
+// docs/bpr.md and docs/score.md describe them for users. The numbers that define the score's parts
+// stand beside their formulas.
 #pragma once
 
 #include <algorithm>

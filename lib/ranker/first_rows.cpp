@@ -41,22 +41,43 @@ bool was_cold(const Model& start, uint32_t item) {
   return start.user_counts != nullptr && user_count_of(start, item) == 0;
 }
 
-// `graph` is null if it has no say.
+// The list of active items first holds each item's number of users.
+void count_users(Ranker& ranker, const lorank_matrix& data, void* memory) {
+  uint32_t* const counts = ranker.scratch.active_items.in(memory);
+  std::fill_n(counts, data.column_count, 0);
+  const SparseRow all = entries_of(data, {0, data.entry_count});
+  for (uint32_t entry = 0; entry < all.size; ++entry) {
+    counts[all.columns[entry]] += all.holds(entry) ? 1 : 0;
+  }
+}
+
+// Here and below, `graph` is null if it has no say.
+bool is_active(const Ranker& ranker, uint32_t item, const lorank_matrix* graph, void* memory) {
+  const uint32_t* const back = ranker.scratch.given_back_edges.offsets.in(memory);
+  return ranker.scratch.active_items.in(memory)[item] > 0 ||
+         (graph != nullptr &&
+          (back[item] < back[item + 1] || count_held(row_of(*graph, item)) > 0));
+}
+
+// New weights need new vectors, which take no longer if the run has all its epochs. But an item
+// that only the start can place would be lost among those.
+bool starts_afresh(Ranker& ranker, const lorank_ranker_input& input, const lorank_matrix* graph,
+                   const Model& start, void* memory) {
+  if (!ranker.has_mix() || ranker.options.epoch_count != 0 || start.mix == nullptr ||
+      !ranker.mixer.has_outgrown(*mix_of(start), ranker, input))
+    return false;
+  for (uint32_t item = 0; item < row_count(start, LORANK_ITEMS); ++item) {
+    if (!is_active(ranker, item, graph, memory) && was_cold(start, item) && is_listed(start, item))
+      return false;
+  }
+  return true;
+}
+
 void start_items(Ranker& ranker, const lorank_matrix& data, const lorank_matrix* graph,
                  const Model& start, void* memory) {
   const RankerScratch& scratch = ranker.scratch;
-  // The list first holds each item's number of users, and is then filled from the front.
-  uint32_t* const list = scratch.active_items.in(memory);
-  std::fill_n(list, data.column_count, 0);
-  const SparseRow all = entries_of(data, {0, data.entry_count});
-  for (uint32_t entry = 0; entry < all.size; ++entry) {
-    list[all.columns[entry]] += all.holds(entry) ? 1 : 0;
-  }
-  const auto has_edge = [&](uint32_t item) {
-    const uint32_t* back = scratch.given_back_edges.offsets.in(memory);
-    return graph != nullptr &&
-           (back[item] < back[item + 1] || count_held(row_of(*graph, item)) > 0);
-  };
+  uint32_t* const list =
+      scratch.active_items.in(memory);  // Filled from the front, over the counts.
   const uint32_t rank = ranker.options.rank;
   const float spread = first_spread / std::sqrt(static_cast<float>(rank));
   uint64_t pair_count = 0;
@@ -69,7 +90,7 @@ void start_items(Ranker& ranker, const lorank_matrix& data, const lorank_matrix*
     float* const row = ranker.items()[item];
     // Otherwise, what a start knew of an item that no one has now came from users who are gone.
     if (list[item] == 0 && !was_cold(start, item)) clear(row, rank);
-    if (list[item] == 0 && !has_edge(item)) continue;
+    if (!is_active(ranker, item, graph, memory)) continue;
     const bool trained = is_trained(row, rank);
     Random random(ranker.options.seed, ranker.active.items);
     for (uint32_t k = 0; k < rank && !trained; ++k) row[k] = spread * random.signed_unit();
@@ -118,17 +139,14 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
         item < lorank::row_count(first, LORANK_ITEMS) && is_retired(first, item);
   }
   if (has_mix()) mixer.start(*this, input);
-  // New weights need new vectors, which take no longer if the run has all its epochs.
-  is_warm =
-      input.start != nullptr && !(has_mix() && options.epoch_count == 0 && first.mix != nullptr &&
-                                  mixer.has_outgrown(*mix_of(first), *this, input));
-  if (is_warm) copy_start(*this, first);
-
   const lorank_matrix* graph = options.graph_weight == 0 ? nullptr : input.graph;
   if (graph != nullptr) {
     const Transposition back = scratch.given_back_edges.of(*graph, memory);
     transpose(back.matrix, back.offsets, back.columns, back.values);
   }
+  count_users(*this, data, memory);
+  is_warm = input.start != nullptr && !starts_afresh(*this, input, graph, first, memory);
+  if (is_warm) copy_start(*this, first);
   start_users(*this, data, memory);
   start_items(*this, data, graph, first, memory);
   settle(options, active, graph);

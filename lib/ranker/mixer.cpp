@@ -33,9 +33,9 @@ bool has_repeats(const Past& all) {
 }  // namespace
 
 // The mixer's work in one call.
-class Mixer::Step {
+class Mixer::Call {
  public:
-  Step(Mixer& mixer, Ranker& ranker, const lorank_ranker_input& input,
+  Call(Mixer& mixer, Ranker& ranker, const lorank_ranker_input& input,
        const lorank_workspace& workspace)
       : mixer_(mixer),
         ranker_(ranker),
@@ -159,9 +159,6 @@ class Mixer::Step {
               (parts.values[number] - share * mixer_.part_sums_.values[number]);
     }
     mix_.bias_row(mixer_.question_).in(&mix_)[item] = std::clamp(bias, -most_bias, most_bias);
-    // To offer an item that only held-out events have would give those away.
-    if (is_trial_ && mixer_.counts_.counts(scratch_)[item].user_count == 0)
-      ranker_.tables.norms.in(&ranker_)[item] = unlisted_norm;
     return 1;
   }
 
@@ -354,7 +351,7 @@ lorank_matrix Mixer::interactions(const lorank_ranker_input& input, const void* 
 
 bool Mixer::count(Ranker& ranker, const lorank_ranker_input& input, Budget& budget,
                   const lorank_workspace& workspace) {
-  return Step(*this, ranker, input, workspace).resume(budget);
+  return Call(*this, ranker, input, workspace).resume(budget);
 }
 
 bool Mixer::choose_weights(Ranker& ranker, const lorank_ranker_input& input, Budget& budget,
@@ -366,7 +363,7 @@ bool Mixer::choose_weights(Ranker& ranker, const lorank_ranker_input& input, Bud
     phase_ = Phase::measure_rows;
   }
   if (is_trial_) {
-    if (!Step(*this, ranker, input, workspace).resume(budget)) return false;
+    if (!Call(*this, ranker, input, workspace).resume(budget)) return false;
     is_trial_ = false;
     held_out_.release();
     set_present(all_of(input), workspace.scratch);

@@ -58,7 +58,7 @@ class Mixer {
     rest
   };
 
-  class Step;
+  class Call;
 
   bool take_weights(Mix& mix, const Mix* first) const;
   void set_present(const Past& all, const void* scratch);

@@ -21,9 +21,9 @@ float inverse_root(float value) { return value > FLT_MIN ? 1 / std::sqrt(value) 
 }  // namespace
 
 // The work of one call. Q lies where the graphs' step has its spare rows.
-class SpectralStart::Step {
+class SpectralStart::Call {
  public:
-  Step(SpectralStart& start, Ranker& ranker, const lorank_matrix& data, void* scratch)
+  Call(SpectralStart& start, Ranker& ranker, const lorank_matrix& data, void* scratch)
       : start_(start),
         ranker_(ranker),
         data_(data),
@@ -229,14 +229,14 @@ void SpectralStart::lay_out(uint32_t rank, uint32_t user_count, uint32_t item_co
 
 bool SpectralStart::run(Ranker& ranker, const lorank_matrix& data, Budget& budget,
                         const lorank_workspace& workspace) {
-  const Step step(*this, ranker, data, workspace.scratch);
+  const Call call(*this, ranker, data, workspace.scratch);
   const auto run_unit = [&](uint32_t block, uint32_t unit, uint32_t /*worker*/) {
-    return step.run(block, unit);
+    return call.run(block, unit);
   };
   while (!budget.exhausted()) {
-    if (ranker.stage.run_evenly(step.block_count(), budget, workspace.executor,
-                                {0, step.unit_count()}, run_unit) &&
-        !step.advance())
+    if (ranker.stage.run_evenly(call.block_count(), budget, workspace.executor,
+                                {0, call.unit_count()}, run_unit) &&
+        !call.advance())
       return true;
   }
   return false;

@@ -43,7 +43,7 @@ class SpectralStart {
     scale_users
   };
 
-  class Step;
+  class Call;
 
   Phase phase_;
   uint32_t round_;

@@ -100,8 +100,11 @@ class Cases {
 
   // A case is judged in two halves, between which its parts stay in `room`. This one leaves no item
   // wanted if the case says nothing.
-  void write_dense_parts(uint32_t index, uint32_t* items, uint32_t count, const JudgeLayout& layout,
-                         void* room) {
+  void write_dense_parts(uint32_t index, uint32_t* items, uint32_t& count,
+                         const JudgeLayout& layout, void* room) {
+    // To offer an item that only held-out events have would give those away.
+    const auto has_no_user = [&](uint32_t item) { return trial_.item_parts[item].values[0] == 0; };
+    count = static_cast<uint32_t>(std::remove_if(items, items + count, has_no_user) - items);
     heap_sort(items, count, [](uint32_t a, uint32_t b) { return a < b; });
     take_list(items, count, layout, room);
     std::fill(parts_[0], parts_[part::count + 1], 0.0F);

@@ -2,6 +2,7 @@
 #include <functional>
 
 #include "evaluation/evaluate.hpp"
+#include "model/model.hpp"
 #include "ranker/fitted.hpp"
 
 using namespace served;
@@ -120,6 +121,37 @@ TEST_CASE("a fit that is stopped after any epoch has its links and weights") {
     model.mix = nullptr;
     CHECK(mixed > 1.2 * data.score(model, false).model.ndcg);
   }
+}
+
+TEST_CASE("a fit that is stopped after any epoch lists the items that only the latest events have") {
+  const Planted data([](uint32_t user, const Story&, double time, lorank::Random& random) {
+    return time > 0.97 && user % 4 == 0 ? item_count - 1 : random.below(item_count - 1);
+  });
+  Trainer trainer(quick(), data.train.liked);
+  trainer.histories = data.train.view();
+  REQUIRE(trainer.init() == LORANK_OK);
+  while (trainer.progress.finished == 0) {
+    REQUIRE(trainer.step(LORANK_ONE_PASS) == LORANK_OK);
+    CHECK(lorank::is_listed(trainer.view(), item_count - 1));
+  }
+}
+
+TEST_CASE("a start that the data has outgrown keeps an item that nothing else can place") {
+  const auto but_the_last = [](uint32_t, const Story&, double, lorank::Random& random) {
+    return random.below(item_count - 1);
+  };
+  const Planted few(but_the_last, 40, 8);
+  const Planted many(but_the_last, 130, 8);
+  support::Matrix graph;
+  graph.column_count = item_count;
+  graph.add(item_count - 1, 1);
+  for (uint32_t item = 0; item < item_count; ++item) graph.end_row();
+  Trainer first(trainer::options(8, 3), few.train.liked, &graph);
+  const lorank_model start = first.fit();
+  Trainer second(trainer::options(8, 0), many.train.liked);
+  const lorank_model grown = second.fit(&start);
+  CHECK(lorank::is_listed(grown, item_count - 1));
+  CHECK(read(grown, LORANK_ITEMS, 1, item_count - 1) == read(start, LORANK_ITEMS, 1, item_count - 1));
 }
 
 TEST_CASE("a log of one user trains a model that foresees them") {
