@@ -16,8 +16,8 @@
  * Errors   A call returns LORANK_OK or a status, and explains a status in `error`, which may be
  *          NULL. A refused call changes nothing.
  *
- * Options  A struct that starts with `size` may grow at its end in a later release. Zero it, or
- *          fill it with its `_defaults` call, and leave `size` at its sizeof.
+ * Options  A struct that starts with `size` may grow at its end in a later release. Fill it with
+ *          its `_defaults` call or, if it has none, zero it. Leave `size` at its sizeof.
  *
  * Threads  Calls that take a const object may run at once, each with its own scratch. The same
  *          seed, data and instruction set give the same bits, whatever the executor and budget.
@@ -287,8 +287,10 @@ typedef struct lorank_sizes {
   uint64_t scratch; /* Bytes needed only until the job has finished. */
 } lorank_sizes;
 
-/* A step's budget counts the entries and rows that it may visit. It may go up to 32 rows in
- * each block past the budget, and the next step resumes there. */
+/* A step's budget counts the entries and rows that it may visit. The step ends after the unit of
+ * work that spends it, and the next resumes there. A unit is a few dozen rows in each block, but
+ * for the curve's start and score of a rank, an evaluation's sort of the items, a co-clustering's
+ * eigenproblem and, except on a microcontroller, a round of a ranker's trial. */
 #define LORANK_ONE_PASS ((uint64_t)0) /* To the end of the current pass or epoch. */
 #define LORANK_UNTIL_FINISHED (~(uint64_t)0)
 
@@ -475,8 +477,9 @@ LORANK_API int32_t lorank_image_verify(const void* image, uint64_t image_size, l
 LORANK_API int32_t lorank_model_name(const lorank_model* model, uint32_t side, uint32_t row,
                                      lorank_text* id, lorank_text* label, lorank_error* error);
 
-/* The row that has an id, in logarithmic time. Without stored ids, a row's id is its number in
- * decimal, from 0. */
+/* The row that has an id, in logarithmic time in an image. Ids that you or lorank_dataset_apply
+ * have set are tried one by one. Without stored ids, a row's id is its number in decimal, from 0.
+ */
 LORANK_API int32_t lorank_model_find(const lorank_model* model, uint32_t side, lorank_text id,
                                      uint32_t* row, lorank_error* error);
 
@@ -1135,7 +1138,7 @@ typedef struct lorank_ranker_options {
   uint32_t weighted;    /* Weigh by the root of each value, scaled to mean 1, and at most 4. */
   uint32_t block_count; /* Auto. */
   uint32_t isa;
-  /* Auto, which is at most 1.3, and 0 on small data. lambda_f for a graph of each item's
+  /* Auto, which is at most 1.7, and 0 on small data. lambda_f for a graph of each item's
    * closest links. With no mix, 0 saves about 8 bytes of scratch an entry. */
   float neighbour_weight;
   uint32_t mix; /* Auto. Without one, a score is the dot product, and there is less to hold. */
@@ -1156,7 +1159,8 @@ LORANK_API int32_t lorank_ranker_measure(const lorank_ranker_options* options,
 /* `start` is NULL, or a model of the same rank whose vectors start the first users and items; it
  * may be filled in as for an import. The data is everything: a row with no entry is zeros, unless
  * it is an item that never had a user. Data with under half of the start's entries is refused.
- * Retired items stay retired. */
+ * Retired items stay retired. With `epoch_count` on auto, a start whose weights were chosen on
+ * under half as much data, or on another kind, lends no vectors, unless it has such an item. */
 LORANK_API int32_t lorank_ranker_init(lorank_ranker* ranker, uint64_t state_size,
                                       const lorank_ranker_options* options,
                                       const lorank_ranker_input* input, const lorank_model* start,
