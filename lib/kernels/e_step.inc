@@ -52,7 +52,7 @@ LORANK_INLINE void list_entries(const EmVisit& visit, Cursor from, uint32_t coun
     } else {
       copy(visit.entry_count - entry);
     }
-    if (done > 0) prefetch_entries(visit, entry + Batch::capacity, 1);
+    if (done > 0) prefetch_entries(visit, entry + Batch::capacity, 1);  // For the next batch.
     for (size_t group = 0; group < Batch::piece / row_group; ++group) {
       batch.documents[(place + done) / row_group + group] = from.document;
     }
@@ -255,7 +255,7 @@ LORANK_INLINE void prefetch_rows(const float* table, const Group& group) {
 template <size_t fixed_width, bool leaves_out>
 void share_batch(const EmVisit& given, Batch& batch) {
   // In groups: from one step of the pipeline to the next, and from the fetch to the first.
-  constexpr size_t lag = for_speed ? 2 : 0;
+  constexpr size_t lag = !for_speed ? 0 : fixed_width > 0 && fixed_width <= 32 ? 2 : 1;
   constexpr size_t fetch_lag = 3 * lag;
   constexpr size_t last_lag = fetch_lag + (leaves_out ? 2 : 1) * lag;
   constexpr size_t ring = lag == 0 ? 1 : 2 * lag;  // A power of 2 over the lag.
@@ -281,10 +281,11 @@ void share_batch(const EmVisit& given, Batch& batch) {
   // Before a step's first group, its number wraps round to a large one.
   for (size_t turn = trains ? 0 : fetch_lag; turn < size + last_lag; ++turn) {
     if (trains && turn < size) prefetch_rows(visit.topics, group(turn));
+    if (const size_t number = turn - fetch_lag; number < size) weigh(group(number));
+    // Apart from the other fetch, as the cache can wait for only so many lines at once.
     if (const size_t number = turn - 2 * lag; trains && number < size) {
       prefetch_rows(visit.term_sums, group(number));
     }
-    if (const size_t number = turn - fetch_lag; number < size) weigh(group(number));
     if (const size_t number = turn - fetch_lag - lag; leaves_out && number < size) {
       leave_out(group(number));
     }
