@@ -211,10 +211,16 @@ float user_count_of(const Model& model, uint32_t item) {
 
 bool is_listed(const Model& model, uint32_t item) { return !(item_norm(model, item) < 0); }
 
-// Formats 1 and 2 have one mark for both kinds, but only a retired item has users.
+// Formats 1 and 2 have one mark for both kinds, but only a retired item has a vector.
 bool is_retired(const Model& model, uint32_t item) {
   const float norm = item_norm(model, item);
-  return norm == retired_norm || (norm < 0 && user_count_of(model, item) > 0);
+  if (norm != unlisted_norm) return norm < 0;
+  const RowTable table = table_holding(model, LORANK_ITEMS, item);
+  for (uint32_t k = 0; k < model.rank; ++k) {
+    if (table.scales == nullptr ? table.floats(item)[k] != 0 : table.units(item)[k] != 0)
+      return true;
+  }
+  return false;
 }
 
 uint64_t id_of_factors(const Model& model) {

@@ -1,6 +1,7 @@
 """A start lends only its vectors, unless new events are added to it."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -204,3 +205,12 @@ def test_thirty_nights(shop, path, add):
         assert_array_equal(device.item_factors.any(axis=1), train.matrix.getnnz(axis=0) > 1)
         popularity = [exported(each, path)._fitted.popularity() for each in (model, fresh[0])]
         assert_array_equal(*map(np.argsort, popularity))
+
+
+def test_a_retired_item_that_had_no_user_stays_retired():
+    """Format 2 marks it as it does an item that nothing is known of."""
+    old = lorank.load(Path(__file__).parents[2] / "tests/release/0.2.0/retired.lorank")
+    users, items = np.meshgrid(old.user_ids, old.item_ids)
+    kept = np.random.default_rng(0).random(users.shape) < 0.7
+    warm = lorank.BPR(3).fit(lorank.Events(user=users[kept], item=items[kept]), start=old)
+    assert set(old.item_ids) - set(warm.recommend_ids(history=[], N=99)) == {"item-4", "gone"}
