@@ -127,11 +127,7 @@ class Source {
     }
     if (saved == nullptr) return LORANK_OK;
     bytes_ = static_cast<const char*>(saved);
-    if (size < sizeof header_ || load<uint64_t>(saved) != SavedLog::expected_magic) {
-      return fail(error, LORANK_CORRUPT, "this is not a saved log");
-    }
-    header_ = load<SavedLog>(saved);
-    LORANK_TRY(check_version(header_.version, error));
+    LORANK_TRY(load_header(saved, size, "this is not a saved log", header_, error));
     region_ = {saved, static_cast<size_t>(header_.size())};
     if (header_.size() > size || !is_sealed(saved, region_.size) || !has_sound_ids() ||
         !has_sound_events()) {
