@@ -33,9 +33,8 @@ class Catalogue:
         label = next((name for name in names if not table.free[name].names_id), None)
         self.labels: dict[str, str] = {}
         if label is not None:  # Of several for one item, the same one wins in any order.
-            self.labels = dict(
-                sorted(zip(ids, map(text_of, table.column(label).cells), strict=True))
-            )
+            pairs = zip(ids, map(text_of, table.column(label).cells), strict=True)
+            self.labels = {name: text for name, text in sorted(pairs) if text}
         left_out = table.named(*_NOT_OF_ITEMS)
         if label is not None and table.free[label].role != lib.LORANK_TEXT_COLUMN:
             left_out.append(label)
@@ -122,7 +121,8 @@ def with_items(model: Model, catalogue: Catalogue, threads: int) -> Model:
     model = with_tidy_ids(model)
     if (old := model.names(ITEMS, "ids")) is None:
         raise ValueError("the model has no ids to match: set item_ids")
-    new = sorted(catalogue.cells.keys() - set(old))
+    unknown = Strings(catalogue.cells.keys() - set(old))
+    new = Log().view(columns=(unknown.c, unknown.count, lib.LORANK_ALSO)).ids(ITEMS)  # In order.
     ids, labels = [*old, *new], model.names(ITEMS, "labels") or ("",) * len(old)
     has_vector = model.factors(ITEMS).any(axis=1)
     is_cold = np.pad(~has_vector & ~retired(model), (0, len(new)), constant_values=True)

@@ -15,6 +15,7 @@ import lorank
 
 BUILD = os.environ.get("LORANK_BUILD")
 HERE = Path(__file__).parent
+SAMPLE = HERE.parents[1] / "tools/sample"
 pytestmark = pytest.mark.skipif(not BUILD, reason="set LORANK_BUILD to a build with the command")
 
 
@@ -120,6 +121,35 @@ def test_the_same_text_gives_the_same_image_and_mixtures_everywhere(path):
     printed = subprocess.check_output(firmware / "words", encoding="utf-8")
     shares = [int(share) / 1e6 for share in re.findall(r"millionths (\d+)", printed)]
     assert_allclose(plsa.transform(re.findall("text (.*)", printed)).ravel(), shares, atol=1e-5)
+
+
+@pytest.mark.parametrize("columns", ["", "time", "rating time"])
+def test_a_random_split_gives_the_same_image_from_both(columns, path, tmp_path):
+    frame = pd.read_csv(SAMPLE / "interactions.csv")[["user", "item", *columns.split()]]
+    frame.to_csv(tmp_path / "events.csv", index=False)
+    least = 4 if "rating" in columns else None
+    threshold = ["--min-rating", "4"] if least else []
+    command("train", tmp_path / "events.csv", *threshold, "--hold-out", "0.2", "-o", path)
+    train, _ = lorank.split(lorank.Events(frame, min_value=least), 0.2)
+    assert lorank.BPR().fit(train)._fitted.image().tobytes() == path.read_bytes()
+
+
+def test_a_catalogue_gives_the_same_image_from_both(likes, path, tmp_path):
+    """Item 3 is retired, 60 has no vector, 5 has no new title, and 99 and 100 are new."""
+    users, items = likes.nonzero()
+    model = lorank.BPR(8).fit(lorank.Events(user=[*users, 0], item=[*items, 60]))
+    model.item_labels = [f"Old {item}" for item in model.item_ids]
+    model.retire([3])
+    model.save(path, items_only=True)
+    ids = [100, 99, *range(61)]
+    titles = [None if item == 5 else f"Film {item}" for item in ids]
+    frame = pd.DataFrame({"item": ids, "title": titles, "tags": [f"t{item % 8}" for item in ids]})
+    frame.to_csv(tmp_path / "items.csv", index=False)
+    command("export", path, "--catalogue", tmp_path / "items.csv", "-o", tmp_path / "grown")
+    model = lorank.load(path)
+    model.add_items(frame)
+    assert model.item_factors[60:].any(axis=1).all()
+    assert model._fitted.image().tobytes() == (tmp_path / "grown").read_bytes()
 
 
 def test_the_commands_ids_and_labels_survive_python(from_command, tmp_path):

@@ -68,7 +68,7 @@ Buffer open_overlay(lorank_model& model, size_t item_count, size_t retired_count
 std::vector<uint32_t> items_named(const Words& values, const Model& model, bool must_exist = false);
 
 // The model with a catalogue's labels, and with a vector for each of its items, from those that are
-// most like it. Items that were retired, or hidden by an export, stay so.
+// most like it. Items that were retired stay so.
 Model with_new_items(Session& session, const Model& model, Data catalogue);
 
 // A lorank_list with its arrays.

@@ -13,17 +13,17 @@ struct Items {
   std::vector<uint32_t> unplaced;  // and those of the catalogue that need one.
 };
 
-// A user of whom nothing is known is offered every item that may be in a list.
-std::vector<bool> listed_items(Session& session, const Model& model) {
+std::vector<bool> retired_items(Session& session, const Model& model) {
   const std::vector<float> no_taste(model.rank);
   auto query = sized<lorank_query>();
   query.count = 1;
   query.vectors = no_taste.data();
+  query.retired = 1;
   const Lists all(1, model.items.count);
   session.serve(lorank_model_top, &model, &query, &all);
-  std::vector<bool> is_listed(model.items.count);
-  for (uint32_t place = 0; place < all.counts[0]; ++place) is_listed[all.row(0, place)] = true;
-  return is_listed;
+  std::vector<bool> is_retired(model.items.count);
+  for (uint32_t place = 0; place < all.counts[0]; ++place) is_retired[all.row(0, place)] = true;
+  return is_retired;
 }
 
 bool has_vector(const Model& model, uint32_t item) {
@@ -41,13 +41,13 @@ Items match(Session& session, const Model& model, Data& catalogue, const View& v
     const uint32_t item = model.find(LORANK_ITEMS, id);
     item == LORANK_NONE ? items.ids.append(id) : void(is_described[item] = true);
   }
-  const std::vector<bool> is_listed = listed_items(session, model);
+  const std::vector<bool> is_retired = retired_items(session, model);
   for (uint32_t item = 0; item < items.ids.size(); ++item) {
     const bool is_new = item >= model.items.count;
     const bool has_row = is_new || is_described[item];
-    if (!is_new && is_listed[item] && has_vector(model, item)) {
+    if (!is_new && has_vector(model, item)) {
       items.placed.push_back(item);
-    } else if (has_row && (is_new || is_listed[item])) {
+    } else if (has_row && (is_new || !is_retired[item])) {
       items.unplaced.push_back(item);
     }
     if (!has_row && catalogue.dense.empty())

@@ -19,35 +19,32 @@ float value_at(const lorank_matrix& matrix, uint32_t row, uint32_t column) {
 }
 
 // Moves random entries of a dataset to its `held_out`, and owns the arrays that it then has. Such a
-// split has no future, so what is left of each user's events becomes one basket.
+// split has no future, so the rest is viewed again as events with no times.
 class RandomSplit {
  public:
-  RandomSplit(lorank_dataset& data, float share, uint64_t seed)
-      : split_(hold_out(data.matrix, LORANK_SPLIT_ENTRIES, share, seed)) {
-    data.matrix = split_.kept;
-    data.held_out = split_.held;
-    const lorank_matrix all = data.seen;
-    for (uint32_t user = 0; user < all.row_count; ++user) {
-      for (uint32_t entry = all.offsets[user]; entry < all.offsets[user + 1]; ++entry) {
-        const uint32_t item = all.columns[entry];
-        if (value_at(data.held_out, user, item) > 0) continue;
-        events_.push_back(item | (items_.size() > offsets_.back() ? LORANK_SAME_BASKET : 0));
-        items_.push_back(item);
-        values_.push_back(value_at(data.matrix, user, item));
+  RandomSplit(View& data, float share, uint64_t seed)
+      : held_(hold_out(data.matrix, LORANK_SPLIT_ENTRIES, share, seed).held) {
+    EventLog log(LogOptions{LORANK_PROSE, /*least_value=*/0, {}});
+    log.expect(data.seen.entry_count - held_.entry_count);
+    for (uint32_t user = 0; user < data.seen.row_count; ++user) {
+      for (uint32_t entry = data.seen.offsets[user]; entry < data.seen.offsets[user + 1]; ++entry) {
+        const uint32_t item = data.seen.columns[entry];
+        if (value_at(held_, user, item) > 0) continue;
+        log.add(string_at(data.row_ids, user), string_at(data.column_ids, item),
+                value_at(data.matrix, user, item));
       }
-      offsets_.push_back(static_cast<uint32_t>(items_.size()));
     }
-    const uint32_t count = offsets_.back();
-    data.seen = {all.row_count, all.column_count, count, offsets_.data(), items_.data(), nullptr};
-    if (data.histories.offsets == nullptr) return;
-    data.histories = {all.row_count, count, offsets_.data(), events_.data(), values_.data(),
-                      nullptr,       0};
+    rest_ =
+        log.view(led_by(data.rows(LORANK_ONLY), data.columns(LORANK_ONLY)), "", /*is_last=*/true);
+    data.matrix = rest_.matrix;
+    data.seen = rest_.seen;
+    data.histories = rest_.histories;
+    data.held_out = held_;
   }
 
  private:
-  Split split_;
-  std::vector<uint32_t> offsets_{0}, items_, events_;
-  std::vector<float> values_;
+  Matrix held_;
+  View rest_{};
 };
 
 class Train {
