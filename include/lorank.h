@@ -1108,7 +1108,7 @@ typedef struct lorank_ranker lorank_ranker;
   (5120u + (4u * LORANK_PADDED(rank) + 4u) * ((uint64_t)(users) + (items) + 8u) + \
    20u * ((users) < 2048u ? (users) : 2048u) + (uint64_t)((rank) <= 16u ? 165u : 293u) * (items))
 #define LORANK_RANKER_SCRATCH(rank, users, items, entries)                                        \
-  (24576u + 112u * LORANK_PADDED(rank) + (uint64_t)16 * (users) + (uint64_t)27 * (entries) +      \
+  (24576u + 116u * LORANK_PADDED(rank) + (uint64_t)16 * (users) + (uint64_t)27 * (entries) +      \
    (uint64_t)(LORANK_PADDED(rank) + 104u) * (items) +                                             \
    ((entries) < 32768u && ((users) <= 2u * (rank) || (items) <= 2u * (rank))                      \
         ? 0u                                                                                      \
@@ -1117,7 +1117,7 @@ typedef struct lorank_ranker lorank_ranker;
                   (132u + 12u * LORANK_PADDED(rank) + (users) / 8u + (uint64_t)4 * (items))) +    \
    ((entries) < 32768u                                                                            \
         ? 0u                                                                                      \
-        : 540672u + 3200u * LORANK_PADDED(rank) + (uint64_t)56 * (items) +                        \
+        : 540672u + 4224u * LORANK_PADDED(rank) + (uint64_t)56 * (items) +                        \
               (uint64_t)8 * (entries) + (uint64_t)(users) * ((entries) < 8388608u ? 68u : 260u) + \
               (uint64_t)(30600u + 48u * LORANK_PADDED(rank)) * (1u + (entries) / 65536u)))
 

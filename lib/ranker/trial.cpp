@@ -49,6 +49,7 @@ struct Layout {
         scores(arena.take<float>(case_count, list_size)),
         counts(arena.take<uint32_t>(case_count)),
         shown(arena.take<uint32_t>(case_count, most_shown)),
+        vectors(arena.take<float>(case_count, padded(rank))),
         evidence(arena.take<Evidence>(divide_up(case_count, group_size))),
         judge_size(round_up(JudgeLayout(rank, nullptr).arena.size(), cache_line)),
         work_size(
@@ -60,6 +61,7 @@ struct Layout {
   Slot<float> scores;
   Slot<uint32_t> counts;
   Slot<uint32_t> shown;
+  Slot<float> vectors;
   Slot<Evidence> evidence;
   size_t judge_size;
   size_t work_size;
@@ -68,8 +70,22 @@ struct Layout {
 
 class Cases {
  public:
-  Cases(const Trial& trial, uint32_t first, const void* job_scratch, uint32_t* shown)
-      : trial_(trial), first_(first), job_scratch_(job_scratch), shown_(shown) {}
+  Cases(const Trial& trial, uint32_t first, const void* job_scratch, uint32_t* shown,
+        float* vectors)
+      : trial_(trial),
+        first_(first),
+        job_scratch_(job_scratch),
+        shown_(shown),
+        vectors_{vectors, padded(trial.model.rank)} {}
+
+  // Once, as that takes a pass over the history, and a case is asked several times.
+  void write_vector(uint32_t index, const JudgeLayout& layout, void* room) const {
+    Question question;
+    ask(index, question);
+    question.subject.vector = nullptr;
+    Taste(trial_.model, layout.slots.shared(room).rows)
+        .read_subject(question.subject, vectors_[index]);
+  }
 
   void ask(uint32_t index, Question& question) const {
     const auto [user, event] = case_at(index);
@@ -91,7 +107,7 @@ class Cases {
     // With order, what came before a visitor's events is a candidate, or nothing need tell it from
     // what comes after. With none, it is as good an answer as the held-out item, and is left out.
     const bool knows_all = asker == Asker::known || !kept.is_ordered;
-    question = {{asker == Asker::known ? user : LORANK_NONE, nullptr, history, keeps},
+    question = {{asker == Asker::known ? user : LORANK_NONE, vectors_[index], history, keeps},
                 true,
                 LORANK_USERS,
                 keeps || !knows_all ? SparseRow{} : row_of(kept.matrix, user),
@@ -252,6 +268,7 @@ class Cases {
   uint32_t first_;
   const void* job_scratch_;
   uint32_t* shown_;
+  Rows<float> vectors_;
   Rows<float> parts_ = {};   // Each part's value for each item of the list, then which are wanted.
   SparseRow list_ = {};      // The case's items, rising.
   uint32_t hints_[32] = {};  // Their bits, modulo its size, which rule most other items out.
@@ -263,11 +280,11 @@ size_t Trial::scratch_size(uint32_t rank, uint32_t case_count, uint32_t workers)
   return Layout(rank, case_count, workers, nullptr).arena.size();
 }
 
-// A search, and then the judging. A small chip, which takes one case at a time, has several units
-// for the first and two for the second. That changes no result.
+// The cases' vectors, a search, and then the judging. A small chip, which takes one case at a time,
+// has several units for the second and two for the third. That changes no result.
 uint32_t Trial::unit_count() const {
   constexpr uint32_t items_per_unit = 32;
-  return is_microcontroller ? divide_up(model.items.count, items_per_unit) + 2 : 2;
+  return is_microcontroller ? divide_up(model.items.count, items_per_unit) + 3 : 3;
 }
 
 size_t Trial::run(uint32_t unit, Range numbers, const void* job_scratch, void* scratch,
@@ -275,16 +292,17 @@ size_t Trial::run(uint32_t unit, Range numbers, const void* job_scratch, void* s
   const uint32_t count = numbers.size();
   Layout layout(model.rank, count, worker_count(executor), scratch);
   layout.arena.claim();
-  const Cases cases(*this, numbers.begin, job_scratch, layout.shown.in(scratch));
+  const Cases cases(*this, numbers.begin, job_scratch, layout.shown.in(scratch),
+                    layout.vectors.in(scratch));
   const lorank_list lists = {all.is_ordered ? list_size : unordered_list_size,
                              layout.rows.in(scratch), layout.scores.in(scratch),
                              layout.counts.in(scratch)};
-  const uint32_t search_count = unit_count() - (is_microcontroller ? 2 : 1);
-  if (unit < search_count) {
-    const Range items = even_part(model.items.count, unit, search_count);
+  const uint32_t last_search = unit_count() - (is_microcontroller ? 3 : 2);
+  if (unit > 0 && unit <= last_search) {
+    const Range items = even_part(model.items.count, unit - 1, last_search);
     const auto ask = [&](uint32_t index, Question& one) { cases.ask(index, one); };
     static_cast<void>(
-        top({model, {LORANK_ITEMS, LORANK_DOT, {}, {}, items}, count, ask, lists, unit > 0},
+        top({model, {LORANK_ITEMS, LORANK_DOT, {}, {}, items}, count, ask, lists, unit > 1},
             {layout.work.in(scratch), layout.work_size, executor, nullptr}, nullptr));
     return size_t{count} * (items.size() / 16 + list_size);
   }
@@ -300,7 +318,8 @@ size_t Trial::run(uint32_t unit, Range numbers, const void* job_scratch, void* s
     const Range indexes = even_part(count, group, group_count);
     for (uint32_t index = indexes.begin; index < indexes.end; ++index) {
       uint32_t* const items = lists.rows + index * lists.capacity;
-      if (unit == search_count)
+      if (unit == 0) judged.write_vector(index, own, room);
+      if (unit == last_search + 1)
         judged.write_dense_parts(index, items, lists.counts[index], own, room);
       if (unit + 1 == unit_count())
         judged.weigh(index, items, lists.counts[index], own, room, groups[group]);
