@@ -27,7 +27,7 @@ int launcher(void) {
   if (slot == 1 && open_from(flash_slot(1)) && open_from(0)) return 1;
   for (const char* app = phone_next_app(); app; app = phone_next_app()) {
     char offers[OFFERS][NAME_SIZE];
-    if (lorank_recommender_add(apps, "me", app, phone_time(), 1)) return 1;
+    if (lorank_recommender_add(apps, "me", app, phone_time(), 1)) continue; /* Too long a name. */
     if (lorank_recommender_top(apps, "me", 1, OFFERS, offers, NAME_SIZE, 0)) return 1;
     phone_show(offers);
     for (uint32_t finished = 0; !finished && phone_is_idle();)

@@ -4,13 +4,14 @@
 
 #include <stdint.h>
 
-/* A slot of flash holds LORANK_SAVED_RECOMMENDER_SIZE, in whole pages. */
+/* A slot of flash holds LORANK_SAVED_RECOMMENDER_SIZE, in whole pages. Four apps are shown, and one
+ * more is on offer, as it may be the app that is open. */
 enum { NAME_SIZE = 16, OFFERS = 5, FLASH_PAGE = 256, FLASH_SLOT = 36 * 1024 };
 
 int launcher(void);
 
 const char* phone_next_app(void); /* Waits for the owner to open one. NULL: the power is off. */
-double phone_time(void);          /* Any clock or count that outlasts a power cut. */
+double phone_time(void);          /* A clock or count that never goes back. */
 void phone_show(char apps[OFFERS][NAME_SIZE]);
 int phone_is_idle(void);
 int phone_is_locked(void);
