@@ -31,7 +31,8 @@ Status check_documents(const Model* model, const lorank_matrix* counts, lorank_e
   LORANK_TRY(check_model(model, error));
   LORANK_TRY(check_is_topic_model(*model, error));
   LORANK_TRY(check_matrix(counts, error));
-  return check_shape(*counts, counts->row_count, row_count(*model, LORANK_ITEMS), error);
+  return check_shape(*counts, counts->row_count,
+                     expected_count(*model, LORANK_ITEMS, counts->column_count), error);
 }
 
 // A document that fits is gathered once for all its steps. One document alone must do with

@@ -131,3 +131,24 @@ TEST_CASE("text is matched to the terms' ids, and their labels are only shown") 
   REQUIRE(counts.entry_count == 1);
   CHECK(counts.columns[0] == 1);
 }
+
+TEST_CASE("the counts of a text can be inferred after an overlay has added a term") {
+  const Floats topics = {0.9F, 0.1F, 0.1F, 0.9F};
+  const served::Strings ids = {"fern", "moss"};
+  lorank_model source = topic_model(2, topics, {});
+  source.items.ids = ids.view();
+  served::Model model(source);
+  REQUIRE(model.attach(1, 0, 0) == LORANK_OK);
+  model.add(LORANK_ITEMS, "lichen", {0.1F, 0.1F});
+  const lorank_text text = {"moss", 4};
+  const Buffer memory(LORANK_COUNT_SIZE(1, text.size)), scratch(LORANK_SERVING_SCRATCH(2));
+  const lorank_workspace workspace = scratch.workspace();
+  lorank_matrix counts;
+  float mixture[2];
+  REQUIRE(lorank_model_count(&model, &text, 1, &counts, nullptr, memory.as(), memory.size(),
+                             nullptr) == LORANK_OK);
+  REQUIRE(lorank_model_infer(&model, &counts, mixture, &workspace, nullptr) == LORANK_OK);
+  CHECK(mixture[1] > mixture[0]);
+  counts.column_count = 4;
+  CHECK(lorank_model_infer(&model, &counts, mixture, &workspace, nullptr) == LORANK_SHAPE_MISMATCH);
+}
