@@ -55,24 +55,24 @@ void write_rarity(const lorank_matrix& features, uint32_t* item_counts, float* r
   }
 }
 
-void write_gains(const Catalogue& catalogue, bool soft) {
-  const lorank_matrix& memberships = *catalogue.item_clusters;
-  std::fill(catalogue.gains[0], catalogue.gains[memberships.column_count], 0.0F);
+void write_gains(const SearchTables& tables, bool soft) {
+  const lorank_matrix& memberships = *tables.item_clusters;
+  std::fill(tables.gains[0], tables.gains[memberships.column_count], 0.0F);
   for (uint32_t item = 0; item < memberships.row_count; ++item) {
     const SparseRow clusters = row_of(memberships, item);
     for (uint32_t member = 0; member < clusters.size; ++member) {
       const uint32_t cluster = clusters.columns[member];
       float squares = 1;
-      if (catalogue.user_clusters != nullptr) {
-        const SparseRow users = row_of(catalogue.queries, item);
+      if (tables.user_clusters != nullptr) {
+        const SparseRow users = row_of(tables.queries, item);
         squares = 0;
         for (uint32_t entry = 0; entry < users.size; ++entry) {
-          if (!catalogue.is_in(users.columns[entry], cluster)) continue;
+          if (!tables.is_in(users.columns[entry], cluster)) continue;
           squares += users.values[entry] * users.values[entry];
         }
       }
       if (!clusters.holds(member) || squares < FLT_MIN) continue;
-      catalogue.gains[cluster][item] = (soft ? clusters.value(member) : 1) / std::sqrt(squares);
+      tables.gains[cluster][item] = (soft ? clusters.value(member) : 1) / std::sqrt(squares);
     }
   }
 }
@@ -224,7 +224,7 @@ void GraphBuilder::start(const Input& input, const lorank_workspace& workspace) 
   } else {
     index_sparse(input, options.tf_idf != 0, scratch);
   }
-  if (input.clusters != nullptr) write_gains(catalogue(input, scratch), options.soft != 0);
+  if (input.clusters != nullptr) write_gains(search_tables(input, scratch), options.soft != 0);
 }
 
 void GraphBuilder::index_sparse(const lorank_graph_input& input, bool tf_idf, void* scratch) const {
@@ -270,7 +270,7 @@ Transposition GraphBuilder::sorting_by_cell(void* scratch) const {
           nullptr};
 }
 
-Catalogue GraphBuilder::catalogue(const lorank_graph_input& input, void* scratch) const {
+SearchTables GraphBuilder::search_tables(const lorank_graph_input& input, void* scratch) const {
   const lorank_matrix* source = input.newcomers != nullptr ? input.newcomers : input.features;
   const bool borrowed = source != nullptr && !dense_;
   const lorank_clusters* clusters = input.clusters;
@@ -291,7 +291,7 @@ Catalogue GraphBuilder::catalogue(const lorank_graph_input& input, void* scratch
       {layout_.gains.in(scratch), layout_.item_count}};
 }
 
-size_t GraphBuilder::run_unit(const Catalogue& catalogue, uint32_t place, uint32_t worker,
+size_t GraphBuilder::run_unit(const SearchTables& tables, uint32_t place, uint32_t worker,
                               void* scratch) {
   if (phase_ == Phase::gather) return layout_.result.gather(this, place);
   if (phase_ == Phase::sort_by_cell) return sorting_by_cell(scratch).run(place);
@@ -300,9 +300,9 @@ size_t GraphBuilder::run_unit(const Catalogue& catalogue, uint32_t place, uint32
       layout_.sums.in(scratch) + first, layout_.items.in(scratch) + first,
       layout_.shortlists.in(scratch) + size_t{worker} * shortlists_size(layout_.neighbour_count)};
   // Items of one cell meet much the same others, which then stay in cache.
-  const bool by_cell = phase_ == Phase::search && dense_ && !catalogue.newcomers;
-  const uint32_t row = by_cell ? catalogue.postings.columns[place] : place;
-  NeighbourSearch search(catalogue, own, row);
+  const bool by_cell = phase_ == Phase::search && dense_ && !tables.newcomers;
+  const uint32_t row = by_cell ? tables.postings.columns[place] : place;
+  NeighbourSearch search(tables, own, row);
   if (phase_ == Phase::find_cells) {
     layout_.row_columns.in(scratch)[row] = search.find_pivots(row, 1).first->item;
     return search.work();
@@ -318,7 +318,7 @@ size_t GraphBuilder::run_unit(const Catalogue& catalogue, uint32_t place, uint32
 Status GraphBuilder::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
                           lorank_error* error) {
   LORANK_TRY(require(input.form() == form_, "a step needs the inputs of init", error));
-  const Catalogue tables = catalogue(input, workspace.scratch);
+  const SearchTables tables = search_tables(input, workspace.scratch);
   while (phase_ != Phase::finished && !budget.exhausted()) {
     uint32_t count = phase_ < Phase::search ? layout_.item_count : layout_.row_count;
     if (phase_ == Phase::sort_by_cell) count = sorting_by_cell(workspace.scratch).unit_count();

@@ -71,8 +71,8 @@ class GraphBuilder : public Job {
   void index_sparse(const lorank_graph_input& input, bool tf_idf, void* scratch) const;
   void index_dense(const lorank_graph_input& input, void* scratch) const;
   Transposition sorting_by_cell(void* scratch) const;
-  Catalogue catalogue(const lorank_graph_input& input, void* scratch) const;
-  size_t run_unit(const Catalogue& catalogue, uint32_t place, uint32_t worker, void* scratch);
+  SearchTables search_tables(const lorank_graph_input& input, void* scratch) const;
+  size_t run_unit(const SearchTables& tables, uint32_t place, uint32_t worker, void* scratch);
 
   GraphLayout layout_;
   bool inspected_;

@@ -8,16 +8,16 @@
 
 namespace lorank {
 
-bool Catalogue::is_in(uint32_t feature, uint32_t cluster) const {
+bool SearchTables::is_in(uint32_t feature, uint32_t cluster) const {
   return user_clusters == nullptr || value_at(row_of(*user_clusters, feature), cluster) != 0;
 }
 
-NeighbourSearch::NeighbourSearch(const Catalogue& catalogue, const SearchScratch& own, uint32_t row)
-    : catalogue_(catalogue),
+NeighbourSearch::NeighbourSearch(const SearchTables& tables, const SearchScratch& own, uint32_t row)
+    : tables_(tables),
       own_(own),
       row_(row),
-      anchor_(catalogue.newcomers ? Random(row).below(catalogue.item_count()) : row),
-      self_(catalogue.newcomers ? LORANK_NONE : row) {}
+      anchor_(tables.newcomers ? Random(row).below(tables.item_count()) : row),
+      self_(tables.newcomers ? LORANK_NONE : row) {}
 
 // The `limit` postings around the anchor. Every common feature then shows an item about the same
 // stretch of the catalogue, so their products add up, and different items see different stretches.
@@ -37,8 +37,8 @@ Neighbours NeighbourSearch::run_sparse() {
   if (self_ != LORANK_NONE) sums[self_] = 0;
   // A full list may have missed some, and going through all items costs no more. An item that is
   // listed again scores 0 there.
-  if (met_count_ == catalogue_.item_count()) std::iota(items, items + met_count_, 0U);
-  const uint32_t limit = catalogue_.neighbour_count;
+  if (met_count_ == tables_.item_count()) std::iota(items, items + met_count_, 0U);
+  const uint32_t limit = tables_.neighbour_count;
   Shortlist best(own_.shortlists, cut_short_ ? rescored_per_neighbour * limit : limit, anchor_);
   for (const uint32_t *item = items, *end = items + met_count_; item != end; ++item)
     best.offer(*item, std::exchange(sums[*item], 0.0F));
@@ -53,18 +53,18 @@ Neighbours NeighbourSearch::run_sparse() {
 
 void NeighbourSearch::walk_features(Walk walk) {
   const uint32_t only_cluster = 0;
-  const bool clustered = catalogue_.item_clusters != nullptr;
+  const bool clustered = tables_.item_clusters != nullptr;
   const SparseRow clusters =
-      clustered ? row_of(*catalogue_.item_clusters, row_) : SparseRow{&only_cluster, nullptr, 1};
-  const SparseRow features = row_of(catalogue_.queries, row_);
+      clustered ? row_of(*tables_.item_clusters, row_) : SparseRow{&only_cluster, nullptr, 1};
+  const SparseRow features = row_of(tables_.queries, row_);
   for (uint32_t member = 0; member < clusters.size; ++member) {
     const uint32_t cluster = clusters.columns[member];
-    const float* gains = clustered ? catalogue_.gains[cluster] : nullptr;
+    const float* gains = clustered ? tables_.gains[cluster] : nullptr;
     for (uint32_t entry = 0; entry < features.size; ++entry) {
       const float weight = features.values[entry] * (clustered ? gains[row_] : 1);
-      if (weight == 0 || !catalogue_.is_in(features.columns[entry], cluster)) continue;
-      const SparseRow postings = row_of(catalogue_.postings, features.columns[entry]);
-      const Range window = window_of(postings, catalogue_.search_limit);
+      if (weight == 0 || !tables_.is_in(features.columns[entry], cluster)) continue;
+      const SparseRow postings = row_of(tables_.postings, features.columns[entry]);
+      const Range window = window_of(postings, tables_.search_limit);
       if (walk == Walk::accumulate) {
         accumulate(postings, window, weight, gains);
       } else if (window.size() < postings.size) {
@@ -84,7 +84,7 @@ void NeighbourSearch::accumulate(SparseRow postings, Range window, float weight,
     const float value = postings.values[entry];
     sums[item] += weight * (gains == nullptr ? value : value * gains[item]);
   }
-  const uint32_t listed = std::min(window.size(), catalogue_.item_count() - met_count_);
+  const uint32_t listed = std::min(window.size(), tables_.item_count() - met_count_);
   std::copy_n(postings.columns + window.begin, listed, own_.items + met_count_);
   met_count_ += listed;
   work_ += 1 + window.size();
@@ -107,14 +107,14 @@ void NeighbourSearch::complete(SparseRow postings, Range window, float weight, c
 // Calls take(item, cosine) for those of the items whose cosine with a row is at least `least`.
 template <class Take>
 void NeighbourSearch::score_dense(size_t row, SparseRow items, float least, Take take) {
-  const Rows<float> rows = catalogue_.dense_rows;
+  const Rows<float> rows = tables_.dense_rows;
   const Probe probe = {rows[row], nullptr, nullptr, 0, 0};
   const RowTable table = {rows.data, nullptr, nullptr, static_cast<uint32_t>(rows.stride)};
   Candidates batch;
   for (uint32_t first = 0; first < items.size; first += Candidates::capacity) {
     batch.count = std::min(items.size - first, Candidates::capacity);
     std::copy_n(items.columns + first, batch.count, batch.rows);
-    catalogue_.kernels->score(probe, table, nullptr, least, batch);
+    tables_.kernels->score(probe, table, nullptr, least, batch);
     for (uint32_t place = 0; place < batch.count; ++place)
       take(batch.rows[place], batch.scores[place]);
   }
@@ -124,29 +124,29 @@ void NeighbourSearch::score_dense(size_t row, SparseRow items, float least, Take
 // Only positive scores are kept, and any pivot may be the nearest, so each has 2 added.
 Neighbours NeighbourSearch::find_pivots(size_t row, uint32_t count) {
   Shortlist best(own_.shortlists, count, anchor_);
-  score_dense(row, catalogue_.pivots, -HUGE_VALF,
+  score_dense(row, tables_.pivots, -HUGE_VALF,
               [&](uint32_t pivot, float cosine) { best.offer(pivot, cosine + 2); });
   return best.best_first();
 }
 
 // The sum of g_ic g_jc.
 float NeighbourSearch::shared_gain(uint32_t item) const {
-  const SparseRow clusters = row_of(*catalogue_.item_clusters, row_);
+  const SparseRow clusters = row_of(*tables_.item_clusters, row_);
   float shared = 0;
   for (uint32_t member = 0; member < clusters.size; ++member) {
-    const float* gains = catalogue_.gains[clusters.columns[member]];
+    const float* gains = tables_.gains[clusters.columns[member]];
     shared += gains[row_] * gains[item];
   }
   return shared;
 }
 
 Neighbours NeighbourSearch::run_dense() {
-  const size_t row = catalogue_.newcomers ? catalogue_.item_count() + row_ : row_;
-  const bool clustered = catalogue_.item_clusters != nullptr;
-  Shortlist best(own_.shortlists + size_t{2} * probed_cells, catalogue_.neighbour_count, anchor_);
-  uint32_t left = 2 * catalogue_.search_limit;
+  const size_t row = tables_.newcomers ? tables_.item_count() + row_ : row_;
+  const bool clustered = tables_.item_clusters != nullptr;
+  Shortlist best(own_.shortlists + size_t{2} * probed_cells, tables_.neighbour_count, anchor_);
+  uint32_t left = 2 * tables_.search_limit;
   for (const Neighbour& pivot : find_pivots(row, probed_cells)) {
-    const SparseRow cell = row_of(catalogue_.postings, pivot.item);
+    const SparseRow cell = row_of(tables_.postings, pivot.item);
     const Range window = window_of(cell, left);
     score_dense(row, {cell.columns + window.begin, nullptr, window.size()},
                 clustered ? 0 : best.floor(), [&](uint32_t item, float cosine) {

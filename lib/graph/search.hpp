@@ -17,7 +17,7 @@
 namespace lorank {
 
 // What all searches read.
-struct Catalogue {
+struct SearchTables {
   const TopKernels* kernels;
   uint32_t neighbour_count;
   uint32_t search_limit;
@@ -56,7 +56,7 @@ constexpr uint32_t shortlists_size(uint32_t neighbour_count) {
 
 class NeighbourSearch {
  public:
-  NeighbourSearch(const Catalogue& catalogue, const SearchScratch& own, uint32_t row);
+  NeighbourSearch(const SearchTables& tables, const SearchScratch& own, uint32_t row);
 
   // Both give the neighbours by rising item.
   Neighbours run_sparse();
@@ -77,7 +77,7 @@ class NeighbourSearch {
   template <class Take>
   void score_dense(size_t row, SparseRow items, float least, Take take);
 
-  const Catalogue& catalogue_;
+  const SearchTables& tables_;
   const SearchScratch& own_;
   uint32_t row_;
   uint32_t anchor_;  // The item itself, or for a newcomer an arbitrary one.

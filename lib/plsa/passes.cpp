@@ -23,7 +23,7 @@ constexpr uint32_t document_cost = 2;
 
 }  // namespace
 
-void Trainer::step(Budget& budget) {
+void PlsaTrainer::step(Budget& budget) {
   if (!std::exchange(plsa_.stepped, true)) {
     forget_terms();
     choose_blocks();
@@ -35,7 +35,7 @@ void Trainer::step(Budget& budget) {
   }
 }
 
-void Trainer::end_pass() {
+void PlsaTrainer::end_pass() {
   lorank_progress& progress = plsa_.progress;
   progress.update_count += counts_.entry_count;
   progress.finished = is_last_pass() ? 1 : 0;
@@ -47,7 +47,7 @@ void Trainer::end_pass() {
 }
 
 // More chunks keep the blocks busy for more of a wave, in more rounds.
-void Trainer::choose_blocks() {
+void PlsaTrainer::choose_blocks() {
   const uint32_t workers = has_exact_floats ? worker_count(workspace_.executor) : LORANK_MAX_BLOCKS;
   const uint32_t blocks = plsa_.block_count =
       std::clamp<uint32_t>(workers, 1, options_.block_count);
@@ -58,7 +58,7 @@ void Trainer::choose_blocks() {
 }
 
 // Cuts the terms into blocks of about equal work.
-void Trainer::cut_terms() {
+void PlsaTrainer::cut_terms() {
   const uint32_t* entries = term_counts().entries;
   const uint64_t end_work = uint64_t{document_cost} * counts_.row_count;
   const uint64_t work = counts_.entry_count + 2 * end_work;
@@ -70,9 +70,9 @@ void Trainer::cut_terms() {
 }
 
 // The whole of an M-step without momentum.
-void Trainer::maximise() {
+void PlsaTrainer::maximise() {
   Budget budget(LORANK_UNTIL_FINISHED);
-  enter(Phase::expect);
+  enter(PlsaPhase::expect);
   while (run_phase(budget) && advance()) {
   }
 }
@@ -80,57 +80,59 @@ void Trainer::maximise() {
 // ---- The order of the phases ----
 
 // Goes on to the next phase. Returns false if a pass has ended.
-bool Trainer::advance() {
-  const Phase ended = plsa_.phase;
-  auto next = static_cast<Phase>(static_cast<uint32_t>(ended) + 1);
+bool PlsaTrainer::advance() {
+  const PlsaPhase ended = plsa_.phase;
+  auto next = static_cast<PlsaPhase>(static_cast<uint32_t>(ended) + 1);
   switch (ended) {
-    case Phase::survey:
+    case PlsaPhase::survey:
       join_surveys();
       break;
-    case Phase::count:
+    case PlsaPhase::count:
       plan_fit();
-      if (!plsa_.needs_seeds) next = Phase::blur;
+      if (!plsa_.needs_seeds) next = PlsaPhase::blur;
       break;
-    case Phase::seed:
+    case PlsaPhase::seed:
       clear_term_counts();
       sum_shards(topics(), table_size(), nullptr, 0);
       break;
-    case Phase::prepare:
-      next = Phase::expect;
+    case PlsaPhase::prepare:
+      next = PlsaPhase::expect;
       break;
-    case Phase::visit:
+    case PlsaPhase::visit:
       plsa_.round = (plsa_.round + 1) % (plsa_.chunk_count + plsa_.block_count - 1);
-      next = plsa_.round != 0 ? Phase::visit : plsa_.wave_count > 1 ? Phase::drain : Phase::expect;
+      next = plsa_.round != 0       ? PlsaPhase::visit
+             : plsa_.wave_count > 1 ? PlsaPhase::drain
+                                    : PlsaPhase::expect;
       break;
-    case Phase::drain:
+    case PlsaPhase::drain:
       plsa_.wave = (plsa_.wave + 1) % plsa_.wave_count;
-      if (plsa_.wave != 0) next = Phase::visit;
+      if (plsa_.wave != 0) next = PlsaPhase::visit;
       break;
-    case Phase::expect:
+    case PlsaPhase::expect:
       find_scales();
       if (plsa_.has_counted && !plsa_.streaming) find_sizes();
-      if (!plsa_.has_momentum) next = Phase::normalise;
+      if (!plsa_.has_momentum) next = PlsaPhase::normalise;
       break;
-    case Phase::push:
+    case PlsaPhase::push:
       find_scales();
       break;
-    case Phase::normalise:
+    case PlsaPhase::normalise:
       if (plsa_.streaming) return false;
       break;
-    case Phase::settle:
-      next = Phase::visit;
+    case PlsaPhase::settle:
+      next = PlsaPhase::visit;
       break;
-    case Phase::blur:
+    case PlsaPhase::blur:
       break;
   }
-  if (next == Phase::expect && plsa_.has_counted) judge_pass();
+  if (next == PlsaPhase::expect && plsa_.has_counted) judge_pass();
   enter(next);
-  return ended != Phase::settle;
+  return ended != PlsaPhase::settle;
 }
 
 // With the E-step done, finds the likelihood of the model that it saw, and what is to follow. All
 // that it decides on is summed over the shards, so that they all decide alike.
-void Trainer::judge_pass() {
+void PlsaTrainer::judge_pass() {
   using namespace plsa_defaults;
   BlockTally* tallies = scratch(plsa_.tallies);
   double likelihood = 0;
@@ -159,12 +161,12 @@ void Trainer::judge_pass() {
   plsa_.lift *= lift_fade;
 }
 
-bool Trainer::is_last_pass() const {
+bool PlsaTrainer::is_last_pass() const {
   return plsa_.stepped && plsa_.has_counted &&
          (plsa_.converged || plsa_.progress.pass_count + 1 == options_.pass_limit);
 }
 
-void Trainer::find_scales() {
+void PlsaTrainer::find_scales() {
   for (uint32_t topic = 0; topic < options_.topic_count; ++topic) {
     double total = 0;
     for (uint32_t slice = 0; slice < plsa_.slice_count; ++slice) {
@@ -175,7 +177,7 @@ void Trainer::find_scales() {
 }
 
 // From the scales of the expected counts.
-void Trainer::find_sizes() {
+void PlsaTrainer::find_sizes() {
   const uint32_t topic_count = options_.topic_count;
   const float* scales = scratch(plsa_.scales);
   float* sizes = plsa_.sizes.in(&plsa_);
@@ -196,29 +198,29 @@ void Trainer::find_sizes() {
 
 // ---- One phase, cut into blocks ----
 
-uint32_t Trainer::phase_blocks() const {
+uint32_t PlsaTrainer::phase_blocks() const {
   switch (plsa_.phase) {
-    case Phase::survey:
-    case Phase::count:
-    case Phase::seed:
+    case PlsaPhase::survey:
+    case PlsaPhase::count:
+    case PlsaPhase::seed:
       return 1;
-    case Phase::prepare:
-    case Phase::visit:
-    case Phase::settle:
+    case PlsaPhase::prepare:
+    case PlsaPhase::visit:
+    case PlsaPhase::settle:
       return plsa_.block_count;
     default:
       return plsa_.slice_count;
   }
 }
 
-Range Trainer::rows_of_block(uint32_t block) const {
+Range PlsaTrainer::rows_of_block(uint32_t block) const {
   switch (plsa_.phase) {
-    case Phase::seed:
+    case PlsaPhase::seed:
       return {0, options_.topic_count};
-    case Phase::prepare:
-    case Phase::settle:
+    case PlsaPhase::prepare:
+    case PlsaPhase::settle:
       return even_part(plsa_.has_momentum ? 0 : plsa_.document_count, block, phase_blocks());
-    case Phase::visit:
+    case PlsaPhase::visit:
       if (plsa_.round - block >= plsa_.chunk_count) return {};
       if (block > 0) return scratch(plsa_.tallies)[block - 1].rows;  // Its chunk of the last round.
       return balanced_part(counts_.offsets,
@@ -229,7 +231,7 @@ Range Trainer::rows_of_block(uint32_t block) const {
   }
 }
 
-void Trainer::enter(Phase phase) {
+void PlsaTrainer::enter(PlsaPhase phase) {
   plsa_.phase = phase;
   plsa_.wave_begin = even_part(plsa_.document_count, plsa_.wave, plsa_.wave_count).begin;
   for (uint32_t block = phase_blocks(); block-- > 0;) {
@@ -237,11 +239,11 @@ void Trainer::enter(Phase phase) {
   }
 }
 
-bool Trainer::run_phase(Budget& budget) {
-  if (plsa_.phase == Phase::survey) return survey(budget);
+bool PlsaTrainer::run_phase(Budget& budget) {
+  if (plsa_.phase == PlsaPhase::survey) return survey(budget);
   const BlockTally* tallies = scratch(plsa_.tallies);
-  const bool visits = plsa_.phase == Phase::visit;
-  const uint32_t unit_rows = plsa_.phase == Phase::seed ? 1 : run_rows;
+  const bool visits = plsa_.phase == PlsaPhase::visit;
+  const uint32_t unit_rows = plsa_.phase == PlsaPhase::seed ? 1 : run_rows;
   return plsa_.stage.run(
       phase_blocks(), budget, executor(),
       [&](uint32_t block) {
@@ -259,20 +261,20 @@ bool Trainer::run_phase(Budget& budget) {
 
 // ---- The units of work ----
 
-uint32_t Trainer::run_unit(uint32_t block, Range rows) {
+uint32_t PlsaTrainer::run_unit(uint32_t block, Range rows) {
   switch (plsa_.phase) {
-    case Phase::seed:
+    case PlsaPhase::seed:
       return add_seed(rows.begin);
-    case Phase::prepare:
+    case PlsaPhase::prepare:
       prepare_documents(block, rows);
       break;
-    case Phase::count:
+    case PlsaPhase::count:
       count_terms(rows);
       break;
-    case Phase::blur:
+    case PlsaPhase::blur:
       blur_seeds(rows);
       break;
-    case Phase::settle:
+    case PlsaPhase::settle:
       settle_documents(block, rows);
       break;
     default:
@@ -282,7 +284,7 @@ uint32_t Trainer::run_unit(uint32_t block, Range rows) {
 }
 
 // For each document, its first entry that is in or past a term block.
-const uint32_t* Trainer::splits(uint32_t term_block) const {
+const uint32_t* PlsaTrainer::splits(uint32_t term_block) const {
   if (term_block == 0) return counts_.offsets;
   if (term_block == plsa_.block_count) return counts_.offsets + 1;
   return scratch(plsa_.splits) + size_t{term_block - 1} * plsa_.document_count;
@@ -291,7 +293,7 @@ const uint32_t* Trainer::splits(uint32_t term_block) const {
 // Each document has a place for each of its entries, and one more for its end. A unit is a run of
 // those places, so it may begin and end inside a document. A document's end in the last block
 // takes its M-step, which nothing else in the pass reads.
-uint32_t Trainer::visit_unit(uint32_t block, uint32_t unit) {
+uint32_t PlsaTrainer::visit_unit(uint32_t block, uint32_t unit) {
   const Range chunk = scratch(plsa_.tallies)[block].rows;
   const auto document_at = [&](uint32_t place) {
     return chunk.begin + lower_bound(chunk.size(), [&](uint32_t row) {
@@ -316,12 +318,12 @@ uint32_t Trainer::visit_unit(uint32_t block, uint32_t unit) {
 }
 
 // One block finishes each run of documents before the next, and so reuses their rows.
-float* Trainer::mixture_sums(uint32_t document) const {
+float* PlsaTrainer::mixture_sums(uint32_t document) const {
   return scratch(plsa_.mixture_sums,
                  plsa_.block_count == 1 ? document % run_rows : document - plsa_.wave_begin);
 }
 
-void Trainer::visit_documents(uint32_t block, Range documents, Range entries) {
+void PlsaTrainer::visit_documents(uint32_t block, Range documents, Range entries) {
   const EmVisit visit{
       counts_.columns,
       counts_.values,
@@ -343,7 +345,7 @@ void Trainer::visit_documents(uint32_t block, Range documents, Range entries) {
   scratch(plsa_.tallies)[block].likelihood += kernels_.visit(visit);
 }
 
-void Trainer::end_document(uint32_t document) const {
+void PlsaTrainer::end_document(uint32_t document) const {
   float* sums = mixture_sums(document);
   if (options_.accelerate == 0) {
     kernels_.update_mixture(mixture(document), sums, plsa_.width, options_.document_prior);
@@ -353,18 +355,18 @@ void Trainer::end_document(uint32_t document) const {
   }
 }
 
-void Trainer::sweep_terms(uint32_t slice, Range terms) {
+void PlsaTrainer::sweep_terms(uint32_t slice, Range terms) {
   const RowRun run{terms.size(), plsa_.width};
   float* rows = topics(terms.begin);
   float* sums = scratch(plsa_.term_sums, terms.begin);
   const float* scales = scratch(plsa_.scales);
   float* totals = scratch(plsa_.run_totals, 2 * slice);  // Apart, to share no cache line.
   const auto previous = [&] { return scratch(plsa_.previous_topics, terms.begin); };
-  if (plsa_.phase == Phase::drain) {
+  if (plsa_.phase == PlsaPhase::drain) {
     float* earlier = scratch(plsa_.earlier_sums, terms.begin);
     const bool is_last = plsa_.wave + 1 == plsa_.wave_count;
     kernels_.drain(is_last ? earlier : sums, is_last ? sums : earlier, run.size());
-  } else if (plsa_.phase == Phase::normalise) {
+  } else if (plsa_.phase == PlsaPhase::normalise) {
     kernels_.normalise_terms(rows, sums, run, scales);
     if (options_.accelerate != 0 && !plsa_.has_momentum && !plsa_.streaming) {
       std::copy_n(rows, run.size(), previous());
@@ -375,7 +377,7 @@ void Trainer::sweep_terms(uint32_t slice, Range terms) {
   } else {
     const float* ones = scratch(plsa_.ones);
     const float* known = popularity() + terms.begin;
-    if (plsa_.phase == Phase::push) {
+    if (plsa_.phase == PlsaPhase::push) {
       kernels_.push_terms(rows, sums, previous(), run, scales, plsa_defaults::momentum,
                           {ones, known, plsa_.lift}, totals);
     } else if (!plsa_.has_counted) {
@@ -393,7 +395,7 @@ void Trainer::sweep_terms(uint32_t slice, Range terms) {
   }
 }
 
-void Trainer::settle_documents(uint32_t block, Range documents) {
+void PlsaTrainer::settle_documents(uint32_t block, Range documents) {
   const RowRun run{documents.size(), plsa_.width};
   float* rows = mixture(documents.begin);
   if (options_.accelerate != 0) {
@@ -405,7 +407,7 @@ void Trainer::settle_documents(uint32_t block, Range documents) {
 }
 
 // Moves each row's topics into the final order, by way of a row of the run totals.
-void Trainer::put_in_order(float* rows, RowRun run, uint32_t spare_row) const {
+void PlsaTrainer::put_in_order(float* rows, RowRun run, uint32_t spare_row) const {
   if (!plsa_.sorts_topics) return;
   const uint32_t* order = scratch(plsa_.order);
   float* spare = scratch(plsa_.run_totals, spare_row);

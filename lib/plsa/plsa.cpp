@@ -136,7 +136,7 @@ void Plsa::start(const Input& input, const lorank_workspace& workspace) {
   unit_size = std::min<uint32_t>(unit_floats / width, 2048);
   has_shards = workspace.shards != nullptr;
   process_count = 1;
-  Trainer(*this, *input.matrix, workspace).start(input.start);
+  PlsaTrainer(*this, *input.matrix, workspace).start(input.start);
 }
 
 Status Plsa::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
@@ -146,7 +146,7 @@ Status Plsa::step(const Input& input, Budget& budget, const lorank_workspace& wo
                      "a step needs the shards that init had", error));
   lorank_workspace own = workspace;
   if (!has_shards) own.shards = nullptr;
-  Trainer(*this, *input.matrix, own).step(budget);
+  PlsaTrainer(*this, *input.matrix, own).step(budget);
   return LORANK_OK;
 }
 
@@ -183,7 +183,7 @@ uint64_t finish_rows(Plsa& plsa, Range rows) {
   return terms.size() > 0 ? mix(part.id + terms.begin) : 0;
 }
 
-Trainer::Trainer(Plsa& plsa, const lorank_matrix& counts, const lorank_workspace& workspace)
+PlsaTrainer::PlsaTrainer(Plsa& plsa, const lorank_matrix& counts, const lorank_workspace& workspace)
     : plsa_(plsa),
       options_(plsa.options),
       counts_(counts),
@@ -230,7 +230,7 @@ int32_t lorank_plsa_stream(lorank_plsa* handle, const lorank_matrix* batch,
   LORANK_TRY(check_matrix(batch, error));
   LORANK_TRY(check_shape(*batch, batch->row_count, plsa->term_count, error));
   workspace.shards = nullptr;
-  Trainer(*plsa, *batch, workspace).stream();
+  PlsaTrainer(*plsa, *batch, workspace).stream();
   if (progress != nullptr) *progress = plsa->progress;
   return LORANK_OK;
 }

@@ -14,7 +14,7 @@ namespace lorank {
 // The most rows that one sweep of a kernel takes. Within it, sums are float32.
 constexpr uint32_t run_rows = 32;
 
-enum class Phase : uint32_t {
+enum class PlsaPhase : uint32_t {
   // A fit begins with these, and then an M-step.
   survey,   // Reads the counts.
   count,    // The terms' popularity.
@@ -51,7 +51,7 @@ struct Survey {
 
 // The start of the caller's state buffer.
 struct Plsa : Job {
-  static constexpr uint32_t expected_signature = 0x4C50524C;  // "LRPL"
+  static constexpr uint32_t expected_signature = 0x4A50524C;  // "LRPJ"
 
   using Options = lorank_plsa_options;
   static constexpr Options defaults = plsa_defaults::options;
@@ -127,7 +127,7 @@ struct Plsa : Job {
   bool stepped;
   bool streaming;
 
-  Phase phase;
+  PlsaPhase phase;
   uint32_t wave;
   uint32_t wave_begin;  // Its first document.
   uint32_t round;
@@ -142,9 +142,9 @@ Model model_of(const Plsa& plsa);
 uint64_t finish_rows(Plsa& plsa, Range rows);
 
 // A trainer with its data and workspace, for the length of one call.
-class Trainer {
+class PlsaTrainer {
  public:
-  Trainer(Plsa& plsa, const lorank_matrix& counts, const lorank_workspace& workspace);
+  PlsaTrainer(Plsa& plsa, const lorank_matrix& counts, const lorank_workspace& workspace);
 
   void start(const Model* model);
   void step(Budget& budget);
@@ -185,7 +185,7 @@ class Trainer {
   void find_sizes();
   uint32_t phase_blocks() const;
   Range rows_of_block(uint32_t block) const;
-  void enter(Phase phase);
+  void enter(PlsaPhase phase);
   bool run_phase(Budget& budget);
   uint32_t run_unit(uint32_t block, Range rows);
   const uint32_t* splits(uint32_t term_block) const;

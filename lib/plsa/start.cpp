@@ -14,7 +14,7 @@ namespace lorank {
 
 // ---- Init ----
 
-void Trainer::start(const Model* model) {
+void PlsaTrainer::start(const Model* model) {
   const uint32_t topic_count = options_.topic_count;
   float* sizes = plsa_.sizes.in(&plsa_);
   std::fill_n(sizes, plsa_.width, 0.0F);
@@ -51,7 +51,7 @@ void Trainer::start(const Model* model) {
   if (model != nullptr) copy_topics(*model);
 }
 
-void Trainer::forget_terms() {
+void PlsaTrainer::forget_terms() {
   std::fill_n(popularity(), plsa_.term_count, 0.0F);
   std::fill_n(plsa_.term_sources.in(&plsa_), plsa_.term_count, 0);
   plsa_.known_count = 0;
@@ -59,7 +59,7 @@ void Trainer::forget_terms() {
 }
 
 // With all that a stream needs to go on from the model. A fit forgets all but the topics.
-void Trainer::copy_topics(const Model& model) {
+void PlsaTrainer::copy_topics(const Model& model) {
   if (own_of(model).topic_sizes != nullptr &&
       check_amounts(own_of(model).topic_sizes, model.rank, 0, nullptr) == LORANK_OK) {
     std::copy_n(own_of(model).topic_sizes, model.rank, plsa_.sizes.in(&plsa_));
@@ -82,18 +82,18 @@ void Trainer::copy_topics(const Model& model) {
 // ---- Counting ----
 
 // Between passes the term sums are all zero, so their memory is borrowed to count in.
-Trainer::TermCounts Trainer::term_counts() const {
+PlsaTrainer::TermCounts PlsaTrainer::term_counts() const {
   double* tokens = Slot<double>{plsa_.term_sums.offset}.in(workspace_.scratch);
   return {tokens, reinterpret_cast<uint32_t*>(tokens + plsa_.term_count)};
 }
 
-void Trainer::clear_term_counts() const {
+void PlsaTrainer::clear_term_counts() const {
   std::memset(term_counts().tokens, 0, plsa_.term_count * (sizeof(double) + sizeof(uint32_t)));
 }
 
 // Reads on, and returns true at the end of the counts. Each document is read twice: for its tokens
 // and its hash, and then to note which of its terms no other document has had.
-bool Trainer::survey(Budget& budget) {
+bool PlsaTrainer::survey(Budget& budget) {
   Survey& at = plsa_.survey;
   const TermCounts terms = term_counts();
   uint32_t* sources = plsa_.term_sources.in(&plsa_);
@@ -133,7 +133,7 @@ bool Trainer::survey(Budget& budget) {
 
 // Sources are added up over the shards as doubles: one document is its hash plus 2^32, so any two
 // make 2^33 or more.
-void Trainer::join_surveys() {
+void PlsaTrainer::join_surveys() {
   double totals[] = {1, plsa_.survey.token_count};
   sum_shards(nullptr, 0, totals, 2);
   plsa_.process_count = static_cast<float>(totals[0]);
@@ -153,14 +153,14 @@ void Trainer::join_surveys() {
   }
 }
 
-void Trainer::add_tokens(uint32_t term) {
+void PlsaTrainer::add_tokens(uint32_t term) {
   const auto tokens = static_cast<float>(term_counts().tokens[term]);
   plsa_.known_count += tokens > 0 && popularity()[term] == 0 ? 1 : 0;
   popularity()[term] += tokens;
 }
 
 // Also turns each term's count of entries into that of all the terms up to it.
-void Trainer::count_terms(Range terms) {
+void PlsaTrainer::count_terms(Range terms) {
   uint32_t* entries = term_counts().entries;
   float likelihood = 0;
   for (uint32_t term = terms.begin; term < terms.end; ++term) {
@@ -172,7 +172,7 @@ void Trainer::count_terms(Range terms) {
 }
 
 // Shards take the mean of their units.
-float Trainer::find_unit() const {
+float PlsaTrainer::find_unit() const {
   const double rows = counts_.row_count - plsa_.progress.skipped_rows;
   const auto own = static_cast<double>(plsa_.own_unit.for_cells(rows * plsa_.known_count));
   double totals[] = {own * rows, rows};
@@ -180,7 +180,7 @@ float Trainer::find_unit() const {
   return totals[1] > 0 ? static_cast<float>(totals[0] / totals[1]) : 1;
 }
 
-void Trainer::choose_priors(float unit) {
+void PlsaTrainer::choose_priors(float unit) {
   lorank_plsa_options& options = plsa_.options;
   if (options.document_prior == LORANK_AUTO) options.document_prior = plsa_defaults::prior * unit;
   if (options.term_prior == LORANK_AUTO) options.term_prior = plsa_defaults::prior * unit;
@@ -188,7 +188,7 @@ void Trainer::choose_priors(float unit) {
 }
 
 // With the counting done, settles all that follows from it.
-void Trainer::plan_fit() {
+void PlsaTrainer::plan_fit() {
   cut_terms();
   clear_term_counts();
   choose_priors(find_unit());
@@ -202,7 +202,7 @@ void Trainer::plan_fit() {
 }
 
 // Cuts each document where the term blocks meet, and normalises a start's mixture.
-void Trainer::prepare_documents(uint32_t block, Range documents) {
+void PlsaTrainer::prepare_documents(uint32_t block, Range documents) {
   const BlockTally* tallies = scratch(plsa_.tallies);
   const Rows<uint32_t> splits{scratch(plsa_.splits), plsa_.document_count};
   float* spare = scratch(plsa_.run_totals, block);
@@ -224,14 +224,14 @@ void Trainer::prepare_documents(uint32_t block, Range documents) {
 
 // ---- Seeds ----
 
-float Trainer::frequency(uint32_t term) const {
+float PlsaTrainer::frequency(uint32_t term) const {
   const float tokens = popularity()[term];
   return (tokens > 0 ? tokens / static_cast<float>(plsa_.token_count) : 0) + probability_floor;
 }
 
 // Leans a topic towards one of a few documents, drawn by length: the one whose terms the seeds so
 // far cover least. Two seeds from one subject are the usual way into a poor local optimum.
-uint32_t Trainer::add_seed(uint32_t topic) {
+uint32_t PlsaTrainer::add_seed(uint32_t topic) {
   constexpr uint32_t most_entries = 400;       // Of a longer document, it reads an even sample.
   float* coverage = scratch(plsa_.term_sums);  // A term's probability in the seeds, over its own.
   Random random(options_.seed, uint64_t{LORANK_MAX_ROWS} + topic);
@@ -270,7 +270,7 @@ uint32_t Trainer::add_seed(uint32_t topic) {
 // Each topic is its seed plus the corpus frequencies. Noise parts the topics even where their seeds
 // are alike, and is the same in every shard. With a start, this is only for the terms that it
 // lacks.
-void Trainer::blur_seeds(Range terms) {
+void PlsaTrainer::blur_seeds(Range terms) {
   for (uint32_t term = terms.begin; term < terms.end; ++term) {
     const float largest = *std::max_element(topics(term), topics(term + 1));
     if (popularity()[term] == 0 || (!plsa_.needs_seeds && largest > probability_floor)) continue;
@@ -283,8 +283,8 @@ void Trainer::blur_seeds(Range terms) {
 }
 
 // Replaces the floats and the doubles by their sums over all processes.
-void Trainer::sum_shards(float* floats, size_t float_count, double* doubles,
-                         size_t double_count) const {
+void PlsaTrainer::sum_shards(float* floats, size_t float_count, double* doubles,
+                             size_t double_count) const {
   const lorank_shards* shards = workspace_.shards;
   if (shards != nullptr) shards->sum(shards->context, floats, float_count, doubles, double_count);
 }

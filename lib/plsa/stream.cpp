@@ -23,7 +23,7 @@ uint32_t spread_stride(uint32_t count) {
 
 }  // namespace
 
-void Trainer::stream() {
+void PlsaTrainer::stream() {
   meet_terms();
   // A long batch gets several updates, so that early topics do not judge all of it. Each sweeps the
   // whole table, so it waits for a fair share of entries.
@@ -42,7 +42,7 @@ void Trainer::stream() {
 }
 
 // Counts the batch's terms, and gives the topics their pseudo-counts of those that are new.
-void Trainer::meet_terms() {
+void PlsaTrainer::meet_terms() {
   const bool is_first = !std::exchange(plsa_.streaming, true);
   const uint32_t old_count = plsa_.known_count;
   Budget budget(LORANK_UNTIL_FINISHED);
@@ -70,7 +70,7 @@ void Trainer::meet_terms() {
   plsa_.has_counted = true;
 }
 
-void Trainer::seed_stream() {
+void PlsaTrainer::seed_stream() {
   plsa_.token_count = plsa_.survey.token_count;
   std::fill_n(topics(), table_size(), 0.0F);
   for (uint32_t topic = 0; topic < options_.topic_count; ++topic) add_seed(topic);
@@ -85,13 +85,13 @@ void Trainer::seed_stream() {
 }
 
 // Its tokens so far, with the pseudo-counts of that many terms.
-float Trainer::topic_total(uint32_t topic, uint32_t term_count) const {
+float PlsaTrainer::topic_total(uint32_t topic, uint32_t term_count) const {
   const float tokens = static_cast<float>(plsa_.token_count) * plsa_.sizes.in(&plsa_)[topic];
   return std::max(tokens + options_.term_prior * static_cast<float>(term_count), FLT_MIN);
 }
 
 // The first topic from `first` on that has under half a token, or else the count of topics.
-uint32_t Trainer::next_empty_topic(uint32_t first) const {
+uint32_t PlsaTrainer::next_empty_topic(uint32_t first) const {
   const float unit = plsa_.count_unit > 0 ? plsa_.count_unit : 1;
   const float tokens = std::max(static_cast<float>(plsa_.token_count) / unit,
                                 static_cast<float>(options_.topic_count));
@@ -101,7 +101,7 @@ uint32_t Trainer::next_empty_topic(uint32_t first) const {
 }
 
 // One E-step on the documents of these turns, and one M-step. Returns their likelihood before it.
-double Trainer::learn(Range turns) {
+double PlsaTrainer::learn(Range turns) {
   double likelihood = 0;
   double tokens = 0;
   uint32_t empty_topic = next_empty_topic(0);
@@ -136,7 +136,7 @@ double Trainer::learn(Range turns) {
 // A topic's n-th token weighs in proportion to n^2, however the stream is cut into batches. So a
 // topic forgets only as fast as it learns, and keeps a subject that the stream has left. Its new
 // tokens make up for what the past loses, so that it always holds as many as it has seen.
-void Trainer::weigh_past(double tokens) {
+void PlsaTrainer::weigh_past(double tokens) {
   float* sizes = plsa_.sizes.in(&plsa_);
   float* new_counts = scratch(plsa_.mixture_sums);
   const double pseudo_counts = static_cast<double>(options_.term_prior) * plsa_.known_count;
@@ -156,7 +156,7 @@ void Trainer::weigh_past(double tokens) {
 }
 
 // Folds documents in, to the state's first mixtures. Each task borrows a slice's row for its sums.
-void Trainer::infer_chunk(Range turns) {
+void PlsaTrainer::infer_chunk(Range turns) {
   const auto entries =
       static_cast<uint32_t>(uint64_t{counts_.entry_count} * turns.size() / counts_.row_count);
   const uint32_t task_count = std::min(task_count_for(turns.size(), entries), plsa_.slice_count);
@@ -178,12 +178,12 @@ void Trainer::infer_chunk(Range turns) {
   });
 }
 
-uint32_t Trainer::document_at(uint32_t turn) const {
+uint32_t PlsaTrainer::document_at(uint32_t turn) const {
   return static_cast<uint32_t>(uint64_t{turn} * plsa_.stride % counts_.row_count);
 }
 
 // The topics have not counted the document yet, so its tokens are left out of its mixture alone.
-EmVisit Trainer::visit_to(uint32_t turn, uint32_t place) const {
+EmVisit PlsaTrainer::visit_to(uint32_t turn, uint32_t place) const {
   const uint32_t* entries = counts_.offsets + document_at(turn);
   const LeaveOut leave_out = {plsa_.count_unit, options_.document_prior, 0,
                               scratch(plsa_.document_scales) + place, nullptr};

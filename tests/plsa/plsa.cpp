@@ -138,8 +138,8 @@ TEST_CASE("a step stops inside a long document, and a view between steps changes
   Reference expected(Fit(fit).begin());
   uint32_t steps[2] = {};
   for (uint32_t step = 0; fit.progress.finished == 0; ++step) {
-    steps[0] += plsa.phase == lorank::Phase::survey ? 1 : 0;
-    steps[1] += plsa.phase == lorank::Phase::visit && fit.progress.pass_count == 0 ? 1 : 0;
+    steps[0] += plsa.phase == lorank::PlsaPhase::survey ? 1 : 0;
+    steps[1] += plsa.phase == lorank::PlsaPhase::visit && fit.progress.pass_count == 0 ? 1 : 0;
     if (step % 97 == 0) CHECK(fit.model().items.count == 12000);
     fit.step(1);
   }
