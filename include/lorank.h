@@ -91,8 +91,9 @@ LORANK_API int32_t lorank_recommender_add(lorank_recommender* recommender, const
                                           const char* item, double time, float value);
 
 /* Takes one step towards a model of all the events, while the last model serves. The budget counts
- * events and rows, or is LORANK_UNTIL_FINISHED. `finished`, which may be NULL, receives 1 if
- * nothing is left to learn. Only this call links a trainer. */
+ * events and rows, or is LORANK_UNTIL_FINISHED. A budget of 0 takes one whole stage or epoch.
+ * `finished`, which may be NULL, receives 1 if nothing is left to learn. Only this call links a
+ * trainer. */
 LORANK_API int32_t lorank_recommender_learn(lorank_recommender* recommender, uint64_t budget,
                                             uint32_t* finished);
 

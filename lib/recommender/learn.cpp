@@ -10,30 +10,30 @@ namespace lorank {
 namespace {
 
 // The matrix loses its values, which a ranker reads only if it is weighted.
-void keep_lesson(Recommender& own, const lorank_dataset& data) {
-  Lesson& lesson = own.lesson;
+void keep_training_data(Recommender& own, const lorank_dataset& data) {
+  TrainingData& kept = own.training_data;
   const lorank_matrix& matrix = data.matrix;
   const lorank_histories& histories = data.histories;
-  lesson.entry_count = matrix.entry_count;
-  lesson.event_count = histories.event_count;
-  lesson.entry_offsets.keep(&own, matrix.offsets, matrix.row_count + 1);
-  lesson.columns.keep(&own, matrix.columns, matrix.entry_count);
-  lesson.event_offsets.keep(&own, histories.offsets, matrix.row_count + 1);
-  lesson.events.keep(&own, histories.events, histories.event_count);
-  lesson.values.keep(&own, histories.values, histories.event_count);
-  lesson.times.keep(&own, histories.times, histories.event_count);
+  kept.entry_count = matrix.entry_count;
+  kept.event_count = histories.event_count;
+  kept.entry_offsets.keep(&own, matrix.offsets, matrix.row_count + 1);
+  kept.columns.keep(&own, matrix.columns, matrix.entry_count);
+  kept.event_offsets.keep(&own, histories.offsets, matrix.row_count + 1);
+  kept.events.keep(&own, histories.events, histories.event_count);
+  kept.values.keep(&own, histories.values, histories.event_count);
+  kept.times.keep(&own, histories.times, histories.event_count);
   for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
     const lorank_strings& ids = side == LORANK_ITEMS ? data.column_ids : data.row_ids;
-    lesson.counts[side] = side == LORANK_ITEMS ? matrix.column_count : matrix.row_count;
-    lesson.id_offsets[side].keep(&own, ids.offsets, lesson.counts[side] + 1);
-    lesson.id_bytes[side].keep(&own, ids.bytes, ids.byte_count);
+    kept.counts[side] = side == LORANK_ITEMS ? matrix.column_count : matrix.row_count;
+    kept.id_offsets[side].keep(&own, ids.offsets, kept.counts[side] + 1);
+    kept.id_bytes[side].keep(&own, ids.bytes, ids.byte_count);
   }
 }
 
-// The lesson and the ranker, for the length of one call.
+// The training data and the ranker, for the length of one call.
 class Training {
  public:
-  explicit Training(Recommender& own) : own_(own), lesson_(own.lesson), error_(&own.error) {}
+  explicit Training(Recommender& own) : own_(own), kept_(own.training_data), error_(&own.error) {}
 
   // A step makes at most one of the plain passes that lorank.h lists. After a failure, the next
   // step begins again.
@@ -71,21 +71,21 @@ class Training {
     data.size = sizeof data;
     data.unfinished = goes_on ? 1 : 0;
     if (!goes_on) own_.unseen_count = 0;
-    LORANK_TRY(view_log(own_.log_handle(), &options, &data, own_.workshop.in(&own_),
-                        own_.workshop_size, nullptr, error_));
+    LORANK_TRY(view_log(own_.log_handle(), &options, &data, own_.learning_memory.in(&own_),
+                        own_.learning_size, nullptr, error_));
     if (data.unfinished != 0) return go_to(Learning::view);
-    keep_lesson(own_, data);
+    keep_training_data(own_, data);
     return go_to(Learning::start_ranker);
   }
 
   Status start_ranker() {
-    read_lesson();
+    read_training_data();
     lorank_ranker_options options = default_ranker_options;
     options.rank = own_.rank;
     lorank_sizes sizes;
     LORANK_TRY(lorank_ranker_measure(&options, &input_, 1, &sizes, error_));
     const size_t state_size = round_up(static_cast<size_t>(sizes.state), buffer_alignment);
-    LORANK_TRY(check_buffer(ranker(), own_.workshop_size,
+    LORANK_TRY(check_buffer(ranker(), own_.learning_size,
                             state_size + sizeof(lorank_pages) + own_.learnt_room, 1, error_));
     own_.state_size = state_size;
     const lorank_workspace work = workspace();
@@ -94,7 +94,7 @@ class Training {
   }
 
   Status train(uint64_t budget) {
-    read_lesson();
+    read_training_data();
     const lorank_workspace work = workspace();
     lorank_progress progress;
     LORANK_TRY(lorank_ranker_step(ranker(), &input_, budget, &work, &progress, error_));
@@ -134,37 +134,37 @@ class Training {
 
   lorank_pages& pages() const { return *static_cast<lorank_pages*>(workspace().scratch); }
   lorank_ranker* ranker() const {
-    return reinterpret_cast<lorank_ranker*>(own_.workshop.in(&own_));
+    return reinterpret_cast<lorank_ranker*>(own_.learning_memory.in(&own_));
   }
   lorank_workspace workspace() const {
-    return {own_.workshop.in(&own_) + own_.state_size, own_.workshop_size - own_.state_size,
+    return {own_.learning_memory.in(&own_) + own_.state_size, own_.learning_size - own_.state_size,
             nullptr, nullptr};
   }
 
-  void read_lesson() {
-    const uint32_t user_count = lesson_.counts[LORANK_USERS];
+  void read_training_data() {
+    const uint32_t user_count = kept_.counts[LORANK_USERS];
     matrix_ = {user_count,
-               lesson_.counts[LORANK_ITEMS],
-               lesson_.entry_count,
-               lesson_.entry_offsets.in(&own_),
-               lesson_.columns.in(&own_),
+               kept_.counts[LORANK_ITEMS],
+               kept_.entry_count,
+               kept_.entry_offsets.in(&own_),
+               kept_.columns.in(&own_),
                nullptr};
-    histories_ = {lesson_.event_offsets.is_present ? user_count : 0,
-                  lesson_.event_count,
-                  lesson_.event_offsets.in(&own_),
-                  lesson_.events.in(&own_),
-                  lesson_.values.in(&own_),
-                  lesson_.times.in(&own_),
+    histories_ = {kept_.event_offsets.is_present ? user_count : 0,
+                  kept_.event_count,
+                  kept_.event_offsets.in(&own_),
+                  kept_.events.in(&own_),
+                  kept_.values.in(&own_),
+                  kept_.times.in(&own_),
                   0};
   }
 
   lorank_strings ids(uint32_t side) const {
-    const uint32_t* const offsets = lesson_.id_offsets[side].in(&own_);
-    return {offsets, lesson_.id_bytes[side].in(&own_), offsets[lesson_.counts[side]]};
+    const uint32_t* const offsets = kept_.id_offsets[side].in(&own_);
+    return {offsets, kept_.id_bytes[side].in(&own_), offsets[kept_.counts[side]]};
   }
 
   Recommender& own_;
-  const Lesson& lesson_;
+  const TrainingData& kept_;
   lorank_error* const error_;
   lorank_matrix matrix_ = {};
   lorank_histories histories_ = {};

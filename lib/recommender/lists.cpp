@@ -69,7 +69,7 @@ class Ranking {
     for (uint32_t slot = 0; slot < slot_count_; ++slot) {
       const ItemStanding& item = standings_[slot];
       const bool has_support = item.like_count > 0 || row_of(from_image, slot) != LORANK_NONE;
-      if (item.objection_count == 0 && has_support && !std::isnan(item.score))
+      if (!item.is_barred && has_support && !std::isnan(item.score))
         best.offer(number_of(slot), item.score);
     }
     return best.finish();
@@ -134,7 +134,7 @@ class Ranking {
     }
     for (uint32_t place = 0, size = gather(); place < size; ++place) {
       const Event& event = log_.event(own_.history.in(&own_)[place]);
-      standings_[event.column].objection_count = keeps_seen_ && event.value > 0 ? 0 : 1;
+      standings_[event.column].is_barred = !keeps_seen_ || event.value == 0;
     }
   }
 
@@ -255,16 +255,17 @@ class Ranking {
     return count;
   }
 
-  // Adds a model's scores to those of the log's items that it has.
+  // Adds a model's scores to those of the log's items that it has. Each is barred until the model
+  // lists it, so those that the model leaves out stay out.
   void score_by(uint32_t scorer) {
     uint32_t* const slots = own_.slots.in(&own_);
     const uint32_t* const rows = own_.rows[scorer].in(&own_);
     uint32_t size = 0;
     for (uint32_t slot = 0; slot < slot_count_; ++slot) {
       ItemStanding& item = standings_[slot];
-      if (row_of(scorer, slot) == LORANK_NONE || item.objection_count > 0) continue;
+      if (row_of(scorer, slot) == LORANK_NONE || item.is_barred) continue;
       if (scorer == from_log && item.like_count == 0) continue;
-      item.objection_count = 1;
+      item.is_barred = true;
       slots[size++] = slot;
     }
     if (size == 0) return;
@@ -279,7 +280,7 @@ class Ranking {
     for (uint32_t place = find(scorer, {}, allow, list); place-- > 0;) {
       const uint32_t at = std::min(place_of(allow, list.row(place)), size - 1);
       standings_[slots[at]].score += list.score(place);
-      standings_[slots[at]].objection_count = 0;
+      standings_[slots[at]].is_barred = false;
     }
   }
 

@@ -82,23 +82,23 @@ struct Capacities {
   }
 };
 
-void lay_out_lesson(Lesson& lesson, const Capacities& room, Arena& arena) {
-  lesson.entry_offsets.slot = arena.take<uint32_t>(room.users + 1);
-  lesson.columns.slot =
+void lay_out_training_data(TrainingData& kept, const Capacities& room, Arena& arena) {
+  kept.entry_offsets.slot = arena.take<uint32_t>(room.users + 1);
+  kept.columns.slot =
       arena.take<uint32_t>(static_cast<size_t>(LORANK_PAIRS_(room.events, room.users, room.items)));
-  lesson.event_offsets.slot = arena.take<uint32_t>(room.users + 1);
-  lesson.events.slot = arena.take<uint32_t>(room.events);
-  lesson.values.slot = arena.take<float>(room.events);
-  lesson.times.slot = arena.take<double>(room.events);
+  kept.event_offsets.slot = arena.take<uint32_t>(room.users + 1);
+  kept.events.slot = arena.take<uint32_t>(room.events);
+  kept.values.slot = arena.take<float>(room.events);
+  kept.times.slot = arena.take<double>(room.events);
   for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
     const uint32_t count = side == LORANK_ITEMS ? room.items : room.users;
-    lesson.id_offsets[side].slot = arena.take<uint32_t>(count + 1);
-    lesson.id_bytes[side].slot = arena.take<char>(count, room.id_size - 1);
+    kept.id_offsets[side].slot = arena.take<uint32_t>(count + 1);
+    kept.id_bytes[side].slot = arena.take<char>(count, room.id_size - 1);
   }
 }
 
-// LORANK_RECOMMENDER_SIZE adds up the same arrays. The workshop has what is left of `size`, as to
-// measure the ranker would link it.
+// LORANK_RECOMMENDER_SIZE adds up the same arrays. The learning memory has what is left of `size`,
+// as to measure the ranker would link it.
 void lay_out(Recommender& own, const Capacities& room, size_t size, Arena& arena) {
   own.log_memory = {arena.take<char>(static_cast<size_t>(room.log_size())).offset};
   for (Slot<uint32_t>& rows : own.rows) rows = arena.take<uint32_t>(room.items);
@@ -111,11 +111,11 @@ void lay_out(Recommender& own, const Capacities& room, size_t size, Arena& arena
   own.list_scores = arena.take<float>(own.list_room() + room.items);
   own.search = arena.take<char>(own.search_size);
   if (room.rank == 0) return;
-  lay_out_lesson(own.lesson, room, arena);
+  lay_out_training_data(own.training_data, room, arena);
   own.learnt_room = static_cast<size_t>(room.learnt_size());
   own.learnt = arena.take<char>(own.learnt_room);
-  own.workshop_size = size - std::min(size, arena.size() + cache_line);
-  own.workshop = arena.take<char>(own.workshop_size);
+  own.learning_size = size - std::min(size, arena.size() + cache_line);
+  own.learning_memory = arena.take<char>(own.learning_size);
 }
 
 Status open_recommender(Recommender& own, uint64_t size, const Capacities& room, const char* saved,
@@ -178,16 +178,28 @@ void erase_from_learnt(Recommender& own, uint32_t side, lorank_text id) {
     const_cast<float*>(model.user_counts)[row] = 0;
 }
 
-void erase_events(Recommender& own, lorank_text user, lorank_text item) {
+// Whether the learnt model may have learnt from such events though the log has none. Only later
+// events can have pushed them out.
+bool may_have_outlived(const Recommender& own, lorank_text user, lorank_text item) {
+  const Model model = own.model(from_log);
+  return own.fresh_count > 0 &&
+         (user.size == 0 || row_for(model, LORANK_USERS, user) != LORANK_NONE) &&
+         (item.size == 0 || row_for(model, LORANK_ITEMS, item) != LORANK_NONE);
+}
+
+// Returns whether there were any.
+bool erase_events(Recommender& own, lorank_text user, lorank_text item) {
   Log& log = own.log();
   const Event pattern = {log.ids.find(LORANK_USERS, IdKey(user)),
                          log.ids.find(LORANK_ITEMS, IdKey(item)), 0};
   if ((user.size > 0 && pattern.row == LORANK_NONE) ||
       (item.size > 0 && pattern.column == LORANK_NONE)) {
-    return;
+    return false;
   }
+  const uint32_t count = log.count;
   log.remove(pattern, log.count - own.fresh_count);
   own.fresh_count -= log.remove(pattern, log.count);
+  return log.count < count;
 }
 
 }  // namespace
@@ -263,12 +275,13 @@ int32_t lorank_recommender_forget(lorank_recommender* handle, const char* user, 
   LORANK_TRY(require((user != nullptr || item != nullptr) && (user == nullptr || row.size > 0) &&
                          (item == nullptr || column.size > 0),
                      "name a user, an item or both, by ids that are not empty", &own.error));
-  erase_from_learnt(own, user != nullptr ? LORANK_USERS : LORANK_ITEMS,
-                    user != nullptr ? row : column);
-  erase_events(own, row, column);
-  own.knows_forgotten = own.learnt_size > 0;
-  own.learning = Learning::idle;
-  own.is_being_saved = false;
+  if (erase_events(own, row, column) || may_have_outlived(own, row, column)) {
+    erase_from_learnt(own, user != nullptr ? LORANK_USERS : LORANK_ITEMS,
+                      user != nullptr ? row : column);
+    own.knows_forgotten = own.learnt_size > 0;
+    own.is_being_saved = false;
+  }
+  own.learning = Learning::idle;  // Its copy of the events may have some that the log has lost.
   if (!image_holds(own, row, column)) return LORANK_OK;
   return fail(
       &own.error, LORANK_WRONG_MODEL,

@@ -22,8 +22,8 @@ enum Scorer : uint32_t { from_image, from_log, scorer_count };
 struct ItemStanding {
   float score;
   uint32_t like_count;
-  uint32_t age;              // Of its latest event, in events.
-  uint32_t objection_count;  // The user's having had it, and each model that has yet to list it.
+  uint32_t age;    // Of its latest event, in events.
+  bool is_barred;  // From this list: by the user's own events, or by a model that has retired it.
 };
 
 // One of a dataset's arrays, out of the memory of its view.
@@ -40,7 +40,7 @@ struct KeptArray {
 };
 
 // What the ranker is learning from. It holds offsets, where a lorank_dataset has pointers.
-struct Lesson {
+struct TrainingData {
   uint32_t counts[2];  // Of each side.
   uint32_t entry_count;
   uint32_t event_count;
@@ -77,17 +77,17 @@ struct Recommender {
   uint32_t fresh_count;  // The log's latest events, which that model has not seen.
   bool knows_forgotten;  // It has seen events that were since forgotten, and so is never saved.
   Learning learning;
-  uint32_t unseen_count;  // As `fresh_count`, for the lesson.
+  uint32_t unseen_count;  // As `fresh_count`, for the training data.
   bool is_being_saved;    // Nothing has changed since a save's first page.
   uintptr_t address;      // At the last step of learning.
-  Lesson lesson;
+  TrainingData training_data;
 
   Slot<uint64_t> log_memory;
   Slot<char> learnt;
   size_t learnt_room;
   Slot<uint32_t> rows[scorer_count];  // For each of the log's items. LORANK_NONE: it cannot score.
-  Slot<char> workshop;                // For a view, and then for the ranker and its image.
-  size_t workshop_size;
+  Slot<char> learning_memory;         // For a view, and then for the ranker and its image.
+  size_t learning_size;
   size_t state_size;  // The ranker's state comes first there, and its scratch after it.
 
   // Scratch for one call.

@@ -100,6 +100,33 @@ TEST_CASE("a forgotten event leaves no trace in a save, before or after more lea
   }
 }
 
+TEST_CASE("to forget what was never there keeps the learnt model, and to forget again does too") {
+  Door door;
+  door.add(two_tastes(9));
+  door.add({{"me", "tent", 40, 1}, {"gone", "tent", 41, 1}});
+  CHECK(door.forget("gone", nullptr) == LORANK_OK);
+  CHECK(door.learn());
+  const std::string saved = door.save();
+  const List list = door.top("me");
+  CHECK(door.forget("gone", nullptr) == LORANK_OK);
+  CHECK(door.forget(nullptr, "nothing") == LORANK_OK);
+  CHECK(door.forget("me", "flour") == LORANK_OK);
+  CHECK(door.save() == saved);
+  CHECK(door.top("me") == list);
+}
+
+TEST_CASE("an event that has left the log is still forgotten by the model that learnt from it") {
+  for (const char* item : {"pills", static_cast<const char*>(nullptr)}) {
+    Door door({2});
+    door.add({{"secret", "pills", 1, 1}, {"ann", "tea", 2, 1}});
+    CHECK(door.learn());
+    CHECK(door.add("bob", "tea", 3) == LORANK_OK);
+    CHECK(door.save().find("secret") != std::string::npos);
+    CHECK(door.forget("secret", item) == LORANK_OK);
+    CHECK(door.save().find("secret") == std::string::npos);
+  }
+}
+
 TEST_CASE("an image serves its own users and visitors, and a newer one keeps retired items out") {
   const Buffer image = image_of(two_tastes(), 4), newer = image_of(two_tastes(), 8, true, {"map"});
   Door door({}, &image);
@@ -268,10 +295,10 @@ TEST_CASE("a recommender's size has room to learn from any events within its cap
           lorank_ranker_defaults(&options, sizeof options, nullptr);
           options.rank = rank;
           CHECK(lorank_ranker_measure(&options, &input, 1, &sizes, nullptr) == LORANK_OK);
-          CHECK(inside.workshop_size >= sizes.state + sizes.scratch + 8);
-          CHECK(inside.workshop_size >=
+          CHECK(inside.learning_size >= sizes.state + sizes.scratch + 8);
+          CHECK(inside.learning_size >=
                 LORANK_VIEW_SIZE(events, users, items, (users + items) * (id_size - 1)));
-          CHECK(inside.workshop_size >= sizes.state + 8 + sizeof(lorank_pages) +
+          CHECK(inside.learning_size >= sizes.state + 8 + sizeof(lorank_pages) +
                                             inside.learnt_room + LORANK_PAGES_SCRATCH(0, 0) +
                                             8 * (items + users));
 

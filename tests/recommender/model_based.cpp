@@ -97,11 +97,11 @@ class Session {
     const bool is_whole = random_.below(4) == 0;
     const bool finished = door_.learn(is_whole ? LORANK_UNTIL_FINISHED : 1 + random_.below(20000));
     if (door_.inside().unseen_count == 0) {
-      lesson_ = reference_.events;
+      training_events_ = reference_.events;
       unseen_count_ = 0;
     }
     if (has_work && !is_learning()) {
-      reference_.learnt = std::make_shared<Judge>(image_of(lesson_, room_.rank));
+      reference_.learnt = std::make_shared<Judge>(image_of(training_events_, room_.rank));
       reference_.fresh_count = unseen_count_;
       reference_.knows_forgotten = false;
       ++model_count;
@@ -156,7 +156,7 @@ class Session {
   Door door_;
   Reference reference_, saved_reference_;
   std::string saved_;
-  Happenings lesson_;
+  Happenings training_events_;
   size_t unseen_count_ = 0;
   double time_ = 0;
 };

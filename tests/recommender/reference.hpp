@@ -132,13 +132,19 @@ struct Reference {
   int32_t forget(const std::string& user, const std::string& item) {
     const uint32_t side = user.empty() ? LORANK_ITEMS : LORANK_USERS;
     const std::string& id = user.empty() ? item : user;
-    if (learnt) learnt->gone[side].insert(id);
-    knows_forgotten = learnt != nullptr;
+    const size_t count = events.size();
+    const bool may_have_left = learnt && fresh_count > 0 &&
+                               (user.empty() || learnt->row(LORANK_USERS, user) != LORANK_NONE) &&
+                               (item.empty() || learnt->row(LORANK_ITEMS, item) != LORANK_NONE);
     for (size_t at = events.size(), age = 0, fresh = fresh_count; at-- > 0; ++age) {
       if (!(user.empty() || events[at].user == user) || !(item.empty() || events[at].item == item))
         continue;
       events.erase(events.begin() + static_cast<ptrdiff_t>(at));
       fresh_count -= age < fresh ? 1 : 0;
+    }
+    if (learnt && (may_have_left || events.size() < count)) {
+      learnt->gone[side].insert(id);
+      knows_forgotten = true;
     }
     return image && image->holds(user, item) ? LORANK_WRONG_MODEL : LORANK_OK;
   }
