@@ -367,8 +367,8 @@ typedef struct lorank_pages {
  * In a topic model, documents stand where users do and terms where items do: a user's row is
  * P(topic | document), and an item's row is P(term | topic) for each topic.
  *
- * You may copy a model, and set its ids, labels, `seen`, `histories` and `tokens`. Its other fields
- * are yours to fill in only for an import: see lorank_image_write. */
+ * You may copy a model, and set its ids, labels, `seen`, `histories`, `tokens` and stop words. Its
+ * other fields are yours to fill in only for an import: see lorank_image_write. */
 
 enum { LORANK_BPR = 1, LORANK_CLIMF = 2, LORANK_CLIMF_PUBLISHED = 3, LORANK_PLSA = 4 };
 enum { LORANK_ITEMS = 0, LORANK_USERS = 1 }; /* The sides of a model. */
@@ -438,10 +438,11 @@ typedef struct lorank_model {
   const lorank_mix* mix;
   lorank_overlay* overlay; /* Set by lorank_overlay_open. */
   const void* opaque[12];  /* Only the library writes this. It is zeros in an import. */
+  lorank_text stop_words;  /* With `keep_english`, those of a topic model's view. */
   float document_prior;    /* A topic model's pseudo-count on each topic of a document. */
   float count_unit;        /* What one token is worth in a topic model. 0: inference is plain EM. */
   uint32_t tokens;         /* How a topic model's text is split: LORANK_WORDS and so on. */
-  uint32_t unused;         /* Padding. */
+  uint32_t keep_english;
 } lorank_model;
 
 typedef struct lorank_image_options {
@@ -449,9 +450,10 @@ typedef struct lorank_image_options {
   uint32_t int8; /* Store factors in a quarter of the space. */
   /* For devices and other people: leave out the users or documents, and all that comes from one of
    * them alone. An item of one user keeps its row and id, but has no vector and is in no list. A
-   * term of one document keeps its row, but has no id, label or vector. A link of one user goes. */
+   * term of one document keeps its row, but has no id, label or vector. A link of one user goes.
+   * So do the stop words, which may be names. */
   uint32_t items_only;
-  uint32_t keep_rare; /* Keep those items, terms and links in an items-only image. */
+  uint32_t keep_rare; /* Keep those items, terms, links and words in an items-only image. */
   /* Put the items of an items-only image in the order of their ids, as any other order may tell of
    * the data. If that moves any, the image has a model id of its own. */
   uint32_t sort_items;
@@ -710,7 +712,7 @@ typedef struct lorank_log lorank_log;
 #define LORANK_LOG_SIZE(events, rows, columns, id_bytes) \
   (1024u + (uint64_t)20 * (events) + 40u * ((uint64_t)(rows) + (columns) + (id_bytes) / 17u))
 
-/* Enough for a log's saved bytes, and for a view that has no lists of ids, labels or start. */
+/* Enough for a log's saved bytes, and for a view with no lists of ids or words, labels or start. */
 #define LORANK_SAVED_LOG_SIZE(events, rows, columns, id_bytes) \
   (96u + (uint64_t)20 * (events) + 4u * ((uint64_t)(rows) + (columns)) + (id_bytes))
 #define LORANK_VIEW_SIZE(events, rows, columns, id_bytes)                               \
@@ -823,10 +825,10 @@ typedef struct lorank_view_options {
   lorank_strings label_ids;
   lorank_id_list rows;
   lorank_id_list columns;
-  /* NULL, or a model with ids, which lends its vectors, weights and retirements, and no more.
-   * Without `add`, a log is refused if it has none of a recommender's items or under half of its
-   * entries, or fewer of a topic model's terms than it has topics or under a quarter as many
-   * documents. */
+  /* NULL, or a model with ids, which lends its vectors, weights and retirements, and also its
+   * `stop_words` and `keep_english` if neither is set here. Without `add`, a log is refused if it
+   * has none of a recommender's items or under half of its entries, or fewer of a topic model's
+   * terms than it has topics or under a quarter as many documents. */
   const lorank_model* start;
   /* The log has only what is new. Its events join those that a recommender holds, and its terms
    * join a topic model's, for lorank_plsa_stream. */
@@ -865,6 +867,9 @@ typedef struct lorank_dataset {
   uint32_t unfinished;
   /* With `add`, the start's events that gave way to the log's of the same row, column and time. */
   uint32_t repeated_count;
+  lorank_text stop_words; /* With `keep_english`, those that were given, or else the start's. */
+  uint32_t keep_english;
+  uint32_t unused; /* Padding. */
 } lorank_dataset;
 
 /* Builds a dataset in `memory`. It borrows nothing from the log, which may therefore change while a
@@ -875,8 +880,8 @@ LORANK_API int32_t lorank_log_view(const lorank_log* log, const lorank_view_opti
 
 #define LORANK_APPLY_SIZE(rank, rows, columns) 8u
 
-/* Gives the view of a model that was trained on a dataset its ids, labels, `seen`, histories and
- * `tokens`. It needs no memory, which may be NULL. */
+/* Gives the view of a model that was trained on a dataset its ids, labels, `seen`, histories,
+ * `tokens` and stop words. It needs no memory, which may be NULL. */
 LORANK_API int32_t lorank_dataset_apply(const lorank_dataset* dataset, lorank_model* model,
                                         void* memory, uint64_t memory_size, lorank_error* error);
 
@@ -885,7 +890,8 @@ LORANK_API int32_t lorank_dataset_apply(const lorank_dataset* dataset, lorank_mo
 
 /* Turns texts into counts of a topic model's own terms, a row for each, ready for
  * lorank_model_infer. They are split as the model's training text was. The counts lie in `memory`.
- * `unknown_count`, which may be NULL, receives the number of other words, stop words aside. */
+ * `unknown_count`, which may be NULL, receives the number of other words, but for common
+ * English ones. */
 LORANK_API int32_t lorank_model_count(const lorank_model* model, const lorank_text* texts,
                                       uint32_t text_count, lorank_matrix* counts,
                                       uint64_t* unknown_count, void* memory, uint64_t memory_size,

@@ -1,4 +1,5 @@
-// Gives a trained model what its dataset knows: the names, and the histories or the rule for words.
+// Gives a trained model what its dataset knows: the names, and the histories or the rules for
+// words.
 #include "core/arguments.hpp"
 #include "model/model.hpp"
 
@@ -16,6 +17,8 @@ int32_t lorank_dataset_apply(const lorank_dataset* given_dataset, lorank_model* 
   model.items.labels = dataset.labels;
   if (model.kind == LORANK_PLSA) {
     model.tokens = dataset.tokens;
+    model.stop_words = dataset.stop_words;
+    model.keep_english = dataset.keep_english;
   } else {
     model.seen = dataset.seen;
     model.histories = dataset.histories;

@@ -62,6 +62,7 @@ class View {
         entries_(rows_.capacity(), capacity_, work_, second_half(), room),
         warm_start_(start, rows_, columns_, room),
         labels_(has_labels() ? columns_.capacity() : 0, label_bytes(options, start), room),
+        stop_words_(room.take<char>(options.stop_words.size)),
         memory_(room.memory),
         extent_(room.arena.extent()) {}
 
@@ -69,6 +70,7 @@ class View {
     rows_.copy(log.ids, start_);
     columns_.copy(log.ids, start_);
     events_.copy(log, copied());
+    std::copy_n(options_.stop_words.bytes, options_.stop_words.size, stop_words_);
   }
 
   // That this is a view under way, in the place where it began.
@@ -107,6 +109,8 @@ class View {
   Status finish(lorank_dataset& dataset, lorank_error* error) {
     signature_ = 0;
     dataset.tokens = tokens_;
+    dataset.stop_words = {stop_words_, options_.stop_words.size};
+    dataset.keep_english = options_.keep_english;
     entries_.set_matrices(columns_.count(), dataset);
     set_histories(dataset);
     dataset.row_ids = rows_.ids();
@@ -232,6 +236,7 @@ class View {
   Entries entries_;
   WarmStart warm_start_;
   Texts labels_;
+  char* stop_words_;  // A copy, as the dataset may outlast the caller's.
   const void* memory_;
   Extent extent_;
 };
@@ -256,7 +261,7 @@ Status check_options(const Log& log, const lorank_view_options& options, lorank_
   }
   if (options.label_count > 0)
     LORANK_TRY(require_all(error, options.label_ids.offsets, options.labels.offsets));
-  return check_text(options.stop_words, 0, error);
+  return LORANK_OK;
 }
 
 Status check_limits(const Log& log, const lorank_view_options& options, const Model& start,
@@ -299,6 +304,11 @@ Status begin(const lorank_log* handle, lorank_view_options& options, MarkStopWor
   LORANK_TRY(read_start(options, *log, start, error));
   LORANK_TRY(check_limits(*log, options, start, error));
   if (options.half_life == 0) options.half_life = start.histories.half_life;
+  if (options.stop_words.size == 0 && options.keep_english == 0) {
+    options.stop_words = start.stop_words;
+    options.keep_english = start.keep_english;
+  }
+  LORANK_TRY(check_text(options.stop_words, 0, error));
 
   Room room = {Arena(memory, sizeof(View)), memory, memory_size};
   const View view(*log, options, start, mark_list, room);
@@ -346,8 +356,5 @@ using namespace lorank;
 int32_t lorank_log_view(const lorank_log* log, const lorank_view_options* options,
                         lorank_dataset* dataset, void* memory, uint64_t memory_size,
                         lorank_error* error) {
-  if (options != nullptr) LORANK_TRY(check_sized(options, error));
-  const bool has_list = options != nullptr && options->stop_words.size > 0;
-  return view_log(log, options, dataset, memory, memory_size, has_list ? mark_stop_words : nullptr,
-                  error);
+  return view_log(log, options, dataset, memory, memory_size, mark_stop_words, error);
 }

@@ -40,6 +40,7 @@ class Export {
     header_.document_prior = model_.document_prior;
     header_.count_unit = model_.count_unit;
     header_.tokens = model_.tokens;
+    header_.stop_word_bytes = hides_rare_ ? 0 : model_.stop_words.size;  // They may be names.
     const bool sketched = !is_microcontroller && !is_paged && !is_topic_model() &&
                           deserves_sketch(row_count(model_, LORANK_ITEMS), model_.rank);
     const bool has_prior =
@@ -48,7 +49,8 @@ class Export {
                     (sketched ? ImageHeader::sketch_flag : 0) |
                     (term_sources() != nullptr ? ImageHeader::sources_flag : 0) |
                     (has_prior ? ImageHeader::prior_flag : 0) |
-                    (counts_users() ? ImageHeader::user_counts_flag : 0);
+                    (counts_users() ? ImageHeader::user_counts_flag : 0) |
+                    (model_.keep_english != 0 ? ImageHeader::english_flag : 0);
     header_.seen_count = LORANK_NONE;
     header_.sides[LORANK_USERS] = {0, LORANK_NONE, LORANK_NONE};
     LORANK_TRY(plan_side(LORANK_ITEMS, error));
@@ -442,6 +444,7 @@ class Export {
               [&](uint32_t item) { return user_count_of(model_, item); });
     put_histories(out, at);
     if (at.mix.is_present()) put_mix(out, at.mix);
+    out.put_all(at.stop_words, model_.stop_words.bytes, header_.stop_word_bytes);
   }
 
   Model model_;

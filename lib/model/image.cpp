@@ -112,6 +112,7 @@ ImageLayout::ImageLayout(const ImageHeader& header) {
     size +=
         round_up(Mix::size_for(item_count, header.bias_row_count, header.link_count), cache_line);
   }
+  if (header.stop_word_bytes > 0) take(stop_words, header.stop_word_bytes);
 }
 
 void read_image(const ImageHeader& header, const ImageLayout& layout, const void* image,
@@ -124,6 +125,8 @@ void read_image(const ImageHeader& header, const ImageLayout& layout, const void
   model.id = header.model_id;
   const bool has_old_words = header.version == 1 && header.kind == LORANK_PLSA;
   model.tokens = has_old_words ? uint32_t{LORANK_WORDS_V1} : header.tokens;
+  model.stop_words = {layout.stop_words.read(image), header.stop_word_bytes};
+  model.keep_english = header.has(ImageHeader::english_flag) ? 1 : 0;
   model.document_prior = header.document_prior;
   model.count_unit = header.count_unit;
   for (uint32_t number = LORANK_ITEMS; number <= LORANK_USERS; ++number) {

@@ -25,7 +25,8 @@ struct ImageHeader {
   static constexpr uint32_t values_flag = 64;
   static constexpr uint32_t times_flag = 128;
   static constexpr uint32_t mix_flag = 256;
-  static constexpr uint32_t all_flags = 511;
+  static constexpr uint32_t english_flag = 512;
+  static constexpr uint32_t all_flags = 1023;
 
   bool has(uint32_t flag) const { return (flags & flag) != 0; }
 
@@ -54,7 +55,7 @@ struct ImageHeader {
   uint32_t event_count;  // Format 2 has zeros from here on.
   uint32_t bias_row_count;
   uint32_t link_count;
-  uint32_t padding;
+  uint32_t stop_word_bytes;
   double half_life;
 };
 static_assert(sizeof(ImageHeader) == 120);
@@ -97,6 +98,7 @@ struct ImageLayout {
   Section<float> event_values = {};
   Section<double> event_times = {};
   Section<Mix> mix = {};
+  Section<char> stop_words = {};
   uint64_t size = image_header_size;  // In 64 bits, which no header can overflow.
 
  private:

@@ -116,7 +116,8 @@ bool has_sound_settings(const Model& model) {
   const auto in_range = [](float value) { return value >= 0 && value <= LORANK_MAX_VALUE; };
   return model.kind >= LORANK_BPR && model.kind <= LORANK_PLSA && model.rank >= 1 &&
          model.rank <= LORANK_MAX_RANK && in_range(model.document_prior) &&
-         in_range(model.count_unit) && (model.kind != LORANK_PLSA || model.mix == nullptr);
+         in_range(model.count_unit) && (model.kind != LORANK_PLSA || model.mix == nullptr) &&
+         (model.stop_words.size == 0 || model.stop_words.bytes != nullptr);
 }
 
 bool overlaps(Region region, const Model& model) {
@@ -140,6 +141,7 @@ bool overlaps(Region region, const Model& model) {
          meets(model.user_counts, model.items.count) || overlaps(region, model.seen) ||
          overlaps(region, model.histories) || meets(own.term_sources, model.items.count) ||
          meets(own.topic_sizes, model.rank) || meets(own.prior, prior_size(model.rank)) ||
+         meets(model.stop_words.bytes, model.stop_words.size) ||
          (mix != nullptr && overlaps(region, Region{mix, static_cast<size_t>(mix->size())})) ||
          (model.overlay != nullptr && overlaps(region, model.overlay->region()));
 }

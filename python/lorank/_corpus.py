@@ -12,7 +12,7 @@ from ._abi import ffi, lib
 from ._calls import CData, copy_out
 from ._log import Dataset, Log, id_list
 from ._matrix import Matrix, to_scipy
-from ._model import ITEMS, USERS, Model, encode
+from ._model import ITEMS, USERS, Model, decode, encode
 from ._terms import Segmented, by_words, check_terms, counts_in, strings_of, terms_of
 
 if TYPE_CHECKING:
@@ -68,7 +68,8 @@ class FromCounts:
     def name(self, draft: Model) -> None:
         if self._first is not None:
             draft.inherit_names(ITEMS, self._first)
-            draft.c.tokens = self._first.c.tokens
+            for name in "tokens", "stop_words", "keep_english":
+                setattr(draft.c, name, getattr(self._first.c, name))
         if not draft.c.items.ids.offsets:
             draft.set_names(ITEMS, "ids", self._terms)
 
@@ -89,14 +90,16 @@ class _Text:
             raise ValueError("min_documents, max_share and max_terms must be above 0, or None")
         self._options = {name: limit or 0 for name, limit in limits.items()}
         self._options |= {"by_content": True, "keep_english": settings.stop_words is not None}
-        self.stop_words = [word for words in lists for word in words or ()]
+        # An empty list is still a line, and so takes the place of a start's.
+        given = (words for words in lists if words is not None)
+        self._stop_words = "".join("\n".join(words) + "\n" for words in given)
         tokens = _TOKENS["spaces" if isinstance(strings, Segmented) else settings.tokens]
         self._log = Log(tokens=tokens if start is None else start.c.tokens)
         self._log.add_texts(strings)
 
-    def view(self, start: Model | None = None, **options: Any) -> Dataset:
-        stop_words = ffi.from_buffer(encode("\n".join(self.stop_words)))
-        options = self._options | options | {"stop_words": (stop_words, len(stop_words))}
+    def view(self, start: Model | None = None, stop_words: str = "", **options: Any) -> Dataset:
+        words = ffi.from_buffer(encode(stop_words or self._stop_words))
+        options = self._options | options | {"stop_words": (words, len(words))}
         return self._log.view(start, **options)
 
 
@@ -171,8 +174,10 @@ class StreamOfText:
         term_count = dataset.c.matrix.column_count
         self.waiting = waiting.with_batch(having, len(strings), term_count, settings)
         if kept_out := having.keys() & self.waiting.words.keys():
-            text.stop_words += kept_out
-            dataset = text.view(first, **options)
+            own_size = dataset.c.stop_words.size
+            words = "\n".join([decode(dataset.c.stop_words), *kept_out])
+            dataset = text.view(first, words, keep_english=dataset.c.keep_english, **options)
+            dataset.c.stop_words.size = own_size  # The model's list has none that only wait.
         self._dataset, self.counts = dataset, Matrix(to_scipy(dataset.c.matrix))
         self.start: CData = dataset.c.start
 

@@ -2,7 +2,7 @@
 
 from ._abi import lib
 from ._files import PathLike, map_file, read_file
-from ._model import Model
+from ._model import Model, decode
 from ._plsa import PLSA
 from ._ranker import BPR, CLiMF
 
@@ -21,6 +21,11 @@ def load(path: PathLike, verify: bool = True, *, mmap: bool = False) -> BPR | CL
     if model.c.kind == lib.LORANK_PLSA:
         tokens = "spaces" if model.c.tokens == lib.LORANK_SPACES else "words"
         estimator = PLSA(model.rank, doc_topic_prior=model.c.document_prior, tokens=tokens)
+        words = decode(model.c.stop_words).splitlines()
+        if model.c.keep_english:
+            estimator.stop_words = words
+        else:
+            estimator.more_stop_words = words or None
     elif model.c.kind == lib.LORANK_BPR:
         estimator = BPR(model.rank)
     else:

@@ -152,6 +152,18 @@ def test_a_catalogue_gives_the_same_image_from_both(likes, path, tmp_path):
     assert model._fitted.image().tobytes() == (tmp_path / "grown").read_bytes()
 
 
+def test_stop_words_go_both_ways(path, tmp_path):
+    documents = (SAMPLE / "documents.txt").read_text().splitlines()
+    plsa = lorank.PLSA(4, stop_words=["dough"]).fit(documents)
+    plsa.save(path)
+    command("topics", SAMPLE / "documents.txt", "--warm-start", path, "-o", tmp_path / "warm")
+    warm = lorank.load(tmp_path / "warm")
+    assert (warm.term_ids, warm.stop_words) == (plsa.term_ids, ["dough"])
+    assert (
+        plsa.fit(documents, start=plsa)._fitted.image().tobytes() == warm._fitted.image().tobytes()
+    )
+
+
 def test_the_commands_ids_and_labels_survive_python(from_command, tmp_path):
     model = lorank.load(from_command)
     assert model.item_labels[model.find_item("0007")] == "Film 7"

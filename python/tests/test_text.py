@@ -143,13 +143,33 @@ def test_a_stream_goes_on_from_a_file_or_a_pickle_as_if_unbroken(path):
         assert_array_equal(copy.partial_fit(DOCUMENTS[40:]).components_, plsa.components_)
 
 
-def test_only_a_stream_needs_a_loaded_models_stop_words(path):
-    plsa = lorank.PLSA(4, more_stop_words=["dough"]).fit(DOCUMENTS[:40])
+@pytest.mark.parametrize("setting", ["stop_words", "more_stop_words"])
+def test_a_saved_model_keeps_its_stop_words(setting, path):
+    plsa = lorank.PLSA(4, **{setting: ["dough", "quince"]}).fit(DOCUMENTS[:40])
     plsa.save(path)
-    loaded = lorank.load(path)
-    assert_array_equal(loaded.transform(DOCUMENTS), plsa.transform(DOCUMENTS))
-    loaded.set_params(more_stop_words=["dough"]).partial_fit(DOCUMENTS[40:])
-    assert_array_equal(loaded.components_, plsa.partial_fit(DOCUMENTS[40:]).components_)
+    batch = [*DOCUMENTS[40:], "quince and brioche whereas"]
+    loaded = lorank.load(path).partial_fit(batch)
+    assert_array_equal(loaded.components_, plsa.partial_fit(batch).components_)
+    assert {"dough", "quince", "brioche"} & set(loaded.term_ids) == {"brioche"}
+    assert getattr(loaded, setting) == ["dough", "quince"]
+    assert lorank.PLSA(4).fit(batch, start=loaded).term_ids == loaded.fit(batch).term_ids
+    assert "dough" in lorank.PLSA(4, more_stop_words=[]).fit(batch, start=loaded).term_ids
+
+
+def test_a_starts_stop_words_outlast_counts_and_words_that_wait(path):
+    old = lorank.PLSA(4, more_stop_words=["dough"]).fit(DOCUMENTS)
+    plsa = lorank.PLSA(4, min_documents=2).fit(old.count(DOCUMENTS), start=old)
+    plsa.partial_fit(["dough brioche", "dough oven"]).save(path)
+    assert {"dough", "brioche"}.isdisjoint(plsa.term_ids)
+    assert lorank.load(path).more_stop_words == ["dough"]
+    assert "brioche" in plsa.partial_fit(["brioche", "oven", "yeast"]).term_ids
+
+
+def test_an_export_has_no_stop_word(path):
+    plsa = lorank.PLSA(4, more_stop_words=["rumpelstiltskin"]).fit(DOCUMENTS)
+    for keep_rare in False, True:
+        plsa.save(path, items_only=True, keep_rare=keep_rare)
+        assert (b"rumpelstiltskin" in path.read_bytes()) == keep_rare
 
 
 @pytest.mark.parametrize("length", [1, 2, 6])

@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from pytest import approx
+from pytest import approx, mark
 
 THEMES = ["dough", "telescope", "soil", "tyre"]
 
@@ -130,8 +130,21 @@ def test_a_warm_start_has_the_terms_of_a_fit_from_scratch(lorank, write):
     lorank("topics before -k 4 -o model")
     warm = lorank("topics after --more-stop-words stop --warm-start model -o model")
     assert warm["terms"] == lorank("topics after --more-stop-words stop")["terms"]
-    saved = Path("model").read_bytes()
+    saved = Path("model").read_bytes().rstrip(b"\0\n").removesuffix(b"flour")  # The stop words.
     assert (b"brioche" in saved, b"rumpel" in saved, b"flour" in saved) == (True, False, False)
+
+
+@mark.parametrize("option", ["--stop-words stop", "--more-stop-words stop", "--stop-words none"])
+def test_a_model_keeps_its_stop_words(lorank, write, option):
+    write("stop", "flour\n")
+    write("empty", "")
+    terms = lorank(f"topics documents.txt -k 4 {option} -o model")["terms"]
+    usual = lorank("topics documents.txt -k 4")["terms"]
+    assert lorank("topics documents.txt --warm-start model -o model")["terms"] == terms != usual
+    assert lorank("infer model documents.txt")["unknown_tokens"] == 0
+    assert (
+        lorank("topics documents.txt --warm-start model --more-stop-words empty")["terms"] == usual
+    )
 
 
 def test_a_warm_start_on_a_few_documents_is_refused(lorank, write):

@@ -182,6 +182,35 @@ TEST_CASE("a topic model's start keeps no stop word, and no word whose documents
   CHECK(*static_cast<const float*>(view.start->items.rows) == 2);
 }
 
+TEST_CASE("a view has its start's stop words, unless it is given others") {
+  Saved start(LORANK_PLSA, {"moss", "the"}, {"1"});
+  Log log;
+  CHECK(log.add_text("1", "the fern moss") == LORANK_OK);
+  std::string list = "fern";
+  auto options = sized<lorank_view_options>();
+  options.stop_words = text(list);
+  options.keep_english = 1;
+  const View first(log, options);
+  list.replace(0, 4, "pine");  // The dataset has a copy.
+  REQUIRE(lorank_dataset_apply(&first, &start.model, nullptr, 0, nullptr) == LORANK_OK);
+  const Buffer image(4096);
+  auto saved = sized<lorank_model>();
+  REQUIRE(lorank_image_write(&start.model, nullptr, image.as(), 4096, nullptr) == LORANK_OK);
+  REQUIRE(lorank_model_open(&saved, image.as(), 4096, 0, nullptr) == LORANK_OK);
+
+  CHECK(log.add_text("2", "pine with") == LORANK_OK);
+  options = sized<lorank_view_options>();
+  options.start = &saved;
+  options.add = 1;
+  CHECK(View(log, options).columns() == Ids{"moss", "pine", "the", "with"});
+  options.stop_words = text(list);
+  CHECK(View(log, options).columns() == Ids{"fern", "moss", "the"});
+
+  options.stop_words = {};
+  saved.stop_words = {"\xFF", 1};  // As in a damaged image.
+  CHECK(support::says(View(log, options).error, "not UTF-8"));
+}
+
 TEST_CASE("a log that has little to do with its start is refused") {
   Log log;
   CHECK(log.add_text("1", "fern moss") == LORANK_OK);

@@ -235,6 +235,8 @@ void infer(Options& options, Session& session) {
   Data data = read_for(model, session, input, paths);
   lorank_view_options viewing = input.view_options(data);
   viewing.columns = model.rename(LORANK_ITEMS, data);
+  viewing.start = &model;  // For its stop words.
+  viewing.add = 1;
   viewing.by_content = 0;
   viewing.min_documents = 1;
   viewing.max_share = 1;
