@@ -36,6 +36,12 @@ void write_unit_row(SparseRow row, const float* rarity, float* unit) {
   for (uint32_t entry = 0; entry < row.size; ++entry) unit[entry] *= scale;
 }
 
+void write_dense_row(const lorank_matrix& matrix, size_t row, float* unit) {
+  const uint32_t size = matrix.column_count;
+  std::fill_n(unit, padded(size), 0.0F);
+  write_unit_row({nullptr, matrix.values + row * size, size}, nullptr, unit);
+}
+
 void write_unit_rows(const lorank_matrix& matrix, const float* rarity, float* values) {
   for (uint32_t row = 0; row < matrix.row_count; ++row) {
     write_unit_row(row_of(matrix, row), rarity, values + matrix.offsets[row]);
@@ -246,14 +252,14 @@ void GraphBuilder::index_dense(const lorank_graph_input& input, void* scratch) c
   float* unit = layout_.row_values.in(scratch);
   for (const lorank_matrix* matrix : {input.features, input.newcomers}) {
     for (size_t row = 0; matrix != nullptr && row < matrix->row_count; ++row) {
-      const uint32_t size = matrix->column_count;
-      std::fill_n(unit, layout_.width, 0.0F);
-      write_unit_row({nullptr, matrix->values + row * size, size}, nullptr, unit);
+      write_dense_row(*matrix, row, unit);
       unit += layout_.width;
     }
   }
   std::iota(layout_.row_offsets.in(scratch),
             layout_.row_offsets.in(scratch) + layout_.item_count + 1, 0U);
+  std::copy_n(layout_.row_offsets.in(scratch), layout_.item_count,
+              layout_.posting_items.in(scratch));
   for (uint32_t cell = 0; cell < layout_.pivot_count; ++cell) {
     const Range stretch = even_part(layout_.item_count, cell, layout_.pivot_count);
     layout_.pivots.in(scratch)[cell] = stretch.begin + Random(cell).below(stretch.size());
@@ -283,12 +289,21 @@ SearchTables GraphBuilder::search_tables(const lorank_graph_input& input, void* 
       {0, 0, 0, borrowed ? source->offsets : layout_.row_offsets.in(scratch),
        borrowed ? source->columns : layout_.row_columns.in(scratch), values},
       {values, layout_.width},
+      layout_.row_offsets.in(scratch),
       {layout_.list_count, layout_.item_count, 0, layout_.posting_offsets.in(scratch),
        layout_.posting_items.in(scratch), dense_ ? nullptr : layout_.posting_values.in(scratch)},
       {layout_.pivots.in(scratch), nullptr, layout_.pivot_count},
       clusters == nullptr ? nullptr : &clusters->columns,
       clusters == nullptr || source != nullptr ? nullptr : &clusters->rows,
       {layout_.gains.in(scratch), layout_.item_count}};
+}
+
+// A search is quicker where a cell's rows lie together. To make them again takes no second copy.
+size_t GraphBuilder::move_row(const lorank_matrix& features, uint32_t place, void* scratch) const {
+  const uint32_t item = layout_.posting_items.in(scratch)[place];
+  layout_.row_offsets.in(scratch)[item] = place;
+  write_dense_row(features, item, layout_.row_values.in(scratch) + size_t{place} * layout_.width);
+  return 1 + features.column_count;
 }
 
 size_t GraphBuilder::run_unit(const SearchTables& tables, uint32_t place, uint32_t worker,
@@ -304,7 +319,7 @@ size_t GraphBuilder::run_unit(const SearchTables& tables, uint32_t place, uint32
   const uint32_t row = by_cell ? tables.postings.columns[place] : place;
   NeighbourSearch search(tables, own, row);
   if (phase_ == Phase::find_cells) {
-    layout_.row_columns.in(scratch)[row] = search.find_pivots(row, 1).first->item;
+    layout_.row_columns.in(scratch)[row] = search.find_pivots(1).first->item;
     return search.work();
   }
   const Neighbours found = dense_ ? search.run_dense() : search.run_sparse();
@@ -324,10 +339,12 @@ Status GraphBuilder::step(const Input& input, Budget& budget, const lorank_works
     if (phase_ == Phase::sort_by_cell) count = sorting_by_cell(workspace.scratch).unit_count();
     const bool in_order = phase_ == Phase::sort_by_cell || phase_ == Phase::gather;
     const uint32_t blocks = in_order ? 1 : progress.block_count;
-    const bool done = stage.run_evenly(blocks, budget, workspace.executor, {0, count},
-                                       [&](uint32_t /*block*/, uint32_t place, uint32_t worker) {
-                                         return run_unit(tables, place, worker, workspace.scratch);
-                                       });
+    const bool done = stage.run_evenly(
+        blocks, budget, workspace.executor, {0, count},
+        [&](uint32_t /*block*/, uint32_t place, uint32_t worker) {
+          return phase_ == Phase::move_rows ? move_row(*input.features, place, workspace.scratch)
+                                            : run_unit(tables, place, worker, workspace.scratch);
+        });
     if (done) phase_ = static_cast<Phase>(static_cast<uint32_t>(phase_) + 1);
   }
   if (phase_ == Phase::finished) {

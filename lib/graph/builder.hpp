@@ -25,7 +25,9 @@ struct GraphLayout {
 
   ShortRows result;  // In the state.
 
-  Slot<uint32_t> row_offsets;  // Each item's users or its pivot.
+  // Each item's users or its pivot. The offsets of one pivot each are also the places of the dense
+  // rows, and go on being those once the rows have moved.
+  Slot<uint32_t> row_offsets;
   Slot<uint32_t> row_columns;
   Slot<float> row_values;  // x, sparse or dense.
   Slot<uint32_t> posting_offsets;
@@ -66,12 +68,13 @@ class GraphBuilder : public Job {
   lorank_matrix view() const { return layout_.result.view(this); }
 
  private:
-  enum class Phase : uint32_t { find_cells, sort_by_cell, search, gather, finished };
+  enum class Phase : uint32_t { find_cells, sort_by_cell, move_rows, search, gather, finished };
 
   void index_sparse(const lorank_graph_input& input, bool tf_idf, void* scratch) const;
   void index_dense(const lorank_graph_input& input, void* scratch) const;
   Transposition sorting_by_cell(void* scratch) const;
   SearchTables search_tables(const lorank_graph_input& input, void* scratch) const;
+  size_t move_row(const lorank_matrix& features, uint32_t place, void* scratch) const;
   size_t run_unit(const SearchTables& tables, uint32_t place, uint32_t worker, void* scratch);
 
   GraphLayout layout_;

@@ -104,28 +104,32 @@ void NeighbourSearch::complete(SparseRow postings, Range window, float weight, c
 
 // ---- Dense rows: the items of the nearest cells ----
 
-// Calls take(item, cosine) for those of the items whose cosine with a row is at least `least`.
-template <class Take>
-void NeighbourSearch::score_dense(size_t row, SparseRow items, float least, Take take) {
+// Scores the rows at place_at(number), and calls take(item, cosine) for those that reach `least`.
+template <class PlaceAt, class Take>
+void NeighbourSearch::score_dense(Range numbers, PlaceAt place_at, float least, Take take) {
   const Rows<float> rows = tables_.dense_rows;
-  const Probe probe = {rows[row], nullptr, nullptr, 0, 0};
+  const size_t own_place = tables_.newcomers ? tables_.item_count() + row_ : tables_.places[row_];
+  const Probe probe = {rows[own_place], nullptr, nullptr, 0, 0};
   const RowTable table = {rows.data, nullptr, nullptr, static_cast<uint32_t>(rows.stride)};
   Candidates batch;
-  for (uint32_t first = 0; first < items.size; first += Candidates::capacity) {
-    batch.count = std::min(items.size - first, Candidates::capacity);
-    std::copy_n(items.columns + first, batch.count, batch.rows);
+  for (uint32_t first = numbers.begin; first < numbers.end; first += Candidates::capacity) {
+    const uint32_t count = std::min(numbers.end - first, Candidates::capacity);
+    for (uint32_t i = 0; i < count; ++i) batch.rows[i] = place_at(first + i);
+    batch.count = count;
     tables_.kernels->score(probe, table, nullptr, least, batch);
-    for (uint32_t place = 0; place < batch.count; ++place)
-      take(batch.rows[place], batch.scores[place]);
+    for (uint32_t i = 0; i < batch.count; ++i)
+      take(tables_.postings.columns[batch.rows[i]], batch.scores[i]);
   }
-  work_ += 1 + items.size;
+  work_ += 1 + numbers.size();
 }
 
 // Only positive scores are kept, and any pivot may be the nearest, so each has 2 added.
-Neighbours NeighbourSearch::find_pivots(size_t row, uint32_t count) {
+Neighbours NeighbourSearch::find_pivots(uint32_t count) {
   Shortlist best(own_.shortlists, count, anchor_);
-  score_dense(row, tables_.pivots, -HUGE_VALF,
-              [&](uint32_t pivot, float cosine) { best.offer(pivot, cosine + 2); });
+  score_dense(
+      {0, tables_.pivots.size},
+      [&](uint32_t cell) { return tables_.places[tables_.pivots.columns[cell]]; }, -HUGE_VALF,
+      [&](uint32_t pivot, float cosine) { best.offer(pivot, cosine + 2); });
   return best.best_first();
 }
 
@@ -141,18 +145,18 @@ float NeighbourSearch::shared_gain(uint32_t item) const {
 }
 
 Neighbours NeighbourSearch::run_dense() {
-  const size_t row = tables_.newcomers ? tables_.item_count() + row_ : row_;
   const bool clustered = tables_.item_clusters != nullptr;
   Shortlist best(own_.shortlists + size_t{2} * probed_cells, tables_.neighbour_count, anchor_);
   uint32_t left = 2 * tables_.search_limit;
-  for (const Neighbour& pivot : find_pivots(row, probed_cells)) {
+  for (const Neighbour& pivot : find_pivots(probed_cells)) {
     const SparseRow cell = row_of(tables_.postings, pivot.item);
     const Range window = window_of(cell, left);
-    score_dense(row, {cell.columns + window.begin, nullptr, window.size()},
-                clustered ? 0 : best.floor(), [&](uint32_t item, float cosine) {
-                  if (item != self_)
-                    best.offer(item, clustered ? cosine * shared_gain(item) : cosine);
-                });
+    const uint32_t first = tables_.postings.offsets[pivot.item];
+    score_dense(
+        window, [first](uint32_t entry) { return first + entry; }, clustered ? 0 : best.floor(),
+        [&](uint32_t item, float cosine) {
+          if (item != self_) best.offer(item, clustered ? cosine * shared_gain(item) : cosine);
+        });
     if ((left -= window.size()) == 0) break;
   }
   return best.by_item();

@@ -23,7 +23,8 @@ struct SearchTables {
   uint32_t search_limit;
   bool newcomers;
   lorank_matrix queries;   // Sparse: x of each item or newcomer.
-  Rows<float> dense_rows;  // Dense: x of the items, then of the newcomers.
+  Rows<float> dense_rows;  // Dense: x of the items, in the postings' order, then of the newcomers.
+  const uint32_t* places;  // Of each item there.
   // An inverted index: the items that have each sparse feature, or that are nearest to each pivot,
   // which is one of the items. Those make its cell.
   lorank_matrix postings;
@@ -61,8 +62,8 @@ class NeighbourSearch {
   // Both give the neighbours by rising item.
   Neighbours run_sparse();
   Neighbours run_dense();
-  // The `count` pivots that are nearest to a dense row, nearest first.
-  Neighbours find_pivots(size_t row, uint32_t count);
+  // The `count` pivots that are nearest to the dense row, nearest first.
+  Neighbours find_pivots(uint32_t count);
 
   size_t work() const { return work_; }
 
@@ -74,8 +75,8 @@ class NeighbourSearch {
   void complete(SparseRow postings, Range window, float weight, const float* gains);
   Range window_of(SparseRow postings, uint32_t limit) const;
   float shared_gain(uint32_t item) const;
-  template <class Take>
-  void score_dense(size_t row, SparseRow items, float least, Take take);
+  template <class PlaceAt, class Take>
+  void score_dense(Range numbers, PlaceAt place_at, float least, Take take);
 
   const SearchTables& tables_;
   const SearchScratch& own_;
