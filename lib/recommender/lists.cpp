@@ -2,7 +2,7 @@
 //
 //     the two models' scores      each by its share, and c(popularity) for a user it does not know
 //     c(its liked events)         if neither model knows it
-//     c(its recent fresh likes)   which no model has learnt from
+//     c(its recent fresh likes)   which no model has learnt from, by the trend's weight
 //     2 latest_habit + habit      with repeats, unless the learnt model knows it
 //
 // The habits are those of search/bonus.hpp.
@@ -26,6 +26,10 @@ constexpr float image_share_of_repeats = 0.5F;
 
 // A like fades by e^this from the log's newest event to its oldest, as the trainer's trend does.
 constexpr float fading_in_all = 8;
+
+// A model's scores spread wider than a count's, and stay as they were learnt. So in a list of new
+// items, what has happened since must count this many times to keep up with the news.
+constexpr float trend_beside_a_model = 3;
 
 constexpr Weights counting_weights = {{0, 0, 0, 0, 0, /*latest_habit=*/2, /*habit=*/1, 0, 0, 0, 0}};
 constexpr Mix counting_mix = [] {
@@ -188,11 +192,14 @@ class Ranking {
   }
 
   void score_by_counting() {
+    const bool has_model = own_.image_size > 0 || own_.learnt_size > 0;
+    const float trend_weight =
+        has_model && log_.notes.is_timed != 0 && !keeps_seen_ ? trend_beside_a_model : 1;
     bool lacks_any = false;
     for (uint32_t slot = 0; slot < slot_count_; ++slot) {
       ItemStanding& item = standings_[slot];
       if (item.like_count == 0) continue;
-      if (item.score > 0) item.score = score_of_count(item.score);
+      if (item.score > 0) item.score = trend_weight * score_of_count(item.score);
       if (is_only_counted(slot)) item.score += score_of_count(static_cast<float>(item.like_count));
       lacks_any = lacks_any || lacks_habits(slot);
     }

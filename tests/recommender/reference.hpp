@@ -178,7 +178,8 @@ struct Reference {
       const bool is_in_image = image && image->knows(item);
       const bool is_learnt = learnt && learnt->knows(item) && (is_timed() || !keeps_seen);
       if (is_in_image && all.count(item) == 0) continue;
-      all[item] += score_of_count(trend(user, item));
+      all[item] += ((image || learnt) && is_timed() && !keeps_seen ? 3 : 1) *
+                   score_of_count(trend(user, item));
       if (is_learnt) all[item] += share * by_learnt[item];
       if (!is_learnt && !is_in_image) all[item] += score_of_count(count);
       if (keeps_seen && !is_learnt) all[item] += habit(own, item);
