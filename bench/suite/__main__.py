@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import features, fits, one_person, quality, scaling, score, speed, thin, topics
+from . import door, features, fits, one_person, quality, scaling, score, speed, thin, topics
 from .report import Report, describe_machine, draw_chart
 from .setting import Setting
 
@@ -29,6 +29,7 @@ GROUPS = {
         *thin.SECTIONS,
         *topics.SECTIONS,
     ],
+    "front-door": door.SECTIONS,
     "untimed-peers": thin.PEER_SECTIONS,
 }
 SECTIONS = {section.__name__: section for group in GROUPS.values() for section in group}
