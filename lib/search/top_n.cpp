@@ -24,7 +24,12 @@ Finder& FinderSlots::start(const Request& request, uint32_t index, size_t place,
 Status top_one_by_one(const Request& request, const lorank_workspace& workspace,
                       lorank_error* error) {
   Arena arena(workspace.scratch);
-  const FinderSlots slots(arena, request.model.rank, 1, workspace.scratch_size);
+  // The least scratch would add up a long history's links in dozens of passes, so a caller who
+  // measures is told of more.
+  const bool measures = workspace.scratch == nullptr && request.model.mix != nullptr;
+  const FinderSlots slots(
+      arena, request.model.rank, 1,
+      measures ? LORANK_SERVING_SCRATCH(request.model.rank) : workspace.scratch_size);
   LORANK_TRY(arena.check(workspace.scratch_size, error));
   LORANK_TRY(check_apart(arena.region(), request.model, error));
   for (uint32_t index = 0; index < request.count; ++index) {

@@ -129,6 +129,15 @@ Lists top_in(uint64_t scratch_size, const lorank_model& model, const lorank_quer
   return lists;
 }
 
+uint64_t needed_with(const lorank_workspace& workspace, const lorank_model& model,
+                     const lorank_query& query) {
+  Lists lists(query.count, 10);
+  const lorank_list list = lists.view();
+  lorank_error error;
+  REQUIRE(lorank_model_top(&model, &query, &list, &workspace, &error) == LORANK_SHORT_BUFFER);
+  return error.needed;
+}
+
 const Ids everyone = up_to(Mixed::user_count);
 
 }  // namespace
@@ -174,10 +183,11 @@ TEST_CASE("filters, ranges of rows and any size of scratch keep to the whole sco
       query.deny_count = filters % 2 == 0 ? 0 : static_cast<uint32_t>(deny.size());
       query.allow = filters < 2 ? nullptr : allow.data();
       query.allow_count = filters < 2 ? 0 : static_cast<uint32_t>(allow.size());
-      // This has the least scratch that will do.
       const Lists whole =
           shop.check(query, shop.known(filters == 1 ? everyone : users, keeps_seen));
       CHECK(top_in(1 << 19, shop.model, query) == whole);
+      const uint64_t least = needed_with(support::Buffer(8).workspace(), shop.model, query);
+      CHECK(top_in(least, shop.model, query) == whole);
       if (filters != 1) CHECK(top_in(LORANK_SERVING_SCRATCH(7), shop.model, query) == whole);
       Lists merged(query.count, 10);
       for (query.row_count = 3; query.first_row < shop.item_count; query.row_count *= 3) {
@@ -445,4 +455,14 @@ TEST_CASE("bad histories in a query are refused with their cause") {
   refused({{Story{{1, false, NAN}}}, 30}, LORANK_DOT, LORANK_BAD_MATRIX, "history 0");
   refused({{sound, sound}, 30}, LORANK_DOT, LORANK_SHAPE_MISMATCH, "2 histories");
   refused({{sound}, 30}, LORANK_COSINE, LORANK_BAD_ARGUMENT, "histories");
+}
+
+TEST_CASE("a caller who measures one query is told of room for its links, though less will do") {
+  for_each_shop(Mixed(300, 7), [](Shop& shop, bool /*keeps_seen*/) {
+    const Ids user = {0};
+    const lorank_query query = for_users(user);
+    const uint64_t measured = needed_with({}, shop.model, query);
+    CHECK(measured > needed_with(support::Buffer(8).workspace(), shop.model, query));
+    CHECK(measured <= LORANK_SERVING_SCRATCH(7));
+  });
 }
