@@ -104,6 +104,7 @@ WarmStart::WarmStart(const Model& start, const Axis& rows, const Axis& columns, 
   take(user_counts_, start.seen.offsets != nullptr && start.user_counts != nullptr,
        columns.capacity());
   take(term_sources_, own_of(start).term_sources != nullptr, columns.capacity());
+  take(topic_sizes_, own_of(start).topic_sizes != nullptr, start.rank);
   take(mix_, start.mix != nullptr, 1);
   take(matched_, start.rank > 0, 1);
 }
@@ -152,8 +153,8 @@ const lorank_model* WarmStart::finish(const Model& start, const Axis& rows,
   matched.document_prior = start.document_prior;
   matched.count_unit = start.count_unit;
   matched.tokens = start.tokens;
-  own_of(matched).prior = own_of(start).prior;
-  own_of(matched).topic_sizes = own_of(start).topic_sizes;
+  own_of(matched).topic_sizes = topic_sizes_;
+  if (topic_sizes_ != nullptr) std::copy_n(own_of(start).topic_sizes, start.rank, topic_sizes_);
   for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
     if (factors_[side] == nullptr) continue;
     lorank_table& table = side == LORANK_ITEMS ? matched.items : matched.users;

@@ -37,6 +37,7 @@ class WarmStart {
   float* popularity_;
   float* user_counts_;
   uint32_t* term_sources_;
+  float* topic_sizes_;
   Mix* mix_;
   lorank_model* matched_;
   uint32_t absent_count_ = 0;

@@ -1,4 +1,5 @@
 #include "logs.hpp"
+#include "model/model.hpp"
 
 using namespace logs;
 using support::near;
@@ -180,6 +181,19 @@ TEST_CASE("a topic model's start keeps no stop word, and no word whose documents
   CHECK(view.columns() == Ids{"moss"});
   REQUIRE(view.start->items.count == 1);
   CHECK(*static_cast<const float*>(view.start->items.rows) == 2);
+}
+
+TEST_CASE("a view's start needs nothing more of the model that it came from") {
+  Saved start(LORANK_PLSA, {"fern", "moss"});
+  float sizes[] = {0.25F, 0.75F};
+  lorank::own_of(start.model).topic_sizes = sizes;
+  Log log;
+  CHECK(log.add_text("1", "fern moss") == LORANK_OK);
+  auto options = sized<lorank_view_options>();
+  options.start = &start.model;
+  const View view(log, options);
+  sizes[1] = 0;
+  CHECK(lorank::own_of(*view.start).topic_sizes[1] == 0.75F);
 }
 
 TEST_CASE("a view has its start's stop words, unless it is given others") {
