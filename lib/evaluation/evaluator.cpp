@@ -109,11 +109,6 @@ struct Evaluator : Job {
                        error);
   }
 
-  uint32_t link_room() const {
-    return static_cast<uint32_t>(
-        std::min<uint64_t>(uint64_t{item_count} * most_links, LORANK_MAX_ENTRIES));
-  }
-
   void lay_out(const Input& input, Arena& state, Arena& scratch) {
     const Model& model = *input.model;
     const lorank_histories histories = or_none(input.train_histories);
@@ -123,7 +118,7 @@ struct Evaluator : Job {
     counts.lay_out(item_count, histories, scratch);
     links.lay_out(*input.train, histories, item_count, worker_count, scratch);
     is_followed = scratch.take<bool>(item_count);
-    follow_counts = take_mix(scratch, item_count, 0, link_room());
+    follow_counts = take_mix(scratch, item_count, 0, link_room(item_count, most_links));
     panels = scratch.take<float>(round_up(item_count, max_panel_width), model.rank + 1);
     shared_scores = scratch.take<float>(4, item_count);
     row = scratch.take<float>(padded(model.rank));
@@ -147,7 +142,8 @@ struct Evaluator : Job {
     if (options.cutoff == 0) options.cutoff = default_cutoff;
     is_ordered = has_order(histories);
     counts.start(histories, workspace.scratch);
-    *follow_counts.in(workspace.scratch) = Mix::of_links(item_count, link_room(), true);
+    *follow_counts.in(workspace.scratch) =
+        Mix::of_links(item_count, link_room(item_count, most_links), true);
     std::fill_n(is_followed.in(workspace.scratch), item_count, false);
     std::fill_n(sums.in(this), block_count, lorank_evaluation{});
     progress.pass_limit = 1;

@@ -154,10 +154,6 @@ LORANK_INLINE void store_sums(Floats a, Floats b, Floats c, Floats d, float* to)
 // Arithmetic on the four floats that store_sums gives. A whole vector would divide more slowly.
 using FourTag = hn::FixedTag<float, 4>;
 
-LORANK_INLINE void min_of_four(const float* a, const float* b, float* to) {
-  hn::StoreU(hn::Min(hn::LoadU(FourTag(), a), hn::LoadU(FourTag(), b)), FourTag(), to);
-}
-
 // to = a / max(b, least).
 LORANK_INLINE void divide_four(const float* a, const float* b, float least, float* to) {
   const auto divisors = hn::Max(hn::LoadU(FourTag(), b), hn::Set(FourTag(), least));

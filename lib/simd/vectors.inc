@@ -49,9 +49,6 @@ LORANK_INLINE void store_sums(Floats a, Floats b, Floats c, Floats d, float* to)
   store_as(sums_of(a, b, c, d), to);
 }
 
-LORANK_INLINE void min_of_four(const float* a, const float* b, float* to) {
-  store_as(min(load_as<Floats>(a), load_as<Floats>(b)), to);
-}
 LORANK_INLINE void divide_four(const float* a, const float* b, float least, float* to) {
   store_as(div(load_as<Floats>(a), max(load_as<Floats>(b), least - Floats{})), to);
 }
