@@ -6,6 +6,7 @@ A C struct does not keep alive what it points to. Whoever fills one in holds on 
 import math
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -128,11 +129,21 @@ class Workspace:
             self.reserve(size)
             call(function, *arguments, self.c)
 
+    @contextmanager
+    def kept_threads(self) -> Iterator[None]:
+        """For one step, so that the caller's code never meets a thread, as at a fork."""
+        lib.lorank_threads_keep(self.executor, 1)
+        try:
+            yield
+        finally:
+            lib.lorank_threads_keep(self.executor, 0)
+
     def finish(self, step: Callable[..., int], settings: CData, data: CData, result: CData) -> None:
         """Runs a job that has only a step. The result may borrow this workspace's scratch."""
         progress = ffi.new("lorank_progress*")
         for budget in budgets(_FIRST_BUDGET):
-            self.call(step, settings, data, budget, progress, result)
+            with self.kept_threads():
+                self.call(step, settings, data, budget, progress, result)
             if progress.finished:
                 return
 
@@ -174,13 +185,8 @@ class Job:
         return getattr(lib, f"lorank_{self._name}_{verb}")
 
     def step(self, budget: int) -> None:
-        workspace = self.workspace
-        # Only for the step, so that the caller's code never meets a thread, as at a fork.
-        lib.lorank_threads_keep(workspace.executor, 1)
-        try:
-            call(self._function("step"), self.c, self._data, budget, workspace.c, self.progress)
-        finally:
-            lib.lorank_threads_keep(workspace.executor, 0)
+        with self.workspace.kept_threads():
+            call(self._function("step"), self.c, self._data, budget, self.workspace.c, self.progress)
 
     def finish(self) -> None:
         for budget in budgets(_FIRST_BUDGET):

@@ -63,7 +63,8 @@ class Session {
   // As `call`, for a function that takes a workspace before the error.
   template <typename Function, typename... Arguments>
   void serve(Function function, Arguments... arguments) {
-    const lorank_executor threads = executor();
+    KeptThreads kept(executor());
+    const lorank_executor& threads = kept.executor;
     for (lorank_error error{};; scratch_ = Buffer(error.needed)) {
       const lorank_workspace workspace{scratch_.as(), scratch_.size(), &threads, nullptr};
       const int32_t status = function(arguments..., &workspace, &error);
