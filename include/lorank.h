@@ -5,8 +5,9 @@
  *
  * Memory   The library never allocates, prints, aborts or starts a thread. An object lives in a
  *          buffer of yours, aligned to 8 bytes, and ends when you reuse the buffer. It holds
- *          offsets, not pointers, so memcpy moves it. Input is borrowed and never changed: a state,
- *          scratch or image that overlaps it is refused.
+ *          offsets, not pointers, so memcpy moves it. Input is borrowed and never changed, so a
+ * state, scratch or image must not overlap it. One that overlaps a model, or a job's data, is
+ *          refused.
  *
  * Sizes    A job with a `_measure` call reports its sizes there. Any other call, given a buffer
  *          that is too short or NULL, returns LORANK_SHORT_BUFFER with the size in
@@ -206,7 +207,8 @@ typedef struct lorank_matrix {
 } lorank_matrix;
 
 /* What each user did, in order: row r has the events from offsets[r] up to offsets[r + 1], oldest
- * first. An item may come again. Events that happened together are a basket. */
+ * first. An item may come again. Events that happened together are a basket. If most rows start at
+ * one time and there is no half-life, times are taken for each row's own count of steps. */
 typedef struct lorank_histories {
   uint32_t row_count;
   uint32_t event_count;
@@ -502,7 +504,8 @@ LORANK_API int32_t lorank_model_read(const lorank_model* model, uint32_t side, u
 #define LORANK_PADDED(rank) (((rank) + 15u) / 16u * 16u)
 
 /* Scratch that is enough for any call on one query, one history or one document. With 64 bits it
- * has room to add up a long history's links in one go, which is quicker. Elsewhere, give more. */
+ * has room to add up a long history's links in one go, which is quicker. Elsewhere, give more. Less
+ * may do, slowly, so a top-N call that has no scratch asks for about this much. */
 #if defined(__unix__) || defined(__APPLE__) || defined(_WIN32) || defined(__wasm__) || \
     defined(__ARM_NEON) || defined(__riscv_vector) || SIZE_MAX > UINT32_MAX
 #define LORANK_SERVING_SCRATCH(rank) \
