@@ -1,8 +1,8 @@
 // An executor that stands for more cores than the machine has.
 //
-// It runs the tasks one by one, and charges each to the worker that would be free first. The workers
-// are kept, as by lorank_threads_keep, and join each round after the delay that is measured on a real
-// thread. Shared caches and memory are not simulated.
+// It runs the tasks one by one, and charges each to the worker that would be free first. The
+// workers are kept, as by lorank_threads_keep, and join each round after the delay that is measured
+// on a real thread. Shared caches and memory are not simulated.
 #pragma once
 
 #include <algorithm>

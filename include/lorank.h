@@ -6,8 +6,8 @@
  * Memory   The library never allocates, prints, aborts or starts a thread. An object lives in a
  *          buffer of yours, aligned to 8 bytes, and ends when you reuse the buffer. It holds
  *          offsets, not pointers, so memcpy moves it. Input is borrowed and never changed, so a
- * state, scratch or image must not overlap it. One that overlaps a model, or a job's data, is
- *          refused.
+ *          state, scratch or image must not overlap it. One that overlaps a model, or a job's data,
+ *          is refused.
  *
  * Sizes    A job with a `_measure` call reports its sizes there. Any other call, given a buffer
  *          that is too short or NULL, returns LORANK_SHORT_BUFFER with the size in

@@ -42,7 +42,8 @@ TEST_CASE("an image's pages are the whole image, in every form") {
   small.add(LORANK_USERS, "ann", Floats(rank, 2));
   REQUIRE(lorank_overlay_retire(&small, 4, nullptr) == LORANK_OK);
 
-  for (const lorank_model* model : {static_cast<lorank_model*>(&source), static_cast<lorank_model*>(&small)}) {
+  for (const lorank_model* model :
+       {static_cast<lorank_model*>(&source), static_cast<lorank_model*>(&small)}) {
     for (uint32_t form = 0; form < 8; ++form) {
       CAPTURE(form);
       const lorank_image_options options = {sizeof options, form % 2, form >= 2, form / 2 == 2,

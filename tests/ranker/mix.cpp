@@ -123,7 +123,8 @@ TEST_CASE("a fit that is stopped after any epoch has its links and weights") {
   }
 }
 
-TEST_CASE("a fit that is stopped after any epoch lists the items that only the latest events have") {
+TEST_CASE(
+    "a fit that is stopped after any epoch lists the items that only the latest events have") {
   const Planted data([](uint32_t user, const Story&, double time, lorank::Random& random) {
     return time > 0.97 && user % 4 == 0 ? item_count - 1 : random.below(item_count - 1);
   });
@@ -151,7 +152,8 @@ TEST_CASE("a start that the data has outgrown keeps an item that nothing else ca
   Trainer second(trainer::options(8, 0), many.train.liked);
   const lorank_model grown = second.fit(&start);
   CHECK(lorank::is_listed(grown, item_count - 1));
-  CHECK(read(grown, LORANK_ITEMS, 1, item_count - 1) == read(start, LORANK_ITEMS, 1, item_count - 1));
+  CHECK(read(grown, LORANK_ITEMS, 1, item_count - 1) ==
+        read(start, LORANK_ITEMS, 1, item_count - 1));
 }
 
 TEST_CASE("a log of one user trains a model that foresees them") {

@@ -165,10 +165,10 @@ struct Reference {
     for (size_t at = 0; at < events.size(); ++at) {
       if (events[at].value > 0) ++likes[events[at].item];
       if (events[at].user != user) continue;
-      own.push_back(events[at]);
+      const auto is_later = [&](const auto& other) { return other.time > events[at].time; };
+      own.insert(std::find_if(own.begin(), own.end(), is_later), events[at]);
       trained_count += at < events.size() - fresh_count ? 1 : 0;
     }
-    std::stable_sort(own.begin(), own.end(), [](auto& a, auto& b) { return a.time < b.time; });
     Scores all = image ? image->scores(user, own, LORANK_NONE, keeps_seen) : Scores{};
     for (auto& one : all) one.second *= keeps_seen ? 0.5 : 1;
     Scores by_learnt = learnt ? learnt->scores(user, own, trained_count, keeps_seen) : Scores{};
