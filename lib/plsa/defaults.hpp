@@ -42,6 +42,9 @@ constexpr uint32_t telling_entries = 100;
 constexpr uint32_t seed_candidates = 16;
 constexpr float seed_weight = 1;
 
+// A stream has fewer steps in which to be rid of a poor seed.
+constexpr float stream_seed_weight = 0.25F;
+
 // ---- The passes ----
 
 constexpr Momentum momentum = {/*least_ratio=*/0.75F, /*most_ratio=*/4, /*curve=*/0.1F,

@@ -257,7 +257,9 @@ uint32_t PlsaTrainer::add_seed(uint32_t topic) {
       seed_tokens = tokens;
     }
   }
-  const float leaning = plsa_defaults::seed_weight / plsa_.process_count;
+  const float weight =
+      plsa_.streaming ? plsa_defaults::stream_seed_weight : plsa_defaults::seed_weight;
+  const float leaning = weight / plsa_.process_count;
   for (uint32_t entry = 0; entry < seed.size; entry += divide_up(seed.size, most_entries)) {
     const uint32_t term = seed.columns[entry];
     const float share = leaning * (seed.value(entry) / seed_tokens);
