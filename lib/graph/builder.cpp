@@ -333,8 +333,10 @@ size_t GraphBuilder::run_unit(const SearchTables& tables, uint32_t place, uint32
 Status GraphBuilder::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
                           lorank_error* error) {
   LORANK_TRY(require(input.form() == form_, "a step needs the inputs of init", error));
-  const SearchTables tables = search_tables(input, workspace.scratch);
+  SearchTables tables = search_tables(input, workspace.scratch);
   while (phase_ != Phase::finished && !budget.exhausted()) {
+    tables.newcomers =
+        input.newcomers != nullptr && phase_ >= Phase::search;  // Cells are of items.
     uint32_t count = phase_ < Phase::search ? layout_.item_count : layout_.row_count;
     if (phase_ == Phase::sort_by_cell) count = sorting_by_cell(workspace.scratch).unit_count();
     const bool in_order = phase_ == Phase::sort_by_cell || phase_ == Phase::gather;

@@ -234,6 +234,17 @@ TEST_CASE("past the search limit, weights stay exact and most of the best are fo
   check_exact(options, {&sparse, nullptr, nullptr, nullptr});
 }
 
+TEST_CASE("past the search limit, dense newcomers find as much of the best as items do") {
+  const std::vector<float> values = support::random_rows(600, 4, 4);
+  const std::vector<float> arrivals = support::random_rows(30, 4, 4, 2);
+  const lorank_matrix features = dense_view(values, 4);
+  const lorank_matrix newcomers = dense_view(arrivals, 4);
+  lorank_graph_options options = graph_options(5);
+  options.search_limit = 40;
+  CHECK(share_found(options, {&features, nullptr, nullptr, &newcomers}) >
+        0.97 * share_found(options, {&features, nullptr, nullptr, nullptr}));
+}
+
 TEST_CASE("items that are all alike take linear work, and point at one another evenly") {
   const auto build = [](uint32_t item_count, bool dense, uint32_t search_limit) {
     Matrix matrix;
