@@ -185,8 +185,9 @@ class Job:
         return getattr(lib, f"lorank_{self._name}_{verb}")
 
     def step(self, budget: int) -> None:
+        step = self._function("step")
         with self.workspace.kept_threads():
-            call(self._function("step"), self.c, self._data, budget, self.workspace.c, self.progress)
+            call(step, self.c, self._data, budget, self.workspace.c, self.progress)
 
     def finish(self) -> None:
         for budget in budgets(_FIRST_BUDGET):
