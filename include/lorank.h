@@ -292,8 +292,8 @@ typedef struct lorank_sizes {
 
 /* A step's budget counts the entries and rows that it may visit. The step ends after the unit of
  * work that spends it, and the next resumes there. A unit is a few dozen rows in each block, but
- * for the curve's start and score of a rank, an evaluation's sort of the items, a co-clustering's
- * eigenproblem and, except on a microcontroller, a round of a ranker's trial. */
+ * for the curve's start and score of a rank, a co-clustering's eigenproblem and, except on a
+ * microcontroller, a round of a ranker's trial. */
 #define LORANK_ONE_PASS ((uint64_t)0) /* To the end of the current pass or epoch. */
 #define LORANK_UNTIL_FINISHED (~(uint64_t)0)
 

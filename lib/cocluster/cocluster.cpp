@@ -10,7 +10,7 @@ namespace {
 
 constexpr uint32_t entries_per_block = 32768;
 constexpr uint32_t most_blocks = 32;
-constexpr uint32_t least_shared_entries = 100000;  // Below it, a phase is too short for threads.
+constexpr uint32_t least_shared_entries = 100000;  // Below it, a sweep is too short for threads.
 
 size_t buffer_size(uint32_t width) { return size_t{width} * 2 * strip_rows; }
 
@@ -82,7 +82,6 @@ Status Coclusterer::check(const Input& input, lorank_error* error) {
 void Coclusterer::start(const Input& input, const lorank_workspace& workspace) {
   if (options.fuzzifier == LORANK_AUTO)
     options.fuzzifier = default_fuzzifier(options.cluster_count);
-  passes_left_ = options.pass_limit;
   progress.pass_limit = options.pass_limit > UINT32_MAX / 2 ? UINT32_MAX : 2 * options.pass_limit;
   progress.block_count = layout_.block_count;
   layout_.near.memberships.clear(this);
@@ -101,7 +100,9 @@ void Coclusterer::start(const Input& input, const lorank_workspace& workspace) {
   start_solver(*input.matrix, scratch);
 }
 
-Coclusterer::Tables Coclusterer::tables(const lorank_matrix& matrix, void* scratch) const {
+Coclusterer::Tables Coclusterer::tables(const lorank_matrix& matrix,
+                                        const lorank_workspace& workspace) const {
+  void* const scratch = workspace.scratch;
   lorank_matrix near = matrix;
   lorank_matrix far = {matrix.column_count,
                        matrix.row_count,
@@ -114,7 +115,8 @@ Coclusterer::Tables Coclusterer::tables(const lorank_matrix& matrix, void* scrat
   far.values = layout_.far.values.in(scratch);
   const size_t width = layout_.width;
   const Rows<float> points = {layout_.vectors.in(scratch), width};
-  return {row_kernels<SpectralKernels>(options.isa, layout_.width),
+  return {workspace,
+          row_kernels<SpectralKernels>(options.isa, layout_.width),
           near,
           far,
           layout_.weights.in(scratch),
@@ -139,90 +141,41 @@ void Coclusterer::add_products(const Tables& tables, const Tile& tile, Rows<floa
   }
 }
 
-Range Coclusterer::tiles_of_phase() const {
-  const bool near_only = phase_ == Phase::multiply_near || phase_ == Phase::rotate;
-  return {phase_ == Phase::multiply_far ? layout_.far.first_point / strip_rows : 0,
-          (near_only ? layout_.far.first_point : layout_.point_count) / strip_rows};
-}
-
-size_t Coclusterer::run_tile(const Tables& tables, uint32_t tile_index, uint32_t block,
-                             void* scratch) {
-  const uint32_t first_point = tile_index * strip_rows;
-  const auto& side = first_point < layout_.far.first_point ? layout_.near : layout_.far;
-  const uint32_t first_row = first_point - side.first_point;
+void Coclusterer::sweep(const Tables& tables, const Side* side,
+                        FunctionRef<uint32_t(const Tile&)> body) {
+  void* const scratch = tables.workspace.scratch;
   const size_t width = layout_.width;
-  const Tile tile = {first_point,
-                     side,
-                     {first_row, std::min(first_row + strip_rows, side.count)},
-                     layout_.tiles.in(scratch) + block * buffer_size(layout_.width),
-                     layout_.sums.in(scratch) + block * width * width,
-                     layout_.shortlists.in(scratch) + block * width * 2};
-  switch (phase_) {
-    case Phase::multiply_far:
-    case Phase::multiply_near:
-      return strip_rows + multiply(tables, tile);
-    case Phase::rotate:
-      rotate(tables, tile);
-      break;
-    case Phase::embed:
-      embed(tables, tile);
-      break;
-    case Phase::seed:
-      find_farthest(tables, tile);
-      break;
-    case Phase::move_centres:
-      add_products(tables, tile, weigh(tables, tile), padded(rank_),
-                   {tables.points[first_point], width});
-      break;
-    case Phase::assign:
-      assign(tables, tile);
-      break;
-    default:
-      for (uint32_t row = tile.rows.begin; row < tile.rows.end; ++row) {
-        side.memberships.gather(this, row);
-      }
-  }
-  return strip_rows;
+  const uint32_t begin = side == nullptr ? 0 : side->first_point;
+  const uint32_t count = divide_up(side == nullptr ? layout_.point_count : side->count, strip_rows);
+  steps.evenly(tables.workspace.executor, layout_.block_count, count, 1, [&](const Unit& unit) {
+    const uint32_t first_point = begin + unit.rows.begin * strip_rows;
+    const Side& own = first_point < layout_.far.first_point ? layout_.near : layout_.far;
+    const uint32_t first_row = first_point - own.first_point;
+    return strip_rows + body({first_point,
+                              own,
+                              {first_row, std::min(first_row + strip_rows, own.count)},
+                              layout_.tiles.in(scratch) + unit.block * buffer_size(layout_.width),
+                              layout_.sums.in(scratch) + unit.block * width * width,
+                              layout_.shortlists.in(scratch) + unit.block * width * 2});
+  });
 }
 
-void Coclusterer::end_phase(const Tables& tables, void* scratch) {
+// Into the first square of the total. It leaves their sums at zero.
+void Coclusterer::add_up_blocks(const Tables& tables) const {
   const size_t square = size_t{layout_.width} * layout_.width;
-  double* sums = layout_.sums.in(scratch);
-  if (phase_ == Phase::seed) {
-    add_seed(tables, sums);
-    std::fill_n(sums, layout_.block_count * square, 0.0);
-    return;
-  }
+  double* sums = layout_.sums.in(tables.workspace.scratch);
   std::fill_n(tables.total.data, square, 0.0);
   for (uint32_t block = 0; block < layout_.block_count; ++block, sums += square) {
     for (size_t k = 0; k < square; ++k) tables.total.data[k] += std::exchange(sums[k], 0.0);
   }
-  if (phase_ <= Phase::multiply_near) {
-    end_multiply(tables);
-  } else if (phase_ == Phase::rotate) {
-    end_rotate(tables);
-  } else if (phase_ == Phase::move_centres) {
-    place_centres(tables, tables.total);
-  } else {
-    phase_ = static_cast<Phase>(static_cast<uint32_t>(phase_) + 1);
-  }
 }
 
-Status Coclusterer::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
+Status Coclusterer::step(const Input& input, const lorank_workspace& workspace,
                          lorank_error* /*error*/) {
-  const Tables arrays = tables(*input.matrix, workspace.scratch);
-  while (phase_ != Phase::finished && !budget.exhausted()) {
-    const uint32_t blocks = phase_ == Phase::gather ? 1 : layout_.block_count;
-    const bool done = stage.run_evenly(blocks, budget, workspace.executor, tiles_of_phase(),
-                                       [&](uint32_t block, uint32_t tile, uint32_t /*worker*/) {
-                                         return run_tile(arrays, tile, block, workspace.scratch);
-                                       });
-    if (!done) continue;
-    const uint32_t passes_before = progress.pass_count;
-    end_phase(arrays, workspace.scratch);
-    if (progress.pass_count != passes_before) budget.end_pass();
-  }
-  progress.finished = phase_ == Phase::finished ? 1 : 0;
+  const Tables arrays = tables(*input.matrix, workspace);
+  solve(arrays);
+  steps.when(rank_ > 0, [&] { cluster(arrays); });
+  progress.finished = steps.are_done() ? 1 : 0;
   progress.converged = converged_ ? progress.finished : 0;
   progress.objective = view().loss;
   return LORANK_OK;

@@ -6,7 +6,8 @@
 // spectrum.cpp finds the singular vectors that solve this, and means.cpp clusters them.
 //
 // The side of the matrix with fewer rows or columns is called near, and the other far. Together
-// they are the points. Every phase goes over tiles of points, and then adds up what its blocks saw.
+// they are the points. Every sweep goes over tiles of points, and may then add up what its blocks
+// saw.
 #pragma once
 
 #include <cstdint>
@@ -43,7 +44,7 @@ struct CoclusterLayout {
   Slot<uint32_t> transposed_columns;
   Slot<float> weights;   // For each point; 0 if it is empty.
   Slot<float> vectors;   // A row for each point, then a second row for each near point.
-  Slot<float> operand;   // Width x width: what a phase multiplies its tiles by.
+  Slot<float> operand;   // Width x width: what a sweep multiplies its tiles by.
   Slot<double> squares;  // Three of width x width.
   Slot<float> tiles;     // For each block.
   Slot<double> sums;
@@ -70,25 +71,13 @@ class Coclusterer : public Job {
     layout_ = CoclusterLayout(options, *input.matrix, state, scratch);
   }
   void start(const Input& input, const lorank_workspace& workspace);
-  Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
-              lorank_error* error);
+  Status step(const Input& input, const lorank_workspace& workspace, lorank_error* error);
   lorank_clusters view() const;
 
  private:
-  enum class Phase : uint32_t {
-    multiply_far,  // The solver, in spectrum.cpp.
-    multiply_near,
-    rotate,
-    embed,  // Fuzzy c-means, in means.cpp.
-    seed,
-    move_centres,
-    assign,
-    gather,
-    finished
-  };
-
   // The scratch, as one step sees it.
   struct Tables {
+    const lorank_workspace& workspace;
     const SpectralKernels& kernels;
     lorank_matrix near;  // Normalised, near x far.
     lorank_matrix far;   // Its transpose.
@@ -105,42 +94,58 @@ class Coclusterer : public Job {
     const CoclusterLayout::Side& side;
     Range rows;     // Of that side.
     float* buffer;  // Room for two tiles.
-    double* sums;   // Width x width; zero when a phase starts.
+    double* sums;   // Width x width; zero when a sweep starts.
     Neighbour* shortlist;
   };
 
-  Tables tables(const lorank_matrix& matrix, void* scratch) const;
-  Range tiles_of_phase() const;
-  size_t run_tile(const Tables& tables, uint32_t tile_index, uint32_t block, void* scratch);
-  void end_phase(const Tables& tables, void* scratch);
+  using Side = CoclusterLayout::Side;
+
+  Tables tables(const lorank_matrix& matrix, const lorank_workspace& workspace) const;
+  // Over the points of one side or, if that is null, of both. The body returns its extra work.
+  void sweep(const Tables& tables, const Side* side, FunctionRef<uint32_t(const Tile&)> body);
+  void add_up_blocks(const Tables& tables) const;
+  // Runs passes until one sets `is_settled_`, or to the limit.
+  template <class Pass>
+  void until_settled(Pass pass) {
+    if (steps.once()) is_settled_ = false;
+    steps.repeat([&](uint32_t done) { return !is_settled_ && done < options.pass_limit; },
+                 [&] {
+                   pass();
+                   if (!steps.once()) return;
+                   ++progress.pass_count;
+                   steps.end_pass();
+                 });
+    if (steps.once()) converged_ &= is_settled_;
+  }
   void add_products(const Tables& tables, const Tile& tile, Rows<float> left, uint32_t left_width,
                     Rows<float> right) const;
 
+  // spectrum.cpp
   void start_solver(const lorank_matrix& matrix, void* scratch) const;
-  uint32_t multiply(const Tables& tables, const Tile& tile) const;
-  void end_multiply(const Tables& tables);
+  void solve(const Tables& tables);
+  void multiply(const Tables& tables, const Side& side, bool ends_filter);
   void plan_filter(const Tables& tables);
   void rotate(const Tables& tables, const Tile& tile) const;
-  void end_rotate(const Tables& tables);
+  void judge_vectors(const Tables& tables);
 
+  // means.cpp
+  void cluster(const Tables& tables);
   void embed(const Tables& tables, const Tile& tile) const;
-  void find_farthest(const Tables& tables, const Tile& tile) const;
-  void add_seed(const Tables& tables, const double* block_sums);
+  void find_farthest(const Tables& tables, const Tile& tile, uint32_t seed_count) const;
+  void add_seed(const Tables& tables, uint32_t newest) const;
   Rows<float> weigh(const Tables& tables, const Tile& tile) const;
-  void place_centres(const Tables& tables, Rows<double> sums);
+  void place_centres(const Tables& tables);
   void assign(const Tables& tables, const Tile& tile);
 
   CoclusterLayout layout_;
-  Phase phase_ = Phase::multiply_far;
-  uint32_t passes_left_;  // Of the solver, and then of c-means.
+  bool is_settled_ = false;
   bool converged_ = true;
 
   uint32_t steps_left_ = 0;  // Of the Chebyshev filter.
   bool swapped_ = false;     // The newest near vectors are the spare ones.
   float middle_ = 0;         // Of the eigenvalues that the filter damps.
   float radius_ = 1;
-  uint32_t rank_ = 0;  // Once solved, the singular values that are not 0: the clusters in use.
-  uint32_t seed_count_ = 0;
+  uint32_t rank_ = 0;  // The singular values that are not 0: the clusters in use.
 };
 
 }  // namespace lorank

@@ -18,6 +18,31 @@ constexpr float far_away = 1e20F;         // The distance to a centre that is on
 
 }  // namespace
 
+void Coclusterer::cluster(const Tables& tables) {
+  const auto on_points = [&](auto body) {
+    sweep(tables, nullptr, [&](const Tile& tile) { return body(tile), 0; });
+  };
+  if (steps.once()) std::fill(tables.operand[0], tables.operand[layout_.width], 0.0F);
+  on_points([&](const Tile& tile) { embed(tables, tile); });
+  steps.nest(rank_, [&](uint32_t seed) {
+    on_points([&](const Tile& tile) { find_farthest(tables, tile, seed); });
+    if (steps.once()) add_seed(tables, seed);
+  });
+  if (steps.once()) place_centres(tables);
+  until_settled([&] {
+    on_points([&](const Tile& tile) {
+      add_products(tables, tile, weigh(tables, tile), padded(rank_),
+                   {tables.points[tile.first_point], layout_.width});
+    });
+    if (!steps.once()) return;
+    add_up_blocks(tables);
+    place_centres(tables);
+  });
+  on_points([&](const Tile& tile) { assign(tables, tile); });
+  layout_.near.memberships.gather(steps, this);
+  layout_.far.memberships.gather(steps, this);
+}
+
 // A point's weight becomes its squared length, for seeding.
 void Coclusterer::embed(const Tables& tables, const Tile& tile) const {
   const bool far = &tile.side == &layout_.far;
@@ -41,8 +66,8 @@ void Coclusterer::embed(const Tables& tables, const Tile& tile) const {
 // Seeds are the pivots of a QR factorisation: each is the point that reaches farthest out of the
 // span of those before. This needs no restarts, as it cannot miss a direction. The operand's
 // columns are an orthonormal basis of that span, and a block's sums hold its best reach and point.
-void Coclusterer::find_farthest(const Tables& tables, const Tile& tile) const {
-  const uint32_t newest = seed_count_ == 0 ? 0 : seed_count_ - 1;
+void Coclusterer::find_farthest(const Tables& tables, const Tile& tile, uint32_t seed_count) const {
+  const uint32_t newest = seed_count == 0 ? 0 : seed_count - 1;
   const Rows<float> products = {tile.buffer, row_granule};
   const uint32_t first_column = newest - newest % row_granule;
   tables.kernels.multiply_dense({tables.points[tile.first_point], layout_.width, 1},
@@ -60,17 +85,19 @@ void Coclusterer::find_farthest(const Tables& tables, const Tile& tile) const {
   }
 }
 
-void Coclusterer::add_seed(const Tables& tables, const double* block_sums) {
+void Coclusterer::add_seed(const Tables& tables, uint32_t newest) const {
+  double* const block_sums = layout_.sums.in(tables.workspace.scratch);
+  const size_t square = size_t{layout_.width} * layout_.width;
   const double* best = block_sums;
   for (size_t block = 1; block < layout_.block_count; ++block) {
-    const double* sums = block_sums + block * layout_.width * layout_.width;
+    const double* sums = block_sums + block * square;
     if (sums[0] > best[0]) best = sums;
   }
   const float* point = tables.points[static_cast<uint32_t>(best[1])];
-  std::copy_n(point, rank_ + 1, tables.total[seed_count_]);
+  std::copy_n(point, rank_ + 1, tables.total[newest]);
+  std::fill_n(block_sums, layout_.block_count * square, 0.0);
 
   const Rows<float> basis = tables.operand;
-  const uint32_t newest = seed_count_++;
   for (uint32_t k = 0; k < rank_; ++k) basis[k][newest] = point[k];
   for (uint32_t other = 0; other <= newest; ++other) {
     float along = 0;
@@ -79,7 +106,6 @@ void Coclusterer::add_seed(const Tables& tables, const double* block_sums) {
     if (other == newest) along = 1 - 1 / std::sqrt(along + 1e-12F);
     for (uint32_t k = 0; k < rank_; ++k) basis[k][newest] -= along * basis[k][other];
   }
-  if (seed_count_ == rank_) place_centres(tables, tables.total);
 }
 
 // Each point's u^m for each cluster.
@@ -92,7 +118,8 @@ Rows<float> Coclusterer::weigh(const Tables& tables, const Tile& tile) const {
 }
 
 // Moves each centre to the mean of the points, weighted by u^m.
-void Coclusterer::place_centres(const Tables& tables, Rows<double> sums) {
+void Coclusterer::place_centres(const Tables& tables) {
+  const Rows<double> sums = tables.total;
   const Rows<float> centres = tables.operand;
   std::fill_n(centres[rank_], layout_.width, far_away);
   float movement = 0;
@@ -107,13 +134,8 @@ void Coclusterer::place_centres(const Tables& tables, Rows<double> sums) {
     }
     centres[rank_][cluster] = squares;
   }
-  if (std::exchange(phase_, Phase::move_centres) == Phase::seed) return;
-  ++progress.pass_count;
-  const bool settled =
+  is_settled_ =
       std::sqrt(movement / static_cast<float>(rank_)) <= settled_movement * options.tolerance;
-  if (!settled && --passes_left_ > 0) return;
-  converged_ &= settled;
-  phase_ = Phase::assign;
 }
 
 // Keeps each point's largest memberships, renormalised.

@@ -10,6 +10,7 @@
 #include "cocluster/cocluster.hpp"
 #include "cocluster/eigen.hpp"
 #include "core/random.hpp"
+#include "core/transpose.hpp"
 
 namespace lorank {
 namespace {
@@ -52,8 +53,8 @@ void Coclusterer::start_solver(const lorank_matrix& matrix, void* scratch) const
   const auto& rows = layout_.columns_are_near ? layout_.far : layout_.near;
   const auto& columns = layout_.columns_are_near ? layout_.near : layout_.far;
   const lorank_matrix transposed =
-      transpose(matrix, layout_.transposed_offsets.in(scratch),
-                layout_.transposed_columns.in(scratch), columns.values.in(scratch));
+      transpose({matrix, layout_.transposed_offsets.in(scratch),
+                 layout_.transposed_columns.in(scratch), columns.values.in(scratch)});
   float* scales = layout_.weights.in(scratch);
   float* row_scales = scales + rows.first_point;
   float* column_scales = scales + columns.first_point;
@@ -71,10 +72,33 @@ void Coclusterer::start_solver(const lorank_matrix& matrix, void* scratch) const
   }
 }
 
-// Far: Y = M^T X. Near: the next term of the filter or, after its last, M Y. At that point each
-// also adds to a side of the small problem, (Y^T Y) v = lambda (X^T X) v.
-uint32_t Coclusterer::multiply(const Tables& tables, const Tile& tile) const {
-  const bool far = phase_ == Phase::multiply_far;
+void Coclusterer::solve(const Tables& tables) {
+  until_settled([&] {
+    steps.repeat([&](uint32_t /*done*/) { return steps_left_ > 0; },
+                 [&] {
+                   multiply(tables, layout_.far, false);
+                   multiply(tables, layout_.near, false);
+                   if (!steps.once()) return;
+                   --steps_left_;
+                   swapped_ = !swapped_;
+                 });
+    multiply(tables, layout_.far, true);
+    if (steps.once())
+      std::copy(tables.total[0], tables.total[layout_.width], tables.total[layout_.width]);
+    multiply(tables, layout_.near, true);
+    if (steps.once()) plan_filter(tables);
+    sweep(tables, &layout_.near, [&](const Tile& tile) { return rotate(tables, tile), 0; });
+    if (steps.once()) judge_vectors(tables);
+  });
+  // One more product gives the far vectors.
+  if (steps.once()) swapped_ = false;
+  steps.when(rank_ > 0, [&] { multiply(tables, layout_.far, false); });
+}
+
+// Far: Y = M^T X. Near: the next term of the filter or, at its end, M Y. There each also finds a
+// side of the small problem, (Y^T Y) v = lambda (X^T X) v.
+void Coclusterer::multiply(const Tables& tables, const Side& side, bool ends_filter) {
+  const bool far = &side == &layout_.far;
   const lorank_matrix& matrix = far ? tables.far : tables.near;
   const Rows<float> newest = swapped_ ? tables.spare : tables.points;
   const Rows<float> older = swapped_ ? tables.points : tables.spare;
@@ -82,29 +106,17 @@ uint32_t Coclusterer::multiply(const Tables& tables, const Tile& tile) const {
   const Rows<float> own = far ? images : newest;
   const Recurrence plain = {1, 0, 0};
   const Recurrence chebyshev = {2 / radius_, -2 * middle_ / radius_, -1};
-  tables.kernels.multiply_sparse(matrix, tile.rows, far ? newest : images,
-                                 far || steps_left_ == 0 ? plain : chebyshev, own,
-                                 far ? images : older);
-  if (steps_left_ == 0) {
+  sweep(tables, &side, [&](const Tile& tile) {
+    tables.kernels.multiply_sparse(matrix, tile.rows, far ? newest : images,
+                                   far || ends_filter ? plain : chebyshev, own,
+                                   far ? images : older);
     const Rows<float> rows = {own[tile.rows.begin], layout_.width};
-    add_products(tables, tile, rows, layout_.width, rows);
-  }
-  return matrix.offsets[tile.rows.end] - matrix.offsets[tile.rows.begin];
-}
-
-void Coclusterer::end_multiply(const Tables& tables) {
-  progress.update_count += tables.near.entry_count;
-  if (phase_ == Phase::multiply_far) {
-    std::copy(tables.total[0], tables.total[layout_.width], tables.total[layout_.width]);
-    phase_ = rank_ > 0 ? Phase::embed : Phase::multiply_near;
-  } else if (steps_left_ > 0) {
-    --steps_left_;
-    swapped_ = !swapped_;
-    phase_ = Phase::multiply_far;
-  } else {
-    plan_filter(tables);
-    phase_ = Phase::rotate;
-  }
+    if (ends_filter) add_products(tables, tile, rows, layout_.width, rows);
+    return matrix.offsets[tile.rows.end] - matrix.offsets[tile.rows.begin];
+  });
+  if (!steps.once()) return;
+  progress.update_count += matrix.entry_count;
+  if (ends_filter) add_up_blocks(tables);
 }
 
 // Solves the small problem, and chooses the next filter from its eigenvalues.
@@ -169,27 +181,19 @@ void Coclusterer::rotate(const Tables& tables, const Tile& tile) const {
   }
 }
 
-void Coclusterer::end_rotate(const Tables& tables) {
+void Coclusterer::judge_vectors(const Tables& tables) {
+  add_up_blocks(tables);
   const float* singular_values = layout_.singular_values.in(this);
   const float first = singular_values[0];
   // A residual r leaves an error of about r^2 / gap in an eigenvalue.
-  bool settled = progress.pass_count++ > 0;
-  uint32_t rank = 0;
+  is_settled_ = progress.pass_count > 0;
+  rank_ = 0;
   for (uint32_t k = 0; k < options.cluster_count; ++k) {
     const float scale = first * std::max(singular_values[k], first / 1000);
-    settled &= std::sqrt(static_cast<float>(tables.total[0][k])) <= options.tolerance * scale;
-    if (singular_values[k] > first / 1000) ++rank;
+    is_settled_ &= std::sqrt(static_cast<float>(tables.total[0][k])) <= options.tolerance * scale;
+    if (singular_values[k] > first / 1000) ++rank_;
   }
   swapped_ = true;
-  phase_ = Phase::multiply_far;
-  if (!settled && --passes_left_ > 0) return;
-  converged_ = settled;
-  passes_left_ = options.pass_limit;
-  // One more product gives the far vectors, and then the rank ends the solver.
-  swapped_ = false;
-  rank_ = rank;
-  if (rank == 0) phase_ = Phase::finished;
-  std::fill(tables.operand[0], tables.operand[layout_.width], 0.0F);
 }
 
 }  // namespace lorank

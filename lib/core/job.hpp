@@ -11,7 +11,7 @@
 //     inspect(input, buffers)      Optional. Refuses bad data, and may note what lay_out can use to
 //                                  take less.
 //     start(input, workspace)      Fills its arrays in. It cannot fail.
-//     step(input, budget, workspace)   Works until the budget is spent, and updates `progress`.
+//     step(input, workspace)       Its algorithm, in loops from `steps`. It updates `progress`.
 //
 // The driver owns the rest. It checks sizes, matrices and overlaps before anything is written, that
 // each step has the data that init had, and that a finished job does no more.
@@ -50,7 +50,7 @@ struct Job {
   uint32_t entry_count;
   uint64_t fingerprint;  // Of all the matrices.
   lorank_progress progress;
-  Stage stage;
+  Schedule steps;
 
   // What a job may leave out.
   static Status check_entries(const lorank_matrix& matrix, lorank_error* error) {
@@ -162,23 +162,23 @@ template <class Kind>
                                 lorank_error* error);
 
 template <class Kind>
-[[nodiscard]] Status run_job(Kind& job, const typename Kind::Input& input, Budget& budget,
+[[nodiscard]] Status run_job(Kind& job, const typename Kind::Input& input, uint64_t budget,
                              const lorank_workspace& workspace, lorank_error* error) {
   if (job.progress.finished != 0) return LORANK_OK;
   Buffers buffers;
   LORANK_TRY(resume_job(job, input.matrices(), workspace, buffers, error));
-  return job.step(input, budget, workspace, error);
+  job.steps.resume(budget);
+  return job.step(input, workspace, error);
 }
 
 template <class Kind>
-[[nodiscard]] Status step_job(void* handle, const typename Kind::Input& input, uint64_t work_limit,
+[[nodiscard]] Status step_job(void* handle, const typename Kind::Input& input, uint64_t budget,
                               const lorank_workspace* given_workspace, lorank_progress* progress,
                               lorank_error* error) {
   Kind* job = nullptr;
   lorank_workspace workspace;
   LORANK_TRY(open_handle(handle, job, error));
   LORANK_TRY(read_workspace(given_workspace, workspace, error));
-  Budget budget(work_limit);
   const Status status = run_job(*job, input, budget, workspace, error);
   const bool ran = status == LORANK_OK || status == LORANK_DIVERGED;
   if (ran && progress != nullptr) *progress = job->progress;

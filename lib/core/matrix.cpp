@@ -118,41 +118,4 @@ Range balanced_part(const uint32_t* offsets, Range rows, uint32_t part, uint32_t
   return {first_row_with(work.begin), first_row_with(work.end)};
 }
 
-// A counting sort. It clears the offsets, counts each column, and adds the counts up. Each offset
-// is then at its row's end, and counts down to the start as the row is filled.
-uint32_t Transposition::run(uint32_t unit) const {
-  const uint32_t counting = matrix.column_count + 1;
-  const uint32_t adding = counting + matrix.row_count;
-  const uint32_t filling = adding + matrix.column_count;
-  if (unit < counting) {
-    offsets[unit] = 0;
-    return 1;
-  }
-  if (unit >= adding && unit < filling) {
-    offsets[unit - adding + 1] += offsets[unit - adding];
-    return 1;
-  }
-  const uint32_t row = unit < adding ? unit - counting : unit_count() - 1 - unit;
-  const SparseRow entries = row_of(matrix, row);
-  for (uint32_t entry = 0; entry < entries.size; ++entry) {
-    if (!entries.holds(entry)) continue;
-    uint32_t& offset = offsets[entries.columns[entry]];
-    if (unit < adding) {
-      ++offset;
-      continue;
-    }
-    const uint32_t place = --offset;
-    columns[place] = row;
-    if (values != nullptr) values[place] = entries.value(entry);
-  }
-  return 1 + entries.size;
-}
-
-lorank_matrix transpose(const lorank_matrix& matrix, uint32_t* offsets, uint32_t* columns,
-                        float* values) {
-  const Transposition work = {matrix, offsets, columns, values};
-  for (uint32_t unit = 0; unit < work.unit_count(); ++unit) work.run(unit);
-  return work.result();
-}
-
 }  // namespace lorank

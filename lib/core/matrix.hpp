@@ -84,28 +84,4 @@ inline Range even_part(uint32_t count, uint32_t part, uint32_t part_count) {
   return {edge(part), edge(part + 1)};
 }
 
-// Writes the transpose, without stored zeros, into column_count + 1 offsets and up to entry_count
-// columns and values. `values` may be null, to leave them out.
-lorank_matrix transpose(const lorank_matrix& matrix, uint32_t* offsets, uint32_t* columns,
-                        float* values);
-
-// The same for a step with a budget: in units of one row or column, which run in order.
-struct Transposition {
-  lorank_matrix matrix;
-  uint32_t* offsets;
-  uint32_t* columns;
-  float* values;
-
-  uint32_t unit_count() const { return 2 * (matrix.row_count + matrix.column_count) + 1; }
-  uint32_t run(uint32_t unit) const;  // Returns the work done.
-  lorank_matrix result() const {
-    return {matrix.column_count,
-            matrix.row_count,
-            offsets[matrix.column_count],
-            offsets,
-            columns,
-            values};
-  }
-};
-
 }  // namespace lorank

@@ -13,34 +13,38 @@ void for_each_task(const lorank_executor* executor, uint32_t task_count, Task ta
   }
 }
 
-bool Stage::run(uint32_t block_count, Budget& budget, const lorank_executor* executor,
-                UnitCount unit_count, RunUnits run_units) {
-  const size_t share =
-      static_cast<size_t>(std::min<uint64_t>(budget.left(), SIZE_MAX)) / block_count;
-  for_each_task(executor, block_count, [&](uint32_t block, uint32_t worker) {
-    const uint32_t end = unit_count(block);
-    uint32_t unit = blocks_[block].next_unit;
-    size_t work = 0;
-    for (; unit < end && work <= share; ++unit) work += run_units(block, unit, worker);
-    blocks_[block] = {unit, unit == end, work};
-  });
-  bool done = true;
-  for (uint32_t block = 0; block < block_count; ++block) {
-    budget.spend(blocks_[block].work);
-    done = done && blocks_[block].done;
+void Schedule::in_blocks(const lorank_executor* executor, uint32_t block_count,
+                         FunctionRef<Range(uint32_t block)> rows_of, uint32_t unit_size,
+                         RunUnit run_unit) {
+  if (!is_due()) return;
+  for (bool has_ended = false; !has_ended;) {
+    if (left() == 0) return;
+    const size_t share = static_cast<size_t>(std::min<uint64_t>(left(), SIZE_MAX)) / block_count;
+    for_each_task(executor, block_count, [&](uint32_t block, uint32_t worker) {
+      const Range rows = rows_of(block);
+      uint32_t next = rows.begin + blocks_[block].done_count;
+      size_t work = 0;
+      while (next < rows.end && work <= share) {
+        Unit unit = {block, worker, {next, std::min(next + unit_size, rows.end)}};
+        work += run_unit(unit);
+        next = unit.rows.end;
+      }
+      blocks_[block] = {next - rows.begin, next == rows.end, work};
+    });
+    has_ended = true;
+    for (uint32_t block = 0; block < block_count; ++block) {
+      spend(blocks_[block].work);
+      has_ended = has_ended && blocks_[block].has_ended;
+    }
   }
-  if (done) std::fill_n(blocks_, block_count, Block{});
-  return done;
+  std::fill_n(blocks_, block_count, Block{});
+  end_loop();
 }
 
-bool Stage::run_evenly(uint32_t block_count, Budget& budget, const lorank_executor* executor,
-                       Range units, RunUnit run_unit) {
-  const auto part = [&](uint32_t block) { return even_part(units.size(), block, block_count); };
-  return run(
-      block_count, budget, executor, [&](uint32_t block) { return part(block).size(); },
-      [&](uint32_t block, uint32_t unit, uint32_t worker) {
-        return run_unit(block, units.begin + part(block).begin + unit, worker);
-      });
+void Schedule::evenly(const lorank_executor* executor, uint32_t block_count, uint32_t row_count,
+                      uint32_t unit_size, RunUnit run_unit) {
+  const auto part = [&](uint32_t block) { return even_part(row_count, block, block_count); };
+  in_blocks(executor, block_count, part, unit_size, run_unit);
 }
 
 }  // namespace lorank

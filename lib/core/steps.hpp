@@ -1,9 +1,10 @@
-// Plain sequential code that stops within a budget and resumes.
+// Plain sequential code that stops within a budget and resumes. All long work is written this way.
 //
 // The code takes each of its loops from a Steps, and is run from its top in every call. A loop that
 // has ended is then empty, the one under way goes on, and those after the budget's end are empty
-// too. So the code keeps what it has learnt beside the Steps and not in locals, changes it only in
-// a loop or under once(), and must meet the loops that have ended in the same order each time.
+// too. So the code keeps what it has learnt beside the Steps and not in locals, and changes it only
+// in a loop or under once(). It must meet the loops that have ended in the same order each time, so
+// a condition that can change after it was reached goes in when(), and not in an `if`.
 #pragma once
 
 #include <algorithm>
@@ -14,15 +15,16 @@
 
 namespace lorank {
 
-// A cost of 1 is a visit to an entry, or up to about 100 instructions of a microcontroller.
+// A cost of 1 is a visit to an entry or a row. A new Steps has no end to its budget.
 class Steps {
  public:
-  // Less would be spent mostly on finding the place.
-  static constexpr uint64_t least_budget = 1024;
+  // For work whose units are tiny, as less would be spent mostly on finding the place.
+  static constexpr uint64_t least_for_tiny_units = 1024;
 
-  // Begins a call. A budget of 0 has no end.
-  void resume(uint64_t budget) {
-    left_ = budget == 0 ? UINT64_MAX : std::max(budget, least_budget);
+  // Begins a call. A budget of LORANK_ONE_PASS lasts until end_pass().
+  void resume(uint64_t budget, uint64_t least = 1) {
+    is_one_pass_ = budget == LORANK_ONE_PASS;
+    left_ = is_one_pass_ ? LORANK_UNTIL_FINISHED : std::max(budget, least);
     replay();
   }
 
@@ -32,13 +34,17 @@ class Steps {
     is_paused_ = false;
   }
   void restart() {
-    level_ = inner_ = {};
+    level_ = {};
     is_paused_ = false;
   }
 
-  bool are_done() const { return level_.ended == level_.met; }
+  bool are_done() const { return level_.met <= level_.ended; }
   bool are_paused() const { return is_paused_; }
+  uint64_t left() const { return left_; }
   void spend(uint64_t cost) { left_ -= std::min(cost, left_); }
+  void end_pass() {
+    if (is_one_pass_) left_ = 0;
+  }
 
   // The units of a loop that are to be run now.
   Range take(Range units, uint32_t cost = 1) {
@@ -62,47 +68,86 @@ class Steps {
     for (uint32_t unit = units.begin; unit < units.end; ++unit) body(unit);
   }
 
-  // A loop whose body takes loops of its own, though none that is nested in turn.
+  // The same where the body returns its cost.
   template <class Body>
-  void nest(uint32_t count, Body body) {
+  void for_each(uint32_t count, Body body) {
     if (!is_due()) return;
-    Level outer = level_;
-    for (level_ = inner_; outer.unit < count && left_ > 0; ++outer.unit, level_ = {}) {
-      level_.met = 0;
-      body(outer.unit);
-      if (!are_done()) break;
-      spend(1);
-    }
-    inner_ = level_;
-    level_ = outer;
-    if (outer.unit >= count) end_loop();
+    uint32_t unit = level_.unit;
+    for (; unit < count && left_ > 0; ++unit) spend(body(unit));
+    level_.unit = unit;
+    if (unit >= count) end_loop();
   }
 
-  // For such a body: three words that are 0 at each unit's start, and a way to stop before the
-  // budget does, which leaves the unit to be run again.
-  uint32_t& note(uint32_t which) { return level_.notes[which]; }
+  // The bodies of these four take loops of their own, and are entered only while they are under
+  // way. A condition is not asked again until the body has ended.
+  template <class Body>
+  void nest(uint32_t count, Body body) {
+    enclose([&](const Level& at) { return at.unit < count; }, body);
+  }
+  template <class GoesOn, class Body>
+  void repeat(GoesOn goes_on, Body body) {
+    enclose([&](const Level& at) { return at.is_open || goes_on(at.unit); },
+            [&](uint32_t /*unit*/) { body(); });
+  }
+  template <class Body>
+  void when(bool is_wanted, Body body) {
+    repeat([&](uint32_t unit) { return is_wanted && unit == 0; }, body);
+  }
+  template <class Body>
+  void part(Body body) {
+    when(true, body);
+  }
+
+  // For the innermost such body: three words that are 0 at its start, and a way to stop before the
+  // budget does, which leaves it to be run again.
+  uint32_t& note(uint32_t which) { return notes_[which]; }
   void pause() {
     is_paused_ = true;
     ++level_.met;
   }
 
+ protected:
+  // Each loop asks this first, and says when it has ended.
+  bool is_due() { return level_.met++ == level_.ended && left_ > 0; }
+  void end_loop() { level_ = {level_.met, level_.ended + 1, 0, false}; }
+
  private:
   struct Level {
     uint32_t met;    // The loops that this run of the code has come to,
     uint32_t ended;  // and those that have ended.
-    uint32_t unit;   // How far the next has come.
-    uint32_t notes[3];
+    uint32_t unit;   // How far the next has come,
+    bool is_open;    // and whether that unit has begun its own loops.
   };
 
-  bool is_due() { return level_.met++ == level_.ended && left_ > 0; }
-  void end_loop() {
-    ++level_.ended;
-    level_.unit = 0;
+  template <class GoesOn, class Body>
+  void enclose(GoesOn goes_on, Body body) {
+    if (level_.met++ != level_.ended) return;
+    Level outer = level_;
+    Level& inner = inner_[depth_++];
+    while (goes_on(outer) && left_ > 0) {
+      level_ = outer.is_open ? inner : Level{};
+      level_.met = 0;
+      if (!outer.is_open) notes_[0] = notes_[1] = notes_[2] = 0;
+      body(outer.unit);
+      outer.is_open = !are_done();
+      if (outer.is_open) {
+        inner = level_;
+        break;
+      }
+      ++outer.unit;
+      spend(1);
+    }
+    --depth_;
+    level_ = outer;
+    if (!goes_on(outer)) end_loop();
   }
 
-  uint64_t left_ = UINT64_MAX;
+  uint64_t left_ = LORANK_UNTIL_FINISHED;
   Level level_ = {};
-  Level inner_ = {};
+  Level inner_[4] = {};  // Where each enclosed body stopped. The ranker's go deepest.
+  uint32_t notes_[3] = {};
+  uint8_t depth_ = 0;
+  bool is_one_pass_ = false;
   bool is_paused_ = false;
 };
 

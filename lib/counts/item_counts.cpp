@@ -21,11 +21,9 @@ void ItemCounts::lay_out(uint32_t item_count, const lorank_histories& histories,
   clock_.lay_out(histories.event_count, scratch);
 }
 
-void ItemCounts::start(const lorank_histories& histories, void* scratch) {
-  if (histories.times == nullptr || histories.event_count == 0) return;
-  for (uint32_t unit = 0; unit < clock_.unit_count(histories); ++unit)
-    clock_.run(unit, histories, scratch);
-  set_present(last_time(scratch), scratch);
+void ItemCounts::start(Steps& steps, const lorank_histories& histories, void* scratch) {
+  if (histories.times != nullptr) clock_.set(steps, histories, scratch);
+  if (steps.once()) reset_present(histories, scratch);
 }
 
 void ItemCounts::set_present(double time, const void* scratch) {
@@ -33,7 +31,10 @@ void ItemCounts::set_present(double time, const void* scratch) {
   share_after_present_ = clock_.share_after(time, scratch);
 }
 
-double ItemCounts::last_time(const void* scratch) const { return clock_.time_before(0, scratch); }
+void ItemCounts::reset_present(const lorank_histories& histories, const void* scratch) {
+  if (histories.times != nullptr && histories.event_count > 0)
+    set_present(clock_.time_before(0, scratch), scratch);
+}
 
 float ItemCounts::halvings_since(double time, const Past& past, const void* scratch) const {
   constexpr double most_halvings = 20;  // The latest trend then stays a normal float.
@@ -44,13 +45,14 @@ float ItemCounts::halvings_since(double time, const Past& past, const void* scra
   return halvings_in_all * (clock_.share_after(time, scratch) - share_after_present_);
 }
 
-uint32_t ItemCounts::run(uint32_t unit, const Past& past, void* scratch) const {
+void ItemCounts::run(Steps& steps, const Past& past, void* scratch) const {
+  steps.for_each(item_count_, 1, [&](uint32_t item) { counts_.in(scratch)[item] = {}; });
+  steps.for_each(past.matrix.row_count,
+                 [&](uint32_t user) { return count_user(user, past, scratch); });
+}
+
+uint32_t ItemCounts::count_user(uint32_t user, const Past& past, void* scratch) const {
   ItemCount* const counts = counts_.in(scratch);
-  if (unit < item_count_) {
-    counts[unit] = {};
-    return 1;
-  }
-  const uint32_t user = unit - item_count_;
   const SparseRow row = row_of(past.matrix, user);
   for (uint32_t entry = 0; entry < row.size; ++entry) {
     if (row.columns[entry] < item_count_)

@@ -29,22 +29,22 @@ struct ItemCount {
 class ItemCounts {
  public:
   void lay_out(uint32_t item_count, const lorank_histories& histories, Arena& scratch);
-  // Sets the clock and the present in one go.
-  void start(const lorank_histories& histories, void* scratch);
-
-  // The time that ages are measured from. It starts as that of all the events, which no single
-  // date decides.
-  void set_present(double time, const void* scratch);
-  double last_time(const void* scratch) const;
+  // Sets the clock and the present.
+  void start(Steps& steps, const lorank_histories& histories, void* scratch);
   const Clock& clock() const { return clock_; }
 
-  // The units run in order, and may run again for another past. Returns the work done.
-  uint32_t unit_count(const Past& past) const { return item_count_ + past.matrix.row_count; }
-  uint32_t run(uint32_t unit, const Past& past, void* scratch) const;
+  // The time that ages are measured from. It starts as the end of all the events, which no single
+  // date decides.
+  void set_present(double time, const void* scratch);
+  void reset_present(const lorank_histories& histories, const void* scratch);
+
+  // It may run again for another past.
+  void run(Steps& steps, const Past& past, void* scratch) const;
 
   const ItemCount* counts(const void* scratch) const { return counts_.in(scratch); }
 
  private:
+  uint32_t count_user(uint32_t user, const Past& past, void* scratch) const;
   float halvings_since(double time, const Past& past, const void* scratch) const;
 
   uint32_t item_count_;

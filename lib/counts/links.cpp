@@ -100,7 +100,7 @@ Transposition LinkCounter::index(void* scratch) const {
           nullptr};
 }
 
-uint32_t LinkCounter::clear(uint32_t item, void* scratch) const {
+void LinkCounter::clear(uint32_t item, void* scratch) const {
   const uint32_t* const offset = item_offsets_.in(scratch) + item;
   discounts_.in(scratch)[item] =
       1 / std::sqrt(static_cast<float>(offset[1] - offset[0] + smoothing));
@@ -108,7 +108,6 @@ uint32_t LinkCounter::clear(uint32_t item, void* scratch) const {
     cells_.in(scratch)[block * item_count_ + item] = {};
     if (item == 0) cursors_.in(scratch)[block] = {};
   }
-  return block_count_;
 }
 
 // All that one item's events have met.
@@ -217,10 +216,9 @@ void LinkCounter::link(uint32_t item, bool is_ordered, const Meetings& meetings,
   mix.link_offsets().in(&mix)[item + 1] = count;  // Until it is gathered.
 }
 
-// The blocks take the items in turn, as popular ones may lie together.
-size_t LinkCounter::visit(uint32_t block, uint32_t& unit, bool is_ordered, Mix& mix,
+size_t LinkCounter::visit(uint32_t item, Unit& unit, bool is_ordered, Mix& mix,
                           void* scratch) const {
-  const uint32_t item = unit * block_count_ + block;
+  const uint32_t block = unit.block;
   const uint32_t* const offset = item_offsets_.in(scratch) + item;
   Cursor& cursor = cursors_.in(scratch)[block];
   uint32_t* const met = met_.in(scratch) + size_t{block} * (item_count_ + 1);
@@ -231,7 +229,7 @@ size_t LinkCounter::visit(uint32_t block, uint32_t& unit, bool is_ordered, Mix& 
   meet(item, {first, end}, is_ordered, meetings, scratch);
   if (end < offset[1]) {
     cursor = {end - offset[0], static_cast<uint32_t>(meetings.end - met)};
-    --unit;
+    unit.rows.end = unit.rows.begin;
   } else {
     link(item, is_ordered, meetings, mix, scratch);
     if (cursor.event_count > 0) cursor = {};
@@ -250,37 +248,26 @@ uint32_t LinkCounter::gather(uint32_t item, Mix& mix) const {
   return 1 + count;
 }
 
-bool LinkCounter::run(const Past& past, Mix& mix, Stage& stage, Budget& budget,
+void LinkCounter::run(Schedule& steps, const Past& past, Mix& mix,
                       const lorank_workspace& workspace, const bool* is_wanted) {
   void* const scratch = workspace.scratch;
-  const auto unit_count = [&](uint32_t block) {
-    if (phase_ == Phase::copy_baskets) return past.matrix.row_count;
-    if (phase_ == Phase::index_baskets) return index(scratch).unit_count();
-    return phase_ == Phase::link ? divide_up(item_count_ - block, block_count_) : item_count_;
+  if (steps.once()) basket_offsets_.in(scratch)[0] = basket_count_ = 0;
+  steps.for_each(past.matrix.row_count,
+                 [&](uint32_t user) { return copy_baskets(past, user, scratch); });
+  steps.part([&] { index(scratch).run(steps); });
+  steps.for_each(item_count_, block_count_, [&](uint32_t item) { clear(item, scratch); });
+  // The blocks take the items in turn, as popular ones may lie together.
+  const auto turns_of = [&](uint32_t block) {
+    return Range{0, divide_up(item_count_ - block, block_count_)};
   };
-  const auto run_unit = [&](uint32_t block, uint32_t& unit, uint32_t /*worker*/) -> size_t {
-    if (phase_ == Phase::copy_baskets) return copy_baskets(past, unit, scratch);
-    if (phase_ == Phase::index_baskets) return index(scratch).run(unit);
-    if (phase_ == Phase::clear) return clear(unit, scratch);
-    if (phase_ == Phase::gather) return gather(unit, mix);
-    const uint32_t item = unit * block_count_ + block;
+  steps.in_blocks(workspace.executor, block_count_, turns_of, 1, [&](Unit& unit) -> size_t {
+    const uint32_t item = unit.rows.begin * block_count_ + unit.block;
     if (is_wanted == nullptr || is_wanted[item])
-      return visit(block, unit, past.is_ordered, mix, scratch);
+      return visit(item, unit, past.is_ordered, mix, scratch);
     mix.link_offsets().in(&mix)[item + 1] = 0;
     return 1;
-  };
-  basket_offsets_.in(scratch)[0] = 0;
-  while (!budget.exhausted()) {
-    const uint32_t block_count = phase_ == Phase::link ? block_count_ : 1;
-    if (!stage.run(block_count, budget, workspace.executor, unit_count, run_unit)) continue;
-    if (phase_ == Phase::gather) {
-      phase_ = Phase::copy_baskets;
-      basket_count_ = 0;
-      return true;
-    }
-    phase_ = static_cast<Phase>(static_cast<uint32_t>(phase_) + 1);
-  }
-  return false;
+  });
+  steps.for_each(item_count_, [&](uint32_t item) { return gather(item, mix); });
 }
 
 }  // namespace lorank

@@ -14,6 +14,7 @@
 #include <cstdint>
 
 #include "core/schedule.hpp"
+#include "core/transpose.hpp"
 #include "counts/past.hpp"
 
 namespace lorank {
@@ -34,14 +35,12 @@ class LinkCounter {
   void lay_out(const lorank_matrix& matrix, const lorank_histories& histories, uint32_t item_count,
                uint32_t workers, Arena& scratch);
 
-  // Fills in the links of a mix, which has an even share of room for each item. Returns true when
-  // it has finished, and is ready to count again. `is_wanted` is null, or says which items get any.
-  bool run(const Past& past, Mix& mix, Stage& stage, Budget& budget,
-           const lorank_workspace& workspace, const bool* is_wanted = nullptr);
+  // Fills in the links of a mix, which has an even share of room for each item. `is_wanted` is
+  // null, or says which items get any.
+  void run(Schedule& steps, const Past& past, Mix& mix, const lorank_workspace& workspace,
+           const bool* is_wanted = nullptr);
 
  private:
-  enum class Phase : uint32_t { copy_baskets, index_baskets, clear, link, gather };
-
   struct Basket {
     uint32_t user;
     float weight;
@@ -61,14 +60,13 @@ class LinkCounter {
 
   uint32_t copy_baskets(const Past& past, uint32_t user, void* scratch);
   Transposition index(void* scratch) const;
-  uint32_t clear(uint32_t item, void* scratch) const;
+  void clear(uint32_t item, void* scratch) const;
   void meet(uint32_t item, Range entries, bool is_ordered, Meetings& meetings, void* scratch) const;
   void link(uint32_t item, bool is_ordered, const Meetings& meetings, Mix& mix,
             void* scratch) const;
-  size_t visit(uint32_t block, uint32_t& unit, bool is_ordered, Mix& mix, void* scratch) const;
+  size_t visit(uint32_t item, Unit& unit, bool is_ordered, Mix& mix, void* scratch) const;
   uint32_t gather(uint32_t item, Mix& mix) const;
 
-  Phase phase_;
   uint32_t item_count_;
   uint32_t block_count_;  // One for each worker. They change no link.
   uint32_t basket_room_;

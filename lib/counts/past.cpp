@@ -25,18 +25,12 @@ void Clock::lay_out(uint32_t event_count, Arena& scratch) {
   times_ = scratch.take<double>(count_);
 }
 
-uint32_t Clock::unit_count(const lorank_histories& histories) const {
-  return histories.times == nullptr ? 0 : count_ + static_cast<uint32_t>(heap_move_count(count_));
-}
-
-uint32_t Clock::run(uint32_t unit, const lorank_histories& histories, void* scratch) const {
+void Clock::set(Steps& steps, const lorank_histories& histories, void* scratch) const {
   double* const times = times_.in(scratch);
-  if (unit < count_) {
-    times[unit] = time_of(histories, even_part(histories.event_count, unit, count_).end - 1);
-  } else {
-    heap_move(times, count_, unit - count_, std::greater<>());
-  }
-  return 1;
+  steps.for_each(count_, 1, [&](uint32_t place) {
+    times[place] = time_of(histories, even_part(histories.event_count, place, count_).end - 1);
+  });
+  heap_sort(steps, times, count_, 1, std::greater<>());
 }
 
 double Clock::time_before(float share, const void* scratch) const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "core/steps.hpp"
 #include "search/history.hpp"
 
 namespace lorank {
@@ -34,9 +35,7 @@ bool has_order(const lorank_histories& histories);
 class Clock {
  public:
   void lay_out(uint32_t event_count, Arena& scratch);
-  // It is set by units that run in order. Returns the work done.
-  uint32_t unit_count(const lorank_histories& histories) const;
-  uint32_t run(uint32_t unit, const lorank_histories& histories, void* scratch) const;
+  void set(Steps& steps, const lorank_histories& histories, void* scratch) const;
 
   // The time that this share of the events come after.
   double time_before(float share, const void* scratch) const;

@@ -61,10 +61,7 @@ struct Evaluator : Job {
     Matrices matrices() const { return {{train, test}}; }
   };
 
-  enum class Phase : uint32_t { count_items, mark_items, link, pack_items, sort_scores, ask };
-
   Options options;
-  Phase phase;
   uint64_t other_inputs;  // A fingerprint of the model and the histories.
   uint32_t item_count;
   uint32_t offered_count;
@@ -141,7 +138,6 @@ struct Evaluator : Job {
     other_inputs = fingerprint_beside_matrices(input);
     if (options.cutoff == 0) options.cutoff = default_cutoff;
     is_ordered = has_order(histories);
-    counts.start(histories, workspace.scratch);
     *follow_counts.in(workspace.scratch) =
         Mix::of_links(item_count, link_room(item_count, most_links), true);
     std::fill_n(is_followed.in(workspace.scratch), item_count, false);
@@ -164,7 +160,7 @@ struct Evaluator : Job {
     return train.size + test.size;
   }
 
-  size_t pack(const Exam& exam, uint32_t item, void* scratch) {
+  void pack(const Exam& exam, uint32_t item, void* scratch) {
     const uint32_t lanes = kernels<TileKernels>(exam.model.isa).panel_width();
     const size_t rank = exam.model.rank;
     const bool offered = exam.is_offered(item);
@@ -173,7 +169,7 @@ struct Evaluator : Job {
     float* const column = panels.in(scratch) + (item - item % lanes) * (rank + 1) + item % lanes;
     for (size_t k = 0; k < rank; ++k) column[k * lanes] = offered ? vector[k] : 0;
     column[rank * lanes] = offered ? 0 : -HUGE_VALF;
-    if (!offered) return 1;
+    if (!offered) return;
     // So few users that they only order what has had none of late.
     constexpr float old_share = 1e-6F;
     const ItemCount& count = counts.counts(scratch)[item];
@@ -183,63 +179,55 @@ struct Evaluator : Job {
                              : count.trend.sum / 5 + count.latest_trend.sum + old_share * users;
     shared(scratch)[0][item] = shared(scratch)[2][offered_count] = users;
     shared(scratch)[1][item] = shared(scratch)[3][offered_count++] = recent;
-    return 1;
   }
 
-  bool run_phase(const Exam& exam, Budget& budget, const lorank_workspace& workspace) {
+  // All that the users' questions share.
+  void prepare(const Exam& exam, const lorank_workspace& workspace) {
     void* const scratch = workspace.scratch;
-    if (phase == Phase::link) {
-      return item_count == 0 || links.run(exam.train, *follow_counts.in(scratch), stage, budget,
-                                          workspace, is_followed.in(scratch));
-    }
-    const uint32_t unit_count = phase == Phase::count_items  ? counts.unit_count(exam.train)
-                                : phase == Phase::mark_items ? row_count
-                                : phase == Phase::pack_items ? round_up(item_count, max_panel_width)
-                                : phase == Phase::sort_scores
-                                    ? 2
-                                    : divide_up(row_count, questions_per_strip);
-    const size_t worker_size = examiner_size(exam.model, widest_count);
-    const auto run_unit = [&](uint32_t block, uint32_t unit, uint32_t worker) -> size_t {
-      if (phase == Phase::count_items) return counts.run(unit, exam.train, scratch);
-      if (phase == Phase::mark_items) return mark(exam, unit, scratch);
-      if (phase == Phase::pack_items) return pack(exam, unit, scratch);
-      if (phase == Phase::sort_scores) {
-        heap_sort(shared(scratch)[2 + unit], offered_count, std::greater<>());
-        return offered_count;
-      }
-      const uint32_t first = unit * questions_per_strip;
-      return examine(exam, {first, std::min(first + questions_per_strip, row_count)}, widest_count,
-                     workers.in(scratch) + worker * worker_size, sums.in(this)[block]);
-    };
-    return stage.run_evenly(phase == Phase::ask ? block_count : 1, budget, workspace.executor,
-                            {0, unit_count}, run_unit);
+    counts.start(steps, exam.train.histories, scratch);
+    counts.run(steps, exam.train, scratch);
+    steps.for_each(row_count, [&](uint32_t user) { return mark(exam, user, scratch); });
+    if (item_count > 0)
+      links.run(steps, exam.train, *follow_counts.in(scratch), workspace, is_followed.in(scratch));
+    steps.for_each(round_up(item_count, max_panel_width), 1,
+                   [&](uint32_t item) { pack(exam, item, scratch); });
+    for (const uint32_t falling : {2, 3})
+      heap_sort(steps, shared(scratch)[falling], offered_count, 1, std::greater<>());
   }
 
-  Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
-              lorank_error* error) {
+  void ask(const Exam& exam, const lorank_workspace& workspace) {
+    const size_t worker_size = examiner_size(exam.model, widest_count);
+    const uint32_t strip_count = divide_up(row_count, questions_per_strip);
+    steps.evenly(workspace.executor, block_count, strip_count, 1, [&](const Unit& unit) {
+      const uint32_t first = unit.rows.begin * questions_per_strip;
+      return examine(exam, {first, std::min(first + questions_per_strip, row_count)}, widest_count,
+                     workers.in(workspace.scratch) + unit.worker * worker_size,
+                     sums.in(this)[unit.block]);
+    });
+  }
+
+  Status step(const Input& input, const lorank_workspace& workspace, lorank_error* error) {
     LORANK_TRY(check_model(input.model, error));
     const Model& model = *input.model;
     LORANK_TRY(require(fingerprint_beside_matrices(input) == other_inputs,
                        "a step needs the model and the histories that the job began with", error));
     void* const scratch = workspace.scratch;
     const Rows<float> scores = shared(scratch);
-    while (progress.finished == 0 && !budget.exhausted()) {
-      const Exam exam = {model,
-                         options,
-                         {*input.train, or_none(input.train_histories), nullptr, is_ordered},
-                         {*input.test, or_none(input.test_histories), nullptr, false},
-                         item_count,
-                         offered_count,
-                         panels.in(scratch),
-                         {scores[0], scores[2]},
-                         {scores[1], scores[3]},
-                         follow_counts.in(scratch)};
-      if (!run_phase(exam, budget, workspace)) continue;
-      progress.finished = progress.converged = phase == Phase::ask ? 1 : 0;
-      phase = static_cast<Phase>(static_cast<uint32_t>(phase) + 1);
-    }
+    Exam exam = {model,
+                 options,
+                 {*input.train, or_none(input.train_histories), nullptr, is_ordered},
+                 {*input.test, or_none(input.test_histories), nullptr, false},
+                 item_count,
+                 0,
+                 panels.in(scratch),
+                 {scores[0], scores[2]},
+                 {scores[1], scores[3]},
+                 follow_counts.in(scratch)};
+    prepare(exam, workspace);
+    exam.offered_count = offered_count;
+    ask(exam, workspace);
     progress.update_count = view().question_count;
-    progress.pass_count = progress.finished;
+    progress.finished = progress.converged = progress.pass_count = steps.are_done() ? 1 : 0;
     return LORANK_OK;
   }
 

@@ -220,11 +220,7 @@ void GraphBuilder::start(const Input& input, const lorank_workspace& workspace) 
       std::min<uint32_t>(layout_.row_count / rows_per_block + 1, LORANK_MAX_BLOCKS);
   layout_.result.clear(this);
   std::fill_n(layout_.sums.in(scratch), size_t{worker_count} * layout_.worker_size, 0.0F);
-  phase_ = dense_ ? Phase::find_cells : Phase::search;
-  if (layout_.item_count == 0) {
-    phase_ = Phase::finished;
-    return;
-  }
+  if (layout_.item_count == 0) return;
   if (dense_) {
     index_dense(input, scratch);
   } else {
@@ -237,14 +233,14 @@ void GraphBuilder::index_sparse(const lorank_graph_input& input, bool tf_idf, vo
   float* values = layout_.row_values.in(scratch);
   lorank_matrix rows = input.features != nullptr
                            ? *input.features
-                           : transpose(*input.interactions, layout_.row_offsets.in(scratch),
-                                       layout_.row_columns.in(scratch), values);
+                           : transpose({*input.interactions, layout_.row_offsets.in(scratch),
+                                        layout_.row_columns.in(scratch), values});
   float* rarity = tf_idf && input.features != nullptr ? layout_.rarities.in(scratch) : nullptr;
   if (rarity != nullptr) write_rarity(rows, layout_.posting_offsets.in(scratch), rarity);
   write_unit_rows(rows, rarity, values);
   rows.values = values;
-  transpose(rows, layout_.posting_offsets.in(scratch), layout_.posting_items.in(scratch),
-            layout_.posting_values.in(scratch));
+  transpose({rows, layout_.posting_offsets.in(scratch), layout_.posting_items.in(scratch),
+             layout_.posting_values.in(scratch)});
   if (input.newcomers != nullptr) write_unit_rows(*input.newcomers, rarity, values);
 }
 
@@ -264,16 +260,6 @@ void GraphBuilder::index_dense(const lorank_graph_input& input, void* scratch) c
     const Range stretch = even_part(layout_.item_count, cell, layout_.pivot_count);
     layout_.pivots.in(scratch)[cell] = stretch.begin + Random(cell).below(stretch.size());
   }
-}
-
-// Each item is a row with one entry, in the column of its pivot.
-Transposition GraphBuilder::sorting_by_cell(void* scratch) const {
-  const uint32_t count = layout_.item_count;
-  return {{count, layout_.list_count, count, layout_.row_offsets.in(scratch),
-           layout_.row_columns.in(scratch), nullptr},
-          layout_.posting_offsets.in(scratch),
-          layout_.posting_items.in(scratch),
-          nullptr};
 }
 
 SearchTables GraphBuilder::search_tables(const lorank_graph_input& input, void* scratch) const {
@@ -306,50 +292,62 @@ size_t GraphBuilder::move_row(const lorank_matrix& features, uint32_t place, voi
   return 1 + features.column_count;
 }
 
-size_t GraphBuilder::run_unit(const SearchTables& tables, uint32_t place, uint32_t worker,
-                              void* scratch) {
-  if (phase_ == Phase::gather) return layout_.result.gather(this, place);
-  if (phase_ == Phase::sort_by_cell) return sorting_by_cell(scratch).run(place);
+SearchScratch GraphBuilder::scratch_of(uint32_t worker, void* scratch) const {
   const size_t first = size_t{worker} * layout_.worker_size;
-  const SearchScratch own = {
-      layout_.sums.in(scratch) + first, layout_.items.in(scratch) + first,
-      layout_.shortlists.in(scratch) + size_t{worker} * shortlists_size(layout_.neighbour_count)};
-  // Items of one cell meet much the same others, which then stay in cache.
-  const bool by_cell = phase_ == Phase::search && dense_ && !tables.newcomers;
-  const uint32_t row = by_cell ? tables.postings.columns[place] : place;
-  NeighbourSearch search(tables, own, row);
-  if (phase_ == Phase::find_cells) {
-    layout_.row_columns.in(scratch)[row] = search.find_pivots(1).first->item;
-    return search.work();
-  }
-  const Neighbours found = dense_ ? search.run_dense() : search.run_sparse();
-  for (auto& [item, weight] : found) {
-    if (options.sharp != 0) weight = std::max(weight * weight * weight, FLT_MIN);
-  }
-  layout_.result.put(this, row, found);
-  return search.work();
+  return {layout_.sums.in(scratch) + first, layout_.items.in(scratch) + first,
+          layout_.shortlists.in(scratch) + worker * shortlists_size(layout_.neighbour_count)};
 }
 
-Status GraphBuilder::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
+// Each item becomes a row with one entry, in the column of its pivot. The cells are the transpose.
+void GraphBuilder::sort_into_cells(const Input& input, const lorank_workspace& workspace) {
+  void* const scratch = workspace.scratch;
+  const uint32_t count = layout_.item_count;
+  uint32_t* const pivots = layout_.row_columns.in(scratch);
+  SearchTables tables = search_tables(input, scratch);
+  tables.newcomers = false;
+  steps.evenly(workspace.executor, progress.block_count, count, 1, [&](const Unit& unit) {
+    const SearchScratch own = scratch_of(unit.worker, scratch);
+    NeighbourSearch search(tables, own, unit.rows.begin);
+    pivots[unit.rows.begin] = search.find_pivots(1).first->item;
+    return search.work();
+  });
+  const Transposition cells = {
+      {count, layout_.list_count, count, layout_.row_offsets.in(scratch), pivots, nullptr},
+      layout_.posting_offsets.in(scratch),
+      layout_.posting_items.in(scratch),
+      nullptr};
+  cells.run(steps);
+  steps.evenly(workspace.executor, progress.block_count, count, 1, [&](const Unit& unit) {
+    return move_row(*input.features, unit.rows.begin, scratch);
+  });
+}
+
+void GraphBuilder::search(const Input& input, const lorank_workspace& workspace) {
+  const SearchTables tables = search_tables(input, workspace.scratch);
+  // Items of one cell meet much the same others, which then stay in cache.
+  const bool by_cell = dense_ && !tables.newcomers;
+  steps.evenly(workspace.executor, progress.block_count, layout_.row_count, 1, [&](Unit& unit) {
+    const uint32_t row = by_cell ? tables.postings.columns[unit.rows.begin] : unit.rows.begin;
+    const SearchScratch own = scratch_of(unit.worker, workspace.scratch);
+    NeighbourSearch search(tables, own, row);
+    const Neighbours found = dense_ ? search.run_dense() : search.run_sparse();
+    for (auto& [item, weight] : found) {
+      if (options.sharp != 0) weight = std::max(weight * weight * weight, FLT_MIN);
+    }
+    layout_.result.put(this, row, found);
+    return search.work();
+  });
+}
+
+Status GraphBuilder::step(const Input& input, const lorank_workspace& workspace,
                           lorank_error* error) {
   LORANK_TRY(require(input.form() == form_, "a step needs the inputs of init", error));
-  SearchTables tables = search_tables(input, workspace.scratch);
-  while (phase_ != Phase::finished && !budget.exhausted()) {
-    tables.newcomers =
-        input.newcomers != nullptr && phase_ >= Phase::search;  // Cells are of items.
-    uint32_t count = phase_ < Phase::search ? layout_.item_count : layout_.row_count;
-    if (phase_ == Phase::sort_by_cell) count = sorting_by_cell(workspace.scratch).unit_count();
-    const bool in_order = phase_ == Phase::sort_by_cell || phase_ == Phase::gather;
-    const uint32_t blocks = in_order ? 1 : progress.block_count;
-    const bool done = stage.run_evenly(
-        blocks, budget, workspace.executor, {0, count},
-        [&](uint32_t /*block*/, uint32_t place, uint32_t worker) {
-          return phase_ == Phase::move_rows ? move_row(*input.features, place, workspace.scratch)
-                                            : run_unit(tables, place, worker, workspace.scratch);
-        });
-    if (done) phase_ = static_cast<Phase>(static_cast<uint32_t>(phase_) + 1);
+  if (layout_.item_count > 0) {
+    if (dense_) sort_into_cells(input, workspace);
+    search(input, workspace);
+    layout_.result.gather(steps, this);
   }
-  if (phase_ == Phase::finished) {
+  if (steps.are_done()) {
     progress.finished = progress.converged = progress.pass_count = 1;
     progress.update_count = view().entry_count;
   }

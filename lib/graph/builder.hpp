@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/job.hpp"
+#include "core/transpose.hpp"
 #include "graph/search.hpp"
 #include "graph/shortlist.hpp"
 
@@ -63,25 +64,22 @@ class GraphBuilder : public Job {
   static Status check_entries(const lorank_matrix& matrix, lorank_error* error);
   Status inspect(const Input& input, const Buffers& buffers, lorank_error* error);
   void start(const Input& input, const lorank_workspace& workspace);
-  Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
-              lorank_error* error);
+  Status step(const Input& input, const lorank_workspace& workspace, lorank_error* error);
   lorank_matrix view() const { return layout_.result.view(this); }
 
  private:
-  enum class Phase : uint32_t { find_cells, sort_by_cell, move_rows, search, gather, finished };
-
   void index_sparse(const lorank_graph_input& input, bool tf_idf, void* scratch) const;
   void index_dense(const lorank_graph_input& input, void* scratch) const;
-  Transposition sorting_by_cell(void* scratch) const;
   SearchTables search_tables(const lorank_graph_input& input, void* scratch) const;
   size_t move_row(const lorank_matrix& features, uint32_t place, void* scratch) const;
-  size_t run_unit(const SearchTables& tables, uint32_t place, uint32_t worker, void* scratch);
+  SearchScratch scratch_of(uint32_t worker, void* scratch) const;
+  void sort_into_cells(const Input& input, const lorank_workspace& workspace);
+  void search(const Input& input, const lorank_workspace& workspace);
 
   GraphLayout layout_;
   bool inspected_;
   uint32_t form_;
   bool dense_;
-  Phase phase_;
 };
 
 }  // namespace lorank

@@ -57,16 +57,18 @@ void ShortRows::put(void* buffer, uint32_t row, Neighbours entries) const {
   offsets_.in(buffer)[row + 1] = entries.count;
 }
 
-uint32_t ShortRows::gather(void* buffer, uint32_t row) const {
-  uint32_t* offsets = offsets_.in(buffer) + row;
-  const uint32_t count = offsets[1];
-  const size_t start = size_t{row} * row_limit_;
-  uint32_t* columns = columns_.in(buffer);
-  float* values = values_.in(buffer);
-  std::memmove(columns + offsets[0], columns + start, count * sizeof *columns);
-  std::memmove(values + offsets[0], values + start, count * sizeof *values);
-  offsets[1] += offsets[0];
-  return 1 + count;
+void ShortRows::gather(Steps& steps, void* buffer) const {
+  steps.for_each(row_count_, [&](uint32_t row) {
+    uint32_t* offsets = offsets_.in(buffer) + row;
+    const uint32_t count = offsets[1];
+    const size_t start = size_t{row} * row_limit_;
+    uint32_t* columns = columns_.in(buffer);
+    float* values = values_.in(buffer);
+    std::memmove(columns + offsets[0], columns + start, count * sizeof *columns);
+    std::memmove(values + offsets[0], values + start, count * sizeof *values);
+    offsets[1] += offsets[0];
+    return 1 + count;
+  });
 }
 
 lorank_matrix ShortRows::view(const void* buffer) const {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/arena.hpp"
+#include "core/steps.hpp"
 #include "core/top_k.hpp"
 
 namespace lorank {
@@ -59,8 +60,8 @@ class ShortRows {
 
   void clear(void* buffer) const;
   void put(void* buffer, uint32_t row, Neighbours entries) const;
-  // Call it for every row in turn, once all have been put. Returns the work done.
-  uint32_t gather(void* buffer, uint32_t row) const;
+  // Once all have been put.
+  void gather(Steps& steps, void* buffer) const;
   lorank_matrix view(const void* buffer) const;
 
  private:

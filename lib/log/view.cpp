@@ -81,7 +81,7 @@ class View {
 
   // Returns whether it has finished.
   bool step(uint64_t budget) {
-    steps_.resume(budget);
+    steps_.resume(budget, Steps::least_for_tiny_units);
     rows_.number(steps_, work_);
     columns_.number(steps_, work_);
     if (is_timed() && (Ages::matter(options_) || options_.add != 0))

@@ -68,7 +68,7 @@ Status Pages::open(const void* given, uint32_t signature, size_t state_size,
                      "the scratch is not that of these unfinished pages", error));
   pages->given_ = own;
   pages->is_new_ = is_new;
-  pages->steps().resume(own->budget);
+  pages->steps().resume(own->budget, Steps::least_for_tiny_units);
   return LORANK_OK;
 }
 

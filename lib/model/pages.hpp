@@ -7,7 +7,6 @@
 
 #include "core/arena.hpp"
 #include "core/schedule.hpp"
-#include "core/steps.hpp"
 
 namespace lorank {
 

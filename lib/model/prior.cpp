@@ -27,9 +27,6 @@ constexpr float stranger_noise = 1.3F;
 // A direction with less than this share of its length left is rounding error.
 constexpr float least_new_share = 1e-3F;
 
-// The sample is read once for the means, for each round of each direction but the first, and for
-// the gains. A unit is a few of its users.
-constexpr uint32_t pass_count = 2 + (prior_directions - 1) * iteration_count;
 constexpr uint32_t users_per_unit = 8;
 
 // Of the users' and their items' parts along a direction.
@@ -51,11 +48,18 @@ class Fit {
         prior_(spare_[2], model.rank),
         moments_(reinterpret_cast<Moments*>(prior_.mean_user + prior_size(model.rank))) {}
 
-  void run(uint32_t pass, Range users) const {
-    if (pass == 0) return add_to_means(users);
-    if (pass == pass_count - 1) return add_to_gains(users);
-    const uint32_t direction = 1 + (pass - 1) / iteration_count;
-    if (has_direction(direction)) iterate(direction, (pass - 1) % iteration_count == 0, users);
+  void run(Steps& steps) const {
+    const auto read_sample = [&](auto read) {
+      steps.for_each(divide_up(count_, users_per_unit), users_per_unit, [&](uint32_t unit) {
+        read(Range{unit * users_per_unit, std::min((unit + 1) * users_per_unit, count_)});
+      });
+    };
+    read_sample([&](Range users) { add_to_means(users); });
+    for (uint32_t number = 1; number < prior_directions && has_direction(number); ++number) {
+      for (uint32_t round = 0; round < iteration_count; ++round)
+        read_sample([&](Range users) { iterate(number, round == 0, users); });
+    }
+    read_sample([&](Range users) { add_to_gains(users); });
   }
 
  private:
@@ -207,16 +211,9 @@ void PriorSample::draw(void* state, const lorank_matrix& interactions, const flo
   count_ = std::min(met, most_users);
 }
 
-uint32_t PriorSample::unit_count() const {
-  return count_ < users_per_vector ? 0 : pass_count * divide_up(count_, users_per_unit);
-}
-
-size_t PriorSample::fit(uint32_t unit, void* state, const Model& model) const {
-  const uint32_t units_per_pass = divide_up(count_, users_per_unit);
-  const uint32_t first = unit % units_per_pass * users_per_unit;
-  Fit(model, users_.in(state), count_, floats_.in(state))
-      .run(unit / units_per_pass, {first, std::min(first + users_per_unit, count_)});
-  return users_per_unit;
+void PriorSample::fit(Steps& steps, void* state, const Model& model) const {
+  if (count_ >= users_per_vector)
+    Fit(model, users_.in(state), count_, floats_.in(state)).run(steps);
 }
 
 const float* PriorSample::fitted(const void* state, uint32_t rank) const {

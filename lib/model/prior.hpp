@@ -16,6 +16,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "core/steps.hpp"
 #include "model/model.hpp"
 
 namespace lorank {
@@ -48,9 +49,8 @@ class PriorSample {
  public:
   void lay_out(Arena& state, uint32_t user_capacity, uint32_t rank);
   void draw(void* state, const lorank_matrix& interactions, const float* user_counts);
-  // For a trainer's model, in units that run in order. Returns the work done.
-  uint32_t unit_count() const;
-  size_t fit(uint32_t unit, void* state, const Model& model) const;
+  // For a trainer's model.
+  void fit(Steps& steps, void* state, const Model& model) const;
   // Null if there are too few users.
   const float* fitted(const void* state, uint32_t rank) const;
 

@@ -37,8 +37,7 @@ struct Curve : Job {
   Status check(const Input& input, lorank_error* error);
   void lay_out(const Input& input, Arena& state, Arena& scratch);
   void start(const Input& input, const lorank_workspace& workspace);
-  Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
-              lorank_error* error);
+  Status step(const Input& input, const lorank_workspace& workspace, lorank_error* error);
   lorank_curve_result view() const;
 
   Options options;
@@ -149,8 +148,7 @@ void Curve::start(const Input& input, const lorank_workspace& workspace) {
   }
 }
 
-Status Curve::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
-                   lorank_error* error) {
+Status Curve::step(const Input& input, const lorank_workspace& workspace, lorank_error* error) {
   void* scratch = workspace.scratch;
   lorank_matrix kept_part = *input.counts;
   lorank_matrix held_part = *input.counts;
@@ -158,18 +156,19 @@ Status Curve::step(const Input& input, Budget& budget, const lorank_workspace& w
   held_part.values = held.in(scratch);
   const lorank_workspace inner{work.in(scratch), work_size, workspace.executor, nullptr};
   Plsa& plsa = *Slot<Plsa>{trainer.offset}.in(scratch);
-  while (progress.finished == 0 && !budget.exhausted()) {
+  while (progress.finished == 0 && steps.left() > 0) {
     if (!fitting) {
       options.topic_count = points.in(this)[progress.pass_count].rank;
       ++options.seed;
       LORANK_TRY(init_job<Plsa>(&plsa, trainer_size, &options, {{&kept_part}}, &inner, error));
       progress.block_count = plsa.progress.block_count;
       fitting = true;
-      budget.spend(kept_part.entry_count);
+      steps.spend(kept_part.entry_count);
+      continue;
     }
-    Budget whole_fit(budget.left());  // A pass of the curve is a rank, not a pass of its fit.
-    if (!budget.exhausted()) LORANK_TRY(run_job(plsa, {{&kept_part}}, whole_fit, inner, error));
-    budget.spend(budget.left() - whole_fit.left());
+    // A pass of the curve is a rank, so a pass of its fit ends nothing.
+    LORANK_TRY(run_job(plsa, {{&kept_part}}, steps.left(), inner, error));
+    steps.spend(steps.left() - plsa.steps.left());
     if (plsa.progress.finished == 0) break;
 
     // Scoring is a small part of the work, and on one thread needs no scratch for each worker.
@@ -177,11 +176,11 @@ Status Curve::step(const Input& input, Budget& budget, const lorank_workspace& w
                            {inner.scratch, inner.scratch_size, nullptr, nullptr}, error));
     progress.skipped_rows = plsa.progress.skipped_rows;
     progress.update_count += plsa.progress.update_count;
-    budget.spend(kept_part.entry_count);
+    steps.spend(kept_part.entry_count);
     fitting = false;
     if (++attempt < plsa_defaults::attempts_at(options.topic_count)) continue;
     end_point(*this);
-    budget.end_pass();
+    steps.end_pass();
   }
   return LORANK_OK;
 }

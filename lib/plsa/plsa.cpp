@@ -139,14 +139,13 @@ void Plsa::start(const Input& input, const lorank_workspace& workspace) {
   PlsaTrainer(*this, *input.matrix, workspace).start(input.start);
 }
 
-Status Plsa::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
-                  lorank_error* error) {
+Status Plsa::step(const Input& input, const lorank_workspace& workspace, lorank_error* error) {
   LORANK_TRY(require(!streaming, "a stream takes no steps", error));
   LORANK_TRY(require(workspace.shards != nullptr || !has_shards,
                      "a step needs the shards that init had", error));
   lorank_workspace own = workspace;
   if (!has_shards) own.shards = nullptr;
-  PlsaTrainer(*this, *input.matrix, own).step(budget);
+  PlsaTrainer(*this, *input.matrix, own).step();
   return LORANK_OK;
 }
 
@@ -185,6 +184,7 @@ uint64_t finish_rows(Plsa& plsa, Range rows) {
 
 PlsaTrainer::PlsaTrainer(Plsa& plsa, const lorank_matrix& counts, const lorank_workspace& workspace)
     : plsa_(plsa),
+      steps_(plsa.steps),
       options_(plsa.options),
       counts_(counts),
       workspace_(workspace),

@@ -14,29 +14,12 @@ namespace lorank {
 // The most rows that one sweep of a kernel takes. Within it, sums are float32.
 constexpr uint32_t run_rows = 32;
 
-enum class PlsaPhase : uint32_t {
-  // A fit begins with these, and then an M-step.
-  survey,   // Reads the counts.
-  count,    // The terms' popularity.
-  seed,     // For a fit that has no start.
-  blur,     // The terms' first probabilities.
-  prepare,  // What the passes need to know of each document.
-  // In the order of a pass.
-  visit,      // One round of a wave of the E-step, with the M-step of the documents that it ends.
-  drain,      // After each of several waves, its term sums join the earlier ones.
-  expect,     // The terms' expected counts.
-  push,       // Their momentum.
-  normalise,  // The new topics.
-  settle,     // In a pass that has no momentum after all, the documents give theirs back.
-};
-
-// What one block works on in the current phase, and its shares of the objective and the model's id.
+// One block's shares of the objective and of the model's id.
 struct BlockTally {
   double likelihood;
   uint64_t id;
-  Range rows;
   uint32_t term_end;  // In the E-step, the block has the terms from the last one's end up to here.
-  char own_cache_line[cache_line - 28];
+  char own_cache_line[cache_line - 20];
 };
 
 // How far the reading of the counts has come.
@@ -64,8 +47,7 @@ struct Plsa : Job {
   void lay_out(const Input& input, Arena& state, Arena& scratch);
   Status inspect(const Input& input, const Buffers& buffers, lorank_error* error) const;
   void start(const Input& input, const lorank_workspace& workspace);
-  Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
-              lorank_error* error);
+  Status step(const Input& input, const lorank_workspace& workspace, lorank_error* error);
 
   Options options;  // Once the counts are read, nothing is left on auto.
   uint32_t document_count;
@@ -127,11 +109,8 @@ struct Plsa : Job {
   bool stepped;
   bool streaming;
 
-  PlsaPhase phase;
-  uint32_t wave;
-  uint32_t wave_begin;  // Its first document.
-  uint32_t round;
-  uint32_t stride;  // Through the current batch of a stream.
+  uint32_t wave_begin;  // The first document of the current wave.
+  uint32_t stride;      // Through the current batch of a stream.
 };
 
 // The model as it stands, without the norms and the id that serving needs.
@@ -147,7 +126,7 @@ class PlsaTrainer {
   PlsaTrainer(Plsa& plsa, const lorank_matrix& counts, const lorank_workspace& workspace);
 
   void start(const Model* model);
-  void step(Budget& budget);
+  void step();
   void stream();
 
  private:
@@ -161,7 +140,8 @@ class PlsaTrainer {
   void copy_topics(const Model& model);
   TermCounts term_counts() const;
   void clear_term_counts() const;
-  bool survey(Budget& budget);
+  void begin_fit();
+  void survey_piece();
   void join_surveys();
   void add_tokens(uint32_t term);
   void count_terms(Range terms);
@@ -177,23 +157,24 @@ class PlsaTrainer {
   // passes.cpp
   void choose_blocks();
   void cut_terms();
-  void maximise();
-  bool advance();
-  void end_pass();
-  void judge_pass();
-  void find_scales();
-  void find_sizes();
-  uint32_t phase_blocks() const;
-  Range rows_of_block(uint32_t block) const;
-  void enter(PlsaPhase phase);
-  bool run_phase(Budget& budget);
-  uint32_t run_unit(uint32_t block, Range rows);
+  void sweep(uint32_t block_count, uint32_t row_count,
+             FunctionRef<void(uint32_t block, Range rows)> body) const;
+  void expect();
+  void run_round(Range wave, uint32_t round);
+  uint32_t visit_unit(uint32_t block, Range chunk, uint32_t unit);
   const uint32_t* splits(uint32_t term_block) const;
-  uint32_t visit_unit(uint32_t block, uint32_t unit);
   float* mixture_sums(uint32_t document) const;
   void visit_documents(uint32_t block, Range documents, Range entries);
   void end_document(uint32_t document) const;
-  void sweep_terms(uint32_t slice, Range terms);
+  void judge_pass();
+  void end_pass();
+
+  // maximise.cpp
+  void maximise();
+  void total_terms(FunctionRef<void(Range terms, float* totals)> body);
+  void expect_terms(Range terms, float* totals) const;
+  void normalise_terms(uint32_t slice, Range terms);
+  void find_sizes();
   void settle_documents(uint32_t block, Range documents);
   bool is_last_pass() const;
   void put_in_order(float* rows, RowRun run, uint32_t spare_row) const;
@@ -202,6 +183,7 @@ class PlsaTrainer {
   void meet_terms();
   void seed_stream();
   float topic_total(uint32_t topic, uint32_t term_count) const;
+  void maximise_at_once();
   double learn(Range turns);
   void weigh_past(double tokens);
   uint32_t next_empty_topic(uint32_t first) const;
@@ -222,6 +204,7 @@ class PlsaTrainer {
   size_t table_size() const { return size_t{plsa_.term_count} * plsa_.width; }
 
   Plsa& plsa_;
+  Schedule& steps_;
   const lorank_plsa_options& options_;
   const lorank_matrix& counts_;
   const lorank_workspace& workspace_;

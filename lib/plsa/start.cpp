@@ -79,6 +79,33 @@ void PlsaTrainer::copy_topics(const Model& model) {
   plsa_.needs_seeds = model.popularity != nullptr && plsa_.known_count == 0;
 }
 
+// All that comes before a fit's first pass.
+void PlsaTrainer::begin_fit() {
+  if (steps_.once()) {
+    plsa_.stepped = true;
+    forget_terms();
+    choose_blocks();
+  }
+  steps_.repeat([&](uint32_t /*done*/) { return plsa_.survey.document < counts_.row_count; },
+                [&] { survey_piece(); });
+  if (steps_.once()) join_surveys();
+  sweep(1, plsa_.term_count, [&](uint32_t /*block*/, Range terms) { count_terms(terms); });
+  if (steps_.once()) plan_fit();
+  if (plsa_.needs_seeds) {
+    steps_.for_each(options_.topic_count, [&](uint32_t topic) { return add_seed(topic); });
+    if (steps_.once()) {
+      clear_term_counts();
+      sum_shards(topics(), table_size(), nullptr, 0);
+    }
+  }
+  sweep(plsa_.slice_count, plsa_.term_count,
+        [&](uint32_t /*slice*/, Range terms) { blur_seeds(terms); });
+  sweep(plsa_.block_count, plsa_.document_count,
+        [&](uint32_t block, Range documents) { prepare_documents(block, documents); });
+  maximise();
+  if (steps_.once()) plsa_.has_counted = true;
+}
+
 // ---- Counting ----
 
 // Between passes the term sums are all zero, so their memory is borrowed to count in.
@@ -91,44 +118,40 @@ void PlsaTrainer::clear_term_counts() const {
   std::memset(term_counts().tokens, 0, plsa_.term_count * (sizeof(double) + sizeof(uint32_t)));
 }
 
-// Reads on, and returns true at the end of the counts. Each document is read twice: for its tokens
-// and its hash, and then to note which of its terms no other document has had.
-bool PlsaTrainer::survey(Budget& budget) {
+// Each document is read twice: for its tokens and its hash, and then to note which of its terms no
+// other document has had.
+void PlsaTrainer::survey_piece() {
   Survey& at = plsa_.survey;
   const TermCounts terms = term_counts();
   uint32_t* sources = plsa_.term_sources.in(&plsa_);
-  while (at.document < counts_.row_count && !budget.exhausted()) {
-    const uint32_t begin = counts_.offsets[at.document] + at.read_count;
-    const uint32_t end = counts_.offsets[at.document + 1];
-    const SparseRow piece = entries_of(counts_, {begin, std::min(end, begin + plsa_.unit_size)});
-    if (at.is_hashed) {
-      const uint32_t source = std::max(static_cast<uint32_t>(at.hash), several_sources + 1);
-      for (uint32_t entry = 0; entry < piece.size; ++entry) {
-        uint32_t& known = sources[piece.columns[entry]];
-        if (known == several_sources || !piece.holds(entry)) continue;
-        known = known == 0 || known == source ? source : several_sources;
-      }
-    } else {
-      at.length += sum_of(piece, terms.tokens);
-      uint64_t hash = 0;
-      float largest = plsa_.largest_count;
-      for (uint32_t entry = 0; entry < piece.size; ++entry) {
-        if (piece.holds(entry)) hash += mix(piece.columns[entry] + uint64_t{1});
-        largest = std::max(largest, piece.value(entry));
-        ++terms.entries[piece.columns[entry]];
-      }
-      at.hash += hash;
-      plsa_.largest_count = largest;
+  const uint32_t begin = counts_.offsets[at.document] + at.read_count;
+  const uint32_t end = counts_.offsets[at.document + 1];
+  const SparseRow piece = entries_of(counts_, {begin, std::min(end, begin + plsa_.unit_size)});
+  if (at.is_hashed) {
+    const uint32_t source = std::max(static_cast<uint32_t>(at.hash), several_sources + 1);
+    for (uint32_t entry = 0; entry < piece.size; ++entry) {
+      uint32_t& known = sources[piece.columns[entry]];
+      if (known == several_sources || !piece.holds(entry)) continue;
+      known = known == 0 || known == source ? source : several_sources;
     }
-    budget.spend(piece.size + 1);
-    at.read_count = begin + piece.size < end ? at.read_count + piece.size : 0;
-    if (at.read_count > 0 || !std::exchange(at.is_hashed, true)) continue;
-    if (!plsa_.streaming)
-      scratch(plsa_.document_scales)[at.document] = static_cast<float>(at.length);
-    plsa_.progress.skipped_rows += at.length == 0 ? 1 : 0;
-    at = {at.token_count + at.length, 0, 0, at.document + 1, 0, false};
+  } else {
+    at.length += sum_of(piece, terms.tokens);
+    uint64_t hash = 0;
+    float largest = plsa_.largest_count;
+    for (uint32_t entry = 0; entry < piece.size; ++entry) {
+      if (piece.holds(entry)) hash += mix(piece.columns[entry] + uint64_t{1});
+      largest = std::max(largest, piece.value(entry));
+      ++terms.entries[piece.columns[entry]];
+    }
+    at.hash += hash;
+    plsa_.largest_count = largest;
   }
-  return at.document == counts_.row_count;
+  steps_.spend(piece.size);
+  at.read_count = begin + piece.size < end ? at.read_count + piece.size : 0;
+  if (at.read_count > 0 || !std::exchange(at.is_hashed, true)) return;
+  if (!plsa_.streaming) scratch(plsa_.document_scales)[at.document] = static_cast<float>(at.length);
+  plsa_.progress.skipped_rows += at.length == 0 ? 1 : 0;
+  at = {at.token_count + at.length, 0, 0, at.document + 1, 0, false};
 }
 
 // Sources are added up over the shards as doubles: one document is its hash plus 2^32, so any two

@@ -45,9 +45,8 @@ void PlsaTrainer::stream() {
 void PlsaTrainer::meet_terms() {
   const bool is_first = !std::exchange(plsa_.streaming, true);
   const uint32_t old_count = plsa_.known_count;
-  Budget budget(LORANK_UNTIL_FINISHED);
   plsa_.survey = {};
-  survey(budget);
+  while (plsa_.survey.document < counts_.row_count) survey_piece();
   for (uint32_t term = 0; term < plsa_.term_count; ++term) add_tokens(term);
   if (is_first) choose_priors(plsa_.count_unit > 0 ? plsa_.count_unit : find_unit());
   const bool has_grown = plsa_.known_count > old_count;
@@ -66,8 +65,14 @@ void PlsaTrainer::meet_terms() {
   if (has_grown && plsa_.needs_seeds) seed_stream();
   if (!is_first && !has_grown) return;
   plsa_.has_counted = false;
-  maximise();
+  maximise_at_once();
   plsa_.has_counted = true;
+}
+
+void PlsaTrainer::maximise_at_once() {
+  steps_.restart();
+  steps_.resume(LORANK_UNTIL_FINISHED);
+  maximise();
 }
 
 void PlsaTrainer::seed_stream() {
@@ -129,7 +134,7 @@ double PlsaTrainer::learn(Range turns) {
   if (tokens == 0) return 0;
 
   weigh_past(tokens);
-  maximise();
+  maximise_at_once();
   return likelihood;
 }
 

@@ -43,63 +43,35 @@ class Epoch {
     split_.values = is_weighted() ? layout_.split_values.in(scratch_) : nullptr;
   }
 
-  // Returns true at the end of the epoch, and false if the budget ran out first.
-  bool resume(Budget& budget) {
-    const auto row_count = [&](uint32_t block) { return rows_of(block).size(); };
-    const auto run_rows = [&](uint32_t block, uint32_t& row, uint32_t /*worker*/) {
-      const Range all = rows_of(block);
-      Range rows = {all.begin + row, std::min(all.begin + row + rows_per_unit, all.end)};
-      const uint32_t work = run(block, rows);
-      row += rows.size() - 1;
-      return work;
+  void run() {
+    Schedule& steps = ranker_.steps;
+    const uint32_t block_count = options_.block_count;
+    const auto in_blocks = [&](auto rows_of, Schedule::RunUnit run_unit) {
+      steps.in_blocks(workspace_.executor, block_count, rows_of, rows_per_unit, run_unit);
     };
-    EpochPhase& phase = ranker_.phase;
-    while (!budget.exhausted()) {
-      const uint32_t task_count = phase == EpochPhase::deal ? 1 : options_.block_count;
-      if (!ranker_.stage.run(task_count, budget, workspace_.executor, row_count, run_rows))
-        continue;
-      if (phase != EpochPhase::learn) {
-        phase = static_cast<EpochPhase>(static_cast<uint32_t>(phase) + 1);
-      } else if (++ranker_.round == options_.block_count) {
-        end_epoch();
-        return true;
-      }
+    const auto items = [&](uint32_t block) { return items_of(block); };
+    const auto visits = [&](uint32_t block) { return visits_of(block); };
+    if (block_count > 1) {
+      steps.evenly(nullptr, 1, ranker_.active.items / items_per_chunk(), rows_per_unit,
+                   [&](const Unit& unit) { return deal(unit.rows); });
     }
-    return false;
+    in_blocks(items, [&](const Unit& unit) { return shuffle_items(unit.rows, unit.block); });
+    if (block_count > 1) {
+      steps.evenly(workspace_.executor, block_count, data_.row_count, rows_per_unit,
+                   [&](const Unit& unit) { return split(unit.rows); });
+    }
+    in_blocks(visits, [&](const Unit& unit) { return shuffle_visits(unit.rows, unit.block); });
+    steps.nest(block_count, [&](uint32_t round) {
+      round_ = round;
+      in_blocks(visits,
+                [&](Unit& unit) { return learn(unit.rows, (unit.block + round) % block_count); });
+    });
+    if (steps.once()) end_epoch();
   }
 
  private:
-  // What a block has to go through in this phase: chunks, or places among the active rows.
-  Range rows_of(uint32_t block) const {
-    switch (ranker_.phase) {
-      case EpochPhase::deal:
-        return {0, options_.block_count == 1 ? 0 : ranker_.active.items / items_per_chunk()};
-      case EpochPhase::split:
-        return even_part(options_.block_count == 1 ? 0 : data_.row_count, block,
-                         options_.block_count);
-      case EpochPhase::shuffle_visits:
-      case EpochPhase::learn:
-        return visits_of(block);
-      default:
-        return items_of(block);
-    }
-  }
-
-  // Returns the work done. It may stop short, and then ends `rows` there.
-  uint32_t run(uint32_t block, Range& rows) {
-    switch (ranker_.phase) {
-      case EpochPhase::deal:
-        return deal(rows);
-      case EpochPhase::shuffle_items:
-        return shuffle_items(rows, block);
-      case EpochPhase::split:
-        return split(rows);
-      case EpochPhase::shuffle_visits:
-        return shuffle_visits(rows, block);
-      default:
-        return learn(rows, (block + ranker_.round) % options_.block_count);
-    }
-  }
+  // Each has a random stream of this number.
+  enum class Shuffle : uint32_t { chunks = 0, items = 1, visits = 3 };
 
   bool is_weighted() const { return options_.weighted != 0 && data_.values != nullptr; }
   const uint32_t* edge_of(uint32_t user, uint32_t block) const {
@@ -134,16 +106,16 @@ class Epoch {
   }
 
   // The stream of the unit that starts at this row.
-  Random random_for(uint32_t row) const {
+  Random random_for(Shuffle shuffle, uint32_t row) const {
     return Random(mix(options_.seed) + 1 + ranker_.progress.pass_count,
-                  uint64_t{row} << 8 | static_cast<uint32_t>(ranker_.phase));
+                  uint64_t{row} << 8 | static_cast<uint32_t>(shuffle));
   }
 
   // The three shuffles are Fisher and Yates's, from the front, so each can stop after any unit.
   uint32_t deal(Range chunks) {
     uint32_t* const items = layout_.active_items.in(scratch_);
     const size_t size = items_per_chunk();
-    Random random = random_for(chunks.begin);
+    Random random = random_for(Shuffle::chunks, chunks.begin);
     for (uint32_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
       uint32_t* const other = items + random.below(chunk + 1) * size;
       for (size_t i = 0; i < size; ++i) std::swap(items[chunk * size + i], other[i]);
@@ -156,7 +128,7 @@ class Epoch {
     const uint32_t* const items = layout_.active_items.in(scratch_);
     const Range all = items_of(block);
     uint32_t* const list = list_of(layout_.sampler_lists, block);
-    Random random = random_for(places.begin);
+    Random random = random_for(Shuffle::items, places.begin);
     for (uint32_t place = places.begin; place < places.end; ++place) {
       const uint32_t last = place - all.begin;
       list[last] = items[place];
@@ -203,7 +175,7 @@ class Epoch {
   uint32_t shuffle_visits(Range places, uint32_t block) {
     Visit* const visits = layout_.visits.in(scratch_);
     const uint32_t first = visits_of(block).begin;
-    Random random = random_for(places.begin);
+    Random random = random_for(Shuffle::visits, places.begin);
     for (uint32_t place = places.begin; place < places.end; ++place) {
       std::swap(visits[place], visits[first + random.below(place - first + 1)]);
     }
@@ -214,8 +186,7 @@ class Epoch {
   // marked as theirs, so that none becomes a negative.
   uint32_t keep_piece(Visit visit, Triple* triples, uint32_t count) const {
     ItemState* const states = layout_.item_states.in(scratch_);
-    uint32_t place =
-        (visit.piece + ranker_.progress.pass_count + ranker_.round) % visit.piece_count;
+    uint32_t place = (visit.piece + ranker_.progress.pass_count + round_) % visit.piece_count;
     if (place >= count) return 0;
     for (uint32_t i = 0; i < count; ++i)
       states[triples[i].positive].owners |= 1U << triples->member;
@@ -291,7 +262,7 @@ class Epoch {
     }
   }
 
-  // Trains one minibatch, of the visits at these places of the shuffled order.
+  // Trains one minibatch, of the first visits at these places of the shuffled order.
   uint32_t learn(Range& places, uint32_t block) const {
     constexpr uint32_t lead = 8;  // Visits ahead whose row of the matrix is fetched.
     const Visit* const visits = layout_.visits.in(scratch_);
@@ -318,8 +289,6 @@ class Epoch {
   }
 
   void end_epoch() {
-    ranker_.phase = EpochPhase::deal;
-    ranker_.round = 0;
     lorank_progress& progress = ranker_.progress;
     double loss = 0;
     uint64_t update_count = 0;
@@ -342,13 +311,14 @@ class Epoch {
   lorank_matrix data_;
   lorank_matrix split_;  // With one block, the data itself.
   uint32_t edges_per_user_ = 1;
+  uint32_t round_ = 0;
   const PairwiseKernels& kernels_;
 };
 
 }  // namespace
 
-bool Ranker::run_epoch(const Input& input, Budget& budget, const lorank_workspace& workspace) {
-  return Epoch(*this, input, workspace).resume(budget);
+void Ranker::run_epoch(const Input& input, const lorank_workspace& workspace) {
+  Epoch(*this, input, workspace).run();
 }
 
 }  // namespace lorank

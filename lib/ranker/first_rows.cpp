@@ -140,10 +140,7 @@ void Ranker::start(const Input& input, const lorank_workspace& workspace) {
   }
   if (has_mix()) mixer.start(*this, input);
   const lorank_matrix* graph = options.graph_weight == 0 ? nullptr : input.graph;
-  if (graph != nullptr) {
-    const Transposition back = scratch.given_back_edges.of(*graph, memory);
-    transpose(back.matrix, back.offsets, back.columns, back.values);
-  }
+  if (graph != nullptr) transpose(scratch.given_back_edges.of(*graph, memory));
   count_users(*this, data, memory);
   is_warm = input.start != nullptr && !starts_afresh(*this, input, graph, first, memory);
   if (is_warm) copy_start(*this, first);

@@ -55,22 +55,17 @@ struct Pull {
     return places.size();
   }
 
-  bool run(uint32_t step_count, Budget& budget, const lorank_executor* executor) const {
+  void run(uint32_t step_count, const lorank_executor* executor) const {
     const uint32_t item_count = ranker.active.items;
-    const auto run_unit = [&](uint32_t /*block*/, uint32_t unit, uint32_t /*worker*/) {
-      const Range places = {unit * max_pulled_items,
-                            std::min((unit + 1) * max_pulled_items, item_count)};
-      if (ranker.round % 2 == 0) return write_spare_rows(places);
-      return copy_back(places, step_size == 0 && ranker.round + 1 == 2 * step_count);
+    const auto on_items = [&](Schedule::RunUnit run_unit) {
+      ranker.steps.evenly(executor, row_block_count(item_count), item_count, max_pulled_items,
+                          run_unit);
     };
-    while (ranker.round < 2 * step_count) {
-      if (budget.exhausted()) return false;
-      const Range units = {0, divide_up(item_count, max_pulled_items)};
-      if (ranker.stage.run_evenly(row_block_count(item_count), budget, executor, units, run_unit))
-        ++ranker.round;
-    }
-    ranker.round = 0;
-    return true;
+    ranker.steps.nest(step_count, [&](uint32_t step) {
+      const bool ends_smoothing = step_size == 0 && step + 1 == step_count;
+      on_items([&](const Unit& unit) { return write_spare_rows(unit.rows); });
+      on_items([&](const Unit& unit) { return copy_back(unit.rows, ends_smoothing); });
+    });
   }
 };
 
@@ -89,7 +84,7 @@ Transposition EdgeArrays::of(const lorank_matrix& graph, void* scratch) const {
 void NeighbourGraph::lay_out(const lorank_matrix& interactions, bool counts_links, uint32_t workers,
                              Arena& arena) {
   item_count_ = interactions.column_count;
-  needs_links_ = counts_links;
+  counts_links_ = counts_links;
   forth_.lay_out(item_count_, neighbour_count * item_count_, arena);
   back_.lay_out(item_count_, neighbour_count * item_count_, arena);
   if (!counts_links) return;
@@ -105,7 +100,7 @@ Transposition NeighbourGraph::edges(void* scratch) const {
                   scratch);
 }
 
-uint32_t NeighbourGraph::choose(const Mix& mix, uint32_t item, void* scratch) {
+void NeighbourGraph::choose(const Mix& mix, uint32_t item, void* scratch) {
   uint32_t* const offsets = forth_.offsets.in(scratch);
   if (item == 0) offsets[0] = 0;
   TopK best(forth_.columns.in(scratch) + offsets[item], forth_.values.in(scratch) + offsets[item],
@@ -116,41 +111,33 @@ uint32_t NeighbourGraph::choose(const Mix& mix, uint32_t item, void* scratch) {
   }
   for (uint32_t place = 0; place < best.count(); ++place) total_weight_ += best.score(place);
   offsets[item + 1] = offsets[item] + best.count();
-  return most_links;
 }
 
-bool NeighbourGraph::find(Ranker& ranker, const lorank_matrix& interactions, Budget& budget,
+void NeighbourGraph::find(Ranker& ranker, const lorank_matrix& interactions,
                           const lorank_workspace& workspace) {
+  Schedule& steps = ranker.steps;
   void* const scratch = workspace.scratch;
-  if (needs_links_) {
-    Mix& own = *mix_.in(scratch) = Mix::of_links(item_count_, link_count_, false);
-    needs_links_ =
-        !links_.run({interactions, {}, nullptr, false}, own, ranker.stage, budget, workspace);
-    if (needs_links_ || budget.exhausted()) return false;
+  if (counts_links_) {
+    if (steps.once()) *mix_.in(scratch) = Mix::of_links(item_count_, link_count_, false);
+    links_.run(steps, {interactions, {}, nullptr, false}, *mix_.in(scratch), workspace);
   }
-  const Mix& mix = ranker.has_mix() ? *ranker.mixer.whole_mix(&ranker) : *mix_.in(scratch);
-  const Transposition graph = edges(scratch);
-  const auto run_unit = [&](uint32_t /*block*/, uint32_t unit, uint32_t /*worker*/) {
-    return unit < item_count_ ? choose(mix, unit, scratch) : graph.run(unit - item_count_);
-  };
-  return ranker.stage.run_evenly(1, budget, nullptr, {0, item_count_ + graph.unit_count()},
-                                 run_unit);
+  const Mix& mix = counts_links_ ? *mix_.in(scratch) : *ranker.mixer.whole_mix(&ranker);
+  steps.for_each(item_count_, most_links, [&](uint32_t item) { choose(mix, item, scratch); });
+  edges(scratch).run(steps);
 }
 
-bool smooth_items(Ranker& ranker, const lorank_matrix* given, Budget& budget,
-                  const lorank_workspace& workspace) {
+void smooth_items(Ranker& ranker, const lorank_matrix* given, const lorank_workspace& workspace) {
   Pull pull = {ranker, workspace.scratch, {}, 0, 0};
   pull.add(ranker.neighbours.edges(workspace.scratch),
            ranker.options.neighbour_weight * ranker.neighbours.unit(ranker.active.items));
   if (ranker.options.graph_weight > 0)
     pull.add(ranker.scratch.given_back_edges.of(*given, workspace.scratch),
              ranker.options.graph_weight);
-  return pull.run(smoothing_count, budget, workspace.executor);
+  pull.run(smoothing_count, workspace.executor);
 }
 
 // The last epoch always has one.
-bool pull_items(Ranker& ranker, const lorank_matrix* given, Budget& budget,
-                const lorank_workspace& workspace) {
+void pull_items(Ranker& ranker, const lorank_matrix* given, const lorank_workspace& workspace) {
   const lorank_ranker_options& options = ranker.options;
   const uint32_t epoch = ranker.progress.pass_count - 1;
   const uint32_t interval = options.graph_weight > 0 ? 1 : neighbour_interval;
@@ -162,7 +149,7 @@ bool pull_items(Ranker& ranker, const lorank_matrix* given, Budget& budget,
   if (options.graph_weight > 0)
     pull.add(ranker.scratch.given_back_edges.of(*given, scratch), options.graph_weight);
   const bool is_due = pull.graph_count > 0 && (options.epoch_count - 1 - epoch) % interval == 0;
-  return !is_due || pull.run(1, budget, workspace.executor);
+  if (is_due) pull.run(1, workspace.executor);
 }
 
 }  // namespace lorank

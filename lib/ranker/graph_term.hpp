@@ -31,9 +31,7 @@ class NeighbourGraph {
   void lay_out(const lorank_matrix& interactions, bool counts_links, uint32_t workers,
                Arena& arena);
 
-  // Returns false if the budget ran out first.
-  bool find(Ranker& ranker, const lorank_matrix& interactions, Budget& budget,
-            const lorank_workspace& workspace);
+  void find(Ranker& ranker, const lorank_matrix& interactions, const lorank_workspace& workspace);
 
   Transposition edges(void* scratch) const;
   // What makes the edges of that many items add up to 1 for each, in the mean.
@@ -42,11 +40,11 @@ class NeighbourGraph {
   }
 
  private:
-  uint32_t choose(const Mix& mix, uint32_t item, void* scratch);
+  void choose(const Mix& mix, uint32_t item, void* scratch);
 
   uint32_t item_count_;
   uint32_t link_count_;
-  bool needs_links_;
+  bool counts_links_;
   float total_weight_;
   LinkCounter links_;
   Slot<Mix> mix_;
@@ -55,12 +53,9 @@ class NeighbourGraph {
 };
 
 // Averages the items' first rows with their neighbours' several times, and brings them to length 1.
-// Both return false if the budget ran out first.
-bool smooth_items(Ranker& ranker, const lorank_matrix* given, Budget& budget,
-                  const lorank_workspace& workspace);
+void smooth_items(Ranker& ranker, const lorank_matrix* given, const lorank_workspace& workspace);
 
 // The step on the graphs, if one is due after the last epoch.
-bool pull_items(Ranker& ranker, const lorank_matrix* given, Budget& budget,
-                const lorank_workspace& workspace);
+void pull_items(Ranker& ranker, const lorank_matrix* given, const lorank_workspace& workspace);
 
 }  // namespace lorank

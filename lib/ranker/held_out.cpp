@@ -48,6 +48,16 @@ void HeldOut::start(uint64_t seed, bool has_clock, double since) {
   random_ = Random(seed, LORANK_NONE);
 }
 
+// Also copies the values, for some to be hidden.
+void HeldOut::count(const Past& all, uint32_t user, void* scratch) {
+  const SparseRow row = row_of(all.matrix, user);
+  const uint32_t baskets = all.is_ordered ? count_baskets(all.histories, user) : count_held(row);
+  user_count_ += baskets > 1 ? 1 : 0;
+  basket_count_ += baskets;
+  for (uint32_t entry = 0; entry < row.size; ++entry)
+    values_.in(scratch)[all.matrix.offsets[user] + entry] = row.value(entry);
+}
+
 // Reservoir sampling, which shuffles as it goes.
 void HeldOut::offer(Case one, void* scratch) {
   Case* const cases = cases_.in(scratch);
@@ -108,37 +118,41 @@ void HeldOut::hide_entries(const Past& all, uint32_t user, void* scratch) {
   }
 }
 
-// Four passes over the users: to try the latest events, to count, to offer the others' cases if the
-// latest were too few, and to hide those that were taken.
-uint32_t HeldOut::choose(uint32_t unit, const Past& all, ItemCounts& counts, void* scratch) {
-  const uint32_t pass = unit / all.matrix.row_count;
-  const uint32_t user = unit % all.matrix.row_count;
-  const SparseRow row = row_of(all.matrix, user);
-  if (pass == 0 && has_clock_ && all.is_ordered) {
-    if (user == 0) cut_ = std::max(cut_, counts.clock().time_before(late_share, scratch));
-    offer_late_baskets(all, user, scratch);
-  } else if (pass == 1) {
-    const uint32_t count = all.is_ordered ? count_baskets(all.histories, user) : count_held(row);
-    user_count_ += count > 1 ? 1 : 0;
-    basket_count_ += count;
-    for (uint32_t entry = 0; entry < row.size; ++entry)
-      values_.in(scratch)[all.matrix.offsets[user] + entry] = row.value(entry);
-  } else if (pass == 2) {
-    if (user == 0) {
-      is_by_time_ = is_by_time_ || case_count_ >= least_cases;
-      if (!is_by_time_) case_count_ = 0;
-      if (!all.is_ordered) room_ = std::min(room_, basket_count_ / least_events_per_case / 2);
-    }
-    if (!is_by_time_ && all.is_ordered) offer_last_baskets(all, user, scratch);
-    if (!is_by_time_ && !all.is_ordered && count_held(row) > 1) offer({user, 0}, scratch);
-  } else if (pass == 3) {
-    case_count_ = std::min(case_count_, room_);
-    if (case_count_ < least_count_) return release(), 1;
-    if (is_by_time_ && user == 0) counts.set_present(cut_, scratch);
-    if (all.is_ordered) hide_baskets(all, user, scratch);
-    if (!all.is_ordered && user < case_count_) hide_entries(all, at(user, scratch).user, scratch);
+void HeldOut::choose(Steps& steps, const Past& all, ItemCounts& counts, void* scratch) {
+  if (!is_wanted_) return;
+  const auto for_each_user = [&](auto visit) {
+    steps.for_each(all.matrix.row_count, [&](uint32_t user) {
+      visit(user);
+      return 1 + row_of(all.matrix, user).size;
+    });
+  };
+  if (has_clock_ && all.is_ordered) {
+    if (steps.once()) cut_ = std::max(cut_, counts.clock().time_before(late_share, scratch));
+    for_each_user([&](uint32_t user) { offer_late_baskets(all, user, scratch); });
   }
-  return 1 + row.size;
+  for_each_user([&](uint32_t user) { count(all, user, scratch); });
+  if (steps.once()) {
+    is_by_time_ = is_by_time_ || case_count_ >= least_cases;
+    if (!is_by_time_) case_count_ = 0;
+    if (!all.is_ordered) room_ = std::min(room_, basket_count_ / least_events_per_case / 2);
+  }
+  steps.when(!is_by_time_, [&] {
+    for_each_user([&](uint32_t user) {
+      if (all.is_ordered) return offer_last_baskets(all, user, scratch);
+      if (count_held(row_of(all.matrix, user)) > 1) offer({user, 0}, scratch);
+    });
+  });
+  if (steps.once()) {
+    case_count_ = std::min(case_count_, room_);
+    if (case_count_ < least_count_) release();
+    if (case_count_ > 0 && is_by_time_) counts.set_present(cut_, scratch);
+  }
+  steps.when(case_count_ > 0, [&] {
+    for_each_user([&](uint32_t user) {
+      if (all.is_ordered) return hide_baskets(all, user, scratch);
+      if (user < case_count_) hide_entries(all, at(user, scratch).user, scratch);
+    });
+  });
 }
 
 Past HeldOut::kept(const Past& all, const void* scratch) const {

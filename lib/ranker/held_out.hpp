@@ -29,10 +29,9 @@ class HeldOut {
   // time, and only where the users share a clock.
   void start(uint64_t seed, bool has_clock, double since = -HUGE_VAL);
 
-  // Chooses in units that run in order, after the clock is set. It holds nothing out where there is
-  // too little to learn from. Sets the present of `counts`, and returns the work done.
-  uint32_t unit_count(const Past& all) const { return is_wanted_ ? 4 * all.matrix.row_count : 0; }
-  uint32_t choose(uint32_t unit, const Past& all, ItemCounts& counts, void* scratch);
+  // After the clock is set. It holds nothing out where there is too little to learn from. Sets the
+  // present of `counts`.
+  void choose(Steps& steps, const Past& all, ItemCounts& counts, void* scratch);
   void release() { case_count_ = 0; }
 
   // In random order.
@@ -43,6 +42,7 @@ class HeldOut {
   Past kept(const Past& all, const void* scratch) const;
 
  private:
+  void count(const Past& all, uint32_t user, void* scratch);
   void offer(Case one, void* scratch);
   void offer_late_baskets(const Past& all, uint32_t user, void* scratch);
   void offer_last_baskets(const Past& all, uint32_t user, void* scratch);

@@ -39,99 +39,69 @@ class Mixer::Call {
        const lorank_workspace& workspace)
       : mixer_(mixer),
         ranker_(ranker),
+        steps_(ranker.steps),
         workspace_(workspace),
         scratch_(workspace.scratch),
         mix_(*mixer.mix_.in(&ranker)),
-        all_(mixer.all_of(input)),
-        is_trial_(mixer.is_trial_) {}
+        all_(mixer.all_of(input)) {}
 
-  // Returns true at the end of the trial, or of the counts.
-  bool resume(Budget& budget) {
-    while (!budget.exhausted()) {
-      if (run_phase(budget) && !advance()) return true;
+  void begin() const {
+    mixer_.counts_.start(steps_, all_.histories, scratch_);
+    mixer_.held_out_.choose(steps_, all_, mixer_.counts_, scratch_);
+    count(mixer_.held_out_.case_count() > 0 || ranker_.options.neighbour_weight != 0);
+  }
+
+  void choose_weights() const {
+    if (steps_.once()) mixer_.is_whole_ = false;
+    ranker_.measure(steps_);
+    for_each_question([&](uint32_t question) {
+      if (steps_.once()) begin_trial(question);
+      steps_.repeat([&](uint32_t /*done*/) { return mixer_.round_ < round_count; },
+                    [&] { try_weights(question); });
+    });
+    if (steps_.once()) {
+      mixer_.held_out_.release();
+      mixer_.counts_.reset_present(all_.histories, scratch_);
+      mix_.entry_count = ranker_.active.entries;
     }
-    return false;
+    count(false);
   }
 
  private:
-  bool in_order(uint32_t count, Budget& budget, FunctionRef<size_t(uint32_t)> run_unit) const {
-    return ranker_.stage.run_evenly(
-        1, budget, nullptr, {0, count},
-        [&](uint32_t /*block*/, uint32_t unit, uint32_t /*worker*/) { return run_unit(unit); });
+  Past kept() const { return mixer_.held_out_.kept(all_, scratch_); }
+
+  // A trial and the ranker's neighbours need links whatever the weights are.
+  void count(bool needs_links) const {
+    steps_.part([&] { mixer_.counts_.run(steps_, kept(), scratch_); });
+    if (steps_.once()) mixer_.part_sums_ = {};
+    steps_.for_each(mix_.item_count, 1, [&](uint32_t item) { read_counts(item); });
+    const bool weighs_links = std::any_of(mix_.weights, mix_.weights + question_count,
+                                          [](const Weights& one) { return one.has_links(); });
+    steps_.when(mix_.link_count > 0 && (needs_links || weighs_links),
+                [&] { mixer_.links_.run(steps_, kept(), mix_, workspace_); });
+    for_each_question([&](uint32_t question) { write_biases(question); });
+    if (steps_.once()) mixer_.is_whole_ = true;
   }
 
-  bool run_phase(Budget& budget) {
-    const uint32_t item_count = mix_.item_count;
-    kept_ = mixer_.held_out_.kept(all_, scratch_);
-    switch (mixer_.phase_) {
-      case Phase::set_clock:
-        return in_order(mixer_.counts_.clock().unit_count(all_.histories), budget,
-                        [&](uint32_t unit) {
-                          return mixer_.counts_.clock().run(unit, all_.histories, scratch_);
-                        });
-      case Phase::hold_out:
-        return in_order(mixer_.held_out_.unit_count(all_), budget, [&](uint32_t unit) {
-          return mixer_.held_out_.choose(unit, all_, mixer_.counts_, scratch_);
-        });
-      case Phase::measure_rows:
-        return ranker_.measure_all(budget);
-      case Phase::count_items:
-        return in_order(mixer_.counts_.unit_count(kept_), budget,
-                        [&](uint32_t unit) { return mixer_.counts_.run(unit, kept_, scratch_); });
-      case Phase::read_counts:
-        return in_order(item_count, budget, [&](uint32_t item) { return read_counts(item); });
-      case Phase::link:
-        return !needs_links() || mixer_.links_.run(kept_, mix_, ranker_.stage, budget, workspace_);
-      case Phase::write_biases:
-        return in_order(item_count, budget, [&](uint32_t item) { return write_bias(item); });
-      case Phase::ask:
-        return ask(budget);
-      default:
-        return in_order(2, budget, [&](uint32_t unit) { return solve(unit); });
-    }
+  // With no repeats to foresee, "what next" is "what new".
+  template <class Body>
+  void for_each_question(Body body) const {
+    const uint32_t stride = mixer_.has_repeats_ ? 1 : 2;
+    steps_.nest(question_count / stride, [&](uint32_t turn) {
+      const uint32_t question = turn * stride;
+      if (steps_.once()) mix_.bias_rows[question] = question;
+      body(question);
+      if (!steps_.once()) return;
+      const Weights weights = mix_.weights[question];
+      const bool is_biased =
+          std::any_of(weights.values + part::popularity, weights.values + part::count,
+                      [](float weight) { return weight != 0; });
+      std::fill_n(mix_.weights + question, stride, weights);
+      std::fill_n(mix_.bias_rows + question, stride, is_biased ? question : LORANK_NONE);
+    });
   }
 
-  // Returns whether there is more to do.
-  bool advance() {
-    Phase& phase = mixer_.phase_;
-    if (phase < Phase::link || (is_trial_ && phase < Phase::solve)) {
-      phase = static_cast<Phase>(static_cast<uint32_t>(phase) + 1);
-      if (phase == Phase::hold_out) mixer_.set_present(all_, scratch_);
-      if (phase == Phase::read_counts) mixer_.part_sums_ = {};
-      return true;
-    }
-    const bool is_first = phase == Phase::link || phase == Phase::measure_rows;
-    phase = Phase::write_biases;
-    if (is_first) return begin_question(0), true;
-    if (is_trial_ && ++mixer_.round_ < round_count) return true;
-    const uint32_t question = mixer_.question_;
-    const Weights& weights = mix_.weights[question];
-    const bool is_biased =
-        std::any_of(weights.values + part::popularity, weights.values + part::count,
-                    [](float weight) { return weight != 0; });
-    mix_.bias_rows[question] = is_biased ? question : LORANK_NONE;
-    // With no repeats to foresee, "what next" is "what new".
-    const uint32_t next = question + (mixer_.has_repeats_ ? 1 : 2);
-    if (!mixer_.has_repeats_) {
-      mix_.weights[question + 1] = weights;
-      mix_.bias_rows[question + 1] = mix_.bias_rows[question];
-    }
-    if (next < question_count) return begin_question(next), true;
-    phase = Phase::rest;
-    return false;
-  }
-
-  // A trial and the ranker's neighbours need them whatever the weights are.
-  bool needs_links() const {
-    const bool for_neighbours =
-        ranker_.part == RunPart::count && ranker_.options.neighbour_weight != 0;
-    return mix_.link_count > 0 &&
-           (mixer_.held_out_.case_count() > 0 || for_neighbours ||
-            std::any_of(mix_.weights, mix_.weights + question_count,
-                        [](const Weights& weights) { return weights.has_links(); }));
-  }
-
-  uint32_t read_counts(uint32_t item) const {
+  void read_counts(uint32_t item) const {
     const ItemCount& count = mixer_.counts_.counts(scratch_)[item];
     const auto users = static_cast<float>(count.user_count);
     const float trend = std::max(0.0F, count.trend.of_others());
@@ -146,20 +116,20 @@ class Mixer::Call {
     if (mixer_.has_clock_) {
       ranker_.tables.popularity.in(&ranker_)[item] = trend + 5 * latest_trend + users / 128;
     }
-    return 1;
   }
 
   // They have a mean of 0, which is also what an item gets that is added later.
-  uint32_t write_bias(uint32_t item) const {
-    const ItemParts& parts = mixer_.item_parts_.in(scratch_)[item];
+  void write_biases(uint32_t question) const {
     const float share = 1 / static_cast<float>(std::max<uint32_t>(ranker_.active.items, 1));
-    float bias = 0;
-    for (uint32_t number = 0; number < std::size(parts.values); ++number) {
-      bias += mix_.weights[mixer_.question_][part::popularity + number] *
-              (parts.values[number] - share * mixer_.part_sums_.values[number]);
-    }
-    mix_.bias_row(mixer_.question_).in(&mix_)[item] = std::clamp(bias, -most_bias, most_bias);
-    return 1;
+    steps_.for_each(mix_.item_count, 1, [&](uint32_t item) {
+      const ItemParts& parts = mixer_.item_parts_.in(scratch_)[item];
+      float bias = 0;
+      for (uint32_t number = 0; number < std::size(parts.values); ++number) {
+        bias += mix_.weights[question][part::popularity + number] *
+                (parts.values[number] - share * mixer_.part_sums_.values[number]);
+      }
+      mix_.bias_row(question).in(&mix_)[item] = std::clamp(bias, -most_bias, most_bias);
+    });
   }
 
   float history_size(uint32_t question) const {
@@ -170,10 +140,7 @@ class Mixer::Call {
   }
 
   // Each question but the first starts from the answer to one like it, unless it has its own.
-  void begin_question(uint32_t question) const {
-    mixer_.question_ = question;
-    mix_.bias_rows[question] = question;
-    if (!is_trial_) return;
+  void begin_trial(uint32_t question) const {
     Weights& weights = mix_.weights[question];
     if (question > 0 && !mixer_.has_first_weights_) {
       Weights like = mix_.weights[question == 1 ? 0 : question - 2];
@@ -194,39 +161,42 @@ class Mixer::Call {
     *mixer_.evidence_.in(scratch_) = {};
   }
 
-  // In two units.
-  uint32_t solve(uint32_t unit) const {
+  // One round of a trial.
+  void try_weights(uint32_t question) const {
     WeightFit& fit = *mixer_.fit_.in(scratch_);
-    Weights& weights = mix_.weights[mixer_.question_];
-    if (unit == 0) {
+    Weights& weights = mix_.weights[question];
+    write_biases(question);
+    ask(question);
+    if (steps_.once(part::count * part::count)) {
       if (mixer_.round_ <= first_rounds) fit.fade();
       fit.add(std::exchange(*mixer_.evidence_.in(scratch_), {}), weights);
       fit.drop_weak_links(weights);
-    } else {
-      if (mixer_.round_ > first_rounds && fit.has_enough(weights)) mixer_.round_ = round_count - 1;
-      fit.solve(weights, mixer_.round_ + 1 == round_count);
     }
-    return part::count * part::count;
+    if (steps_.once(part::count * part::count)) {
+      if (mixer_.round_ > first_rounds && fit.has_enough(weights)) mixer_.round_ = round_count - 1;
+      fit.solve(weights, ++mixer_.round_ == round_count);
+    }
   }
 
-  bool ask(Budget& budget) const {
+  void ask(uint32_t question) const {
     const uint32_t round = mixer_.round_;
     const uint32_t whole = divide_up(mixer_.held_out_.case_count(), rounds_per_pass);
     const uint32_t begin = round * whole;
     const uint32_t end = begin + (round < first_rounds ? std::min(whole, short_round) : whole);
     const uint32_t unit_size = mixer_.cases_per_unit_;
     const Model model = ranker_.model(&mix_);
+    const Past shown = kept();
     const Trial trial = {model,
                          all_,
-                         kept_,
+                         shown,
                          mixer_.held_out_,
                          mixer_.item_parts_.in(scratch_),
-                         mixer_.question_,
+                         question,
                          mixer_.fit_.in(scratch_)->usable()};
     // A step may have more workers than the scratch was measured for.
     const bool has_room = worker_count(workspace_.executor) <= mixer_.worker_count_;
     const uint32_t units_each = trial.unit_count();
-    return in_order(divide_up(end - begin, unit_size) * units_each, budget, [&](uint32_t unit) {
+    steps_.for_each(divide_up(end - begin, unit_size) * units_each, [&](uint32_t unit) {
       const uint32_t first = begin + unit / units_each * unit_size;
       return trial.run(unit % units_each, {first, std::min(first + unit_size, end)}, scratch_,
                        mixer_.trial_.in(scratch_), has_room ? workspace_.executor : nullptr,
@@ -236,18 +206,12 @@ class Mixer::Call {
 
   Mixer& mixer_;
   Ranker& ranker_;
+  Schedule& steps_;
   const lorank_workspace& workspace_;
   void* scratch_;
   Mix& mix_;
   const Past all_;
-  Past kept_ = {};
-  const bool is_trial_;
 };
-
-void Mixer::set_present(const Past& all, const void* scratch) {
-  if (all.histories.times != nullptr && all.histories.event_count > 0)
-    counts_.set_present(counts_.last_time(scratch), scratch);
-}
 
 uint32_t Mixer::usable_parts(uint32_t question, const Past& all) const {
   uint32_t parts = bit(part::count) - 1;
@@ -349,28 +313,16 @@ lorank_matrix Mixer::interactions(const lorank_ranker_input& input, const void* 
   return held_out_.kept(all_of(input), scratch).matrix;
 }
 
-bool Mixer::count(Ranker& ranker, const lorank_ranker_input& input, Budget& budget,
+void Mixer::begin(Ranker& ranker, const lorank_ranker_input& input,
                   const lorank_workspace& workspace) {
-  return Call(*this, ranker, input, workspace).resume(budget);
+  ranker.steps.part([&] { Call(*this, ranker, input, workspace).begin(); });
 }
 
-bool Mixer::choose_weights(Ranker& ranker, const lorank_ranker_input& input, Budget& budget,
+void Mixer::choose_weights(Ranker& ranker, const lorank_ranker_input& input,
                            const lorank_workspace& workspace) {
-  if (phase_ == Phase::rest) {
-    is_trial_ = held_out_.case_count() > 0 &&
-                ranker.progress.pass_count >= epochs_before_trial(ranker.options.epoch_count);
-    if (!is_trial_) return true;
-    phase_ = Phase::measure_rows;
-  }
-  if (is_trial_) {
-    if (!Call(*this, ranker, input, workspace).resume(budget)) return false;
-    is_trial_ = false;
-    held_out_.release();
-    set_present(all_of(input), workspace.scratch);
-    mix_.in(&ranker)->entry_count = ranker.active.entries;
-    phase_ = Phase::count_items;
-  }
-  return count(ranker, input, budget, workspace);
+  const bool is_due = held_out_.case_count() > 0 &&
+                      ranker.progress.pass_count >= epochs_before_trial(ranker.options.epoch_count);
+  ranker.steps.when(is_due, [&] { Call(*this, ranker, input, workspace).choose_weights(); });
 }
 
 }  // namespace lorank

@@ -30,38 +30,19 @@ class Mixer {
   // The interactions that the epochs may see for now.
   lorank_matrix interactions(const lorank_ranker_input& input, const void* scratch) const;
 
-  // Both return false if the budget ran out first. The second does nothing until it is due.
-  bool count(Ranker& ranker, const lorank_ranker_input& input, Budget& budget,
-             const lorank_workspace& workspace);
-  bool choose_weights(Ranker& ranker, const lorank_ranker_input& input, Budget& budget,
+  // Holds events out, and counts the rest.
+  void begin(Ranker& ranker, const lorank_ranker_input& input, const lorank_workspace& workspace);
+  // After an epoch. It does nothing until the trial is due.
+  void choose_weights(Ranker& ranker, const lorank_ranker_input& input,
                       const lorank_workspace& workspace);
 
   // Null while either of those is under way.
-  const Mix* whole_mix(const void* state) const {
-    return phase_ == Phase::rest ? mix_.in(state) : nullptr;
-  }
+  const Mix* whole_mix(const void* state) const { return is_whole_ ? mix_.in(state) : nullptr; }
 
  private:
-  // The first two come once. Counting is the next four, and the last of those comes for each
-  // question. A trial measures the rows, and then writes biases, asks and solves for each round of
-  // each.
-  enum class Phase : uint32_t {
-    set_clock,
-    hold_out,
-    count_items,
-    read_counts,
-    link,
-    write_biases,
-    ask,
-    solve,
-    measure_rows,
-    rest
-  };
-
   class Call;
 
   bool take_weights(Mix& mix, const Mix* first) const;
-  void set_present(const Past& all, const void* scratch);
   Past all_of(const lorank_ranker_input& input) const;
   uint32_t usable_parts(uint32_t question, const Past& all) const;
 
@@ -70,10 +51,8 @@ class Mixer {
   bool has_repeats_;
   uint32_t worker_count_;
   bool has_first_weights_;  // From a warm start.
-  bool is_trial_;
-  Phase phase_;
-  uint32_t question_;
-  uint32_t round_;
+  bool is_whole_;
+  uint32_t round_;  // Of the trial of one question.
   uint32_t link_count_;
   uint32_t cases_per_unit_;
   HeldOut held_out_;

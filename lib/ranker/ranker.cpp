@@ -108,44 +108,39 @@ Status Ranker::inspect(const Input& input, const Buffers& buffers, lorank_error*
   return check_is_all_the_data(model, count_held(entries_of(data, {0, entry_count})), error);
 }
 
-bool Ranker::run_part(const Input& input, Budget& budget, const lorank_workspace& workspace) {
-  const bool has_neighbours = options.neighbour_weight != 0;
-  switch (part) {
-    case RunPart::count:
-      return !has_mix() || mixer.count(*this, input, budget, workspace);
-    case RunPart::find_neighbours:
-      return !has_neighbours || neighbours.find(*this, *input.interactions, budget, workspace);
-    case RunPart::smooth:
-      return !has_neighbours || is_warm || smooth_items(*this, input.graph, budget, workspace);
-    case RunPart::start:
-      return is_warm || !has_spectral_start(options, active.users, active.items) ||
-             spectral_start.run(*this, interactions(input, workspace.scratch), budget, workspace);
-    case RunPart::epoch:
-      return run_epoch(input, budget, workspace);
-    case RunPart::pull:
-      return pull_items(*this, input.graph, budget, workspace);
-    case RunPart::trial:
-      return !has_mix() || mixer.choose_weights(*this, input, budget, workspace);
-    default:
-      return progress.pass_count < options.epoch_count || measure_all(budget);
-  }
+// All that comes before the first epoch.
+void Ranker::prepare(const Input& input, const lorank_workspace& workspace) {
+  is_measured = false;
+  if (has_mix()) mixer.begin(*this, input, workspace);
+  steps.when(options.neighbour_weight != 0, [&] {
+    neighbours.find(*this, *input.interactions, workspace);
+    steps.when(!is_warm, [&] { smooth_items(*this, input.graph, workspace); });
+  });
+  steps.when(!is_warm && has_spectral_start(options, active.users, active.items),
+             [&] { spectral_start.run(*this, interactions(input, workspace.scratch), workspace); });
 }
 
-Status Ranker::step(const Input& input, Budget& budget, const lorank_workspace& workspace,
-                    lorank_error* error) {
+void Ranker::run_pass(const Input& input, const lorank_workspace& workspace) {
+  steps.part([&] {
+    is_measured = false;
+    run_epoch(input, workspace);
+    steps.when(!diverged, [&] { pull_items(*this, input.graph, workspace); });
+  });
+  if (diverged) return;
+  if (has_mix()) mixer.choose_weights(*this, input, workspace);
+  const bool is_last = progress.pass_count == options.epoch_count;
+  if (is_last) measure(steps);
+  if (!steps.once()) return;
+  progress.finished = is_last ? 1 : 0;
+  steps.end_pass();
+}
+
+Status Ranker::step(const Input& input, const lorank_workspace& workspace, lorank_error* error) {
   LORANK_TRY(require(fingerprint_of(input.histories) == histories_fingerprint,
                      "a step needs the same histories that the job began with", error));
-  while (progress.finished == 0 && !diverged && !budget.exhausted()) {
-    if (part < RunPart::trial) is_measured = false;
-    if (!run_part(input, budget, workspace)) break;
-    if (part != RunPart::measure) {
-      part = static_cast<RunPart>(static_cast<uint32_t>(part) + 1);
-      continue;
-    }
-    part = RunPart::epoch;
-    progress.finished = static_cast<uint32_t>(progress.pass_count == options.epoch_count);
-    budget.end_pass();
-  }
+  steps.part([&] { prepare(input, workspace); });
+  steps.repeat([&](uint32_t done) { return done < options.epoch_count && !diverged; },
+               [&] { run_pass(input, workspace); });
   return check_finite(error);
 }
 
@@ -176,38 +171,37 @@ Model Ranker::model(const Mix* mix) {
   return model;
 }
 
-size_t Ranker::measure(uint32_t unit) {
-  if (unit == 0) model_id = options.rank;
-  if (unit >= column_count + row_count)
-    return tables.prior.fit(unit - column_count - row_count, this, model(nullptr));
-  const uint32_t row = unit;
-  float& norm = tables.norms.in(this)[row];
-  norm = norm_of(row < column_count ? items()[row] : users()[row - column_count], options.rank);
-  // Training notices a row that has blown up only when it next reads it.
-  diverged |= !(norm <= LORANK_MAX_VALUE);
-  if (row >= column_count) return 1;
-  model_id = checksum(items()[row], options.rank * sizeof(float), model_id);
-  // Nothing is known of an item that no one has and nothing has placed, so no list is to hold it.
-  if (norm == 0 && tables.user_counts.in(this)[row] == 0) norm = unlisted_norm;
-  if (tables.retired.in(this)[row]) norm = retired_norm;
-  return 1;
-}
-
-bool Ranker::measure_all(Budget& budget) {
-  const auto run_unit = [&](uint32_t /*block*/, uint32_t unit, uint32_t /*worker*/) -> size_t {
-    return is_measured ? 0 : measure(unit);
-  };
-  if (!stage.run_evenly(1, budget, nullptr, {0, measure_unit_count()}, run_unit)) return false;
-  is_measured = true;
-  return true;
-}
-
 // Measuring gives the same whenever it is done, so a view may do all of it in the middle of a
 // step's measuring, which then has no more to do.
+void Ranker::measure(Steps& any_steps) {
+  float* const norms = tables.norms.in(this);
+  const auto measure_row = [&](const float* row, float& norm) {
+    norm = norm_of(row, options.rank);
+    // Training notices a row that has blown up only when it next reads it.
+    diverged |= !(norm <= LORANK_MAX_VALUE);
+  };
+  any_steps.part([&] {
+    if (is_measured) return;
+    if (any_steps.once()) model_id = options.rank;
+    any_steps.for_each(column_count, 1, [&](uint32_t item) {
+      measure_row(items()[item], norms[item]);
+      model_id = checksum(items()[item], options.rank * sizeof(float), model_id);
+      // Nothing is known of an item that no one has and nothing has placed, so no list holds it.
+      if (norms[item] == 0 && tables.user_counts.in(this)[item] == 0) norms[item] = unlisted_norm;
+      if (tables.retired.in(this)[item]) norms[item] = retired_norm;
+    });
+    any_steps.for_each(row_count, 1, [&](uint32_t user) {
+      measure_row(users()[user], norms[column_count + user]);
+    });
+    tables.prior.fit(any_steps, this, model(nullptr));
+    if (any_steps.once()) is_measured = true;
+  });
+}
+
 Status Ranker::view(lorank_model* given, lorank_error* error) {
   LORANK_TRY(check_sized(given, error));
-  for (uint32_t unit = 0; !is_measured && unit < measure_unit_count(); ++unit) measure(unit);
-  is_measured = true;
+  Steps whole;
+  measure(whole);
   LORANK_TRY(check_finite(error));
   return write_sized(model(has_mix() ? mixer.whole_mix(this) : nullptr), given, error);
 }

@@ -17,22 +17,6 @@
 
 namespace lorank {
 
-// A run, in order. It goes back from `measure` to `epoch` until the last epoch, and each part but
-// that one is left out where it is not due.
-enum class RunPart : uint32_t {
-  count,
-  find_neighbours,
-  smooth,
-  start,
-  epoch,
-  pull,
-  trial,
-  measure
-};
-
-// An epoch, in order. `learn` has a round for each block.
-enum class EpochPhase : uint32_t { deal, shuffle_items, split, shuffle_visits, learn };
-
 // A user's turn in a round. A long history is learnt in pieces, which take its entries in turn.
 // That is quicker to converge, and bounds a step.
 struct Visit {
@@ -114,10 +98,6 @@ struct Ranker : Job {
   bool diverged;
   float weight_scale;  // For weight_of.
 
-  RunPart part;
-  EpochPhase phase;
-  uint32_t round;  // Of `learn`, or of the graphs' step.
-
   Rows<float> users() { return {tables.users.in(this), padded(options.rank)}; }
   Rows<float> items() { return {tables.items.in(this), padded(options.rank)}; }
 
@@ -125,13 +105,12 @@ struct Ranker : Job {
   void lay_out(const Input& input, Arena& state, Arena& scratch_arena);
   Status inspect(const Input& input, const Buffers& buffers, lorank_error* error);
   void start(const Input& input, const lorank_workspace& workspace);
-  Status step(const Input& input, Budget& budget, const lorank_workspace& workspace,
-              lorank_error* error);
+  Status step(const Input& input, const lorank_workspace& workspace, lorank_error* error);
   Status view(lorank_model* given, lorank_error* error);
 
-  // Each of these returns false if the budget ran out first.
-  bool run_part(const Input& input, Budget& budget, const lorank_workspace& workspace);
-  bool run_epoch(const Input& input, Budget& budget, const lorank_workspace& workspace);
+  void prepare(const Input& input, const lorank_workspace& workspace);
+  void run_pass(const Input& input, const lorank_workspace& workspace);
+  void run_epoch(const Input& input, const lorank_workspace& workspace);
 
   // In the epoch of that number, from 0.
   float step_size(uint32_t epoch) const {
@@ -144,14 +123,9 @@ struct Ranker : Job {
     return has_mix() ? mixer.interactions(input, memory) : *input.interactions;
   }
 
-  // Brings up to date what a model needs beside the factors, in units that run in order: the norm
-  // of each item and of each user, the id and the prior. Returns the work done.
-  uint32_t measure_unit_count() const {
-    return column_count + row_count + tables.prior.unit_count();
-  }
-  size_t measure(uint32_t unit);
-  // Returns false if the budget ran out first.
-  bool measure_all(Budget& budget);
+  // Brings up to date what a model needs beside the factors: the norm of each item and of each
+  // user, the id and the prior.
+  void measure(Steps& any_steps);
   // As it was last measured.
   Model model(const Mix* mix);
 

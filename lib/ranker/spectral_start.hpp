@@ -24,29 +24,11 @@ class SpectralStart {
 
   void lay_out(uint32_t rank, uint32_t user_count, uint32_t item_count, Arena& scratch);
 
-  // Returns false if the budget ran out first.
-  bool run(Ranker& ranker, const lorank_matrix& data, Budget& budget,
-           const lorank_workspace& workspace);
+  void run(Ranker& ranker, const lorank_matrix& data, const lorank_workspace& workspace) const;
 
  private:
-  // A round is from `gather` to `spread`.
-  enum class Phase : uint32_t {
-    weigh_items,
-    gather,
-    add_products,
-    eliminate,
-    whiten,
-    clear_items,
-    spread,
-    measure_items,
-    scale_items,
-    scale_users
-  };
-
   class Call;
 
-  Phase phase_;
-  uint32_t round_;
   Slot<float> item_weights_;
   Slot<float> gram_;     // P^T P, and under it the matrix that whitens P.
   Slot<float> product_;  // Room for one more such matrix.

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "core/transpose.hpp"
 #include "support/support.hpp"
 
 using namespace lorank;
@@ -77,7 +78,7 @@ TEST_CASE("the transpose leaves stored zeros out") {
   std::vector<uint32_t> offsets(4);
   std::vector<uint32_t> columns(4);
   std::vector<float> values(4);
-  CHECK(transpose(matrix.view(), offsets.data(), columns.data(), values.data()).entry_count == 4);
+  CHECK(transpose({matrix.view(), offsets.data(), columns.data(), values.data()}).entry_count == 4);
   CHECK(offsets == std::vector<uint32_t>{0, 2, 2, 4});
   CHECK(columns == std::vector<uint32_t>{0, 1, 0, 1});
   CHECK(values == std::vector<float>{1, 3, 2, 5});

@@ -4,6 +4,7 @@
 #include <functional>
 #include <numeric>
 
+#include "core/transpose.hpp"
 #include "simd/isa.hpp"
 #include "support/support.hpp"
 
@@ -414,7 +415,8 @@ TEST_CASE("the graph's implicit step follows finite differences of its penalty")
   std::vector<uint32_t> offsets(8);
   std::vector<uint32_t> columns(49);
   std::vector<float> values(49);
-  const lorank_matrix back = transpose(graph.view(), offsets.data(), columns.data(), values.data());
+  const lorank_matrix back =
+      transpose({graph.view(), offsets.data(), columns.data(), values.data()});
   for (const uint32_t isa : support::isas()) {
     for (const uint32_t rank : support::ranks) {
       const uint32_t width = padded(rank);

@@ -136,10 +136,12 @@ TEST_CASE("a step stops inside a long document, and a view between steps changes
   Fit fit(textbook(2, 2), counts.view());
   const lorank::Plsa& plsa = *fit.state.as<lorank::Plsa>();
   Reference expected(Fit(fit).begin());
-  uint32_t steps[2] = {};
+  uint32_t steps[2] = {};  // Of the reading of the counts, and of the first E-step.
+  double last_sum = 0;
   for (uint32_t step = 0; fit.progress.finished == 0; ++step) {
-    steps[0] += plsa.phase == lorank::PlsaPhase::survey ? 1 : 0;
-    steps[1] += plsa.phase == lorank::PlsaPhase::visit && fit.progress.pass_count == 0 ? 1 : 0;
+    const double sum = plsa.tallies.in(fit.scratch.as())->likelihood;
+    steps[0] += plsa.survey.document < 3 ? 1 : 0;
+    steps[1] += fit.progress.pass_count == 0 && sum != std::exchange(last_sum, sum) ? 1 : 0;
     if (step % 97 == 0) CHECK(fit.model().items.count == 12000);
     fit.step(1);
   }

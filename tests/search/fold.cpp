@@ -115,9 +115,8 @@ TEST_CASE("a prior recovers how items follow from their users") {
   lorank::PriorSample sample;
   sample.lay_out(arena, count, 9);
   sample.draw(state.as(), data.view(), Floats(4 * count, 2).data());
-  for (uint32_t unit = 0; unit < sample.unit_count(); ++unit) {
-    sample.fit(unit, state.as(), model);
-  }
+  lorank::Steps whole;
+  sample.fit(whole, state.as(), model);
   const lorank::Prior<const float> prior(sample.fitted(state.as(), 9), 9);
   for (size_t k = 0; k < 9; ++k) {
     CHECK(std::abs(prior.mean_user[k]) < 0.05);
