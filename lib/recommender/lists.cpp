@@ -1,9 +1,12 @@
 // A recommender's lists. With c(n) = 0.5 log(1 + n), an item's score is the sum of
 //
 //     the two models' scores      each by its share, and c(popularity) for a user it does not know
-//     c(its liked events)         if neither model knows it
+//     c(its liked events)         unless the image knows it
 //     c(its recent fresh likes)   which no model has learnt from, by the trend's weight
-//     2 latest_habit + habit      with repeats, unless the learnt model knows it
+//     2 latest_habit + habit      with repeats
+//
+// For an item that the learnt model knows, that model counts by the share of the log that it has
+// seen, and the liked events and habits by the rest. So a stale model gives way to counting.
 //
 // The habits are those of search/bonus.hpp.
 #include <cmath>
@@ -54,6 +57,8 @@ class Ranking {
         count_(count),
         models_{own.model(from_image), own.model(from_log)},
         slot_count_(log_.ids.slot_count(LORANK_ITEMS)),
+        fresh_share_(static_cast<float>(own.fresh_count) /
+                     static_cast<float>(std::max<uint32_t>(log_.count, 1))),
         standings_(own.standings.in(&own)),
         filter_(own.filter.in(&own)),
         arena_(own.search.in(&own)),
@@ -108,10 +113,6 @@ class Ranking {
     if (scorer == from_log && keeps_seen_ && log_.notes.is_timed == 0) return LORANK_NONE;
     const bool is_in_use = log_.ids.event_count(LORANK_ITEMS, slot) > 0;
     return is_in_use ? own_.rows[scorer].in(&own_)[slot] : LORANK_NONE;
-  }
-
-  bool is_only_counted(uint32_t slot) const {
-    return row_of(from_image, slot) == LORANK_NONE && row_of(from_log, slot) == LORANK_NONE;
   }
 
   uint32_t number_of(uint32_t slot) const {
@@ -187,23 +188,25 @@ class Ranking {
     }
   }
 
-  bool lacks_habits(uint32_t slot) const {
-    return keeps_seen_ && row_of(from_log, slot) == LORANK_NONE;
+  float counted_share(uint32_t slot) const {
+    return row_of(from_log, slot) == LORANK_NONE ? 1 : fresh_share_;
   }
 
   void score_by_counting() {
     const bool has_model = own_.image_size > 0 || own_.learnt_size > 0;
     const float trend_weight =
         has_model && log_.notes.is_timed != 0 && !keeps_seen_ ? trend_beside_a_model : 1;
-    bool lacks_any = false;
+    bool has_habits = false;
     for (uint32_t slot = 0; slot < slot_count_; ++slot) {
       ItemStanding& item = standings_[slot];
       if (item.like_count == 0) continue;
       if (item.score > 0) item.score = trend_weight * score_of_count(item.score);
-      if (is_only_counted(slot)) item.score += score_of_count(static_cast<float>(item.like_count));
-      lacks_any = lacks_any || lacks_habits(slot);
+      if (counted_share(slot) == 0) continue;
+      if (row_of(from_image, slot) == LORANK_NONE)
+        item.score += counted_share(slot) * score_of_count(static_cast<float>(item.like_count));
+      has_habits = keeps_seen_;
     }
-    if (!lacks_any) return;
+    if (!has_habits) return;
     Model counts = {};
     counts.items.count = slot_count_;
     set_mix(counts, &counting_mix);
@@ -212,7 +215,7 @@ class Ranking {
     Bonus(counts, counting_weights, past)
         .add_up({0, slot_count_}, scratch.tally, [&](const Tally::Entry* entries, uint32_t count) {
           for (const Tally::Entry* entry = entries; entry != entries + count; ++entry) {
-            if (lacks_habits(entry->item)) standings_[entry->item].score += entry->sum;
+            standings_[entry->item].score += counted_share(entry->item) * entry->sum;
           }
         });
   }
@@ -242,7 +245,8 @@ class Ranking {
   float share_of(uint32_t scorer) const {
     if (scorer == from_image) return keeps_seen_ ? image_share_of_repeats : 1;
     const auto users = static_cast<float>(models_[from_log].users.count);
-    return keeps_seen_ || own_.image_size == 0 ? 1 : users / (users + half_trusted_users);
+    return (1 - fresh_share_) *
+           (keeps_seen_ || own_.image_size == 0 ? 1 : users / (users + half_trusted_users));
   }
 
   uint32_t find(uint32_t scorer, SparseRow deny, SparseRow allow, TopK best) const {
@@ -310,6 +314,7 @@ class Ranking {
   const uint32_t count_;
   const Model models_[scorer_count];
   const uint32_t slot_count_;
+  const float fresh_share_;  // Of the log, which the learnt model has not seen.
   ItemStanding* const standings_;
   uint32_t* const filter_;
   Arena arena_;

@@ -81,6 +81,18 @@ TEST_CASE("a habit outlasts learning, with times or none, and beside an image of
   }
 }
 
+TEST_CASE("a model that has seen none of the log's events has no say") {
+  Door stale({200, 1, 20, 8, 8}), counting({200, 1, 20, 8, 0});
+  lorank::Random random(5);
+  for (uint32_t use = 0; use < 400; ++use) {
+    const uint32_t app = use < 200 ? use % 10 : 9 - random.below(1 + random.below(10));
+    for (Door* door : {&stale, &counting})
+      CHECK(door->add("me", std::to_string(app), use) == LORANK_OK);
+    if (use == 199) CHECK(stale.learn());
+  }
+  CHECK(stale.top("me", true, 10) == counting.top("me", true, 10));
+}
+
 TEST_CASE("what several others have just liked rises at once, and what one has does not") {
   lorank::Random random(4);
   const Buffer image = image_of(first_of(viewers(100, 16, random), 16, "other "), 8, true);

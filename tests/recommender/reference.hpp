@@ -180,9 +180,11 @@ struct Reference {
       if (is_in_image && all.count(item) == 0) continue;
       all[item] += ((image || learnt) && is_timed() && !keeps_seen ? 3 : 1) *
                    score_of_count(trend(user, item));
-      if (is_learnt) all[item] += share * by_learnt[item];
-      if (!is_learnt && !is_in_image) all[item] += score_of_count(count);
-      if (keeps_seen && !is_learnt) all[item] += habit(own, item);
+      const double counted =
+          is_learnt ? static_cast<double>(fresh_count) / static_cast<double>(events.size()) : 1;
+      if (is_learnt) all[item] += (1 - counted) * share * by_learnt[item];
+      if (!is_in_image) all[item] += counted * score_of_count(count);
+      if (keeps_seen) all[item] += counted * habit(own, item);
     }
     Scores last_values;
     for (const Happening& event : own) last_values[event.item] = event.value;
