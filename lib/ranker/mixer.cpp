@@ -156,8 +156,13 @@ class Mixer::Call {
     // A few users' cases say little of anyone else's new items, so the first weights count for
     // more.
     const bool is_firm = mixer_.has_first_weights_ || doubt_of(ranker_.active) > 0.5F;
-    mixer_.fit_.in(scratch_)->start(weights, is_firm, mixer_.usable_parts(question, all_),
-                                    history_size(question), doubts_popularity);
+    // Where everyone has every item, as in one person's log, the vectors know only which items were
+    // held out. A weight on that would bury whatever is new.
+    uint32_t parts = mixer_.usable_parts(question, all_);
+    if (ranker_.progress.skipped_rows == ranker_.active.users)
+      parts &= ~(bit(part::taste) | bit(part::lately));
+    mixer_.fit_.in(scratch_)->start(weights, is_firm, parts, history_size(question),
+                                    doubts_popularity);
     *mixer_.evidence_.in(scratch_) = {};
   }
 

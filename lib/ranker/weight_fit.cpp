@@ -13,7 +13,7 @@ namespace {
 constexpr float damping = 0.1F;
 
 // The links' strengths follow the data. The other parts are on the scale of a score, and a larger
-// weight would only magnify noise, as in the factors of one user.
+// weight would only magnify noise, as in the factors of a few users.
 constexpr float most_link_weight = 1e6F;
 constexpr float most_weight = 8;
 constexpr float most_bias_weight = 2;

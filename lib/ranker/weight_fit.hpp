@@ -31,7 +31,7 @@ struct Evidence {
 
 class WeightFit {
  public:
-  // Parts whose bit is clear in `usable` keep a weight of 0. A query reads the links of about
+  // Parts whose bit is clear in `usable` keep their first weight. A query reads the links of about
   // `history_size` items. The first weights count for more if an earlier trial chose them. A
   // doubted part must gain as much as links must, and well over chance however few the cases.
   void start(const Weights& first, bool were_chosen, uint32_t usable, float history_size,

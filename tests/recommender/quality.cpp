@@ -81,6 +81,21 @@ TEST_CASE("a habit outlasts learning, with times or none, and beside an image of
   }
 }
 
+TEST_CASE("one person's newest habit survives learning") {
+  for (uint64_t seed = 0; seed < 8; ++seed) {
+    Door door({1000, 1, 40, 8, 8});
+    lorank::Random random(seed);
+    uint32_t pair[2] = {};  // Two apps take turns for a while.
+    for (uint32_t use = 0; use <= 1000; ++use) {
+      if (random.below(4) == 0) pair[use % 2] = random.below(1 + random.below(30));
+      if (use > 980) pair[1] = 99;
+      CHECK(door.add("me", std::to_string(pair[use % 2]), use) == LORANK_OK);
+    }
+    CHECK(door.learn());
+    CHECK(door.top("me", true, 4).has("99"));
+  }
+}
+
 TEST_CASE("a model that has seen none of the log's events has no say") {
   Door stale({200, 1, 20, 8, 8}), counting({200, 1, 20, 8, 0});
   lorank::Random random(5);
