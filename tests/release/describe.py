@@ -22,6 +22,7 @@ NAMES = {
     "mutual_information",
     "Metrics": METRICS,
     "Evaluation": f"{METRICS} popularity cutoff user_count",
+    "Profile": "history_ids lost_count",
     "Library": "version back_end instruction_sets",
 }
 
@@ -35,4 +36,7 @@ def describe(thing):
         parts["top_terms"] = thing.top_terms(5)[0]
     if isinstance(thing, lorank.Recommender) and not isinstance(parts["user_factors"], str):
         parts["lists"] = thing.recommend(np.arange(len(thing.user_factors)), N=5)[0]
+    mix = getattr(thing, "mix", None)
+    if isinstance(mix, dict) and any(mix[name] for name in mix if "taste" not in name):
+        parts["mix"] = mix
     return {"class": kind} | {name: describe(part) for name, part in parts.items()}

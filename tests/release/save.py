@@ -22,6 +22,9 @@ USERS, ITEMS, RANK = 10, 16, 3
 SHOWN = [
     *(f"{name}.lorank" for name in ["bpr", "bpr-int8", "bpr-items", "climf", "climf-published"]),
     *(f"{name}.lorank" for name in ["plsa", "plsa-int8", "retired", "sketched", "prior"]),
+    *(f"{name}.lorank" for name in ["timed", "timed-items", "text"]),
+    "--door door.saved",
+    "timed.lorank - timed.profile",
     "bpr.lorank bpr.overlay",
     "bpr-int8.lorank bpr.overlay",
     "bpr.lorank - bpr.profile",
@@ -53,6 +56,27 @@ large = lorank.BPR.from_factors(random.normal(size=(USERS, 128)), levels)
 # Enough users for a prior with every direction.
 crowd = lorank.BPR(8).fit(random.poisson(0.4, (160, ITEMS)), show_progress=False)
 
+# Enough events for a fit to choose its weights. Some are baskets, repeats, or only seen.
+VALUES = {"view": 1, "buy": 4, "dislike": 0}
+people = random.integers(USERS, size=400)
+events = {
+    "user": [f"u{user}" for user in people],
+    "item": [f"i{item}" for item in 3 * people + random.geometric(0.3, 400).clip(1, 12)],
+    "time": 1.7e9 + 3600 * np.sort(random.integers(300, size=400)),
+    "action": random.choice(list(VALUES), 400, p=[0.7, 0.2, 0.1]),
+}
+tags = {"item": ["i3", "i4", "new"], "title": ["Tent", "Stove", "Lamp"], "tags": ["a", "b", "a|b"]}
+log = lorank.Events(events, value="action", values=VALUES, half_life=9)
+timed = lorank.BPR(RANK).fit(log, items=tags)
+WORDS = "tent stove lamp the camp tea milk cup a café secret rain boots"
+texts = [
+    " ".join(random.choice(WORDS.split(), 30, p=random.dirichlet([1] * 13))) for _ in range(USERS)
+]
+topics = lorank.PLSA(RANK, more_stop_words=["secret"], max_iter=4).fit(texts)
+
+timed.save("timed.lorank")
+timed.save("timed-items.lorank", int8=True, items_only=True)
+topics.save("text.lorank")
 bpr.save("bpr.lorank")
 bpr.save("bpr-int8.lorank", int8=True)
 bpr.save("bpr-items.lorank", int8=True, items_only=True)
@@ -64,11 +88,11 @@ backwards.save("reversed.lorank")
 crowd.save("prior.lorank", int8=True, items_only=True)
 large.save("sketched.lorank", int8=True)
 
-for name, model in ("bpr", bpr), ("climf", climf):
+for name, model in ("bpr", bpr), ("climf", climf), ("timed", timed):
     profile = lorank.Profile(model)
     profile.like([2, 0, 9])
     profile.dislike(5)
-    profile.like([3, 1])
+    profile.like([3, 1, 2])
     Path(f"{name}.profile").write_bytes(bytes(profile))
 
 # The package has no overlays, so this goes through its binding.
@@ -87,12 +111,25 @@ call(lib.lorank_overlay_save, overlay, saved, len(saved), size)
 Path("bpr.overlay").write_bytes(ffi.buffer(saved, size[0]))
 edited.save("retired.lorank")
 
+room = 400, USERS, 40, 16, RANK
+memory = ffi.new("uint64_t[]", lib.lorank_recommender_size(*room) // 8)
+door, saved = ffi.cast("lorank_recommender*", memory), ffi.new("char[]", 1 << 16)
+assert lib.lorank_recommender_open(door, ffi.sizeof(memory), *room, ffi.NULL, 0, ffi.NULL, 0) == 0
+for user, item, time, action in zip(*events.values(), strict=True):
+    assert lib.lorank_recommender_add(door, user.encode(), item.encode(), time, VALUES[action]) == 0
+assert lib.lorank_recommender_learn(door, 2**64 - 1, ffi.NULL) == 0
+assert lib.lorank_recommender_save(door, 0, saved, len(saved), size) == 0
+Path("door.saved").write_bytes(ffi.buffer(saved, size[0]))
+
 train, test = lorank.split(counts)
-evaluation = lorank.evaluate(bpr, train, test, K=5)
+evaluation = lorank.evaluate(lorank.BPR(RANK).fit(train, show_progress=False), train, test, K=5)
 objects = {
     "bpr": bpr,
     "bpr-int8": lorank.load("bpr-int8.lorank"),
     "retired": lorank.load("retired.lorank"),
+    "timed": timed,
+    "text": topics,
+    "profile": profile,
     "unfitted": lorank.BPR(7, step_size=0.1),
     "climf": climf,
     "climf-published": published,

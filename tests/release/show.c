@@ -1,5 +1,6 @@
 /* show IMAGE [OVERLAY [PROFILE [OTHER_IMAGE]]]: prints all that saved files hold, and the lists
  * that they give. "-" stands for no overlay. The profile is carried over to the other image.
+ * show --door SAVED does the same for a saved recommender.
  *
  * Nothing here folds a user in to print a score, as that may improve from release to release. */
 #include <lorank.h>
@@ -77,6 +78,29 @@ static void show_row(const lorank_model* model, uint32_t side, uint32_t row) {
     puts("");
   }
   show_list(model, "best", (lorank_query){.users = &row});
+  if (model->mix != NULL) show_list(model, "next", (lorank_query){.users = &row, .keep_seen = 1});
+}
+
+/* What format 3 added, where a file has it. */
+static void show_later_parts(const lorank_model* model) {
+  const lorank_histories* histories = &model->histories;
+  const size_t count = histories->event_count;
+  if (model->mix != NULL) {
+    printf("weights hash to %x\n", (unsigned)hash(0, model->mix, sizeof *model->mix));
+  }
+  if (histories->offsets != NULL) {
+    uint32_t events = hash(0, histories->offsets, (histories->row_count + 1) * sizeof(uint32_t));
+    events = hash(events, histories->events, count * sizeof(uint32_t));
+    if (histories->values != NULL) events = hash(events, histories->values, count * sizeof(float));
+    if (histories->times != NULL) events = hash(events, histories->times, count * sizeof(double));
+    printf("%u events hash to %x, half-life %g\n", (unsigned)count, (unsigned)events,
+           histories->half_life);
+  }
+  if (model->stop_words.size > 0) {
+    printf("stop words hash to %x, rule %u, English %u\n",
+           (unsigned)hash(0, model->stop_words.bytes, model->stop_words.size),
+           (unsigned)model->tokens, (unsigned)model->keep_english);
+  }
 }
 
 /* Reads until a row is refused, as an overlay's rows are not in the model's count. */
@@ -135,8 +159,34 @@ static void show_profile(const lorank_model* model, const char* path, uint32_t f
   if (flags == 0) show_list(model, "best, by the saved vector", query);
 }
 
+/* Its users are u0, u1 and so on. */
+static void show_recommender(const char* path) {
+  enum { EVENTS = 400, USERS = 10, ITEMS = 40, ID_SIZE = 16, RANK = 3 };
+  static uint64_t memory[LORANK_RECOMMENDER_SIZE(EVENTS, USERS, ITEMS, ID_SIZE, RANK) / 8];
+  lorank_recommender* door = (lorank_recommender*)memory;
+  uint64_t size;
+  const void* saved = read_file(path, &size);
+  check(lorank_recommender_open(door, sizeof memory, EVENTS, USERS, ITEMS, ID_SIZE, RANK, NULL, 0,
+                                saved, size));
+  for (uint32_t question = 0; question < 2 * USERS; ++question) {
+    const char user[] = {'u', (char)('0' + question / 2), '\0'};
+    char ids[LIST][ID_SIZE];
+    float scores[LIST];
+    check(lorank_recommender_top(door, user, question % 2, LIST, ids, ID_SIZE, scores));
+    printf("%s %s:", user, question % 2 ? "next" : "best");
+    for (uint32_t place = 0; place < LIST && ids[place][0] != '\0'; ++place) {
+      printf(" '%s' ~%.5f", ids[place], (double)scores[place]);
+    }
+    puts("");
+  }
+}
+
 int main(int argc, char** argv) {
   if (argc < 2) return 2;
+  if (argc == 3 && strcmp(argv[1], "--door") == 0) {
+    show_recommender(argv[2]);
+    return 0;
+  }
   lorank_model model = open_model(argv[1]);
   if (argc > 2 && strcmp(argv[2], "-") != 0) open_overlay(&model, argv[2]);
   if (argc > 4) {
@@ -148,6 +198,7 @@ int main(int argc, char** argv) {
     printf("kind %u, rank %u, popularity hashes to %x\n", (unsigned)model.kind,
            (unsigned)model.rank,
            (unsigned)hash(0, model.popularity, model.items.count * sizeof(float)));
+    show_later_parts(&model);
     show_side(&model, LORANK_ITEMS);
     show_side(&model, LORANK_USERS);
   }

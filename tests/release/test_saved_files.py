@@ -1,4 +1,4 @@
-"""Images, overlays and profiles that a release saved give the answers that it gave.
+"""Images, overlays, profiles and recommenders that a release saved give the answers that it gave.
 
 LORANK_SHOW is the command that runs show.c, which may be another system's under an emulator.
 """
