@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# The libFuzzer targets of tests/fuzz, under ASan and UBSan. Each runs for FUZZ_SECONDS, and keeps
-# its corpus and whatever it finds in build/fuzz.
+# The libFuzzer targets of tests/fuzz, under ASan and UBSan. Each has a core for FUZZ_SECONDS, and
+# keeps its corpus and whatever it finds in build/fuzz.
 
 job_fuzz() {
   need "${library_packages[@]}" "${command_packages[@]}" clang-19 libclang-rt-19-dev
@@ -18,9 +18,11 @@ job_fuzz() {
       options=(tools/sample tests/command/data/cases -dict=tests/fuzz/readers.dict -max_len=600)
     fi
     mkdir -p "build/fuzz/$name.corpus"
+    (($(jobs -rp | wc -l) < ${JOBS:-$(nproc)})) || wait -n
     clang++-19 -std=c++17 "${flags[@]}" -fsanitize=fuzzer -Iinclude -Ilib -Itests "$source" \
       "${inputs[@]}" -o "build/fuzz/$name"
     check "fuzzing $name" "build/fuzz/$name" "build/fuzz/$name.corpus" "${options[@]}" \
-      -max_total_time="${FUZZ_SECONDS:-600}" -artifact_prefix="build/fuzz/$name-"
+      -max_total_time="${FUZZ_SECONDS:-600}" -artifact_prefix="build/fuzz/$name-" &
   done
+  wait
 }
