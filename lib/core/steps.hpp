@@ -79,7 +79,8 @@ class Steps {
   }
 
   // The bodies of these four take loops of their own, and are entered only while they are under
-  // way. A condition is not asked again until the body has ended.
+  // way. A condition is not asked again until the body has ended. A body may return early,
+  // which ends it once the loops that it has met have ended.
   template <class Body>
   void nest(uint32_t count, Body body) {
     enclose([&](const Level& at) { return at.unit < count; }, body);
@@ -123,15 +124,15 @@ class Steps {
   void enclose(GoesOn goes_on, Body body) {
     if (level_.met++ != level_.ended) return;
     Level outer = level_;
-    Level& inner = inner_[depth_++];
+    const uint32_t depth = depth_++;
     while (goes_on(outer) && left_ > 0) {
-      level_ = outer.is_open ? inner : Level{};
+      level_ = outer.is_open ? inner_[depth] : Level{};
       level_.met = 0;
       if (!outer.is_open) notes_[0] = notes_[1] = notes_[2] = 0;
       body(outer.unit);
       outer.is_open = !are_done();
       if (outer.is_open) {
-        inner = level_;
+        inner_[depth] = level_;
         break;
       }
       ++outer.unit;
@@ -144,7 +145,8 @@ class Steps {
 
   uint64_t left_ = LORANK_UNTIL_FINISHED;
   Level level_ = {};
-  Level inner_[4] = {};  // Where each enclosed body stopped. The ranker's go deepest.
+  // Where each enclosed body stopped. The ranker uses all four, and UBSan would report a fifth.
+  Level inner_[4] = {};
   uint32_t notes_[3] = {};
   uint8_t depth_ = 0;
   bool is_one_pass_ = false;

@@ -159,7 +159,7 @@ class Mixer::Call {
     // Where everyone has every item, as in one person's log, the vectors know only which items were
     // held out. A weight on that would bury whatever is new.
     uint32_t parts = mixer_.usable_parts(question, all_);
-    if (ranker_.progress.skipped_rows == ranker_.active.users)
+    if (uint64_t{ranker_.active.users} * ranker_.active.items == ranker_.active.entries)
       parts &= ~(bit(part::taste) | bit(part::lately));
     mixer_.fit_.in(scratch_)->start(weights, is_firm, parts, history_size(question),
                                     doubts_popularity);

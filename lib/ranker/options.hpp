@@ -40,7 +40,7 @@ bool may_have_neighbours(const lorank_ranker_options& options, const lorank_matr
 bool has_spectral_start(const lorank_ranker_options& options, uint32_t user_count,
                         uint32_t item_count);
 
-// For a stage whose rows are independent, so that its blocks cannot change the result.
+// For a loop whose rows are independent, so that its blocks cannot change the result.
 inline uint32_t row_block_count(uint32_t row_count) {
   return std::clamp<uint32_t>(row_count / 1024, 1, LORANK_MAX_BLOCKS);
 }

@@ -110,7 +110,7 @@ Status Ranker::inspect(const Input& input, const Buffers& buffers, lorank_error*
 
 // All that comes before the first epoch.
 void Ranker::prepare(const Input& input, const lorank_workspace& workspace) {
-  is_measured = false;
+  is_measured = false;  // In every call, as a view may have measured since the last.
   if (has_mix()) mixer.begin(*this, input, workspace);
   steps.when(options.neighbour_weight != 0, [&] {
     neighbours.find(*this, *input.interactions, workspace);
@@ -122,7 +122,7 @@ void Ranker::prepare(const Input& input, const lorank_workspace& workspace) {
 
 void Ranker::run_pass(const Input& input, const lorank_workspace& workspace) {
   steps.part([&] {
-    is_measured = false;
+    is_measured = false;  // Likewise.
     run_epoch(input, workspace);
     steps.when(!diverged, [&] { pull_items(*this, input.graph, workspace); });
   });
@@ -138,6 +138,7 @@ void Ranker::run_pass(const Input& input, const lorank_workspace& workspace) {
 Status Ranker::step(const Input& input, const lorank_workspace& workspace, lorank_error* error) {
   LORANK_TRY(require(fingerprint_of(input.histories) == histories_fingerprint,
                      "a step needs the same histories that the job began with", error));
+  LORANK_TRY(check_finite(error));
   steps.part([&] { prepare(input, workspace); });
   steps.repeat([&](uint32_t done) { return done < options.epoch_count && !diverged; },
                [&] { run_pass(input, workspace); });
