@@ -46,7 +46,14 @@ foreach suite : ['core', 'simd', 'kernels', 'model', 'log', 'search', 'counts', 
     link_whole: test_main,
     override_options: test_options,
   )
-  test(suite, hosted ? program : runner, args: hosted ? [] : program, suite: 'library', timeout: 900)
+  test(
+    suite,
+    hosted ? program : runner,
+    args: hosted ? [] : program,
+    suite: 'library',
+    timeout: 900,
+    priority: suite == 'ranker' ? 1 : 0,  # It takes as long as all the others.
+  )
 endforeach
 
 if get_option('b_sanitize').contains('address')

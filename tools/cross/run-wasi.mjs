@@ -1,5 +1,6 @@
-#!/usr/bin/env -S node --no-warnings
+#!/usr/bin/env -S node --no-warnings --no-turbo-fast-api-calls
 // run-wasi.mjs PROGRAM [ARGUMENT...]: runs a WASI program, with no access to files.
+// Node's fast calls into WASI can crash it where a program has taken much memory (nodejs/node#46777).
 import { readFileSync } from "node:fs";
 import { WASI } from "node:wasi";
 
