@@ -60,9 +60,9 @@ Status read_header(const char* saved, uint64_t size, SavedRecommender& header,
 // A log may hold what lorank_recommender_add would have refused.
 Status check_log(Recommender& own) {
   const Log& log = own.log();
+  if (log.notes.has_text != 0) return damaged(&own.error);
   for (uint32_t index = 0; index < log.count; ++index) {
-    if (log.notes.has_text != 0 || log.event(index).column == LORANK_NONE)
-      return damaged(&own.error);
+    if (log.event(index).column == LORANK_NONE) return damaged(&own.error);
   }
   for (const uint32_t side : {LORANK_ITEMS, LORANK_USERS}) {
     for (uint32_t slot = 0; slot < log.ids.slot_count(side); ++slot) {

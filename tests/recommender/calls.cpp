@@ -3,6 +3,7 @@
 #include <set>
 
 #include "counts/links.hpp"
+#include "model/checksum.hpp"
 #include "model/image.hpp"
 #include "recommender/door.hpp"
 
@@ -204,6 +205,18 @@ TEST_CASE("a save is refused if it is cut at any byte, or if any byte is changed
   CHECK(door.says("damaged"));
   CHECK(door.add("ann", "tea", 4) == LORANK_BAD_ARGUMENT);
   CHECK(open(saved.size()) == LORANK_OK);
+}
+
+TEST_CASE("a save whose log is of texts is refused, even if it has no event") {
+  constexpr size_t log = 56, log_checksum = 40, has_text = log + 68;  // By docs/format.md.
+  std::string saved = Door().save();
+  for (const int32_t status : {LORANK_OK, LORANK_CORRUPT}) {
+    saved[has_text] = status == LORANK_OK ? 0 : 1;
+    lorank::seal(&saved[log], saved.size() - log);
+    std::memcpy(&saved[log_checksum], &saved[log + lorank::seal_offset], sizeof(uint64_t));
+    lorank::seal(saved.data(), log);
+    CHECK(Door({}, nullptr, &saved).status == status);
+  }
 }
 
 TEST_CASE("a save opens in other capacities that it fits, and its model only at its own rank") {
