@@ -15,15 +15,21 @@ LORANK_INLINE size_t unit_lanes() { return max_lanes; }
 LORANK_INLINE Totals no_totals() { return Totals::broadcast(0); }
 LORANK_INLINE Totals load_totals(const int32_t* from) { return Totals::load_unaligned(from); }
 
+// Bytes are copied straight to a register. GCC would copy them to an array in halves, and the load
+// of the whole would wait for both.
+LORANK_INLINE Totals as_totals(const void* bytes) {
+  Totals::register_type totals;
+  std::memcpy(&totals, bytes, sizeof totals);
+  return totals;
+}
+
 template <class Unit>
 LORANK_INLINE Units load_units(const Unit* from, size_t /*left*/) {
   typename Lanes<Unit>::Vector stored;
   std::memcpy(&stored, from, sizeof stored);
   const auto wide = __builtin_convertvector(__builtin_convertvector(stored, Lanes<int16_t>::Vector),
                                             Lanes<int32_t>::Vector);
-  int32_t units[max_lanes];
-  std::memcpy(units, &wide, sizeof units);
-  return Units::load_unaligned(units);
+  return as_totals(&wide);
 }
 
 LORANK_INLINE Totals add_products(Units a, Units b, Totals totals) { return totals + a * b; }
@@ -49,11 +55,7 @@ LORANK_INLINE void store_as_int8(Floats x, int8_t* to, size_t left) {
 
 using Quads = Totals;
 
-LORANK_INLINE Quads load_quads(const int8_t* from) {
-  int32_t quads[max_lanes];
-  std::memcpy(quads, from, sizeof quads);
-  return Quads::load_unaligned(quads);
-}
+LORANK_INLINE Quads load_quads(const int8_t* from) { return as_totals(from); }
 LORANK_INLINE Quads splat_quad(const int8_t* from) {
   int32_t quad = 0;
   std::memcpy(&quad, from, sizeof quad);
