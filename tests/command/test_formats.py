@@ -151,6 +151,19 @@ def test_a_table_of_one_column_of_text(lorank, write):
     assert lorank("topics data -k 1")["documents"] == 2
 
 
+def test_no_character_splits_a_table_of_one_column(lorank, write):
+    write("data", "text\nWater\x1fthe ferns\nBake\x1fa loaf\nOil the chain\n")
+    assert lorank("topics data -k 1")["documents"] == 3
+
+
+def test_a_header_may_stop_short(lorank, write):
+    rows = "Water the ferns,a,b,c\nBake a loaf,d,e,f\n"
+    for name, header in [("short", "text,\n"), ("whole", "text,,,\n")]:
+        write("data", header + rows)
+        lorank("topics data -k 1 -o", name)
+    assert Path("short").read_bytes() == Path("whole").read_bytes()
+
+
 def test_what_is_left_out_is_counted(lorank):
     assert b"1 row with no id left out" in lorank.run(TRAIN + "retail.csv --min-rating 1").stderr
     assert b"2 rows of value 0 left out" in lorank.run(TRAIN + "clicked.csv").stderr

@@ -14,7 +14,7 @@ namespace command {
 // Any other separator is the one character that it says.
 constexpr char double_colon = '\0';
 constexpr char spaces = ' ';           // Any run of spaces and tabs.
-constexpr char no_separator = '\x1f';  // For a table of one column.
+constexpr char no_separator = '\xff';  // For a table of one column. UTF-8 never has this byte.
 
 class Fields {
  public:

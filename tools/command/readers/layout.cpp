@@ -178,8 +178,9 @@ Layout choose_layout(const Lines& lines, const ReadOptions& options) {
   for (size_t row = 0; row < std::min(searched, rows.size()) && !header; ++row) {
     if (!options.header.value_or(is_name(rows[row])) || (sample.width > 1 && !is_name(rows[row])))
       continue;
+    const size_t end = sample.ends[row];  // Split another way, the lines may make other rows.
     if (rows[row].size() == 1) sample = Sample(no_separator, options.has_quotes, head, 0);
-    header = row;
+    header = std::lower_bound(sample.ends.begin(), sample.ends.end(), end) - sample.ends.begin();
   }
 
   // A number alone, such as "17:", is no title: it heads a block of the data.
@@ -200,8 +201,10 @@ Layout choose_layout(const Lines& lines, const ReadOptions& options) {
   const size_t fitting = std::count_if(rows.begin() + static_cast<ptrdiff_t>(first), rows.end(),
                                        [&](const Row& row) { return row.size() == sample.width; });
   layout.regular = 5 * fitting >= 4 * (rows.size() - first) && (header || sample.width > 1);
+  Row names = header ? rows[*header] : Row();
+  names.resize(sample.width);  // A header may stop short of the last columns.
   for (size_t index = 0; index < sample.width; ++index) {
-    layout.columns.push_back(sample.column(index, first, header ? rows[*header][index] : ""));
+    layout.columns.push_back(sample.column(index, first, names[index]));
     if (!header) layout.columns.back().role = LORANK_UNKNOWN_COLUMN;
   }
   return layout;
